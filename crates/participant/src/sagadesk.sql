@@ -1,0 +1,179 @@
+-- Gives a service's database an idempotent receiver and an undo barrier. Needs PostgreSQL 15 or later.
+-- It is one statement, so it applies whole or not at all, inside a migration's transaction or outside one.
+-- It is safe to apply again, also from several connections at once.
+do $install$
+begin
+
+perform pg_advisory_xact_lock(hashtextextended('sagadesk.install', 0));
+
+if to_regnamespace('sagadesk') is null then
+    create schema sagadesk;
+end if;
+
+-- Not "if not exists": that locks the table even when there is nothing to do, and would stall a running service.
+if to_regclass('sagadesk.idempotency') is null then
+    create table sagadesk.idempotency (
+        key         text primary key,
+        -- SHA-256 of the request. Null in a barrier's marker, which answers any request.
+        fingerprint bytea,
+        -- The reply. Null only inside the transaction that claimed the key.
+        status      integer,
+        headers     jsonb,
+        body        bytea,
+        -- In an undo's row: the call that it undoes.
+        forward_key text,
+        -- In a forward call's row: the undo that reversed it or shut it out.
+        undone_by   text,
+        workflow    text,
+        step        text,
+        created_at  timestamptz not null default now(),
+        expires_at  timestamptz not null default now() + interval '14 days'
+    );
+    create index idempotency_workflow on sagadesk.idempotency (workflow) where workflow is not null;
+    create index idempotency_expires_at on sagadesk.idempotency (expires_at);
+
+    create type sagadesk.reply as (status integer, headers jsonb, body bytea);
+end if;
+
+-- An RFC 9457 problem document.
+create or replace function sagadesk.problem(status integer, code text, detail text, headers jsonb default '{}')
+returns sagadesk.reply language sql stable as $$
+    select status,
+           headers || '{"content-type": "application/problem+json"}',
+           convert_to(json_build_object('status', status, 'code', code, 'detail', detail)::text, 'UTF8')
+$$;
+
+create or replace function sagadesk.still_running() returns sagadesk.reply language sql stable as $$
+    select sagadesk.problem(409, 'StillRunning', 'Another call is using this key. Send this one again shortly.',
+                            '{"retry-after": "1"}')
+$$;
+
+-- Claims a key for this transaction. No row: run the handler, then call sagadesk.complete. A row: send it as the reply.
+create or replace function sagadesk.claim(
+    key text, request bytea, workflow text default null, step text default null, keep_for interval default null
+) returns setof sagadesk.reply language plpgsql set lock_timeout = '2s' as $$
+declare
+    digest constant bytea := sha256(coalesce(request, ''));
+    stored sagadesk.idempotency;
+begin
+    if coalesce(octet_length(key), 0) not between 1 and 255 then
+        return next sagadesk.problem(400, 'BadRequest', 'Send an Idempotency-Key header of 1 to 255 bytes.');
+        return;
+    end if;
+
+    -- The primary key is what keeps a duplicate out. The lock only spares it the wait.
+    if pg_try_advisory_xact_lock(hashtextextended('sagadesk.idempotency ' || key, 0)) then
+        insert into sagadesk.idempotency (key, fingerprint, workflow, step, expires_at)
+        values (key, digest, left(workflow, 255), left(step, 255), now() + coalesce(keep_for, '14 days'))
+        on conflict do nothing;
+        if found then
+            return;
+        end if;
+    end if;
+
+    select * into stored from sagadesk.idempotency i where i.key = claim.key;
+    if stored.status is null then
+        return next sagadesk.still_running();
+    elsif stored.fingerprint <> digest then
+        return next sagadesk.problem(422, 'KeyReused', 'This key was used for another request. Send a new key.');
+    else
+        return next (stored.status, stored.headers, stored.body)::sagadesk.reply;
+    end if;
+exception
+    -- Above READ COMMITTED the insert fails on a row committed since the snapshot. The next try will see that row.
+    when serialization_failure or lock_not_available then
+        return next sagadesk.still_running();
+end $$;
+
+-- As sagadesk.claim, for an undo. It returns no row only while the forward call's effect stands.
+create or replace function sagadesk.claim_undo(
+    key text, forward_key text, request bytea,
+    workflow text default null, step text default null, keep_for interval default null
+) returns setof sagadesk.reply language plpgsql set lock_timeout = '2s' as $$
+declare
+    shut_out constant sagadesk.reply := sagadesk.problem(
+        410, 'AlreadyUndone', 'This call was undone before it arrived.', '{"sagadesk-final": "true"}');
+    original sagadesk.idempotency;
+begin
+    if coalesce(octet_length(forward_key), 0) not between 1 and 255 or forward_key = key then
+        return next sagadesk.problem(400, 'BadRequest',
+            'An undo needs its own Idempotency-Key, and the key of the call it undoes in Sagadesk-Forward-Key.');
+        return;
+    end if;
+
+    return query select * from sagadesk.claim(
+        key, sha256(convert_to(forward_key, 'UTF8')) || coalesce(request, ''), workflow, step, keep_for);
+    if found then
+        return;
+    end if;
+    update sagadesk.idempotency i set forward_key = claim_undo.forward_key where i.key = claim_undo.key;
+
+    -- The barrier. It waits for a forward call that is running, and takes the key of one that has not come.
+    insert into sagadesk.idempotency (key, status, headers, body, undone_by, workflow, step, expires_at)
+    select i.forward_key, shut_out.status, shut_out.headers, shut_out.body, i.key, i.workflow, i.step, i.expires_at
+    from sagadesk.idempotency i where i.key = claim_undo.key
+    on conflict do nothing;
+
+    -- Undos of one call take turns here, whatever their own keys.
+    select * into original from sagadesk.idempotency i where i.key = claim_undo.forward_key for update;
+    if original.status between 200 and 299 and original.undone_by is null then
+        return;
+    end if;
+    return next sagadesk.complete(key, 204);
+exception
+    when serialization_failure or lock_not_available then
+        return next sagadesk.still_running();
+end $$;
+
+-- Ends a claim and returns the reply to send. A success or a refusal is stored; any other reply frees the key.
+-- Unless the status is 2xx, first roll the handler's writes back to a savepoint taken after the claim.
+create or replace function sagadesk.complete(key text, status integer, headers jsonb default '{}', body bytea default '')
+returns sagadesk.reply language plpgsql as $$
+declare
+    done constant boolean := status between 200 and 299;
+    refused boolean;
+    undoes text;
+begin
+    select coalesce(jsonb_object_agg(lower(h.name), h.value), '{}') into headers
+    from jsonb_each_text(headers) h (name, value) where lower(h.name) <> 'sagadesk-final';
+    body := coalesce(body, '');
+    refused := status in (400, 402, 410, 412, 422) or (status = 409 and headers -> 'retry-after' is null);
+    if refused then
+        headers := headers || '{"sagadesk-final": "true"}';
+    end if;
+
+    if done or refused then
+        update sagadesk.idempotency i set status = complete.status, headers = complete.headers, body = complete.body
+        where i.key = complete.key and i.status is null
+        returning i.forward_key into undoes;
+    else
+        delete from sagadesk.idempotency i where i.key = complete.key and i.status is null;
+    end if;
+    if not found then
+        raise 'key "%" is not claimed by this transaction', key
+        using hint = 'Call sagadesk.claim first, in the same transaction, and go on only if it returns no row.';
+    end if;
+
+    if done and undoes is not null then
+        update sagadesk.idempotency i set undone_by = complete.key where i.key = undoes;
+    end if;
+    return (status, headers, body)::sagadesk.reply;
+end $$;
+
+-- A claim committed without its reply would answer "still running" until it expired, so that commit fails instead.
+create or replace function sagadesk.require_reply() returns trigger language plpgsql as $$
+begin
+    if exists (select from sagadesk.idempotency i where i.key = new.key and i.status is null) then
+        raise 'key "%" was claimed but has no reply', new.key
+        using hint = 'Call sagadesk.complete before committing, or roll back.';
+    end if;
+    return null;
+end $$;
+
+if not exists (select from pg_trigger where tgrelid = 'sagadesk.idempotency'::regclass and tgname = 'require_reply') then
+    create constraint trigger require_reply after insert on sagadesk.idempotency
+    deferrable initially deferred
+    for each row when (new.status is null) execute function sagadesk.require_reply();
+end if;
+
+end $install$;
