@@ -1,0 +1,60 @@
+//! The demo shop: orders, payments, inventory and shipping, each an HTTP service with a database of its own, and a
+//! back office for making trouble. It knows sagadesk only through the HTTP API, as any team's services would.
+
+mod calls;
+mod card;
+mod checkout;
+mod database;
+mod desk;
+mod health;
+mod office;
+mod services;
+mod text;
+mod trickle;
+
+use std::sync::Arc;
+
+use sqlx::postgres::PgConnectOptions;
+use tokio_util::sync::CancellationToken;
+
+use crate::{desk::Desk, services::Services};
+
+/// The shop's flows, as (file name, YAML).
+pub const FLOWS: &[(&str, &str)] = &[("order.yaml", include_str!("../flows/order.yaml"))];
+
+pub struct Shop {
+    services: Arc<Services>,
+    client: reqwest::Client,
+    stop: CancellationToken,
+}
+
+impl Shop {
+    /// Creates the databases `shop_orders`, `shop_payments`, `shop_inventory` and `shop_shipping` on `server` if they
+    /// are missing, and starts the services on free loopback ports. Everything runs until `stop` is cancelled.
+    pub async fn open(server: PgConnectOptions, stop: CancellationToken) -> anyhow::Result<Shop> {
+        Self::open_as("shop", server, stop).await
+    }
+
+    /// As [`Shop::open`], with `name` in place of `shop` in the databases' names, so that shops can share a server.
+    pub async fn open_as(name: &str, server: PgConnectOptions, stop: CancellationToken) -> anyhow::Result<Shop> {
+        // This fails only when a provider is installed already.
+        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, and this client speaks plain HTTP")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let client = reqwest::Client::builder().no_proxy().build()?;
+        Ok(Shop { services: Arc::new(Services::start(name, &server, &stop).await?), client, stop })
+    }
+
+    /// The text of a `sagadesk.yaml` for this shop. It expects [`FLOWS`] in a folder `flows` beside it.
+    pub fn config(&self) -> String {
+        let services = self.services.all().map(|it| format!("  {}: {{ url: \"http://{}\" }}\n", it.name, it.address));
+        let escalation = "  - { after: 0s, team: operations }\n  - { after: 3m, team: managers }\n";
+        format!("flows: flows\nservices:\n{}escalation:\n{escalation}", services.concat())
+    }
+
+    /// Starts sending orders to the desk at `desk_url`, and returns the back office, to be mounted at `/shop` there.
+    pub fn trade(self, desk_url: String, token: String) -> axum::Router {
+        let desk = Desk::new(self.client, &desk_url, token);
+        tokio::spawn(self.stop.run_until_cancelled_owned(trickle::run(self.services.clone(), desk.clone())));
+        office::routes(self.services, desk)
+    }
+}

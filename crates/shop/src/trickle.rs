@@ -1,0 +1,79 @@
+//! The shop's steady trade. It only chooses what is ordered; the services decide what becomes of it.
+
+use std::{sync::Arc, time::Duration};
+
+use crate::{
+    card::Card,
+    checkout::{self, Basket, CATALOGUE},
+    desk::Desk,
+    services::{
+        Services,
+        inventory::{self, Restock},
+    },
+};
+
+const BETWEEN_ORDERS: Duration = Duration::from_secs(4);
+const PLAIN_ORDERS_PER_TROUBLE: usize = 14;
+/// The shop never restocks this beyond a few, so its orders wait for a person to.
+const SCARCE_SKU: &str = "LAMP";
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Plain,
+    PaidWith(Card),
+    ShortOfStock,
+    BadPostcode,
+}
+
+/// The failing refund is first, since it takes the longest to become stuck.
+const TROUBLES: [Kind; 5] = [
+    Kind::PaidWith(Card::StolenNoRefunds),
+    Kind::ShortOfStock,
+    Kind::BadPostcode,
+    Kind::PaidWith(Card::Declined),
+    Kind::PaidWith(Card::Stolen),
+];
+
+pub async fn run(services: Arc<Services>, desk: Desk) {
+    for kind in TROUBLES {
+        order(&services, &desk, kind).await;
+    }
+    for trouble in TROUBLES.into_iter().cycle() {
+        for kind in [Kind::Plain; PLAIN_ORDERS_PER_TROUBLE].into_iter().chain([trouble]) {
+            order(&services, &desk, kind).await;
+            tokio::time::sleep(BETWEEN_ORDERS).await;
+        }
+    }
+}
+
+async fn order(services: &Services, desk: &Desk, kind: Kind) {
+    let placed =
+        async { desk.start(&checkout::place(&services.orders.pool, fill(services, kind).await?).await?).await };
+    if let Err(error) = placed.await {
+        tracing::warn!("the shop could not place an order: {error:#}");
+    }
+}
+
+async fn fill(services: &Services, kind: Kind) -> anyhow::Result<Basket> {
+    let stock = &services.inventory.pool;
+    let (sku, _) = CATALOGUE[rand::random_range(..CATALOGUE.len())];
+    for (sku, _) in CATALOGUE {
+        inventory::restock(stock, sku, Restock::AtLeast(50)).await?;
+    }
+    let plain = Basket {
+        sku: sku.into(),
+        quantity: rand::random_range(1..=3),
+        email: format!("customer{}@example.com", rand::random_range(100..1000)),
+        postcode: format!("{:05}", rand::random_range(1_000..64_000)),
+        card: Card::Valid,
+    };
+    Ok(match kind {
+        Kind::Plain => plain,
+        Kind::PaidWith(card) => Basket { card, ..plain },
+        Kind::BadPostcode => Basket { postcode: "00000".into(), ..plain },
+        Kind::ShortOfStock => {
+            let available = inventory::restock(stock, SCARCE_SKU, Restock::AtLeast(3)).await?;
+            Basket { sku: SCARCE_SKU.into(), quantity: (available + 2).try_into()?, ..plain }
+        }
+    })
+}
