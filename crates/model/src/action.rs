@@ -1,0 +1,89 @@
+//! What a person does to a workflow.
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+use utoipa::ToSchema;
+
+use crate::{
+    json::Json,
+    limits,
+    problem::{Problem, ProblemKind},
+    text::storable,
+};
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    Display,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Action {
+    Retry,
+    Pause,
+    Compensate,
+    MarkDone,
+    Resolve,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ActionRequest {
+    pub action: Action,
+    pub reason: String,
+    /// The revision of the workflow that the person was looking at.
+    pub revision: u32,
+    /// A JSON merge patch: the fix for `retry`, or the values that the step would have saved for `mark_done`.
+    #[serde(default)]
+    pub patch: Option<Json>,
+    /// The person has checked that the call in doubt had no effect.
+    #[serde(default)]
+    pub not_applied: bool,
+}
+
+/// Why an action does not apply to a workflow now.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, IntoStaticStr, VariantArray, thiserror::Error,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum WhyNot {
+    #[error("the workflow has ended")]
+    Ended,
+    #[error("no call is failing")]
+    NothingFailing,
+    #[error("the workflow is not stuck; pause it first")]
+    NotStuck,
+    #[error("it is already being undone")]
+    AlreadyUndoing,
+    #[error("a step with no undo is done")]
+    NoWayBack,
+    #[error("a step with no undo may have been applied; check with its service, and state `not_applied` if it was not")]
+    MaybeNoWayBack,
+    #[error("the step was done by hand, so it must be undone by hand and marked done")]
+    ByHand,
+}
+
+/// A reason, reference or note as it is stored: trimmed, not empty and not over the limit.
+pub fn checked_reason(reason: &str) -> Result<String, Problem> {
+    let reason = reason.trim();
+    if reason.is_empty() {
+        return Err(Problem::new(
+            ProblemKind::ReasonNeeded,
+            "The reason is empty. Say why, for those who read it later.",
+        ));
+    }
+    if reason.chars().count() > limits::REASON_CHARS {
+        return Err(Problem::too_large("The reason", &format!("{} characters", limits::REASON_CHARS)));
+    }
+    Ok(storable(&reason.replace("\r\n", "\n")))
+}

@@ -1,0 +1,118 @@
+//! Reading the YAML or JSON that people write, with errors that name the line and the remedy.
+
+mod lines;
+mod wording;
+
+use std::{fmt, marker::PhantomData};
+
+use serde::{Deserialize, Deserializer, de};
+use serde_json::Value;
+use serde_saphyr::{MessageFormatter, Options, UserMessageFormatter};
+pub use wording::{nearest, reword};
+
+use crate::{
+    json::{Path, Segment},
+    limits,
+};
+
+/// Something wrong with a file, or worth a warning.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    pub line: u64,
+    /// The cause on one line, and the remedy on the next.
+    pub message: String,
+}
+
+impl Finding {
+    pub fn in_file(&self, file: impl fmt::Display) -> String {
+        format!("{file}:{}: {}", self.line, self.message)
+    }
+}
+
+pub struct Document<'a> {
+    text: &'a str,
+    pub value: Value,
+}
+
+impl<'a> Document<'a> {
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Finding> {
+        if bytes.len() > limits::DOCUMENT_BYTES {
+            return Err(Finding {
+                line: 1,
+                message: "the file is over the limit of 256 KiB.\nMake it shorter.".into(),
+            });
+        }
+        let text = std::str::from_utf8(bytes).map_err(|error| Finding {
+            line: bytes[..error.valid_up_to()].split(|&byte| byte == b'\n').count() as u64,
+            message: "the text is not UTF-8.\nSave the file in the UTF-8 encoding.".into(),
+        })?;
+        let value = serde_saphyr::from_str_with_options(text, options()).map_err(|error| Finding {
+            line: error.location().map_or(1, |location| location.line()),
+            message: format!(
+                "{}.\nCheck the YAML here: indent with spaces, and quote a value that holds {{ }} [ ] , # or \": \".",
+                UserMessageFormatter.format_message(error.without_snippet()).trim_end_matches('.')
+            ),
+        })?;
+        Ok(Self { text, value })
+    }
+
+    pub fn read<T: de::DeserializeOwned>(&self) -> Result<T, Finding> {
+        // A file of nothing but comments has no keys, rather than the wrong type.
+        let no_keys = Value::Object(serde_json::Map::new());
+        serde_path_to_error::deserialize(if self.value.is_null() { &no_keys } else { &self.value }).map_err(|error| {
+            let path = error.path().iter().fold(Path::default(), |path, segment| match segment {
+                serde_path_to_error::Segment::Seq { index } => path.then(Segment::Index(*index)),
+                serde_path_to_error::Segment::Map { key } => path.then(Segment::Name(key.clone())),
+                _ => path,
+            });
+            let place = if path.segments().is_empty() { String::new() } else { format!("{path}: ") };
+            self.finding(&path, format!("{place}{}", reword(&error.inner().to_string())))
+        })
+    }
+
+    /// A finding on the line where the value at `path`, or the nearest thing that holds it, is written.
+    pub fn finding(&self, path: &Path, message: String) -> Finding {
+        Finding { line: lines::line_of(self.text, path), message }
+    }
+}
+
+fn options() -> Options {
+    let mut options = Options::default();
+    // `no` and `01234` are a word and a postcode.
+    options.strict_booleans = true;
+    options.leading_zero_numbers_as_strings = true;
+    if let Some(budget) = &mut options.budget {
+        budget.max_total_scalar_bytes = 4 * limits::DOCUMENT_BYTES;
+    }
+    options.alias_limits.max_total_replayed_events = 50_000;
+    options
+}
+
+/// Reads a value that has a short form, a string, and a long form, a map. Unlike an untagged enum it keeps the
+/// errors from inside either form.
+pub fn text_or_map<'de, D: Deserializer<'de>, Long: Deserialize<'de>, T>(
+    deserializer: D,
+    expecting: &'static str,
+    from_text: fn(&str) -> Result<T, String>,
+    from_map: fn(Long) -> T,
+) -> Result<T, D::Error> {
+    struct Either<Long, T>(&'static str, fn(&str) -> Result<T, String>, fn(Long) -> T, PhantomData<Long>);
+
+    impl<'de, Long: Deserialize<'de>, T> de::Visitor<'de> for Either<Long, T> {
+        type Value = T;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str(self.0)
+        }
+
+        fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+            self.1(text).map_err(E::custom)
+        }
+
+        fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
+            Long::deserialize(de::value::MapAccessDeserializer::new(map)).map(self.2)
+        }
+    }
+
+    deserializer.deserialize_any(Either(expecting, from_text, from_map, PhantomData))
+}

@@ -1,0 +1,36 @@
+//! Equality as JSON: the order of members, spacing, escapes and the spelling of a number do not count.
+
+use super::Json;
+
+impl PartialEq for Json {
+    fn eq(&self, other: &Self) -> bool {
+        if self.as_str() == other.as_str() {
+            return true;
+        }
+        match (self.as_str().as_bytes().first(), other.as_str().as_bytes().first()) {
+            (Some(b'{'), Some(b'{')) => self.object().zip(other.object()).is_some_and(|(a, b)| {
+                a.iter().len() == b.iter().len() && a.iter().all(|(name, value)| b.get(name) == Some(value))
+            }),
+            (Some(b'['), Some(b'[')) => self.items() == other.items(),
+            (Some(b'"'), Some(b'"')) => self.scalar_text().is_some_and(|text| Some(text) == other.scalar_text()),
+            _ => decimal(self.as_str()).is_some_and(|number| Some(number) == decimal(other.as_str())),
+        }
+    }
+}
+
+/// A number's sign, significant digits and power of ten.
+fn decimal(text: &str) -> Option<(bool, String, i64)> {
+    let unsigned = text.trim_start_matches('-');
+    if !unsigned.starts_with(|c: char| c.is_ascii_digit()) {
+        return None;
+    }
+    let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let digits = format!("{whole}{fraction}");
+    let trailing_zeros = digits.len() - digits.trim_end_matches('0').len();
+    let power = exponent.parse::<i64>().ok()?.checked_add(trailing_zeros as i64 - fraction.len() as i64)?;
+    Some(match digits.trim_matches('0') {
+        "" => (false, String::new(), 0),
+        significant => (text.starts_with('-'), significant.to_owned(), power),
+    })
+}

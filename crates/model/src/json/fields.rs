@@ -1,0 +1,85 @@
+//! A document as a list of fields, for reading and for editing in a form.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Json, Path, Segment};
+use crate::text::clip;
+
+const FIELD_CHARS: usize = 300;
+/// A list longer than this is one field, so that it cannot crowd out the fields after it.
+const ITEMS_OPENED: usize = 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FieldKind {
+    Text,
+    Number,
+    Boolean,
+    /// Null, or an empty list or object.
+    Empty,
+    /// Too long, or holding characters that a one-line input would drop.
+    ReadOnly,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct Field {
+    pub path: Path,
+    pub kind: FieldKind,
+    pub text: String,
+}
+
+impl Field {
+    /// What a person typed for a field of this kind, as JSON. `None` if it is not of the kind.
+    pub fn read(kind: FieldKind, typed: &str) -> Option<Json> {
+        let as_json = || Json::parse(typed.trim()).ok();
+        match kind {
+            FieldKind::Text => Some(Json::of(&typed)),
+            FieldKind::Number | FieldKind::Boolean => {
+                as_json().filter(|value| Self::of(Path::default(), value).kind == kind)
+            }
+            FieldKind::Empty => as_json().or_else(|| Some(Json::of(&typed.trim()))),
+            FieldKind::ReadOnly => None,
+        }
+    }
+
+    pub fn of(path: Path, value: &Json) -> Self {
+        let raw = value.as_str();
+        let text = value.scalar_text().filter(|text| !text.contains(char::is_control));
+        let kind = match (raw.as_bytes().first(), &text) {
+            (_, Some(text)) if text.chars().count() > FIELD_CHARS => FieldKind::ReadOnly,
+            (Some(b'"'), Some(_)) => FieldKind::Text,
+            (Some(b't' | b'f'), _) => FieldKind::Boolean,
+            (_, Some(_)) => FieldKind::Number,
+            _ if matches!(raw, "null" | "{}" | "[]") => FieldKind::Empty,
+            _ => FieldKind::ReadOnly,
+        };
+        Self { path, kind, text: clip(text.as_deref().unwrap_or(raw), FIELD_CHARS) }
+    }
+}
+
+impl Json {
+    /// The first `most` leaves, in the document's order.
+    pub fn fields(&self, most: usize) -> Vec<Field> {
+        let mut fields = Vec::new();
+        self.collect_fields(Path::default(), most, &mut fields);
+        fields
+    }
+
+    fn collect_fields(&self, path: Path, most: usize, fields: &mut Vec<Field>) {
+        if fields.len() >= most {
+            return;
+        }
+        let is_root = path.segments().is_empty();
+        if let Some(object) = self.object().filter(|object| is_root || !object.is_empty()) {
+            for (name, value) in object.iter().take(most) {
+                value.collect_fields(path.then(Segment::Name(name.to_owned())), most, fields);
+            }
+        } else if let Some(items) = self.items().filter(|items| (1..=ITEMS_OPENED).contains(&items.len())) {
+            for (index, item) in items.iter().enumerate() {
+                item.collect_fields(path.then(Segment::Index(index)), most, fields);
+            }
+        } else {
+            fields.push(Field::of(path, self));
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! JSON kept as the text it arrived in.
+//!
+//! A payload may hold numbers that no machine type holds exactly and characters that `jsonb` rejects. So it is parsed
+//! one level at a time, and whatever an operation does not touch keeps its bytes.
+
+mod compare;
+mod fields;
+mod object;
+mod patch;
+mod path;
+
+use std::{fmt, sync::Arc};
+
+pub use fields::{Field, FieldKind};
+pub use object::Object;
+pub use patch::Change;
+pub use path::{Path, Segment};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::{limits, problem::Problem};
+
+#[derive(Clone, Serialize, Deserialize, utoipa::ToSchema)]
+#[serde(transparent)]
+#[schema(value_type = Object)]
+pub struct Json(Arc<RawValue>);
+
+impl Json {
+    pub fn parse(text: &str) -> Result<Self, serde_json::Error> {
+        serde_json::from_str(text)
+    }
+
+    /// Any value whose serialisation cannot fail: one with text for its keys.
+    pub fn of(value: &impl Serialize) -> Self {
+        Self(serde_json::value::to_raw_value(value).unwrap_or_default().into())
+    }
+
+    pub fn null() -> Self {
+        Self(Box::<RawValue>::default().into())
+    }
+
+    pub fn as_str(&self) -> &str {
+        self.0.get()
+    }
+
+    pub fn is_null(&self) -> bool {
+        self.as_str() == "null"
+    }
+
+    pub fn is_object(&self) -> bool {
+        self.as_str().starts_with('{')
+    }
+
+    pub fn object(&self) -> Option<Object> {
+        self.is_object().then(|| serde_json::from_str(self.as_str()).ok())?
+    }
+
+    pub fn items(&self) -> Option<Vec<Json>> {
+        self.as_str().starts_with('[').then(|| serde_json::from_str(self.as_str()).ok())?
+    }
+
+    /// A string's characters, or a number or boolean as it is written.
+    pub fn scalar_text(&self) -> Option<String> {
+        match self.as_str().as_bytes().first()? {
+            b'{' | b'[' | b'n' => None,
+            b'"' => serde_json::from_str(self.as_str()).ok(),
+            _ => Some(self.as_str().to_owned()),
+        }
+    }
+
+    pub fn at(&self, path: &Path) -> Option<Json> {
+        path.segments().iter().try_fold(self.clone(), |value, segment| match segment {
+            Segment::Name(name) => value.object()?.get(name).cloned(),
+            Segment::Index(index) => value.items()?.into_iter().nth(*index),
+        })
+    }
+
+    pub fn is_too_deep(&self) -> bool {
+        let mut depth = 0;
+        self.bytes_outside_strings().any(|(_, byte)| {
+            match byte {
+                b'{' | b'[' => depth += 1,
+                b'}' | b']' => depth -= 1,
+                _ => {}
+            }
+            depth > limits::JSON_DEPTH
+        })
+    }
+
+    /// Refuses what cannot be a payload or a patch of one. `what` begins the message.
+    pub fn check_as_payload(&self, what: &str) -> Result<(), Problem> {
+        if self.as_str().len() > limits::PAYLOAD_BYTES {
+            return Err(Problem::too_large(what, "1 MiB"));
+        }
+        if self.is_too_deep() {
+            return Err(Problem::too_large(what, &format!("{} levels of nesting", limits::JSON_DEPTH)));
+        }
+        if !self.is_object() {
+            return Err(Problem::invalid(format!("{what} is not a JSON object. Send one such as {{\"total\": 100}}.")));
+        }
+        Ok(())
+    }
+
+    /// The same value with one member or item on each line.
+    pub fn pretty(&self) -> String {
+        let text = self.as_str();
+        let (mut pretty, mut depth, mut copied) = (String::new(), 0, 0);
+        for (at, byte) in self.bytes_outside_strings() {
+            pretty.push_str(&text[copied..at]);
+            copied = at + 1;
+            let line = |depth: usize| format!("\n{}", "  ".repeat(depth));
+            match byte {
+                b'{' | b'[' => {
+                    depth += 1;
+                    pretty += &format!("{}{}", char::from(byte), line(depth));
+                }
+                b'}' | b']' => {
+                    depth -= 1;
+                    pretty.truncate(pretty.trim_end().len());
+                    let gap = if pretty.ends_with(['{', '[']) { String::new() } else { line(depth) };
+                    pretty += &format!("{gap}{}", char::from(byte));
+                }
+                b',' => pretty += &format!(",{}", line(depth)),
+                b':' => pretty += ": ",
+                _ if byte.is_ascii_whitespace() => {}
+                _ => pretty.push(char::from(byte)),
+            }
+        }
+        pretty + &text[copied..]
+    }
+
+    fn bytes_outside_strings(&self) -> impl Iterator<Item = (usize, u8)> {
+        let (mut quoted, mut escaped) = (false, false);
+        self.as_str().bytes().enumerate().filter(move |&(_, byte)| {
+            let outside = !quoted && byte != b'"';
+            quoted ^= byte == b'"' && !escaped;
+            escaped = byte == b'\\' && !escaped;
+            outside
+        })
+    }
+}
+
+impl fmt::Debug for Json {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}

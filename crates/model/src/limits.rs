@@ -1,0 +1,10 @@
+//! The sizes past which input is refused.
+
+pub const PAYLOAD_BYTES: usize = 1 << 20;
+pub const REPLY_BYTES: usize = 1 << 20;
+pub const JSON_DEPTH: usize = 64;
+pub const KEY_BYTES: usize = 512;
+pub const DOCUMENT_BYTES: usize = 256 << 10;
+pub const STEPS: usize = 100;
+pub const REASON_CHARS: usize = 2000;
+pub const NAME_CHARS: usize = 64;

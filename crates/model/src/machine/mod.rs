@@ -1,0 +1,201 @@
+//! The state machine. Running, recovery and people's actions all go through [`decide`].
+//!
+//! A workflow's state is the list of the calls it has begun; the last one is current. Which call follows is the only
+//! thing that depends on the kind of a step (`course.rs`). Keys, doubt, retries and deadlines belong to a call, and
+//! are the same for every kind.
+
+mod actions;
+mod course;
+mod outcome;
+mod payload;
+mod replies;
+mod request;
+mod state;
+mod tries;
+
+use std::sync::Arc;
+
+pub use outcome::{Failure, Fault, Reply, Response, Verdict};
+pub use payload::{Edit, Payload};
+pub use request::Request;
+pub use state::{Call, Op, Phase, Progress, State, Stop};
+
+use crate::{
+    action::ActionRequest,
+    flow::{CallSpec, Flow, Step},
+    ids::WorkflowId,
+    json::Json,
+    problem::Problem,
+    status::Status,
+    time::{Span, Time},
+    timeline::{Detail, Entry, EntryKind},
+};
+
+#[derive(Clone, Debug)]
+pub struct Workflow {
+    pub id: WorkflowId,
+    pub flow: Arc<Flow>,
+    pub state: State,
+    pub payload: Payload,
+}
+
+#[derive(Debug)]
+pub enum Input {
+    /// The time that [`Workflow::due`] named has come, and the service has room for a call.
+    Due,
+    /// The call in flight ended.
+    Response(Response),
+    /// The call in flight was left by a node that died or lost its lease.
+    Orphaned,
+    Action {
+        actor: String,
+        request: ActionRequest,
+    },
+}
+
+/// What the machine needs to know beyond the workflow.
+#[derive(Clone, Copy)]
+pub struct World<'a> {
+    pub now: Time,
+    /// How long a service remembers idempotency keys.
+    pub keys_last: &'a (dyn Fn(&str) -> Span + Sync),
+}
+
+/// Everything that follows from an input. It is committed as one write, and only then is `request` sent.
+#[derive(Debug)]
+pub struct Decision {
+    pub workflow: Workflow,
+    pub records: Vec<Record>,
+    pub request: Option<Request>,
+}
+
+/// A timeline entry, with the change that it made to the payload.
+#[derive(Debug)]
+pub struct Record {
+    pub entry: Entry,
+    pub edit: Option<Edit>,
+}
+
+/// When a workflow next needs [`Input::Due`], and the service it will then call.
+#[derive(Debug)]
+pub struct Due<'a> {
+    pub at: Time,
+    pub service: &'a str,
+}
+
+pub fn start(id: WorkflowId, flow: Arc<Flow>, payload: Json, actor: &str, world: World) -> Decision {
+    let workflow = Workflow { id, flow, state: State::default(), payload: Payload::new(payload, Vec::new()) };
+    let mut turn = Turn { workflow, records: Vec::new(), request: None, world };
+    turn.record(EntryKind::Started, Detail::default()).entry.actor = Some(actor.to_owned());
+    turn.go_on();
+    turn.into_decision()
+}
+
+/// An input that does not fit the state, such as a timer that is not due, changes nothing. Only an action can fail.
+pub fn decide(workflow: &Workflow, input: Input, world: World) -> Result<Decision, Problem> {
+    let mut turn = Turn { workflow: workflow.clone(), records: Vec::new(), request: None, world };
+    match input {
+        Input::Due => turn.try_call(),
+        Input::Response(response) => turn.take_response(response),
+        Input::Orphaned => turn.adopt_orphan(),
+        Input::Action { actor, request } => turn.act(actor, request)?,
+    }
+    Ok(turn.into_decision())
+}
+
+impl Decision {
+    /// Adds what follows from a further input, so that a step's result and the intent to run the next are one write.
+    pub fn then(mut self, input: Input, world: World) -> Result<Self, Problem> {
+        let mut next = decide(&self.workflow, input, world)?;
+        self.records.append(&mut next.records);
+        Ok(Self { records: self.records, ..next })
+    }
+}
+
+impl Workflow {
+    pub fn status(&self) -> Status {
+        match self.state.phase {
+            Phase::Ended(status) => status,
+            _ if self.state.stop.is_some() => Status::Stuck,
+            Phase::Undoing => Status::Compensating,
+            Phase::Forward if self.failure().is_some() => Status::Blocked,
+            Phase::Forward => Status::Running,
+        }
+    }
+
+    /// The call that an open workflow is at. It is a finished one only while its reply keeps the workflow stuck.
+    pub fn current(&self) -> Option<&Call> {
+        self.state.calls.last().filter(|_| !matches!(self.state.phase, Phase::Ended(_)))
+    }
+
+    /// The last failure of the current call, while that call is unfinished.
+    pub fn failure(&self) -> Option<&Failure> {
+        self.current().filter(|call| call.is_open())?.failure.as_ref()
+    }
+
+    pub fn due(&self) -> Option<Due<'_>> {
+        let call = self.current().filter(|_| self.state.stop.is_none())?;
+        match call.progress {
+            Progress::Due(at) | Progress::Expiring(at) => Some(Due { at, service: &self.spec(call).endpoint.service }),
+            _ => None,
+        }
+    }
+
+    pub fn is_calling(&self) -> bool {
+        self.current().is_some_and(|call| call.progress == Progress::InFlight)
+    }
+
+    pub fn step(&self, call: &Call) -> &Step {
+        &self.flow.steps[call.step]
+    }
+
+    pub fn spec(&self, call: &Call) -> &CallSpec {
+        self.step(call).call(call.op).expect("a call is begun only for an operation that its step has")
+    }
+}
+
+/// A decision in the making.
+struct Turn<'a> {
+    workflow: Workflow,
+    records: Vec<Record>,
+    request: Option<Request>,
+    world: World<'a>,
+}
+
+impl Turn<'_> {
+    fn call(&mut self) -> &mut Call {
+        self.workflow.state.calls.last_mut().expect("a flow has a step, and its first call begins with the workflow")
+    }
+
+    /// Adds an entry about the current call. What is worth an entry is worth a revision: a person who has not seen it
+    /// should look again before acting.
+    fn record(&mut self, kind: EntryKind, detail: Detail) -> &mut Record {
+        if self.records.is_empty() {
+            self.workflow.state.revision += 1;
+        }
+        let call = self.workflow.current();
+        let step = call.map(|call| self.workflow.step(call).name.clone());
+        let detail = Detail { op: call.map(|call| call.op), ..detail };
+        let index = self.records.len();
+        self.records.push(Record { entry: Entry { at: self.world.now, kind, step, actor: None, detail }, edit: None });
+        &mut self.records[index]
+    }
+
+    /// Changes the payload, as part of the entry recorded last.
+    fn edit(&mut self, edit: Edit) {
+        self.workflow.payload.apply(edit.clone());
+        if let Some(record) = self.records.last_mut() {
+            record.edit = Some(edit);
+        }
+    }
+
+    fn stop(&mut self, stop: Stop) {
+        let failure = self.workflow.failure().cloned();
+        self.record(EntryKind::Stuck, Detail { stop: Some(stop.clone()), failure, ..Detail::default() });
+        self.workflow.state.stop = Some(stop);
+    }
+
+    fn into_decision(self) -> Decision {
+        Decision { workflow: self.workflow, records: self.records, request: self.request }
+    }
+}

@@ -1,0 +1,132 @@
+//! What the end of a try means.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
+use utoipa::ToSchema;
+
+use crate::{
+    json::Json,
+    text::{clip, storable},
+    time::Time,
+};
+
+const ERROR_CHARS: usize = 2000;
+const SUMMARY_CHARS: usize = 120;
+/// Where services usually put the short name of an error, best first.
+const SUMMARY_FIELDS: [&str; 9] =
+    ["code", "error.code", "error.message", "error", "title", "message", "reason", "detail", "type"];
+
+#[derive(Clone, Debug)]
+pub enum Response {
+    Reply(Reply),
+    /// No reply, with the client's words for why.
+    Fault(Fault, String),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Reply {
+    pub status: u16,
+    pub body: Vec<u8>,
+    /// `body` is only the beginning.
+    pub over_limit: bool,
+    pub retry_after: Option<Duration>,
+    /// `Sagadesk-Final: true`: the service has stored this answer for the key.
+    pub is_final: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Fault {
+    NoConnection,
+    TimedOut,
+    BrokenConnection,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// A business answer.
+    Refused,
+    /// The try certainly had no effect.
+    NotApplied,
+    /// The try, or an earlier one that is still running, may have an effect.
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Failure {
+    #[schema(value_type = String, format = DateTime)]
+    pub at: Time,
+    pub verdict: Verdict,
+    pub status: Option<u16>,
+    pub fault: Option<Fault>,
+    /// The error's code or first line.
+    pub summary: String,
+    /// The beginning of the reply, or the client's words for the fault.
+    pub text: String,
+}
+
+impl Response {
+    /// `None` for a success.
+    pub(super) fn verdict(&self, refused: &[u16], in_doubt: bool) -> Option<Verdict> {
+        Some(match self {
+            Self::Fault(Fault::NoConnection, _) => Verdict::NotApplied,
+            Self::Fault(..) => Verdict::Unknown,
+            Self::Reply(reply) => match reply.status {
+                200..=299 => return None,
+                // The first try is still running.
+                409 if reply.retry_after.is_some() || (in_doubt && !reply.is_final) => Verdict::Unknown,
+                status if refused.contains(&status) => Verdict::Refused,
+                300..=399 | 401 | 403 | 404 | 425 | 429 => Verdict::NotApplied,
+                _ => Verdict::Unknown,
+            },
+        })
+    }
+
+    pub(super) fn failure(&self, verdict: Verdict, at: Time) -> Failure {
+        match self {
+            Self::Fault(fault, text) => {
+                let text = storable(&clip(text, ERROR_CHARS));
+                Failure { at, verdict, status: None, fault: Some(*fault), summary: String::new(), text }
+            }
+            Self::Reply(reply) => {
+                let text = reply.excerpt(ERROR_CHARS);
+                let named = reply.json().map(|json| {
+                    SUMMARY_FIELDS
+                        .iter()
+                        .find_map(|field| json.at(&field.parse().ok()?)?.scalar_text())
+                        .unwrap_or_default()
+                });
+                // A proxy's HTML error page says nothing that the status does not.
+                let summary = named.unwrap_or_else(|| if text.starts_with('<') { String::new() } else { text.clone() });
+                let summary = storable(&clip(summary.lines().next().unwrap_or_default(), SUMMARY_CHARS));
+                Failure { at, verdict, status: Some(reply.status), fault: None, summary, text }
+            }
+        }
+    }
+}
+
+impl Reply {
+    pub(super) fn json(&self) -> Option<Json> {
+        serde_json::from_slice(&self.body).ok()
+    }
+
+    pub(super) fn excerpt(&self, chars: usize) -> String {
+        storable(&clip(String::from_utf8_lossy(&self.body).trim(), chars))
+    }
+}
+
+impl Failure {
+    /// One line for logs and the API.
+    pub fn line(&self) -> String {
+        match (self.status, self.fault) {
+            (Some(status), _) => format!("{status} {}", self.text).trim_end().to_owned(),
+            (_, Some(Fault::TimedOut)) => "timed out".to_owned(),
+            (_, Some(Fault::NoConnection)) => format!("no connection: {}", self.text),
+            _ => format!("broken connection: {}", self.text),
+        }
+    }
+}

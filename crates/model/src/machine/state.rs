@@ -1,0 +1,171 @@
+//! What is stored of a workflow between inputs. This is a stored format: add fields with defaults, and rename nothing.
+
+use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
+use utoipa::ToSchema;
+
+use super::Failure;
+use crate::{json::Path, status::Status, time::Time};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct State {
+    /// Grows when something happens that a person should see before acting. Automatic retries leave it alone.
+    pub revision: u32,
+    pub phase: Phase,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stop: Option<Stop>,
+    pub calls: Vec<Call>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    #[default]
+    Forward,
+    Undoing,
+    Ended(Status),
+}
+
+/// Which of a step's calls.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Op {
+    #[default]
+    Run,
+    Undo,
+}
+
+/// Why a workflow is stuck.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, IntoStaticStr)]
+#[serde(rename_all = "snake_case", tag = "why", content = "values")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Stop {
+    Paused,
+    /// The time to fix, or to undo, ran out.
+    OutOfTime,
+    UndoRefused,
+    /// It would have been undone, but a step with no undo is done or in doubt.
+    NoWayBack,
+    /// The call is done, but its reply lacked these values to save.
+    ReplyLacks(Vec<Path>),
+    /// The call is done, but its reply was over the limit.
+    ReplyTooLarge,
+    /// The call cannot be built without these values.
+    Needs(Vec<Path>),
+    /// The step was done by hand, so its service has nothing to undo by.
+    UndoByHand,
+    /// The service may have forgotten the key that makes this call safe.
+    KeysForgotten,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Progress {
+    Due(Time),
+    /// The service asked for no try before the deadline, which is all that is left to wait for.
+    Expiring(Time),
+    InFlight,
+    Done,
+    DoneByHand,
+    /// Left unfinished when the workflow turned back or was closed.
+    GivenUp,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Call {
+    pub step: usize,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub op: Op,
+    pub progress: Progress,
+    /// The call is built from the payload as it stood after this many edits,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub basis: usize,
+    /// and from these later ones: the fixes made while it was failing.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fixes: Vec<usize>,
+    /// The number of edits just after the call ended, which is the basis of its undo.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub edits_after: usize,
+    /// Payload fields that its reply would have set, had it come. Its undo must not use older values for them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unanswered: Vec<String>,
+    /// Numbers the call's idempotency keys.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub key: u32,
+    /// The key has met a refusal or a fix, so the next try takes a new one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub key_spent: bool,
+    /// When the key was first sent, if that was not at `started_at`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub key_since: Option<Time>,
+    /// When a person last confirmed that it may be sent though the service may have forgotten the key.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub confirmed_at: Option<Time>,
+    /// A try under this key may have been applied.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub in_doubt: bool,
+    pub tries: u32,
+    /// Failures since the call began or a person retried it. Sets the back-off.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub streak: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub started_at: Option<Time>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub ended_at: Option<Time>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub deadline: Option<Time>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub failure: Option<Failure>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+impl Call {
+    pub(super) fn new(step: usize, op: Op, basis: usize, now: Time) -> Self {
+        Self {
+            step,
+            op,
+            progress: Progress::Due(now),
+            basis,
+            fixes: Vec::new(),
+            edits_after: 0,
+            unanswered: Vec::new(),
+            key: 0,
+            key_spent: false,
+            key_since: None,
+            confirmed_at: None,
+            in_doubt: false,
+            tries: 0,
+            streak: 0,
+            started_at: None,
+            ended_at: None,
+            deadline: None,
+            failure: None,
+        }
+    }
+
+    pub fn is_open(&self) -> bool {
+        matches!(self.progress, Progress::Due(_) | Progress::Expiring(_) | Progress::InFlight)
+    }
+
+    pub fn is_done(&self) -> bool {
+        matches!(self.progress, Progress::Done | Progress::DoneByHand)
+    }
+
+    pub fn may_have_applied(&self) -> bool {
+        self.is_done() || self.in_doubt
+    }
+
+    pub(super) fn key_first_sent(&self) -> Option<Time> {
+        self.key_since.or(self.started_at)
+    }
+}
+
+impl State {
+    pub fn call(&self, step: usize, op: Op) -> Option<&Call> {
+        self.calls.iter().find(|call| call.step == step && call.op == op)
+    }
+}

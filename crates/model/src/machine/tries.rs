@@ -1,0 +1,103 @@
+//! When a call is tried, under which key, and when trying stops.
+
+use std::time::Duration;
+
+use super::{Call, Op, Progress, Stop, Turn, Workflow};
+use crate::{
+    flow::OnDeadline,
+    time::{Span, Time},
+};
+
+impl Workflow {
+    /// How long the call may keep failing.
+    pub(super) fn allowance(&self, call: &Call) -> Span {
+        match call.op {
+            Op::Run => self.step(call).fix_within,
+            Op::Undo => self.step(call).undo_within,
+        }
+    }
+
+    /// What would happen now if the call ran out of time.
+    pub fn on_deadline(&self, call: &Call) -> OnDeadline {
+        let can_undo = call.op == Op::Run && self.point_of_no_return().is_none();
+        if can_undo { self.step(call).on_deadline } else { OnDeadline::Stuck }
+    }
+
+    /// Doubles with each failure, then loses up to half so that workflows that failed together spread out.
+    fn back_off(&self, call: &Call) -> Duration {
+        let retry = &self.step(call).retry;
+        let doubled = retry.first.duration().saturating_mul(1 << call.streak.saturating_sub(1).min(30));
+        let noise = uuid::Uuid::new_v5(&self.id.0, &call.tries.to_be_bytes()).as_bytes()[0];
+        doubled.min(retry.max.duration().max(retry.first.duration())).mul_f64(0.5 + f64::from(noise) / 510.0)
+    }
+}
+
+impl Turn<'_> {
+    pub(super) fn try_call(&mut self) {
+        let now = self.world.now;
+        if self.workflow.due().is_none_or(|due| due.at > now) {
+            return;
+        }
+        let mut call = self.call().clone();
+        if matches!(call.progress, Progress::Expiring(_)) {
+            return self.run_out_of_time();
+        }
+        if self.may_be_forgotten(&call) {
+            return self.stop(Stop::KeysForgotten);
+        }
+        if call.key_spent {
+            (call.key, call.key_spent, call.key_since) = (call.key + 1, false, Some(now));
+        }
+        match self.workflow.request(&call) {
+            Ok(request) => {
+                self.request = Some(request);
+                call.started_at.get_or_insert(now);
+                *self.call() = Call { progress: Progress::InFlight, tries: call.tries + 1, ..call };
+            }
+            Err(missing) => self.stop(Stop::Needs(missing)),
+        }
+    }
+
+    /// A call in doubt relies on the service remembering its key, and an undo on it remembering the forward call's.
+    fn may_be_forgotten(&self, call: &Call) -> bool {
+        let relied_on = self.workflow.forward_of(call).or(call.in_doubt.then_some(call));
+        let keys_last = (self.world.keys_last)(&self.workflow.spec(call).endpoint.service);
+        let since = call.confirmed_at.or(relied_on.and_then(Call::key_first_sent));
+        relied_on.is_some() && since.is_some_and(|since| keys_last.after(since) < self.world.now)
+    }
+
+    pub(super) fn adopt_orphan(&mut self) {
+        if self.workflow.is_calling() {
+            let now = self.world.now;
+            let call = self.call();
+            (call.in_doubt, call.progress) = (true, Progress::Due(now));
+        }
+    }
+
+    /// After a failure. The last try falls on the deadline, so that a fix made just in time counts, and a coordinator
+    /// that was down past the deadline tries once more before it gives up.
+    pub(super) fn schedule_retry(&mut self, retry_after: Option<Duration>) {
+        let now = self.world.now;
+        let mut call = self.call().clone();
+        call.streak += 1;
+        let deadline: Time = *call.deadline.get_or_insert(self.workflow.allowance(&call).after(now));
+        let earliest = Span::from(retry_after.unwrap_or_default()).after(now);
+        let backed_off = Span::from(self.workflow.back_off(&call)).after(now);
+        call.progress = match earliest > deadline {
+            true => Progress::Expiring(deadline),
+            false => Progress::Due(backed_off.clamp(earliest, deadline)),
+        };
+        *self.call() = call;
+        if now >= deadline {
+            self.run_out_of_time();
+        }
+    }
+
+    fn run_out_of_time(&mut self) {
+        let call = self.call().clone();
+        match (call.op, self.workflow.step(&call).on_deadline) {
+            (Op::Run, OnDeadline::Undo) => self.turn_back(),
+            _ => self.stop(Stop::OutOfTime),
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Why a request was not carried out. The API sends `detail`; the console words each kind in the viewer's language.
+
+use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum ProblemKind {
+    InvalidRequest,
+    InvalidFlow,
+    InvalidName,
+    InvalidValue,
+    WeakPassword,
+    ReasonNeeded,
+    ValuesNeeded,
+    Unauthenticated,
+    WrongPassword,
+    SpentLink,
+    Forbidden,
+    CrossSite,
+    NotFound,
+    MethodNotAllowed,
+    NameTaken,
+    PayloadDiffers,
+    Stale,
+    NotApplicable,
+    InDoubt,
+    TooLarge,
+    Busy,
+    Unavailable,
+    Internal,
+}
+
+impl ProblemKind {
+    pub fn http_status(self) -> u16 {
+        use ProblemKind::*;
+        match self {
+            InvalidRequest => 400,
+            Unauthenticated | WrongPassword => 401,
+            Forbidden | CrossSite | SpentLink => 403,
+            NotFound => 404,
+            MethodNotAllowed => 405,
+            NameTaken | PayloadDiffers | Stale | NotApplicable | InDoubt => 409,
+            TooLarge => 413,
+            InvalidFlow | InvalidName | InvalidValue | WeakPassword | ReasonNeeded | ValuesNeeded => 422,
+            Internal => 500,
+            Busy | Unavailable => 503,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{detail}")]
+pub struct Problem {
+    pub kind: ProblemKind,
+    /// The cause and the remedy, in English.
+    pub detail: String,
+    /// The field, name or limit concerned, for wording in other languages.
+    pub subject: String,
+}
+
+impl Problem {
+    pub fn new(kind: ProblemKind, detail: impl Into<String>) -> Self {
+        Self { kind, detail: detail.into(), subject: String::new() }
+    }
+
+    pub fn about(self, subject: impl Into<String>) -> Self {
+        Self { subject: subject.into(), ..self }
+    }
+
+    pub fn invalid(detail: impl Into<String>) -> Self {
+        Self::new(ProblemKind::InvalidRequest, detail)
+    }
+
+    pub fn not_found(what: impl std::fmt::Display) -> Self {
+        Self::new(ProblemKind::NotFound, format!("There is no {what}."))
+    }
+
+    pub fn too_large(what: &str, limit: &str) -> Self {
+        Self::new(ProblemKind::TooLarge, format!("{what} is over the limit of {limit}. Send less.")).about(limit)
+    }
+}

@@ -1,0 +1,66 @@
+//! Words for people.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Deserializer, Serialize};
+use utoipa::ToSchema;
+
+use crate::document::text_or_map;
+
+/// A title or sentence by language code. A plain string in a file serves every language.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
+pub struct Text(BTreeMap<String, String>);
+
+impl Text {
+    pub fn in_language(&self, language: &str) -> &str {
+        let text = self.0.get(language).or_else(|| self.0.get("en")).or_else(|| self.0.values().next());
+        text.map_or("", String::as_str)
+    }
+
+    /// The text with each `{name}` replaced, or `None` if a name has no value.
+    pub fn filled(&self, value_of: impl Fn(&str) -> Option<String>) -> Option<Self> {
+        let fill = |template: &str| {
+            let mut filled = String::new();
+            let mut rest = template;
+            while let Some((before, (name, after))) =
+                rest.split_once('{').and_then(|(a, b)| Some((a, b.split_once('}')?)))
+            {
+                filled.push_str(before);
+                filled.push_str(&value_of(name)?);
+                rest = after;
+            }
+            Some(filled + rest)
+        };
+        self.0.iter().map(|(language, text)| Some((language.clone(), fill(text)?))).collect::<Option<_>>().map(Self)
+    }
+}
+
+impl From<&str> for Text {
+    fn from(text: &str) -> Self {
+        Self(BTreeMap::from([("en".to_owned(), text.to_owned())]))
+    }
+}
+
+impl<'de> Deserialize<'de> for Text {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        text_or_map(
+            deserializer,
+            "a text, or one per language such as { en: Order, ko: 주문 }",
+            |text| Ok(text.into()),
+            Self,
+        )
+    }
+}
+
+/// The first `most` characters, with an ellipsis if there were more.
+pub fn clip(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// The text as PostgreSQL can store it, which is without NUL.
+pub fn storable(text: &str) -> String {
+    text.replace('\0', "\u{fffd}")
+}

@@ -1,0 +1,80 @@
+//! What happened to a workflow, in order.
+
+use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr, VariantArray};
+use utoipa::ToSchema;
+
+use crate::{
+    action::Action,
+    json::Change,
+    machine::{Failure, Op, Stop},
+    time::Time,
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Entry {
+    #[schema(value_type = String, format = DateTime)]
+    pub at: Time,
+    pub kind: EntryKind,
+    pub step: Option<String>,
+    /// The user or token that caused it, if one did.
+    pub actor: Option<String>,
+    pub detail: Detail,
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, EnumString, IntoStaticStr, VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum EntryKind {
+    Started,
+    Done,
+    Undone,
+    /// The first failure of a call. Later ones only update its counter and last error.
+    Failed,
+    Compensating,
+    Stuck,
+    Completed,
+    Compensated,
+    Retry,
+    Pause,
+    Compensate,
+    MarkDone,
+    Resolve,
+}
+
+impl From<Action> for EntryKind {
+    fn from(action: Action) -> Self {
+        match action {
+            Action::Retry => Self::Retry,
+            Action::Pause => Self::Pause,
+            Action::Compensate => Self::Compensate,
+            Action::MarkDone => Self::MarkDone,
+            Action::Resolve => Self::Resolve,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Detail {
+    /// Which of the step's calls the entry is about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub op: Option<Op>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<u16>,
+    /// The beginning of the service's reply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reply: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Failure>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stop: Option<Stop>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<Change>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub not_applied: bool,
+}

@@ -1,0 +1,186 @@
+//! Turns the state of a workflow on our coordinator into its view.
+
+use strum::VariantArray;
+
+use super::{
+    CallState, CallView, Cause, Fact, Header, Situation, StepState, StepView, Unavailable, UndoPlan, WorkflowView,
+};
+use crate::{
+    access::{Caller, Right},
+    action::Action,
+    flow::{Step, Undo},
+    json::Json,
+    machine::{Call, Failure, Op, Progress, Verdict, Workflow},
+    status::Status,
+    text::{Text, clip},
+    timeline::Entry,
+};
+
+const BODY_CHARS: usize = 4000;
+
+impl Workflow {
+    pub fn view(&self, header: &Header, timeline: Vec<Entry>, caller: &Caller) -> WorkflowView {
+        let is_open_to_caller = |action: &Action| caller.may(Right::Act) && self.allows(*action).is_ok();
+        WorkflowView {
+            id: self.id,
+            source: header.source.clone(),
+            flow: self.flow.name.clone(),
+            version: header.version,
+            key: header.key.clone(),
+            status: self.status(),
+            step: self.current().map(|call| self.step(call).name.clone()),
+            revision: self.state.revision,
+            started_at: header.started_at,
+            ended_at: timeline.last().map(|entry| entry.at).filter(|_| self.status().has_ended()),
+            payload: self.payload.current().clone(),
+            steps: (0..self.flow.steps.len()).map(|index| self.step_view(index)).collect(),
+            timeline,
+            actions: Action::VARIANTS.iter().copied().filter(is_open_to_caller).collect(),
+            situation: None,
+        }
+    }
+
+    /// The case and the time of lateness are the store's to fill in.
+    pub fn situation(&self) -> Situation {
+        let current = self.current();
+        let unreached =
+            self.flow.steps.iter().enumerate().filter(|(index, _)| self.state.call(*index, Op::Run).is_none());
+        let begun = self.state.calls.iter().map(|call| self.call_view(call));
+        let plan = |call: &Call| UndoPlan {
+            step_title: self.step(call).title(),
+            title: self.step(call).call(Op::Undo).and_then(|undo| undo.title.clone()),
+            by_hand: call.progress == Progress::DoneByHand,
+        };
+        let unavailable = |&action: &Action| Some(Unavailable { action, why: self.allows(action).err()? });
+        Situation {
+            title: self.flow.title(),
+            facts: (0..self.flow.steps.len()).map(|index| self.fact(index)).collect(),
+            calls: begun.chain(unreached.map(|(_, step)| pending_call(step, Op::Run))).collect(),
+            current: current.map(|_| self.state.calls.len() - 1),
+            cause: Cause::of(self),
+            refusal: self.refusal(),
+            stop: self.state.stop.clone(),
+            next_try_at: match current.map(|call| call.progress) {
+                Some(Progress::Due(at)) if self.state.stop.is_none() && self.failure().is_some() => Some(at),
+                _ => None,
+            },
+            fix_by: self.fix_by(),
+            on_deadline: current.map(|call| self.on_deadline(call)).unwrap_or_default(),
+            undo_plan: self.to_undo().map(plan).collect(),
+            values_to_supply: self.values_to_supply(),
+            unavailable: Action::VARIANTS.iter().filter_map(unavailable).collect(),
+            late_at: None,
+            case: None,
+        }
+    }
+
+    pub fn fix_by(&self) -> Option<crate::time::Time> {
+        self.current().filter(|_| self.state.stop.is_none())?.deadline
+    }
+
+    fn step_view(&self, index: usize) -> StepView {
+        let (run, undo) = (self.state.call(index, Op::Run), self.state.call(index, Op::Undo));
+        let latest = undo.or(run);
+        let state = match (run, undo) {
+            (None, _) => StepState::Pending,
+            (_, Some(undo)) if undo.is_done() => StepState::Undone,
+            (_, Some(undo)) if undo.is_open() => StepState::Undoing,
+            (Some(run), _) if run.is_done() => StepState::Done,
+            (Some(run), _) if run.is_open() && run.failure.is_some() => StepState::Failing,
+            (Some(run), _) if run.is_open() => StepState::Running,
+            (Some(run), _) if run.in_doubt => StepState::InDoubt,
+            (Some(run), _) if run.tries == 0 => StepState::Pending,
+            (Some(_), _) => StepState::Failed,
+        };
+        StepView {
+            name: self.flow.steps[index].name.clone(),
+            state,
+            tries: latest.map_or(0, |call| call.tries),
+            started_at: run.and_then(|call| call.started_at),
+            ended_at: latest.and_then(|call| call.ended_at),
+            last_error: undo.into_iter().chain(run).find_map(|call| call.failure.as_ref()).map(Failure::line),
+        }
+    }
+
+    fn fact(&self, index: usize) -> Fact {
+        let step = &self.flow.steps[index];
+        let (state, says) = match (self.state.call(index, Op::Run), self.state.call(index, Op::Undo)) {
+            (_, Some(undo)) if undo.is_done() => (StepState::Undone, &step.says.undone),
+            (Some(run), _) if run.is_done() => (StepState::Done, &step.says.done),
+            (Some(run), _) if run.in_doubt || run.progress == Progress::InFlight && run.failure.is_none() => {
+                (StepState::InDoubt, &step.says.unsure)
+            }
+            _ => (StepState::Pending, &step.says.pending),
+        };
+        Fact {
+            title: step.title(),
+            state,
+            says: says.as_ref().and_then(|text| self.filled(text, None)),
+            outstanding: matches!(state, StepState::Done | StepState::InDoubt) && !matches!(step.undo, Undo::Needless),
+        }
+    }
+
+    fn refusal(&self) -> Option<Text> {
+        let call = self.state.calls.iter().rfind(|call| call.op == Op::Run).filter(|call| !call.is_done())?;
+        let failure = call.failure.as_ref().filter(|failure| failure.verdict == Verdict::Refused)?;
+        let says = self.step(call).says.refused.as_ref().filter(|_| self.status() != Status::Resolved)?;
+        self.filled(says, Json::parse(&failure.text).ok())
+    }
+
+    fn filled(&self, text: &Text, reply: Option<Json>) -> Option<Text> {
+        text.filled(|name| {
+            let path = name.parse().ok()?;
+            let value = reply.iter().chain([self.payload.current()]).find_map(|json| json.at(&path)?.scalar_text())?;
+            Some(clip(&value, 200))
+        })
+    }
+
+    fn call_view(&self, call: &Call) -> CallView {
+        let state = match call.progress {
+            Progress::Done => CallState::Done,
+            Progress::DoneByHand => CallState::DoneByHand,
+            Progress::GivenUp if call.tries == 0 => CallState::Pending,
+            Progress::GivenUp => CallState::GivenUp,
+            _ if self.state.stop.is_some() => CallState::Stopped,
+            _ if call.failure.is_some() => CallState::Failing,
+            _ => CallState::Running,
+        };
+        let pending = pending_call(self.step(call), call.op);
+        let sent = self.request(call).ok().filter(|_| call.tries > 0);
+        CallView {
+            state,
+            in_doubt: call.in_doubt,
+            tries: call.tries,
+            started_at: call.started_at,
+            ended_at: call.ended_at,
+            request: sent
+                .as_ref()
+                .map_or(pending.request, |sent| format!("{} {}{}", sent.method, sent.service, sent.target)),
+            body: sent.as_ref().and_then(|sent| sent.body.as_ref()).map(|body| clip(body.as_str(), BODY_CHARS)),
+            key: sent.map(|sent| sent.key),
+            failure: call.failure.clone(),
+            ..pending
+        }
+    }
+}
+
+fn pending_call(step: &Step, op: Op) -> CallView {
+    let spec = step.call(op).unwrap_or(&step.run);
+    CallView {
+        step: step.name.clone(),
+        step_title: step.title(),
+        title: spec.title.clone(),
+        op,
+        state: CallState::Pending,
+        irreversible: step.is_irreversible(),
+        in_doubt: false,
+        tries: 0,
+        started_at: None,
+        ended_at: None,
+        service: spec.endpoint.service.clone(),
+        request: spec.endpoint.to_string(),
+        body: None,
+        key: None,
+        failure: None,
+    }
+}

@@ -1,0 +1,83 @@
+//! Lists and their filters.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::Cause;
+use crate::{ids::WorkflowId, json::Json, status::Status, text::Text};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Page<T> {
+    pub items: Vec<T>,
+    /// Pass it as `after` for the next page; null on the last.
+    pub next: Option<String>,
+}
+
+impl<T> Page<T> {
+    /// A page from a query that asked for one row more than `limit`.
+    pub fn cut(mut items: Vec<T>, limit: usize, cursor: impl Fn(&T) -> String) -> Self {
+        let has_more = items.len() > limit;
+        items.truncate(limit);
+        Self { next: items.last().filter(|_| has_more).map(cursor), items }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct WorkflowFilter {
+    /// A key, a `search` field or the beginning of one, or a workflow's id.
+    pub q: Option<String>,
+    pub status: Option<Status>,
+    pub flow: Option<String>,
+    pub source: Option<String>,
+    /// Started at or after this time.
+    pub since: Option<DateTime<Utc>>,
+    /// Started before this time.
+    pub until: Option<DateTime<Utc>>,
+    /// The `next` of the page before.
+    pub after: Option<WorkflowId>,
+    /// 50 by default, 200 at most.
+    pub limit: Option<u16>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct WorkflowSummary {
+    pub id: WorkflowId,
+    pub source: String,
+    pub flow: String,
+    pub version: i32,
+    pub title: Text,
+    pub key: String,
+    pub status: Status,
+    pub step: Option<String>,
+    pub step_title: Option<Text>,
+    pub cause: Option<Cause>,
+    pub started_at: DateTime<Utc>,
+    pub ended_at: Option<DateTime<Utc>>,
+}
+
+/// Counting stops here, so that a list costs the same however long the history is.
+pub const COUNT_CAP: i64 = 10_000;
+
+/// What a list can be narrowed by.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Facets {
+    pub counts: Vec<(Status, i64)>,
+    pub flows: Vec<String>,
+    pub sources: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct AuditRecord {
+    pub id: i64,
+    pub at: DateTime<Utc>,
+    pub actor: String,
+    pub action: String,
+    /// What was acted on, such as `order 1042`.
+    pub subject: String,
+    pub workflow: Option<WorkflowId>,
+    pub reason: Option<String>,
+    pub detail: Json,
+}

@@ -1,0 +1,165 @@
+//! One workflow in full.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::{Case, Cause};
+use crate::{
+    action::{Action, WhyNot},
+    flow::OnDeadline,
+    ids::WorkflowId,
+    json::{Json, Path},
+    machine::{Failure, Op, Stop},
+    status::Status,
+    text::Text,
+    timeline::Entry,
+};
+
+/// What is stored about a workflow beside its state.
+#[derive(Clone, Debug)]
+pub struct Header {
+    pub source: String,
+    pub version: i32,
+    pub key: String,
+    pub started_at: DateTime<Utc>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[schema(as = Workflow)]
+pub struct WorkflowView {
+    pub id: WorkflowId,
+    pub source: String,
+    pub flow: String,
+    pub version: i32,
+    pub key: String,
+    pub status: Status,
+    /// The current step's name; null once the workflow has ended.
+    pub step: Option<String>,
+    pub revision: u32,
+    pub started_at: DateTime<Utc>,
+    pub ended_at: Option<DateTime<Utc>>,
+    pub payload: Json,
+    pub steps: Vec<StepView>,
+    pub timeline: Vec<Entry>,
+    /// The actions open to the caller now.
+    pub actions: Vec<Action>,
+    /// What the workflow page explains. Only `GET /workflows/{id}` has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub situation: Option<Situation>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[schema(as = Step)]
+pub struct StepView {
+    pub name: String,
+    pub state: StepState,
+    /// Tries of the step's latest call: its undo, once that has begun.
+    pub tries: u32,
+    pub started_at: Option<DateTime<Utc>>,
+    pub ended_at: Option<DateTime<Utc>>,
+    pub last_error: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum StepState {
+    Pending,
+    Running,
+    Failing,
+    /// Given up with no effect.
+    Failed,
+    /// Given up, though it may have had its effect.
+    InDoubt,
+    Done,
+    Undoing,
+    Undone,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Situation {
+    pub title: Text,
+    /// What each step means for the customer now.
+    pub facts: Vec<Fact>,
+    /// The calls begun, in order, then the steps not reached.
+    pub calls: Vec<CallView>,
+    /// Where the current call is in `calls`.
+    pub current: Option<usize>,
+    pub cause: Option<Cause>,
+    /// The flow's words for the refusal that holds the workflow up or turned it back.
+    pub refusal: Option<Text>,
+    pub stop: Option<Stop>,
+    pub next_try_at: Option<DateTime<Utc>>,
+    pub fix_by: Option<DateTime<Utc>>,
+    pub on_deadline: OnDeadline,
+    /// What compensating would do from here, in order.
+    pub undo_plan: Vec<UndoPlan>,
+    /// What `mark_done` must supply.
+    pub values_to_supply: Vec<Path>,
+    pub unavailable: Vec<Unavailable>,
+    pub late_at: Option<DateTime<Utc>>,
+    /// The open case, or else the latest.
+    pub case: Option<Case>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Fact {
+    pub title: Text,
+    /// One of `pending`, `in_doubt`, `done` and `undone`.
+    pub state: StepState,
+    pub says: Option<Text>,
+    /// The effect stands or may stand, and closing the workflow would leave it so.
+    pub outstanding: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[schema(as = Call)]
+pub struct CallView {
+    pub step: String,
+    pub step_title: Text,
+    /// The call's own title, such as "Refund the payment".
+    pub title: Option<Text>,
+    pub op: Op,
+    pub state: CallState,
+    pub irreversible: bool,
+    pub in_doubt: bool,
+    pub tries: u32,
+    pub started_at: Option<DateTime<Utc>>,
+    pub ended_at: Option<DateTime<Utc>>,
+    pub service: String,
+    /// The method, service and path.
+    pub request: String,
+    /// The beginning of the request's body.
+    pub body: Option<String>,
+    pub key: Option<Uuid>,
+    pub failure: Option<Failure>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum CallState {
+    Pending,
+    Running,
+    Failing,
+    Stopped,
+    Done,
+    DoneByHand,
+    GivenUp,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct UndoPlan {
+    pub step_title: Text,
+    pub title: Option<Text>,
+    pub by_hand: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Unavailable {
+    pub action: Action,
+    pub why: WhyNot,
+}
