@@ -1,0 +1,127 @@
+//! The store, the coordinator and the operations on them.
+//!
+//! The HTTP API and the console both call the methods of [`Engine`]. Those check the caller's role and write the
+//! audit record themselves, so neither door can forget to.
+
+pub mod accounts;
+mod audit;
+mod cases;
+mod clock;
+pub mod config;
+mod coordinator;
+pub mod database;
+mod error;
+mod flows;
+mod health;
+mod services;
+mod trace;
+mod workflows;
+
+use std::{ops::Deref, sync::Arc, time::Duration};
+
+pub use audit::AuditFilter;
+pub use cases::CaseFilter;
+pub use error::{Error, Result};
+pub use flows::FlowVersion;
+use model::time::Time;
+use sqlx::PgPool;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+pub use workflows::{Start, Started};
+
+use crate::{
+    accounts::Accounts, clock::Clock, config::Config, coordinator::Coordinator, flows::Flows, services::Services,
+};
+
+/// One node. Cloning gives another handle on the same node.
+#[derive(Clone)]
+pub struct Engine(Arc<Node>);
+
+pub struct Node {
+    pub config: Config,
+    pub accounts: Accounts,
+    pool: PgPool,
+    clock: Clock,
+    flows: Flows,
+    services: Services,
+    coordinator: Coordinator,
+    /// Cancelled when the node should take on no more work.
+    stopping: CancellationToken,
+    /// Cancelled when the work taken on is finished, or out of time.
+    stopped: CancellationToken,
+    jobs: TaskTracker,
+}
+
+impl Deref for Engine {
+    type Target = Node;
+
+    fn deref(&self) -> &Node {
+        &self.0
+    }
+}
+
+impl Engine {
+    /// Loads the configured flows and starts coordinating. The database must be migrated.
+    pub async fn launch(pool: PgPool, config: Config) -> Result<Self> {
+        let (coordinator, writes) = Coordinator::new();
+        let engine = Self(Arc::new(Node {
+            services: Services::new(&config)?,
+            accounts: Accounts::new(pool.clone()),
+            clock: Clock::default(),
+            flows: Flows::default(),
+            stopping: CancellationToken::new(),
+            stopped: CancellationToken::new(),
+            jobs: TaskTracker::new(),
+            coordinator,
+            config,
+            pool,
+        }));
+        engine.load_configured_flows().await?;
+        engine.begin_coordinating(writes).await?;
+        engine.every(
+            Duration::from_secs(1),
+            "opening late cases",
+            |engine| async move { engine.open_late_cases().await },
+        );
+        Ok(engine)
+    }
+
+    /// The database's time, which all nodes share.
+    pub fn now(&self) -> Time {
+        self.clock.now()
+    }
+
+    /// Starts no more calls, and answers those who wait.
+    pub fn begin_shutdown(&self) {
+        self.stopping.cancel();
+    }
+
+    pub async fn shutdown_begun(&self) {
+        self.stopping.cancelled().await;
+    }
+
+    /// Records the replies to the calls in flight, then gives up the lease so that another node need not wait for it.
+    pub async fn shutdown(&self) {
+        self.begin_shutdown();
+        self.finish_calls().await;
+        self.stopped.cancel();
+        self.jobs.close();
+        self.jobs.wait().await;
+        self.give_up_lease().await;
+    }
+
+    /// Runs a job now and then again `period` after each run, until the node has stopped.
+    fn every<F: Future<Output = Result<()>> + Send>(&self, period: Duration, what: &'static str, job: fn(Self) -> F)
+    where
+        F: 'static,
+    {
+        let engine = self.clone();
+        self.jobs.spawn(self.stopped.clone().run_until_cancelled_owned(async move {
+            loop {
+                if let Err(error) = job(engine.clone()).await {
+                    tracing::warn!(%error, "{what} failed");
+                }
+                tokio::time::sleep(period).await;
+            }
+        }));
+    }
+}

@@ -1,0 +1,38 @@
+//! Users, their sessions, and tokens.
+
+mod password;
+mod secret;
+mod sessions;
+mod tokens;
+mod users;
+
+use model::{
+    limits,
+    problem::{Problem, ProblemKind},
+};
+pub use sessions::SESSION_HOURS;
+use sqlx::PgPool;
+
+/// Needs only the database, so that commands can use it without running a node.
+#[derive(Clone)]
+pub struct Accounts {
+    pool: PgPool,
+}
+
+impl Accounts {
+    pub fn new(pool: PgPool) -> Self {
+        Self { pool }
+    }
+}
+
+fn checked_name(name: &str) -> Result<&str, Problem> {
+    let name = name.trim();
+    let is_allowed = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.' | '@' | '+' | ' ');
+    if (1..=limits::NAME_CHARS).contains(&name.chars().count()) && name.chars().all(is_allowed) {
+        return Ok(name);
+    }
+    Err(Problem::new(
+        ProblemKind::InvalidName,
+        "A name is 1 to 64 letters, digits, spaces and - _ . @ +. Choose another.",
+    ))
+}

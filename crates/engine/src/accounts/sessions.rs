@@ -1,0 +1,64 @@
+//! Signing in and out. The role is read with every request, so a change to it counts at once.
+
+use model::{
+    access::{Caller, Role},
+    problem::{Problem, ProblemKind},
+    text::storable,
+};
+
+use super::{Accounts, password, secret};
+use crate::{Result, audit::NewRecord, error::stored};
+
+pub const SESSION_HOURS: i32 = 12;
+
+impl Accounts {
+    /// Returns the new session's secret.
+    pub async fn sign_in(&self, name: &str, password: &str) -> Result<String> {
+        let query = sqlx::query_as("select name, role, password_hash from users where lower(name) = lower($1)");
+        let user: Option<(String, String, Option<String>)> =
+            query.bind(storable(name.trim())).fetch_optional(&self.pool).await?;
+        let is_right = password::verify(password, user.as_ref().and_then(|user| user.2.clone())).await?;
+        match user.filter(|_| is_right) {
+            Some((name, role, _)) => self.begin_session(&Caller { name, role: stored(&role)? }).await,
+            None => Err(Problem::new(ProblemKind::WrongPassword, "The name or the password is wrong.").into()),
+        }
+    }
+
+    /// Signs in as `support-1`, `operator-1` or the like with no proof at all. Only the demo may call this.
+    pub async fn sign_in_to_demo(&self, role: Role) -> Result<String> {
+        let user = Caller { name: format!("{role}-1"), role };
+        let insert = sqlx::query("insert into users (name, role) values ($1, $2) on conflict do nothing");
+        insert.bind(&user.name).bind(role.to_string()).execute(&self.pool).await?;
+        self.begin_session(&user).await
+    }
+
+    pub async fn sign_out(&self, session: &str) -> Result<()> {
+        sqlx::query("delete from sessions where hash = $1").bind(secret::hash(session)).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    pub async fn user_of(&self, session: &str) -> Result<Option<Caller>> {
+        let query =
+            "select name, role from sessions join users on name = user_name where hash = $1 and expires_at > now()";
+        let user: Option<(String, String)> =
+            sqlx::query_as(query).bind(secret::hash(session)).fetch_optional(&self.pool).await?;
+        user.map(|(name, role)| Ok(Caller { name, role: stored(&role)? })).transpose()
+    }
+
+    pub(super) async fn begin_session(&self, user: &Caller) -> Result<String> {
+        let session = secret::generate("session");
+        let mut tx = self.pool.begin().await?;
+        sqlx::query(
+            "with expired as (delete from sessions where user_name = $2 and expires_at < now())
+             insert into sessions values ($1, $2, now() + make_interval(hours => $3))",
+        )
+        .bind(secret::hash(&session))
+        .bind(&user.name)
+        .bind(SESSION_HOURS)
+        .execute(&mut *tx)
+        .await?;
+        NewRecord::new(user, "sign_in", format!("user {}", user.name)).insert(&mut tx).await?;
+        tx.commit().await?;
+        Ok(session)
+    }
+}

@@ -1,0 +1,30 @@
+//! Bearer tokens for the API.
+
+use model::access::{Caller, Right, Role};
+use serde_json::json;
+
+use super::{Accounts, checked_name, secret};
+use crate::{Result, audit::NewRecord, error::stored};
+
+impl Accounts {
+    /// Returns the token, which cannot be read again. Two tokens may share a name, as they do during a rotation.
+    pub async fn create_token(&self, caller: &Caller, name: &str, role: Role) -> Result<String> {
+        caller.require(Right::Administer)?;
+        let (name, token) = (checked_name(name)?, secret::generate("sagadesk"));
+        let mut tx = self.pool.begin().await?;
+        let insert = sqlx::query("insert into tokens (hash, name, role) values ($1, $2, $3)");
+        insert.bind(secret::hash(&token)).bind(name).bind(role.to_string()).execute(&mut *tx).await?;
+        NewRecord::new(caller, "create_token", format!("token {name}"))
+            .detail(json!({ "role": role }))
+            .insert(&mut tx)
+            .await?;
+        tx.commit().await?;
+        Ok(token)
+    }
+
+    pub async fn bearer_of(&self, token: &str) -> Result<Option<Caller>> {
+        let query = sqlx::query_as("select name, role from tokens where hash = $1");
+        let bearer: Option<(String, String)> = query.bind(secret::hash(token)).fetch_optional(&self.pool).await?;
+        bearer.map(|(name, role)| Ok(Caller { name, role: stored(&role)? })).transpose()
+    }
+}

@@ -1,0 +1,137 @@
+//! `sagadesk.yaml`.
+
+mod environment;
+mod service;
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use model::{
+    document::Document,
+    escalation::Levels,
+    flow::{Checked, Flow, NAME_REMEDY, is_name},
+    json::{self, Segment},
+    time::Span,
+};
+use serde::Deserialize;
+pub(crate) use service::usual_keys_last;
+pub use service::{Address, Service};
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub public_url: Option<Address>,
+    flows: Option<PathBuf>,
+    pub services: BTreeMap<String, Service>,
+    pub escalation: Levels,
+    /// How long a silent node keeps its workflows.
+    pub lease: Span,
+    /// The flows in the `flows` folder, in the order of their files' names.
+    #[serde(skip)]
+    pub flow_files: Vec<Checked>,
+    /// What paths in the file are relative to.
+    #[serde(skip)]
+    pub folder: PathBuf,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            public_url: None,
+            flows: None,
+            services: BTreeMap::new(),
+            escalation: Levels::default(),
+            lease: Span::seconds(10),
+            flow_files: Vec::new(),
+            folder: PathBuf::new(),
+        }
+    }
+}
+
+/// Names the file, the line and the remedy.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct ConfigError(String);
+
+impl Config {
+    /// Reads the file and checks every flow that it names. Nothing is stored until all of them pass.
+    pub fn load(file: &Path) -> Result<Self, ConfigError> {
+        let mut config = Self::parse(&read(file)?, file)?;
+        if let Some(folder) = &config.flows {
+            config.flow_files = config.check_flows(&config.folder.join(folder))?;
+        }
+        Ok(config)
+    }
+
+    pub fn parse(text: &[u8], file: &Path) -> Result<Self, ConfigError> {
+        let located = |finding: model::document::Finding| ConfigError(finding.in_file(file.display()));
+        let mut document = Document::parse(text).map_err(located)?;
+        let expanded = environment::expand(&mut document.value, json::Path::default());
+        expanded.map_err(|(path, message)| located(document.finding(&path, message)))?;
+        let config: Self = document.read().map_err(located)?;
+        config.check().map_err(|(path, message)| located(document.finding(&path, message)))?;
+        Ok(Self { folder: file.parent().map(Path::to_owned).unwrap_or_default(), ..config })
+    }
+
+    pub fn service_names(&self) -> Vec<&str> {
+        self.services.keys().map(String::as_str).collect()
+    }
+
+    /// The path of `public_url` without its last slash: empty, or such as `/sagas`.
+    pub fn path_prefix(&self) -> &str {
+        self.public_url.as_ref().map_or("", |url| url.0.path().trim_end_matches('/'))
+    }
+
+    fn check(&self) -> Result<(), (json::Path, String)> {
+        if let Some(name) = self.services.keys().find(|name| !is_name(name)) {
+            return Err((place(&["services", name]), format!("{name:?} cannot name a service.\n{NAME_REMEDY}")));
+        }
+        if self.lease < Span::seconds(1) {
+            return Err((place(&["lease"]), "the lease is under a second.\nWrite 1s or more.".to_owned()));
+        }
+        Ok(())
+    }
+
+    fn check_flows(&self, folder: &Path) -> Result<Vec<Checked>, ConfigError> {
+        let unreadable = |error: std::io::Error| {
+            ConfigError(format!(
+                "{}: {error}.\nCreate the folder, or correct `flows` in the configuration.",
+                folder.display()
+            ))
+        };
+        let entries = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        let mut files: Vec<PathBuf> = entries.map_err(unreadable)?;
+        files.retain(|file| is_flow_file(file));
+        files.sort();
+        let check = |file: &PathBuf| {
+            Flow::check(&read(file)?, Some(&self.service_names())).map_err(|findings| {
+                ConfigError(
+                    findings.iter().map(|finding| finding.in_file(file.display())).collect::<Vec<_>>().join("\n"),
+                )
+            })
+        };
+        files.iter().map(check).collect()
+    }
+}
+
+/// Names that begin with a dot are what editors and archivers leave behind.
+fn is_flow_file(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    !name.starts_with('.') && [".yaml", ".yml", ".json"].iter().any(|ending| name.ends_with(ending))
+}
+
+fn place(names: &[&str]) -> json::Path {
+    names.iter().fold(json::Path::default(), |path, name| path.then(Segment::Name((*name).to_owned())))
+}
+
+/// Reads no more of a file than it takes to see that it is over the limit.
+pub fn read(file: &Path) -> Result<Vec<u8>, ConfigError> {
+    use std::io::Read;
+    let mut bytes = Vec::new();
+    let most = model::limits::DOCUMENT_BYTES as u64 + 1;
+    let result = fs::File::open(file).and_then(|opened| opened.take(most).read_to_end(&mut bytes));
+    result.map(|_| bytes).map_err(|error| ConfigError(format!("{}: {error}.", file.display())))
+}

@@ -1,0 +1,90 @@
+//! This node's lease, and taking over from nodes that have lost theirs. PostgreSQL's clock decides both.
+
+use std::time::Instant;
+
+use model::{ids::WorkflowId, time::Time};
+use parking_lot::RwLock;
+use uuid::Uuid;
+
+use crate::{Engine, Result};
+
+/// The id that the lease is under, and a time before which it certainly has not expired.
+#[derive(Default)]
+pub(crate) struct Lease(RwLock<Option<(Uuid, Instant)>>);
+
+impl Lease {
+    pub fn holder(&self) -> Option<Uuid> {
+        self.0.read().filter(|(_, safe_until)| Instant::now() < *safe_until).map(|(id, _)| id)
+    }
+
+    fn last_id(&self) -> Option<Uuid> {
+        self.0.read().map(|(id, _)| id)
+    }
+}
+
+impl Engine {
+    /// Renews the lease, or takes a new one if it has expired.
+    pub(super) async fn keep_lease(&self) -> Result<()> {
+        let (length, before) = (self.config.lease.duration(), self.coordinator.lease.last_id());
+        let mut connection = self.pool.acquire().await?;
+        let asked_at = Instant::now();
+        let (id, now): (Uuid, Time) = sqlx::query_as(
+            "with renewed as (
+                 update nodes set expires_at = now() + make_interval(secs => $2)
+                 where id = $1 and expires_at > clock_timestamp() returning id),
+             taken as (
+                 insert into nodes select gen_random_uuid(), now() + make_interval(secs => $2)
+                 where not exists (select from renewed) returning id),
+             forgotten as (delete from nodes where id in (select id from nodes where expires_at < now() for update skip locked))
+             select id, clock_timestamp() from (table renewed union all table taken) as lease",
+        )
+        .bind(before)
+        .bind(length.as_secs_f64())
+        .fetch_one(&mut *connection)
+        .await?;
+        self.clock.observe(now, asked_at);
+        *self.coordinator.lease.0.write() = Some((id, asked_at + length));
+        if before.is_some_and(|before| before != id) {
+            tracing::warn!("this node's lease had expired; its calls in flight are in doubt");
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn give_up_lease(&self) {
+        let id = self.coordinator.lease.0.write().take().map(|(id, _)| id);
+        if let Err(error) = sqlx::query("delete from nodes where id = $1").bind(id).execute(&self.pool).await {
+            tracing::warn!(%error, "the lease was not given up; it will expire");
+        }
+    }
+
+    /// Frees the workflows that are owned but that nobody is working on: those of a node with no lease, and ours whose
+    /// task has gone, as it does when a commit's acknowledgement is lost. They wake under no service's name.
+    pub(super) async fn release_orphans(&self) -> Result<()> {
+        let mut owned: Vec<(Uuid, i64, bool)> = sqlx::query_as(
+            "select o.id, o.fence, n.id is null from open_workflows o
+             left join nodes n on n.id = o.owner and n.expires_at > now()
+             where o.owner is not null and (n.id is null or n.id = $1)",
+        )
+        .bind(self.coordinator.lease.last_id())
+        .fetch_all(&self.pool)
+        .await?;
+        owned.retain(|&(id, _, has_no_lease)| {
+            has_no_lease || !self.coordinator.attended.lock().contains_key(&WorkflowId(id))
+        });
+        if owned.is_empty() {
+            return Ok(());
+        }
+        let (ids, fences): (Vec<Uuid>, Vec<i64>) = owned.into_iter().map(|(id, fence, _)| (id, fence)).unzip();
+        let released = sqlx::query(
+            "update open_workflows set owner = null, fence = fence + 1, wake_at = now(), service = '' where id in (
+                 select id from open_workflows join unnest($1::uuid[], $2::int8[]) as seen(id, fence) using (id, fence)
+                 for update of open_workflows skip locked)",
+        );
+        let workflows = released.bind(ids).bind(fences).execute(&self.pool).await?.rows_affected();
+        if workflows > 0 {
+            tracing::info!(workflows, "taking over calls that were left in flight");
+            self.coordinator.alarm.notify_one();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,109 @@
+//! Picks up the workflows whose time has come, as many for each service as it has room for.
+//!
+//! Nothing is claimed first. Two nodes may read the same row; the write that records the intent to call is fenced, so
+//! only one of them calls.
+
+use std::{sync::atomic::Ordering::Relaxed, time::Duration};
+
+use futures::future::join_all;
+use model::{
+    machine::{self, Input},
+    time::Time,
+};
+use uuid::Uuid;
+
+use super::Step;
+use crate::{Engine, Result, workflows::Stored};
+
+const POLL: Duration = Duration::from_millis(200);
+const PER_SERVICE: usize = 128;
+
+impl Engine {
+    pub(super) async fn wake_workflows(self) {
+        loop {
+            match self.wake_due().await {
+                Ok(true) => continue,
+                Ok(false) => {}
+                Err(error) => {
+                    tracing::warn!(%error, "waking workflows failed");
+                    tokio::time::sleep(Duration::from_secs(1)).await;
+                }
+            }
+            let _ = tokio::time::timeout(POLL, self.coordinator.alarm.notified()).await;
+        }
+    }
+
+    /// Wakes the waker for a time that its next poll would be late for.
+    pub(super) fn wake_at(&self, at: Time) {
+        let wait = (at - self.now()).to_std().unwrap_or_default();
+        if wait < POLL {
+            let engine = self.clone();
+            tokio::spawn(async move {
+                tokio::time::sleep(wait).await;
+                engine.coordinator.alarm.notify_one();
+            });
+        }
+    }
+
+    /// Returns whether there may be more to wake at once.
+    async fn wake_due(&self) -> Result<bool> {
+        if self.coordinator.lease.holder().is_none() {
+            return Ok(false);
+        }
+        let declared =
+            self.services.0.iter().map(|(name, service)| (name.as_str(), service.room().min(PER_SERVICE) as i64));
+        let (names, rooms): (Vec<&str>, Vec<i64>) = declared.chain([("", PER_SERVICE as i64)]).unzip();
+        let due: Vec<(String, Uuid)> = sqlx::query_as(
+            "select s.name, due.id from unnest($1::text[], $2::int8[]) as s(name, room), lateral (
+                 select id from open_workflows
+                 where service = s.name and wake_at <= $3 and (wanted_until is null or wanted_until < now())
+                 order by wake_at limit s.room) as due",
+        )
+        .bind(&names)
+        .bind(&rooms)
+        .bind(self.now())
+        .fetch_all(&self.pool)
+        .await?;
+
+        let mut has_more = false;
+        for (name, room) in names.into_iter().zip(rooms) {
+            let found = due.iter().filter(|(service, _)| service == name).count() as i64;
+            has_more |= found == PER_SERVICE as i64;
+            if let Some(service) = self.services.0.get(name).filter(|_| found < room) {
+                service.has_backlog.store(false, Relaxed);
+            }
+        }
+        if due.is_empty() {
+            return Ok(false);
+        }
+        let loaded = self.load_open(&due.into_iter().map(|(_, id)| id).collect::<Vec<_>>()).await?;
+        let woken =
+            join_all(loaded.into_iter().filter(|stored| stored.owner.is_none()).map(|stored| self.wake(stored))).await;
+        Ok(has_more && woken.contains(&true))
+    }
+
+    async fn wake(&self, stored: Stored) -> bool {
+        let id = stored.workflow.id;
+        let result = async {
+            // With no owner, a call that is still marked as in flight was left behind. Otherwise this changes nothing.
+            let decision = self.in_world(|world| machine::decide(&stored.workflow, Input::Orphaned, world))?;
+            self.drive(Step { stored, decision, audit: None, has_queued: true }).await
+        };
+        result.await.inspect_err(|error| tracing::warn!(%id, %error, "a workflow was not woken")).is_ok()
+    }
+
+    pub(super) async fn warn_of_undeclared_services(&self) -> Result<()> {
+        let query =
+            "select service, count(*) from open_workflows where service <> '' and service <> all($1) group by 1";
+        let waiting: Vec<(String, i64)> =
+            sqlx::query_as(query).bind(self.config.service_names()).fetch_all(&self.pool).await?;
+        for (service, workflows) in waiting {
+            tracing::warn!(
+                service,
+                workflows,
+                "workflows are waiting for a service that is not declared under `services`"
+            );
+        }
+        Ok(())
+    }
+}

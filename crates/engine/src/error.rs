@@ -1,0 +1,73 @@
+//! What an operation can fail with.
+
+use std::sync::Arc;
+
+use model::problem::{Problem, ProblemKind};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    /// The caller's to mend.
+    #[error(transparent)]
+    Problem(#[from] Problem),
+    #[error("database: {0}")]
+    Database(Arc<sqlx::Error>),
+    #[error("{0}")]
+    Internal(String),
+}
+
+impl Error {
+    /// Whether the database is away or unable to work, rather than refusing this one statement.
+    pub(crate) fn is_outage(&self) -> bool {
+        let Self::Database(error) = self else { return false };
+        match &**error {
+            sqlx::Error::Database(error) => {
+                // Connection, read-only or timed-out transaction, resources, shutdown, I/O.
+                error
+                    .code()
+                    .is_some_and(|code| ["08", "25", "53", "57", "58"].iter().any(|class| code.starts_with(class)))
+            }
+            sqlx::Error::Io(_) | sqlx::Error::Tls(_) | sqlx::Error::Protocol(_) => true,
+            sqlx::Error::PoolTimedOut | sqlx::Error::PoolClosed => true,
+            _ => false,
+        }
+    }
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        Self::Database(Arc::new(error))
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Internal(format!("stored JSON cannot be read: {error}"))
+    }
+}
+
+/// What callers are told. The cause of a fault on our side goes to the log only.
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Problem(problem) => problem,
+            _ if error.is_outage() => {
+                tracing::warn!(%error, "a request met a database outage");
+                Problem::new(
+                    ProblemKind::Unavailable,
+                    "The database cannot be reached. Send the same request again shortly.",
+                )
+            }
+            _ => {
+                tracing::error!(%error, "a request failed");
+                Problem::new(ProblemKind::Internal, "sagadesk met a fault of its own. Its log has the cause.")
+            }
+        }
+    }
+}
+
+/// Reads a word that we stored, such as a status or role.
+pub(crate) fn stored<T: std::str::FromStr>(word: &str) -> Result<T> {
+    word.parse().map_err(|_| Error::Internal(format!("the database holds the unknown word {word:?}")))
+}

@@ -1,0 +1,141 @@
+//! Flows and their versions.
+
+use std::{
+    collections::HashMap,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use model::{
+    access::{Caller, Right},
+    document::nearest,
+    flow::{Checked, Flow, is_name},
+    limits,
+    problem::{Problem, ProblemKind},
+};
+use parking_lot::RwLock;
+use serde_json::json;
+
+use crate::{Engine, Result, audit::NewRecord};
+
+/// How long a node may go on starting workflows on a version after another node has loaded a newer one.
+const CURRENT_FOR: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+pub(crate) struct Flows {
+    /// A version never changes.
+    versions: RwLock<HashMap<(String, i32), Arc<Flow>>>,
+    current: RwLock<HashMap<String, (i32, Instant)>>,
+}
+
+#[derive(Debug)]
+pub struct FlowVersion {
+    pub name: String,
+    pub version: i32,
+    pub warnings: Vec<String>,
+}
+
+impl Engine {
+    /// Makes the flow in `file` the current version of `name`.
+    pub async fn put_flow(&self, caller: &Caller, name: &str, file: &[u8]) -> Result<FlowVersion> {
+        caller.require(Right::Administer)?;
+        if file.len() > limits::DOCUMENT_BYTES {
+            return Err(Problem::too_large("The flow", "256 KiB").into());
+        }
+        let invalid = |detail: String| Problem::new(ProblemKind::InvalidFlow, detail);
+        let lines = |findings: &[model::document::Finding]| -> Vec<String> {
+            findings.iter().map(|finding| format!("line {}: {}", finding.line, finding.message)).collect()
+        };
+        let checked =
+            Flow::check(file, Some(&self.config.service_names())).map_err(|found| invalid(lines(&found).join("\n")))?;
+        if checked.flow.name != name {
+            let detail =
+                format!("The flow is named {:?}, but the path says {name:?}. Make them agree.", checked.flow.name);
+            return Err(invalid(detail).into());
+        }
+        let version = self.store_flow(caller, &checked).await?;
+        Ok(FlowVersion { name: name.to_owned(), version, warnings: lines(&checked.warnings) })
+    }
+
+    pub(crate) async fn load_configured_flows(&self) -> Result<()> {
+        for checked in &self.config.flow_files {
+            let version = self.store_flow(&Caller::command_line(), checked).await?;
+            tracing::info!(flow = checked.flow.name, version, "loaded");
+        }
+        Ok(())
+    }
+
+    async fn store_flow(&self, caller: &Caller, Checked { flow, content, .. }: &Checked) -> Result<i32> {
+        let mut tx = self.pool.begin().await?;
+        // Locks the flow's row, so that two loads of one flow take turns.
+        let lock = "insert into flows values ($1, 0) on conflict (name) do update set name = $1 returning version";
+        let before: i32 = sqlx::query_scalar(lock).bind(&flow.name).fetch_one(&mut *tx).await?;
+        let version: i32 = sqlx::query_scalar(
+            "with seen as (select version from flow_versions where name = $1 and content = $2),
+             added as (
+                 insert into flow_versions (name, version, content)
+                 select $1, (select coalesce(max(version), 0) + 1 from flow_versions where name = $1), $2
+                 where not exists (select from seen) returning version)
+             update flows set version = (table seen union all table added) where name = $1 returning version",
+        )
+        .bind(&flow.name)
+        .bind(content)
+        .fetch_one(&mut *tx)
+        .await?;
+        if version != before {
+            let record = NewRecord::new(caller, "load_flow", format!("flow {}", flow.name));
+            record.detail(json!({ "version": version })).insert(&mut tx).await?;
+        }
+        tx.commit().await?;
+        self.flows.current.write().insert(flow.name.clone(), (version, Instant::now()));
+        Ok(version)
+    }
+
+    pub(crate) async fn current_flow(&self, name: &str) -> Result<(i32, Arc<Flow>)> {
+        let cached =
+            self.flows.current.read().get(name).copied().filter(|(_, read_at)| read_at.elapsed() < CURRENT_FOR);
+        let version = match cached {
+            Some((version, _)) => version,
+            None => {
+                let asked_at = Instant::now();
+                let all: Vec<(String, i32)> =
+                    sqlx::query_as("select name, version from flows").fetch_all(&self.pool).await?;
+                let Some(&(_, version)) = all.iter().find(|(known, _)| known == name) else {
+                    return Err(unknown_flow(name, all.iter().map(|(known, _)| known.as_str())).into());
+                };
+                let mut current = self.flows.current.write();
+                let entry = current.entry(name.to_owned()).or_insert((version, asked_at));
+                // A version that this node stored while we were asking is the newer.
+                if entry.1 < asked_at {
+                    *entry = (version, asked_at);
+                }
+                entry.0
+            }
+        };
+        Ok((version, self.flow(name, version).await?))
+    }
+
+    pub(crate) async fn flow(&self, name: &str, version: i32) -> Result<Arc<Flow>> {
+        let id = (name.to_owned(), version);
+        if let Some(flow) = self.flows.versions.read().get(&id) {
+            return Ok(flow.clone());
+        }
+        let query = sqlx::query_scalar("select content from flow_versions where name = $1 and version = $2");
+        let content: String = query.bind(name).bind(version).fetch_one(&self.pool).await?;
+        let flow = Arc::new(Flow::from_content(&content)?);
+        self.flows.versions.write().insert(id, flow.clone());
+        Ok(flow)
+    }
+
+    pub(crate) async fn flow_names(&self) -> Result<Vec<String>> {
+        Ok(sqlx::query_scalar("select name from flows order by name").fetch_all(&self.pool).await?)
+    }
+}
+
+fn unknown_flow<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Problem {
+    let remedy = match is_name(name).then(|| nearest(name, known)).flatten() {
+        Some(meant) => format!("Did you mean {meant:?}?"),
+        None => "Put it in the flows folder, or load it with PUT /api/v1/flows/{name}.".to_owned(),
+    };
+    Problem::new(ProblemKind::NotFound, format!("There is no flow {:?}. {remedy}", model::text::clip(name, 80)))
+}

@@ -1,0 +1,32 @@
+//! Whether this node can work, and the gauges that describe the work.
+
+use model::{
+    problem::{Problem, ProblemKind},
+    status::Status,
+};
+
+use crate::{Engine, Result};
+
+impl Engine {
+    pub async fn check_ready(&self) -> Result<()> {
+        sqlx::query("select 1").execute(&self.pool).await?;
+        match (self.stopping.is_cancelled(), self.coordinator.lease.holder()) {
+            (true, _) => Err(Problem::new(ProblemKind::Unavailable, "This node is shutting down.").into()),
+            (_, None) => Err(Problem::new(ProblemKind::Unavailable, "This node has no lease.").into()),
+            _ => Ok(()),
+        }
+    }
+
+    /// Sets the gauges that are read from the database, and so are the same on every node.
+    pub async fn measure(&self) -> Result<()> {
+        for status in [Status::Running, Status::Blocked, Status::Compensating, Status::Stuck] {
+            let status: &'static str = status.into();
+            let query =
+                sqlx::query_scalar("select count(*) from workflows where status = $1 and status <> 'completed'");
+            let count: i64 = query.bind(status).fetch_one(&self.pool).await?;
+            metrics::gauge!("sagadesk_open_workflows", "status" => status).set(count as f64);
+        }
+        metrics::gauge!("sagadesk_open_cases").set(self.count_open_cases().await? as f64);
+        Ok(())
+    }
+}

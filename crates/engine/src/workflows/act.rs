@@ -1,0 +1,64 @@
+//! Carrying out a person's action.
+
+use std::time::{Duration, Instant};
+
+use model::{
+    access::{Caller, Right},
+    action::{ActionRequest, checked_reason},
+    ids::WorkflowId,
+    machine::{self, Input},
+    problem::{Problem, ProblemKind},
+    view::WorkflowView,
+};
+
+use super::Stored;
+use crate::{Engine, Result, audit::NewRecord, coordinator::Step};
+
+/// How long an action waits for the call in flight.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+impl Engine {
+    /// Returns the workflow as the action left it.
+    pub async fn act(&self, caller: &Caller, id: WorkflowId, request: ActionRequest) -> Result<WorkflowView> {
+        caller.require(Right::Act)?;
+        checked_reason(&request.reason)?;
+        let began = Instant::now();
+        while began.elapsed() < PATIENCE && !self.stopping.is_cancelled() {
+            let stored = self.load(id).await?;
+            stored.workflow.check_revision(request.revision)?;
+            if stored.owner.is_some() {
+                self.wait_for_turn(id).await?;
+            } else if let Some((driven, _)) = self.drive(self.decide_action(caller, stored, &request)?).await? {
+                metrics::counter!("sagadesk_actions_total", "action" => <&str>::from(request.action)).increment(1);
+                return self.plain_view(caller, &driven.stored).await;
+            }
+        }
+        Err(Problem::new(ProblemKind::Busy, "A call is still in flight, and nothing was changed. Try again shortly.")
+            .into())
+    }
+
+    fn decide_action(&self, caller: &Caller, stored: Stored, request: &ActionRequest) -> Result<Step> {
+        let action = Input::Action { actor: caller.name.clone(), request: request.clone() };
+        let decision =
+            self.in_world(|world| machine::decide(&stored.workflow, Input::Orphaned, world)?.then(action, world))?;
+        let subject = format!("{} {}", stored.workflow.flow.name, stored.header.key);
+        let audit = decision.records.first().map(|record| {
+            let mut detail = record.entry.detail.clone();
+            let reason = detail.reason.take();
+            NewRecord::new(caller, request.action.into(), subject)
+                .workflow(stored.workflow.id)
+                .reason(reason)
+                .detail(detail)
+        });
+        Ok(Step { stored, decision, audit, has_queued: true })
+    }
+
+    /// Holds back the next try for a moment, or a step that retries quickly would never leave a gap.
+    async fn wait_for_turn(&self, id: WorkflowId) -> Result<()> {
+        let want =
+            "update open_workflows set wanted_until = now() + interval '1 second' where id = $1 and owner is not null";
+        sqlx::query(want).bind(id.0).execute(&self.pool).await?;
+        tokio::time::sleep(Duration::from_millis(50)).await;
+        Ok(())
+    }
+}

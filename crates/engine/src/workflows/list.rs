@@ -1,0 +1,145 @@
+//! Searching and listing workflows.
+
+use model::{
+    access::{Caller, Right},
+    ids::{OWN_SOURCE, WorkflowId},
+    search,
+    status::Status,
+    text::storable,
+    time::Time,
+    view::{COUNT_CAP, Facets, Page, WorkflowFilter, WorkflowSummary},
+};
+use sqlx::{Postgres, QueryBuilder};
+use strum::VariantArray;
+use uuid::Uuid;
+
+use crate::{Engine, Result, error::stored};
+
+/// From `workflows w` and `open_workflows o`.
+pub(crate) const SUMMARY_COLUMNS: &str =
+    "w.id, w.source, w.flow, w.version, w.key, w.status, w.started_at, w.ended_at, o.step, o.cause";
+
+#[derive(sqlx::FromRow)]
+pub(crate) struct SummaryRow {
+    id: Uuid,
+    source: String,
+    flow: String,
+    version: i32,
+    key: String,
+    status: String,
+    started_at: Time,
+    ended_at: Option<Time>,
+    step: Option<String>,
+    cause: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Matching {
+    Whole,
+    Beginning,
+}
+
+impl Engine {
+    /// Newest first.
+    pub async fn workflows(&self, caller: &Caller, filter: &WorkflowFilter) -> Result<Page<WorkflowSummary>> {
+        caller.require(Right::Read)?;
+        let limit = usize::from(filter.limit.unwrap_or(50).clamp(1, 200));
+        Ok(Page::cut(self.summaries(filter, Matching::Beginning, limit + 1).await?, limit, |last| last.id.to_string()))
+    }
+
+    /// The workflow that a typed value means: the only one that has the whole value, or else the only one that has a
+    /// value beginning so. Order 104 opens though there is an order 1042.
+    pub async fn only_match(&self, caller: &Caller, typed: &str) -> Result<Option<WorkflowId>> {
+        caller.require(Right::Read)?;
+        let filter = WorkflowFilter { q: Some(typed.to_owned()), ..WorkflowFilter::default() };
+        for matching in [Matching::Whole, Matching::Beginning].into_iter().filter(|_| !search::term(typed).is_empty()) {
+            match self.summaries(&filter, matching, 2).await?.as_slice() {
+                [] => {}
+                [only] => return Ok(Some(only.id)),
+                _ => break,
+            }
+        }
+        Ok(None)
+    }
+
+    /// How many workflows of each status pass the rest of the filter.
+    pub async fn facets(&self, caller: &Caller, filter: &WorkflowFilter) -> Result<Facets> {
+        caller.require(Right::Read)?;
+        let mut counts = Vec::new();
+        for &status in Status::VARIANTS {
+            let mut query = QueryBuilder::new("select count(*) from (select from workflows w");
+            push_filter(
+                &mut query,
+                &WorkflowFilter { status: Some(status), after: None, ..filter.clone() },
+                Matching::Beginning,
+            );
+            query.push(format_args!(" limit {COUNT_CAP}) as counted"));
+            counts.push((status, query.build_query_scalar().fetch_one(&self.pool).await?));
+        }
+        Ok(Facets { counts, flows: self.flow_names().await?, sources: vec![OWN_SOURCE.to_owned()] })
+    }
+
+    async fn summaries(
+        &self,
+        filter: &WorkflowFilter,
+        matching: Matching,
+        limit: usize,
+    ) -> Result<Vec<WorkflowSummary>> {
+        let mut query = QueryBuilder::new(format!(
+            "select {SUMMARY_COLUMNS} from workflows w left join open_workflows o using (id)"
+        ));
+        push_filter(&mut query, filter, matching);
+        query.push(" order by w.id desc limit ").push_bind(limit as i64);
+        let mut summaries = Vec::new();
+        for row in query.build_query_as::<SummaryRow>().fetch_all(&self.pool).await? {
+            summaries.push(self.summary(row).await?);
+        }
+        Ok(summaries)
+    }
+
+    pub(crate) async fn summary(&self, row: SummaryRow) -> Result<WorkflowSummary> {
+        let flow = self.flow(&row.flow, row.version).await?;
+        Ok(WorkflowSummary {
+            id: WorkflowId(row.id),
+            title: flow.title(),
+            status: stored(&row.status)?,
+            step_title: flow.steps.iter().find(|step| Some(&step.name) == row.step.as_ref()).map(|step| step.title()),
+            cause: row.cause.as_deref().map(serde_json::from_str).transpose()?,
+            source: row.source,
+            flow: row.flow,
+            version: row.version,
+            key: row.key,
+            step: row.step,
+            started_at: row.started_at,
+            ended_at: row.ended_at,
+        })
+    }
+}
+
+fn push_filter(query: &mut QueryBuilder<Postgres>, filter: &WorkflowFilter, matching: Matching) {
+    query.push(" where true");
+    if let Some(term) = filter.q.as_deref().map(search::term).filter(|term| !term.is_empty()) {
+        // A range rather than LIKE, so that % and _ in what was typed are only characters.
+        let last = if matching == Matching::Whole { term.clone() } else { format!("{term}{}", char::MAX) };
+        query.push(" and w.id in (select ").push_bind(term.parse::<Uuid>().ok());
+        query.push("::uuid union all select workflow_id from search_terms where term between ").push_bind(term);
+        query.push(" and ").push_bind(last).push(")");
+    }
+    if let Some(status) = filter.status {
+        // Written out, so that the planner sees whether the partial index serves.
+        query.push(format_args!(" and w.status = '{status}'"));
+    }
+    for (column, name) in [("flow", &filter.flow), ("source", &filter.source)] {
+        if let Some(name) = name {
+            query.push(format_args!(" and w.{column} = ")).push_bind(storable(name));
+        }
+    }
+    for (comparison, time) in [(">=", filter.since), ("<", filter.until)] {
+        if let Some(time) = time {
+            query.push(format_args!(" and w.started_at {comparison} ")).push_bind(time);
+        }
+    }
+    if let Some(after) = filter.after {
+        query.push(" and w.id < ").push_bind(after.0);
+    }
+}

@@ -1,0 +1,128 @@
+//! Reading a workflow back into the state machine.
+
+use std::sync::Arc;
+
+use model::{
+    ids::WorkflowId,
+    json::Json,
+    machine::{Payload, State, Workflow},
+    problem::Problem,
+    time::Time,
+    timeline::Entry,
+    view::Header,
+};
+use sqlx::PgExecutor;
+use uuid::Uuid;
+
+use crate::{Engine, Error, Result, error::stored, trace::Trace};
+
+#[derive(Clone)]
+pub(crate) struct Stored {
+    pub workflow: Workflow,
+    pub header: Arc<Header>,
+    pub trace: Trace,
+    /// The caller's header, if it was valid.
+    pub traceparent: Option<Arc<str>>,
+    /// Zero before the first write.
+    pub fence: i64,
+    pub owner: Option<Uuid>,
+    pub late_at: Option<Time>,
+}
+
+impl Stored {
+    pub fn is_new(&self) -> bool {
+        self.fence == 0
+    }
+}
+
+#[derive(sqlx::FromRow)]
+struct Row {
+    id: Uuid,
+    source: String,
+    flow: String,
+    version: i32,
+    key: String,
+    started_at: Time,
+    traceparent: Option<String>,
+    payload: String,
+    state: String,
+    edits: Vec<String>,
+    fence: Option<i64>,
+    owner: Option<Uuid>,
+    late_at: Option<Time>,
+}
+
+/// One statement, so that the state and the edits are of one moment.
+async fn rows(executor: impl PgExecutor<'_>, ids: &[Uuid]) -> Result<Vec<Row>> {
+    let query = sqlx::query_as(
+        "select w.id, source, flow, version, key, started_at, traceparent, payload, coalesce(o.state, w.state) as state,
+                fence, owner, late_at,
+                array(select edit from timeline where workflow_id = w.id and edit is not null order by revision, position) as edits
+         from workflows w left join open_workflows o using (id) where w.id = any($1)",
+    );
+    Ok(query.bind(ids).fetch_all(executor).await?)
+}
+
+impl Engine {
+    pub(crate) async fn load(&self, id: WorkflowId) -> Result<Stored> {
+        let row = rows(&self.pool, &[id.0]).await?.pop();
+        self.revive(row.ok_or_else(|| Problem::not_found(format!("workflow {id}")))?).await
+    }
+
+    /// Leaves out those that have ended meanwhile. One that cannot be read is put off, so it holds up no other.
+    pub(crate) async fn load_open(&self, ids: &[Uuid]) -> Result<Vec<Stored>> {
+        let mut loaded = Vec::new();
+        for row in rows(&self.pool, ids).await?.into_iter().filter(|row| row.fence.is_some()) {
+            let id = row.id;
+            match self.revive(row).await {
+                Ok(stored) => loaded.push(stored),
+                Err(Error::Internal(error)) => {
+                    tracing::error!(%id, error, "a workflow cannot be read");
+                    let put_off = sqlx::query(
+                        "update open_workflows set wanted_until = now() + interval '1 minute' where id = $1",
+                    );
+                    put_off.bind(id).execute(&self.pool).await?;
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(loaded)
+    }
+
+    /// The entries up to the revision that was loaded, so that they agree with it.
+    pub(crate) async fn timeline(&self, workflow: &Workflow) -> Result<Vec<Entry>> {
+        let rows: Vec<(Time, String, Option<String>, Option<String>, String)> = sqlx::query_as(
+            "select at, kind, step, actor, detail from timeline where workflow_id = $1 and revision <= $2 order by revision, position",
+        )
+        .bind(workflow.id.0)
+        .bind(workflow.state.revision as i32)
+        .fetch_all(&self.pool)
+        .await?;
+        rows.into_iter()
+            .map(|(at, kind, step, actor, detail)| {
+                Ok(Entry { at, kind: stored(&kind)?, step, actor, detail: serde_json::from_str(&detail)? })
+            })
+            .collect()
+    }
+
+    async fn revive(&self, row: Row) -> Result<Stored> {
+        let id = WorkflowId(row.id);
+        let state: State = serde_json::from_str(&row.state)?;
+        let edits = row.edits.iter().map(|edit| serde_json::from_str(edit)).collect::<Result<_, _>>()?;
+        let payload = Payload::new(Json::parse(&row.payload)?, edits);
+        Ok(Stored {
+            workflow: Workflow { id, flow: self.flow(&row.flow, row.version).await?, state, payload },
+            header: Arc::new(Header {
+                source: row.source,
+                version: row.version,
+                key: row.key,
+                started_at: row.started_at,
+            }),
+            trace: Trace::new(row.traceparent.as_deref(), id),
+            traceparent: row.traceparent.map(Into::into),
+            fence: row.fence.unwrap_or(i64::MAX),
+            owner: row.owner,
+            late_at: row.late_at,
+        })
+    }
+}

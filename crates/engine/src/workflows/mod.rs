@@ -1,0 +1,14 @@
+//! Workflows: storing, starting, finding and acting on them.
+
+mod act;
+mod list;
+mod load;
+mod show;
+mod start;
+mod store;
+mod write;
+
+pub(crate) use list::{SUMMARY_COLUMNS, SummaryRow};
+pub(crate) use load::Stored;
+pub use start::{Start, Started};
+pub(crate) use write::Write;
