@@ -1,1 +1,30 @@
-fn main() {}
+//! The `sagadesk` binary: its commands, the HTTP API, and the process around an engine.
+
+mod api;
+mod commands;
+mod database;
+mod health;
+mod http;
+mod logs;
+mod node;
+mod signals;
+
+use std::{io, process::ExitCode};
+
+use clap::Parser;
+
+use crate::commands::Cli;
+
+// Nothing here may call `process::exit`: the embedded database is stopped by a destructor.
+#[tokio::main]
+async fn main() -> ExitCode {
+    match Cli::parse().run().await {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader has all it wants, as in `sagadesk sql | head`.
+        Err(error) if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
+        Err(error) => {
+            logs::last_words(&error);
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! The HTTP API: a thin door onto the engine, which checks roles and writes the audit record.
+
+mod audit;
+mod bearer;
+mod body;
+mod cases;
+mod flows;
+mod openapi;
+mod parameters;
+mod problem;
+mod workflows;
+
+use axum::{
+    Json, Router,
+    http::{Method, Uri},
+    routing::{any, get},
+};
+use engine::Engine;
+use model::problem::{Problem, ProblemKind};
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use self::problem::ApiError;
+
+const ROOT: &str = "/api/v1";
+const DESCRIPTION: &str = "/api/v1/openapi.json";
+
+pub fn router(engine: Engine) -> Router {
+    let routes = OpenApiRouter::new()
+        .routes(routes!(flows::put))
+        .routes(routes!(workflows::start, workflows::list))
+        .routes(routes!(workflows::show))
+        .routes(routes!(workflows::act))
+        .routes(routes!(cases::list))
+        .routes(routes!(audit::list));
+    let (router, description) = OpenApiRouter::with_openapi(openapi::outline()).nest(ROOT, routes).split_for_parts();
+    let description = std::sync::Arc::new(openapi::complete(description, engine.config.path_prefix()));
+    router
+        .route(DESCRIPTION, get(async move || Json(description)))
+        .method_not_allowed_fallback(wrong_method)
+        .route("/api", any(unknown_route))
+        .route("/api/", any(unknown_route))
+        .route("/api/{*rest}", any(unknown_route))
+        .with_state(engine)
+}
+
+async fn unknown_route(uri: Uri) -> ApiError {
+    let detail = format!("There is no route {}. {DESCRIPTION} lists the routes.", uri.path());
+    Problem::new(ProblemKind::NotFound, detail).into()
+}
+
+async fn wrong_method(method: Method, uri: Uri) -> ApiError {
+    let detail = format!("{} does not take {method}. Use a method from the Allow header.", uri.path());
+    Problem::new(ProblemKind::MethodNotAllowed, detail).into()
+}

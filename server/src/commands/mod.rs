@@ -1,0 +1,91 @@
+//! The command line, with a file for each command.
+
+mod check;
+mod demo;
+mod init;
+mod migrate;
+mod serve;
+mod sql;
+mod token;
+mod user;
+
+use std::path::PathBuf;
+
+use clap::{
+    Parser, Subcommand,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+use model::access::Role;
+
+use crate::{database::Location, logs};
+
+const CONFIG_FILE: &str = "sagadesk.yaml";
+
+#[derive(Parser)]
+#[command(name = "sagadesk", version, about)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten, next_help_heading = "Options of every command")]
+    database: Location,
+    /// How logs are written to standard error. SAGADESK_LOG filters them
+    #[arg(long, global = true, env = "SAGADESK_LOG_FORMAT", default_value = "text", value_name = "FORMAT")]
+    log_format: logs::Format,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the console with a demo shop and live orders
+    Demo(demo::Demo),
+    /// Run the coordinator, the API and the console
+    Serve(serve::Serve),
+    /// Write a commented sagadesk.yaml and a first flow in this folder
+    Init,
+    /// Validate flows and print their steps
+    Check(check::Check),
+    /// Print the SQL that a service's database needs to receive calls safely
+    Sql,
+    /// Bring the database's schema up to date
+    Migrate,
+    /// People who sign in to the console
+    #[command(subcommand)]
+    User(user::User),
+    /// Tokens for the API
+    #[command(subcommand)]
+    Token(token::Token),
+}
+
+impl Cli {
+    pub async fn run(self) -> anyhow::Result<()> {
+        logs::start(self.log_format)?;
+        match self.command {
+            Command::Demo(demo) => demo.run(&self.database).await,
+            Command::Serve(serve) => serve.run(&self.database).await,
+            Command::Init => init::run(),
+            Command::Check(check) => check.run(),
+            Command::Sql => sql::run(),
+            Command::Migrate => migrate::run(&self.database).await,
+            Command::User(user) => user.run(&self.database).await,
+            Command::Token(token) => token.run(&self.database).await,
+        }
+    }
+}
+
+#[derive(clap::Args)]
+struct ConfigOption {
+    /// The configuration [default: sagadesk.yaml, if this folder has one]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+impl ConfigOption {
+    fn file(self) -> Option<PathBuf> {
+        // A link that leads nowhere is a configuration that cannot be read, rather than none.
+        self.config.or_else(|| Some(PathBuf::from(CONFIG_FILE)).filter(|file| file.symlink_metadata().is_ok()))
+    }
+}
+
+fn one_of(roles: &[Role]) -> impl TypedValueParser<Value = Role> + use<> {
+    PossibleValuesParser::new(roles.iter().map(<&'static str>::from))
+        .try_map(|name| name.to_lowercase().parse::<Role>())
+}

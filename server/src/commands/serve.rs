@@ -1,0 +1,62 @@
+//! `sagadesk serve`.
+
+use std::io::{self, Write};
+
+use engine::{Engine, config::Config};
+
+use super::ConfigOption;
+use crate::{
+    database::Location,
+    health::Metrics,
+    http,
+    node::{self, Port},
+    signals::Signals,
+};
+
+#[derive(clap::Args)]
+pub struct Serve {
+    #[command(flatten)]
+    config: ConfigOption,
+    /// The host and port to serve on; port 0 picks a free one
+    #[arg(long, default_value = node::USUAL_ADDRESS, value_name = "ADDR")]
+    listen: String,
+}
+
+impl Serve {
+    pub async fn run(self, location: &Location) -> anyhow::Result<()> {
+        // Whatever can be refused without the database is, so that a mistake creates and changes nothing.
+        let config = self.config.file().map(|file| Config::load(&file)).transpose()?.unwrap_or_default();
+        let port = Port::bind(&node::resolve(&self.listen).await?).await?;
+        log_warnings(&config);
+
+        let (mut signals, metrics) = (Signals::listen()?, Metrics::record()?);
+        let start = async {
+            let database = location.open().await?;
+            let engine = Engine::launch(database.pool.clone(), config).await?;
+            let setup_secret = engine.accounts.setup_secret().await?;
+            anyhow::Ok((database, engine, setup_secret))
+        };
+        let Some(started) = signals.unless_stopped(start).await else { return Ok(()) };
+        let (_database, engine, setup_secret) = started?;
+
+        // A node keeps running though nobody reads its output.
+        let _ = io::stdout().write_all(greeting(&port, &engine.config, setup_secret).as_bytes());
+        port.serve(http::router(engine.clone(), metrics, false, None), engine, signals).await;
+        Ok(())
+    }
+}
+
+fn log_warnings(config: &Config) {
+    for checked in &config.flow_files {
+        for warning in &checked.warnings {
+            tracing::warn!(flow = checked.flow.name, line = warning.line, "{}", warning.message.replace('\n', " "));
+        }
+    }
+}
+
+fn greeting(port: &Port, config: &Config, setup_secret: Option<String>) -> String {
+    let base = config.public_url.as_ref().map_or_else(|| port.url(), |url| url.join(""));
+    let setup =
+        setup_secret.map(|secret| format!("Create the admin with this one-time link: {base}/setup?secret={secret}\n"));
+    format!("sagadesk is listening on http://{}\n{}", port.address, setup.unwrap_or_default())
+}
