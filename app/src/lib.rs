@@ -1,1 +1,32 @@
+//! The console. Every page is rendered on the server and works by links and forms; in a browser with scripts it is
+//! then hydrated, and stays live.
 
+#![recursion_limit = "256"]
+
+#[macro_use]
+mod words;
+
+mod accounts;
+#[cfg(feature = "hydrate")]
+mod browser;
+mod cases;
+mod clock;
+mod components;
+mod door;
+mod forms;
+mod live;
+mod shell;
+mod viewer;
+mod workflows;
+
+pub use door::Failed;
+#[cfg(feature = "ssr")]
+pub use door::Visit;
+#[cfg(feature = "ssr")]
+pub use forms::carry_out;
+pub use forms::{Fields, Rejected};
+pub use live::Pulse;
+#[cfg(feature = "ssr")]
+pub use shell::document;
+pub use viewer::{Theme, Viewer};
+pub use words::Language;

@@ -1,0 +1,31 @@
+//! The page behind the one-time link that creates the first admin.
+
+use leptos::prelude::*;
+use leptos_meta::Title;
+
+use crate::{
+    forms::{Hidden, PlainForm, typed},
+    shell::LanguageSwitch,
+    viewer::parameter,
+};
+
+#[component]
+pub fn Setup() -> impl IntoView {
+    let secret = parameter("secret").get_untracked();
+    view! {
+        <Title text=t!("setup-title") />
+        <section class="card stack">
+            <header class="spread"><h1>{t!("setup-title")}</h1><LanguageSwitch /></header>
+            <p>{t!("setup-about")}</p>
+            <PlainForm name="setup" class="stack">
+                <Hidden name="secret" value=secret />
+                <label>{t!("field-name")}<input name="name" value=typed("name") required autofocus autocomplete="username" /></label>
+                <label>
+                    {t!("field-new-password")}
+                    <input name="password" type="password" required minlength="8" autocomplete="new-password" />
+                </label>
+                <button class="button primary">{t!("setup-submit")}</button>
+            </PlainForm>
+        </section>
+    }
+}

@@ -1,0 +1,57 @@
+//! What the console's server functions share. Each is a thin door onto one of the engine's operations.
+
+use leptos::server_fn::{
+    codec::JsonEncoding,
+    error::{FromServerFnError, ServerFnErrorErr},
+};
+use model::problem::{Problem, ProblemKind};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Failed(pub Problem);
+
+impl FromServerFnError for Failed {
+    type Encoder = JsonEncoding;
+
+    fn from_server_fn_error(error: ServerFnErrorErr) -> Self {
+        let kind = match error {
+            ServerFnErrorErr::Args(_) | ServerFnErrorErr::MissingArg(_) => ProblemKind::InvalidRequest,
+            _ => ProblemKind::Unavailable,
+        };
+        Self(Problem::new(kind, error.to_string()))
+    }
+}
+
+/// The request being served.
+#[cfg(feature = "ssr")]
+#[derive(Clone)]
+pub struct Visit {
+    pub engine: engine::Engine,
+    pub user: Option<model::access::Caller>,
+}
+
+#[cfg(feature = "ssr")]
+impl Visit {
+    pub fn caller(&self) -> Result<model::access::Caller, Problem> {
+        self.user.clone().ok_or_else(|| Problem::new(ProblemKind::Unauthenticated, "Sign in first."))
+    }
+}
+
+/// Runs an operation as the signed-in user. A problem also sets the response's status.
+#[cfg(feature = "ssr")]
+pub async fn through<T, F: Future<Output = engine::Result<T>>>(
+    operation: impl FnOnce(engine::Engine, model::access::Caller) -> F,
+) -> Result<T, Failed> {
+    use leptos::prelude::{expect_context, use_context};
+    let (visit, response) = (expect_context::<Visit>(), use_context::<leptos_axum::ResponseOptions>());
+    let result = match visit.caller() {
+        Ok(caller) => operation(visit.engine, caller).await.map_err(Problem::from),
+        Err(problem) => Err(problem),
+    };
+    result.map_err(|problem| {
+        if let Some((response, status)) = response.zip(http::StatusCode::from_u16(problem.kind.http_status()).ok()) {
+            response.set_status(status);
+        }
+        Failed(problem)
+    })
+}

@@ -1,0 +1,142 @@
+//! Forms. With scripts a form is sent in the background, so a refusal leaves it as it was typed. Without, it is posted
+//! to the page's own address, and a refusal renders the page again with the message and what was typed.
+
+use leptos::{ev::SubmitEvent, prelude::*, server_fn::codec::Json};
+use leptos_router::{NavigateOptions, hooks::use_navigate};
+use model::problem::Problem;
+use serde::{Deserialize, Serialize};
+
+use crate::{components::ProblemNote, door::Failed, live::live, viewer::viewer};
+
+/// What a form sent, in order. The field `form` names the form.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Fields(pub Vec<(String, String)>);
+
+impl Fields {
+    pub fn find(&self, name: &str) -> Option<&str> {
+        self.0.iter().find(|(field, _)| field == name).map(|(_, value)| value.as_str())
+    }
+
+    pub fn text(&self, name: &str) -> &str {
+        self.find(name).unwrap_or_default()
+    }
+
+    /// A value that the page itself put in the form.
+    pub fn parsed<T: std::str::FromStr>(&self, name: &str) -> Result<T, Problem> {
+        self.text(name)
+            .parse()
+            .map_err(|_| Problem::invalid(format!("The form's {name} is missing or wrong. Load the page again.")))
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Rejected {
+    pub fields: Fields,
+    pub problem: Problem,
+}
+
+/// Carries out a form, and returns the console path to go to.
+#[cfg(feature = "ssr")]
+pub async fn carry_out(
+    engine: engine::Engine,
+    caller: model::access::Caller,
+    fields: Fields,
+) -> engine::Result<String> {
+    match fields.text("form") {
+        "act" => crate::workflows::act(&engine, &caller, &fields).await,
+        _ => Err(Problem::not_found("such form").into()),
+    }
+}
+
+#[server(prefix = "/console", endpoint = "submit", input = Json)]
+async fn submit(fields: Fields) -> Result<String, Failed> {
+    crate::door::through(|engine, caller| carry_out(engine, caller, fields)).await
+}
+
+/// The refusal of the form that this page answers, until the viewer moves on.
+#[derive(Clone, Copy)]
+pub struct Answered(pub StoredValue<Option<Rejected>>);
+
+fn answered() -> Option<Rejected> {
+    use_context::<Answered>()?.0.get_value()
+}
+
+/// What was typed into this field before a refusal.
+pub fn typed(name: &str) -> Option<String> {
+    answered()?.fields.find(name).map(str::to_owned)
+}
+
+/// The refusal of the named form, if this page answers it.
+pub fn refusal_of(form: &str) -> Option<Problem> {
+    answered().filter(|rejected| rejected.fields.text("form") == form).map(|rejected| rejected.problem)
+}
+
+#[component]
+pub fn Form(
+    name: &'static str,
+    #[prop(optional)] class: &'static str,
+    /// Holds the last refusal, for a form that reacts to one.
+    #[prop(optional)]
+    refusal: Option<RwSignal<Option<Problem>>>,
+    children: Children,
+) -> impl IntoView {
+    let refusal = refusal.unwrap_or_default();
+    refusal.set(refusal_of(name));
+    let (is_sending, live, navigate, prefix) = (RwSignal::new(false), live(), use_navigate(), viewer().prefix.clone());
+    let send = move |event: SubmitEvent| {
+        event.prevent_default();
+        if is_sending.get_untracked() {
+            return;
+        }
+        is_sending.set(true);
+        let (fields, navigate, prefix) = (fields_of(&event), navigate.clone(), prefix.clone());
+        leptos::task::spawn_local(async move {
+            let result = submit(fields).await;
+            is_sending.try_set(false);
+            refusal.try_set(result.clone().err().map(|Failed(problem)| problem));
+            if let Ok(path) = result {
+                navigate(
+                    &format!("{prefix}{path}"),
+                    NavigateOptions { resolve: false, replace: true, ..Default::default() },
+                );
+            }
+            live.refresh();
+        });
+    };
+    view! {
+        <form method="post" class=class aria-busy=move || is_sending.get().to_string() on:submit=send>
+            <Hidden name="form" value=name />
+            {move || refusal.get().map(|problem| view! { <ProblemNote problem /> })}
+            {children()}
+        </form>
+    }
+}
+
+/// A form that changes a cookie, and so always loads a new page.
+#[component]
+pub fn PlainForm(name: &'static str, #[prop(optional)] class: &'static str, children: Children) -> impl IntoView {
+    view! {
+        <form method="post" class=class>
+            <Hidden name="form" value=name />
+            {refusal_of(name).map(|problem| view! { <ProblemNote problem /> })}
+            {children()}
+        </form>
+    }
+}
+
+#[component]
+pub fn Hidden(#[prop(into)] name: String, #[prop(into)] value: String) -> impl IntoView {
+    view! { <input type="hidden" name=name value=value /> }
+}
+
+fn fields_of(event: &SubmitEvent) -> Fields {
+    let entries = web_sys::FormData::new_with_form(&event_target(event))
+        .map(|data| js_sys::Array::from(&data))
+        .unwrap_or_default();
+    let pair = |entry: wasm_bindgen::JsValue| {
+        let entry = js_sys::Array::from(&entry);
+        entry.get(0).as_string().zip(entry.get(1).as_string())
+    };
+    let pressed = event.submitter().and_then(|button| button.get_attribute("name").zip(button.get_attribute("value")));
+    Fields(entries.iter().filter_map(pair).chain(pressed).collect())
+}

@@ -1,0 +1,93 @@
+//! What surrounds every page, and which page an address shows.
+
+#[cfg(feature = "ssr")]
+mod document;
+mod navigation;
+mod top_bar;
+
+use std::sync::Arc;
+
+#[cfg(feature = "ssr")]
+pub use document::document;
+use leptos::prelude::*;
+use leptos_meta::{Title, provide_meta_context};
+use leptos_router::{
+    components::{FlatRoutes, Route, Router},
+    hooks::use_location,
+    path,
+};
+use model::problem::Problem;
+pub use top_bar::LanguageSwitch;
+
+use self::{navigation::Navigation, top_bar::TopBar};
+use crate::{
+    Viewer,
+    accounts::{Setup, SignIn},
+    cases::QueuePage,
+    components::ProblemPage,
+    forms::Answered,
+    live::Live,
+    viewer::viewer,
+    workflows::{ListPage, WorkflowPage},
+};
+
+#[component]
+pub fn App(viewer: Arc<Viewer>) -> impl IntoView {
+    let live = Live::new(viewer.pulse.clone());
+    provide_meta_context();
+    provide_context(live);
+    provide_context(Answered(StoredValue::new(viewer.rejected.clone())));
+    provide_context(viewer.clone());
+    #[cfg(feature = "hydrate")]
+    Effect::new(move || untrack(|| crate::browser::come_alive(live)));
+    view! {
+        <Title formatter=|page: String| format!("{page} · sagadesk") />
+        <Router base=viewer.prefix.clone()>
+            <Frame />
+        </Router>
+    }
+}
+
+#[component]
+fn Frame() -> impl IntoView {
+    let (location, Answered(answered)) = (use_location(), expect_context());
+    Effect::watch(
+        move || (location.pathname.get(), location.search.get()),
+        move |_, _, _| answered.set_value(None),
+        false,
+    );
+    if viewer().user.is_none() {
+        return view! { <main class="gate"><Pages /></main> }.into_any();
+    }
+    view! {
+        <a class="skip" href="#page" rel="external">{t!("skip-to-page")}</a>
+        <div class="desk">
+            <Navigation />
+            <TopBar />
+            <main id="page" class="stack"><Pages /></main>
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+fn Pages() -> impl IntoView {
+    view! {
+        <FlatRoutes fallback=NotFound>
+            <Route path=path!("/sign-in") view=SignIn />
+            <Route path=path!("/setup") view=Setup />
+            <Route path=path!("/workflows") view=ListPage />
+            <Route path=path!("/workflows/:id") view=WorkflowPage />
+            <Route path=path!("/queue") view=QueuePage />
+        </FlatRoutes>
+    }
+}
+
+#[component]
+fn NotFound() -> impl IntoView {
+    #[cfg(feature = "ssr")]
+    if let Some(response) = use_context::<leptos_axum::ResponseOptions>() {
+        response.set_status(http::StatusCode::NOT_FOUND);
+    }
+    view! { <ProblemPage problem=Problem::not_found("such page") /> }
+}

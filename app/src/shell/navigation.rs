@@ -1,0 +1,40 @@
+//! The list of pages.
+
+use leptos::prelude::*;
+use leptos_router::hooks::use_location;
+
+use crate::{
+    live::live,
+    viewer::{href, viewer},
+};
+
+#[component]
+pub fn Navigation() -> impl IntoView {
+    let pulse = live().pulse;
+    view! {
+        <nav class="pages" aria-label=t!("nav-label")>
+            <a class="brand" href=href("/") rel="external">"sagadesk"</a>
+            <Link path="/workflows" label=t!("nav-workflows") />
+            <Link path="/queue" label=t!("nav-queue") count=Signal::derive(move || pulse.read().open_cases) />
+            {viewer().is_demo.then(|| view! { <a class="aside" href=href("/shop") rel="external">{t!("nav-shop")}</a> })}
+        </nav>
+    }
+}
+
+#[component]
+fn Link(path: &'static str, label: String, #[prop(optional)] count: Option<Signal<i64>>) -> impl IntoView {
+    let (address, shown) = (href(path), use_location().pathname);
+    let current = address.clone();
+    let badge = move || {
+        count
+            .map(|count| count.get())
+            .filter(|count| *count > 0)
+            .map(|count| view! { <span class="badge">{count}</span> })
+    };
+    view! {
+        <a href=address aria-current=move || shown.read().starts_with(&current).then_some("page")>
+            {label}
+            {badge}
+        </a>
+    }
+}

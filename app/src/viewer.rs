@@ -1,0 +1,65 @@
+//! Who is looking, and how they want things shown. The server hands it to the browser with the page, so that both
+//! render the same.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use model::access::{Caller, Right};
+use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr};
+
+use crate::{Language, Pulse, Rejected};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Theme {
+    #[default]
+    System,
+    Light,
+    Dark,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Viewer {
+    pub user: Option<Caller>,
+    pub language: Language,
+    pub theme: Theme,
+    /// Minutes east of UTC, as the browser last told us.
+    pub offset_minutes: i32,
+    /// The path under which the console is served: empty, or such as `/sagas`.
+    pub prefix: String,
+    pub is_demo: bool,
+    pub pulse: Pulse,
+    /// The form that this page answers, if it was refused.
+    pub rejected: Option<Rejected>,
+}
+
+impl Viewer {
+    pub fn may(&self, right: Right) -> bool {
+        self.user.as_ref().is_some_and(|user| user.may(right))
+    }
+}
+
+pub fn viewer() -> Arc<Viewer> {
+    use_context().unwrap_or_default()
+}
+
+/// The address of one of the console's own paths.
+pub fn href(path: &str) -> String {
+    format!("{}{path}", viewer().prefix)
+}
+
+/// The same, with those of the parameters that have a value.
+pub fn href_with(path: &str, parameters: &[(&str, &str)]) -> String {
+    let given = parameters.iter().filter(|(_, value)| !value.is_empty());
+    match form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish() {
+        query if query.is_empty() => href(path),
+        query => href(&format!("{path}?{query}")),
+    }
+}
+
+/// A parameter of the current address; empty when absent.
+pub fn parameter(name: &'static str) -> Memo<String> {
+    let query = leptos_router::hooks::use_query_map();
+    Memo::new(move |_| query.read().get(name).unwrap_or_default())
+}

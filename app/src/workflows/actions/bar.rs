@@ -1,0 +1,56 @@
+//! The buttons for the actions that apply, and why the others do not.
+
+use leptos::prelude::*;
+use model::{
+    action::{Action, WhyNot},
+    status::Status,
+};
+use strum::VariantArray;
+
+use super::Offer;
+use crate::{
+    viewer::{href_with, parameter},
+    words::key,
+    workflows::page::Story,
+};
+
+#[component]
+pub fn ActionBar(story: Signal<Story>) -> impl IntoView {
+    let revision = parameter("revision");
+    move || {
+        let story = story.read();
+        let is_stuck = story.workflow.status == Status::Stuck;
+        let why_not = |offer: Offer| -> Option<WhyNot> {
+            let action = match offer {
+                Offer::MarkDone if !is_stuck => Action::Retry,
+                _ => offer.action(),
+            };
+            let why = story.situation.unavailable.iter().find(|entry| entry.action == action)?.why;
+            // The dialog lets the person state that the step was not applied.
+            (why != WhyNot::MaybeNoWayBack).then_some(why)
+        };
+        let offers = Offer::VARIANTS.iter().copied().filter(|offer| !(is_stuck && *offer == Offer::Pause));
+        let button = |(index, offer): (usize, Offer)| {
+            let address = href_with(&story.path(), &[("action", offer.into()), ("revision", &revision.read())]);
+            view! { <a class="button" class:primary={index == 0 && offer != Offer::Compensate} href=address data-noscroll>{t!(key("offer", offer))}</a> }
+        };
+        let excuse = |offer: Offer| {
+            let why = why_not(offer)?;
+            Some(view! { <dt>{t!(key("dialog", offer))}</dt><dd>{t!(key("why-not", why))}</dd> })
+        };
+        let excuses: Vec<_> = offers.clone().filter_map(excuse).collect();
+        (!story.workflow.actions.is_empty()).then(|| {
+            view! {
+                <div class="actions" role="group" aria-label=t!("actions-label")>
+                    {offers.filter(|offer| why_not(*offer).is_none()).enumerate().map(button).collect_view()}
+                    {(!excuses.is_empty()).then(|| view! {
+                        <details class="menu">
+                            <summary>{t!("actions-unavailable")}</summary>
+                            <dl class="card excuses">{excuses}</dl>
+                        </details>
+                    })}
+                </div>
+            }
+        })
+    }
+}

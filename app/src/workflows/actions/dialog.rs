@@ -1,0 +1,154 @@
+//! The dialog of an action: what will happen, then the reason.
+
+use leptos::prelude::*;
+use model::{
+    access::Right,
+    action::Action,
+    machine::Stop,
+    problem::{Problem, ProblemKind},
+    status::Status,
+    view::{CallState, UndoPlan},
+};
+
+use super::{
+    Offer,
+    fix::{FixFields, NewValues},
+};
+use crate::{
+    components::{Dialog, Glyph, Icon, ProblemNote, StatusPill},
+    forms::{Form, Hidden, refusal_of, typed},
+    viewer::{href_with, parameter, viewer},
+    words::key,
+    workflows::{
+        page::{Story, sentence},
+        wording::{call_title, undo_title},
+    },
+};
+
+#[component]
+pub fn ActionDialog(story: Signal<Story>) -> impl IntoView {
+    let (asked, revision) = (parameter("action"), parameter("revision"));
+    move || {
+        let Ok(offer) = asked.read().parse::<Offer>() else {
+            return refusal_of("act").map(|problem| view! { <ProblemNote problem /> }.into_any());
+        };
+        // The dialog is built once, from the workflow as it was when the dialog opened.
+        Some(untrack(|| {
+            let close = href_with(&story.read().path(), &[("revision", &revision.read())]);
+            let title = format!("{} · {}", t!(key("dialog", offer)), story.read().name());
+            let refusal = viewer().user.as_ref().and_then(|user| user.require(Right::Act).err());
+            let body = {
+                let close = close.clone();
+                move || match refusal {
+                    Some(problem) => view! { <ProblemNote problem /> }.into_any(),
+                    None => view! { <ActionForm offer story close /> }.into_any(),
+                }
+            };
+            view! { <Dialog title close>{body()}</Dialog> }.into_any()
+        }))
+    }
+}
+
+#[component]
+fn ActionForm(offer: Offer, story: Signal<Story>, close: String) -> impl IntoView {
+    let opened_on = story.get_untracked();
+    let pauses_first = offer == Offer::MarkDone && opened_on.workflow.status != Status::Stuck;
+    let action = if pauses_first { Action::Pause } else { offer.action() };
+    let (seen, refusal) = (RwSignal::new(opened_on.clone()), RwSignal::new(None::<Problem>));
+    let is_stale =
+        Memo::new(move |_| refusal.read().as_ref().is_some_and(|problem| problem.kind == ProblemKind::Stale));
+    // Only once the person has been told of a conflict does the form take up the newer revision, and only once.
+    let may_catch_up = StoredValue::new(false);
+    Effect::watch(move || refusal.track(), move |_, _, _| may_catch_up.set_value(is_stale.get_untracked()), false);
+    Effect::new(move || {
+        refusal.track();
+        if story.read().workflow.revision != seen.read_untracked().workflow.revision && may_catch_up.get_value() {
+            may_catch_up.set_value(false);
+            seen.set(story.get_untracked());
+        }
+    });
+    let in_doubt = Memo::new(move |_| story.read().current().is_some_and(|call| call.in_doubt));
+    let needed = match (&opened_on.situation.stop, action) {
+        (Some(Stop::Needs(paths) | Stop::ReplyLacks(paths)), Action::Retry) => paths.clone(),
+        (_, Action::MarkDone) => opened_on.situation.values_to_supply.clone(),
+        _ => Vec::new(),
+    };
+    let to_fix = (offer == Offer::Fix).then(|| opened_on.to_fix.clone());
+    let (reason_label, confirm) = match action {
+        Action::MarkDone => (t!("field-reference"), t!(key("confirm", offer))),
+        _ if pauses_first => (t!("field-reason"), t!("confirm-stop-retries")),
+        _ => (t!("field-reason"), t!(key("confirm", offer))),
+    };
+    view! {
+        <Form name="act" class="stack" refusal>
+            <Hidden name="id" value=opened_on.workflow.id.to_string() />
+            <Hidden name="action" value=action.to_string() />
+            <Hidden name="offer" value={<&str>::from(offer)} />
+            <input type="hidden" name="revision" value=move || seen.read().workflow.revision />
+            {move || is_stale.get().then(|| moved_on(&seen.read()))}
+            {move || consequences(offer, pauses_first, &seen.read())}
+            {to_fix.map(|document| view! { <FixFields document except=needed.clone() /> })}
+            <NewValues paths=needed />
+            {move || (in_doubt.get() && matches!(offer, Offer::Fix | Offer::Compensate)).then(not_applied)}
+            <label>
+                {reason_label}
+                <input name="reason" value=typed("reason") required maxlength="2000" autocomplete="off" autofocus={offer != Offer::Fix} />
+            </label>
+            <footer>
+                <a class="button" href=close data-noscroll>{t!("cancel")}</a>
+                <button class="button primary" class:danger=matches!(offer, Offer::Compensate | Offer::Resolve)>{confirm}</button>
+            </footer>
+        </Form>
+    }
+}
+
+/// Where the workflow stands after someone or something else moved it.
+fn moved_on(story: &Story) -> impl IntoView + use<> {
+    let last_action = story.workflow.timeline.iter().rfind(|entry| entry.detail.reason.is_some());
+    let who = last_action.map(|entry| {
+        t!(
+            "last-action",
+            actor = entry.actor.clone().unwrap_or_default(),
+            reason = entry.detail.reason.clone().unwrap_or_default()
+        )
+    });
+    view! { <p><StatusPill status=story.workflow.status /> " " {who}</p> }
+}
+
+fn consequences(offer: Offer, pauses_first: bool, story: &Story) -> AnyView {
+    let situation = &story.situation;
+    let step = story.current().map(call_title).unwrap_or_default();
+    let is_finished = story.current().is_some_and(|call| call.state == CallState::Done);
+    let text = match offer {
+        Offer::Retry | Offer::Fix | Offer::MarkDone if is_finished => t!("will-go-on", step = step),
+        Offer::Retry | Offer::Fix if situation.stop == Some(Stop::KeysForgotten) => t!("will-confirm", step = step),
+        Offer::MarkDone if pauses_first => t!("will-stop-retries", step = step),
+        Offer::Compensate if situation.undo_plan.is_empty() => t!("will-undo-nothing"),
+        Offer::Resolve if !situation.facts.iter().any(|fact| fact.outstanding) => t!("will-resolve-clean"),
+        _ => t!(key("will", offer), step = step),
+    };
+    let undo = |plan: &UndoPlan| {
+        let title = undo_title(&plan.step_title, plan.title.as_ref());
+        if plan.by_hand { t!("undo-by-hand", step = title) } else { title }
+    };
+    let items: Vec<String> = match offer {
+        Offer::Compensate => situation.undo_plan.iter().map(undo).collect(),
+        Offer::Resolve => situation.facts.iter().filter(|fact| fact.outstanding).map(sentence).collect(),
+        _ => Vec::new(),
+    };
+    let list = (!items.is_empty())
+        .then(|| view! { <ol>{items.into_iter().map(|item| view! { <li>{item}</li> }).collect_view()}</ol> });
+    view! { <div class="will"><p>{text}</p>{list}</div> }.into_any()
+}
+
+fn not_applied() -> impl IntoView {
+    view! {
+        <div class="note warn stack">
+            <p><Icon glyph=Glyph::Question /> " " {t!("doubt-warning")}</p>
+            <label class="check">
+                <input type="checkbox" name="not_applied" value="yes" checked=typed("not_applied").is_some() />
+                {t!("doubt-statement")}
+            </label>
+        </div>
+    }
+}

@@ -1,0 +1,105 @@
+//! Turns an action's form into the engine's request.
+
+use engine::Engine;
+use model::{
+    access::{Caller, Right},
+    action::{Action, ActionRequest},
+    ids::WorkflowId,
+    json::{Field, FieldKind, Json, Path},
+    problem::{Problem, ProblemKind},
+};
+
+use super::Offer;
+use crate::Fields;
+
+pub async fn act(engine: &Engine, caller: &Caller, fields: &Fields) -> engine::Result<String> {
+    caller.require(Right::Act)?;
+    let (id, action, revision): (WorkflowId, Action, u32) =
+        (fields.parsed("id")?, fields.parsed("action")?, fields.parsed("revision")?);
+    let patch = match action {
+        Action::Retry | Action::MarkDone => {
+            Some(patch_of(fields, &engine.payload_to_fix(caller, id, revision).await?)?)
+        }
+        _ => None,
+    };
+    let (reason, not_applied) = (fields.text("reason").to_owned(), fields.find("not_applied").is_some());
+    let workflow = engine.act(caller, id, ActionRequest { action, reason, revision, patch, not_applied }).await?;
+    let goes_on = action == Action::Pause && fields.parsed("offer") == Ok(Offer::MarkDone);
+    Ok(format!(
+        "/workflows/{id}?done={action}&revision={}{}",
+        workflow.revision,
+        if goes_on { "&action=mark_done" } else { "" }
+    ))
+}
+
+fn patch_of(fields: &Fields, payload: &Json) -> Result<Json, Problem> {
+    let mut fixed = payload.clone();
+    if let Some((was, json)) = fields.find("json_was").zip(fields.find("json")).filter(|(was, json)| was != json) {
+        fixed = fixed.patched(&raw_json(was)?.patch_to(&raw_json(json)?));
+    }
+    let mut supplied = Vec::new();
+    for (name, typed) in &fields.0 {
+        let Some((sort @ ("field" | "new"), place)) = name.split_once(':') else { continue };
+        if sort == "field" && fields.text(&format!("was:{place}")) == typed {
+            continue;
+        }
+        let path: Path = place.parse().map_err(Problem::invalid)?;
+        let kind = payload
+            .at(&path)
+            .filter(|_| sort == "field")
+            .map_or(FieldKind::Empty, |old| Field::of(path.clone(), &old).kind);
+        let wrong =
+            || Problem::new(ProblemKind::InvalidValue, format!("{path} must keep its type.")).about(path.to_string());
+        fixed = fixed.with(path.segments(), Field::read(kind, typed).ok_or_else(wrong)?);
+        supplied.extend(path.root().filter(|_| sort == "new").map(Path::member));
+    }
+    // A supplied value counts even where an earlier step happened to leave the same one.
+    let with_supplied = |patch: Json, root: &Path| match (patch.at(root), fixed.at(root)) {
+        (None, Some(value)) => patch.with(root.segments(), value),
+        _ => patch,
+    };
+    Ok(supplied.iter().fold(payload.patch_to(&fixed), with_supplied))
+}
+
+fn raw_json(text: &str) -> Result<Json, Problem> {
+    let json = Json::parse(text).map_err(|error| Problem::invalid(format!("The raw JSON cannot be read: {error}.")))?;
+    json.check_as_payload("The raw JSON").map(|()| json)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn patch(payload: &str, fields: &[(&str, &str)]) -> Result<String, ProblemKind> {
+        let fields = Fields(fields.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect());
+        patch_of(&fields, &Json::parse(payload).unwrap())
+            .map(|patch| patch.as_str().to_owned())
+            .map_err(|problem| problem.kind)
+    }
+
+    #[test]
+    fn only_changed_fields_are_patched_and_they_keep_their_type() {
+        let payload = r#"{"zip":"00000","n":1,"other":"changed by a colleague"}"#;
+        let form = [
+            ("was:zip", "00000"),
+            ("field:zip", "04524"),
+            ("was:n", "1"),
+            ("field:n", " 9007199254740993"),
+            ("was:other", "old"),
+            ("field:other", "old"),
+        ];
+        assert_eq!(patch(payload, &form).unwrap(), r#"{"zip":"04524","n":9007199254740993}"#);
+        assert_eq!(patch(payload, &[("was:n", "1"), ("field:n", "1,000")]), Err(ProblemKind::InvalidValue));
+    }
+
+    #[test]
+    fn raw_json_is_patched_by_its_difference() {
+        let form = [("json_was", r#"{"a":1,"b":2,"c":null}"#), ("json", "{\r\n\"a\": 5, \"c\": null}")];
+        assert_eq!(patch(r#"{"a":1,"b":2,"c":null}"#, &form).unwrap(), r#"{"b":null,"a":5}"#);
+    }
+
+    #[test]
+    fn a_supplied_value_is_sent_even_if_the_payload_has_it() {
+        assert_eq!(patch(r#"{"id":"x1"}"#, &[("new:id", "x1")]).unwrap(), r#"{"id":"x1"}"#);
+    }
+}

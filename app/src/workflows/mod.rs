@@ -1,0 +1,11 @@
+//! Finding a workflow, reading it and acting on it.
+
+mod actions;
+mod list;
+mod page;
+pub mod wording;
+
+#[cfg(feature = "ssr")]
+pub use actions::act;
+pub use list::ListPage;
+pub use page::WorkflowPage;

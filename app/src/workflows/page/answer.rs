@@ -1,0 +1,97 @@
+//! The plain answer: where it is, what has and has not happened to the customer, and what happens next.
+
+use leptos::prelude::*;
+use model::{
+    flow::OnDeadline,
+    machine::{Op, Stop},
+    status::Status,
+    time::Time,
+    view::{Fact, StepState},
+};
+
+use super::Story;
+use crate::{
+    clock::{moment, now, timer},
+    components::{CopyButton, Glyph, Icon, look_of},
+    words::{key, own},
+    workflows::wording::{call_title, stop_title},
+};
+
+pub fn answer(story: &Story) -> impl IntoView + use<> {
+    let (headline, situation) = (headline(story), &story.situation);
+    let sentences: Vec<String> = situation.facts.iter().map(sentence).collect();
+    let for_customer = format!("{}: {headline}\n{}", story.name(), sentences.join(" "));
+    let is_trying = situation.fix_by.is_some() && story.current().is_some_and(|call| call.failure.is_some());
+    let next_try = is_trying.then(|| countdown(t!("next-try"), "", situation.next_try_at));
+    let time_left = situation.fix_by.map(|at| countdown(t!("time-left-to-fix"), "warn", Some(at)));
+    view! {
+        <section class=format!("card answer {}", look_of(story.workflow.status).0) aria-label=t!("answer-label")>
+            <div>
+                <h2>{headline}</h2>
+                <ul class="facts">{situation.facts.iter().map(fact).collect_view()}</ul>
+                <p class="quiet">{next(story)} " " <CopyButton label=t!("copy-for-customer") text=for_customer /></p>
+            </div>
+            <div class="countdowns">{next_try}{time_left}</div>
+        </section>
+    }
+}
+
+fn countdown(label: String, tone: &'static str, until: Option<Time>) -> impl IntoView {
+    let left = move || {
+        until.map(|until| until - now()).filter(|left| left.num_milliseconds() > 0).map_or_else(|| t!("now"), timer)
+    };
+    view! { <p role="timer"><span>{label}</span><b class=tone>{left}</b></p> }
+}
+
+fn headline(story: &Story) -> String {
+    let situation = &story.situation;
+    let (call, refusal) = (story.current(), situation.refusal.as_ref().map(own));
+    let step = call.map(call_title).unwrap_or_default();
+    let with_refusal = |sentence: String| refusal.iter().cloned().chain([sentence]).collect::<Vec<_>>().join(" ");
+    let failing = || match (call.map(|call| call.op), situation.cause.as_ref().is_some_and(|cause| cause.refused)) {
+        (Some(Op::Undo), _) => t!("headline-undo-failing", step = step.as_str()),
+        (_, true) => refusal.clone().unwrap_or_else(|| t!("headline-refused", step = step.as_str())),
+        (_, false) => t!("headline-failing", step = step.as_str()),
+    };
+    match (story.workflow.status, &situation.stop) {
+        (Status::Stuck, Some(Stop::OutOfTime | Stop::UndoRefused | Stop::NoWayBack)) | (Status::Blocked, _) => {
+            failing()
+        }
+        (Status::Stuck, Some(stop)) => {
+            format!("{}.", stop_title(stop, call.map(|call| own(&call.step_title)).unwrap_or_default()))
+        }
+        (Status::Compensating, _) if situation.cause.is_some() => failing(),
+        (Status::Compensating, _) => with_refusal(t!("headline-compensating")),
+        (Status::Compensated, _) => with_refusal(t!("headline-compensated")),
+        (Status::Completed, _) => t!("headline-completed"),
+        (Status::Resolved, _) => t!("headline-resolved"),
+        (Status::Running | Status::Stuck, _) => t!("headline-running", step = step.as_str()),
+    }
+}
+
+fn next(story: &Story) -> impl IntoView + use<> {
+    let (status, fix_by, on_deadline) = (story.workflow.status, story.situation.fix_by, story.situation.on_deadline);
+    let needs_hand = matches!(story.situation.stop, Some(Stop::KeysForgotten));
+    move || match (status, fix_by, on_deadline) {
+        (_, Some(at), OnDeadline::Undo) => t!("next-retry-then-undo", time = moment(at)),
+        (_, Some(at), OnDeadline::Stuck) => t!("next-retry-then-stuck", time = moment(at)),
+        (Status::Stuck, ..) if needs_hand => t!("next-confirm"),
+        (Status::Stuck, ..) => t!("next-stuck"),
+        _ if status.has_ended() => t!("next-ended"),
+        _ => t!("next-running"),
+    }
+}
+
+pub fn sentence(fact: &Fact) -> String {
+    fact.says.as_ref().map_or_else(|| t!(key("fact", fact.state), step = own(&fact.title)), own)
+}
+
+fn fact(fact: &Fact) -> impl IntoView + use<> {
+    let (tone, glyph) = match fact.state {
+        StepState::Done => ("good", Glyph::Check),
+        StepState::Undone => ("back", Glyph::Undo),
+        StepState::InDoubt => ("warn", Glyph::Question),
+        _ => ("quiet", Glyph::Pending),
+    };
+    view! { <li class=tone><Icon glyph /><span>{sentence(fact)}</span></li> }
+}

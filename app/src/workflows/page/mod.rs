@@ -1,0 +1,136 @@
+//! The workflow page: first a plain answer, then the evidence.
+
+mod answer;
+mod axis;
+mod case;
+mod history;
+mod payload;
+mod timeline;
+
+pub use answer::sentence;
+use leptos::{prelude::*, server_fn::codec::Json};
+use leptos_meta::Title;
+use leptos_router::hooks::use_params_map;
+use model::{
+    action::Action,
+    view::{CallView, Situation, WorkflowView},
+};
+pub use payload::Document;
+use serde::{Deserialize, Serialize};
+
+use super::actions::{ActionBar, ActionDialog};
+use crate::{
+    clock::{age, moment, now},
+    components::{Glyph, Icon, StatusPill},
+    door::Failed,
+    live::live_page,
+    viewer::parameter,
+    words::{key, own},
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Story {
+    /// Without its payload, which may be a megabyte.
+    pub workflow: WorkflowView,
+    pub situation: Situation,
+    pub payload: Document,
+    /// What a fix would change, for a viewer who may make one.
+    pub to_fix: Document,
+}
+
+impl Story {
+    pub fn name(&self) -> String {
+        format!("{} {}", own(&self.situation.title), self.workflow.key)
+    }
+
+    pub fn path(&self) -> String {
+        format!("/workflows/{}", self.workflow.id)
+    }
+
+    pub fn current(&self) -> Option<&CallView> {
+        self.situation.calls.get(self.situation.current?)
+    }
+}
+
+#[server(prefix = "/console", endpoint = "workflow", input = Json)]
+async fn read_story(id: String) -> Result<Story, Failed> {
+    use model::problem::Problem;
+    crate::door::through(|engine, caller| async move {
+        let id = id.parse().map_err(|_| Problem::not_found("such workflow"))?;
+        let mut workflow = engine.workflow(&caller, id).await?;
+        let situation = workflow.situation.take().ok_or_else(|| Problem::not_found("such workflow"))?;
+        let payload = Document::of(&std::mem::replace(&mut workflow.payload, model::json::Json::null()));
+        let to_fix = match workflow.actions.contains(&Action::Retry) {
+            // If the workflow has moved meanwhile, a fix made from this page would be refused as stale anyway.
+            true => engine
+                .payload_to_fix(&caller, id, workflow.revision)
+                .await
+                .map_or(payload.clone(), |json| Document::of(&json)),
+            false => Document::default(),
+        };
+        Ok(Story { workflow, situation, payload, to_fix })
+    })
+    .await
+}
+
+#[component]
+pub fn WorkflowPage() -> impl IntoView {
+    // An action leads to an address with its revision in it, so the page that reports it is read after it.
+    let (path, revision) = (use_params_map(), parameter("revision"));
+    let key = Memo::new(move |_| (path.read().get("id").unwrap_or_default(), revision.get()));
+    live_page(
+        key,
+        |(id, _)| read_story(id),
+        |story| {
+            view! {
+                <Title text=story.read_untracked().name() />
+                <header class="heading">{move || heading(&story.read())}<ActionBar story /></header>
+                <Outcome />
+                {move || answer::answer(&story.read())}
+                <div class="columns">
+                    <div class="stack">
+                        {move || timeline::timeline(&story.read())}
+                        {move || history::history(&story.read())}
+                    </div>
+                    <div class="stack">
+                        {move || case::case(&story.read())}
+                        {move || payload::payload(&story.read())}
+                    </div>
+                </div>
+                <ActionDialog story />
+            }
+            .into_any()
+        },
+    )
+}
+
+fn heading(story: &Story) -> impl IntoView + use<> {
+    let WorkflowView { started_at, status, version, .. } = story.workflow;
+    let flow = story.workflow.flow.clone();
+    let facts = move || {
+        t!(
+            "started-line",
+            time = moment(started_at),
+            age = age(now() - started_at),
+            flow = flow.as_str(),
+            version = version
+        )
+    };
+    view! {
+        <div class="title">
+            <h1>{story.name()}</h1>
+            <StatusPill status />
+            <span class="quiet">{facts}</span>
+        </div>
+    }
+}
+
+/// Says what the viewer's last action did.
+#[component]
+fn Outcome() -> impl IntoView {
+    let done = parameter("done");
+    move || {
+        let action: Action = done.read().parse().ok()?;
+        Some(view! { <p class="note good" role="status"><Icon glyph=Glyph::Check />{t!(key("done", action))}</p> })
+    }
+}

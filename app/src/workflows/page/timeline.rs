@@ -1,0 +1,159 @@
+//! The calls on a time axis. A row opens to its request, its reply and its last error.
+
+use leptos::prelude::*;
+use model::{
+    access::Right,
+    machine::Op,
+    time::Time,
+    timeline::{Entry, EntryKind},
+    view::{CallState, CallView},
+};
+
+use super::{Story, axis::Axis, history::entry_title};
+use crate::{
+    clock::{Moment, hour_and_minute, length, moment, now},
+    components::{CopyButton, Glyph, Icon},
+    viewer::viewer,
+    words::key,
+    workflows::wording::{call_title, failure_name},
+};
+
+pub fn timeline(story: &Story) -> impl IntoView + use<> {
+    let axis = Axis { start: story.workflow.started_at, end: story.workflow.ended_at };
+    let labels = (0..4).map(|quarter| view! { <span>{move || axis.label(quarter)}</span> }).collect_view();
+    let rows = story
+        .situation
+        .calls
+        .iter()
+        .enumerate()
+        .map(|(index, call)| row(story, call, story.situation.current == Some(index), axis));
+    view! {
+        <section class="card timeline">
+            <h2>{t!("timeline")}</h2>
+            <div class="lane axis" aria-hidden="true"><span></span><div class="track">{labels}</div></div>
+            {rows.collect_view()}
+            {people(story, axis)}
+        </section>
+    }
+}
+
+fn look_of(call: &CallView) -> (&'static str, Glyph) {
+    match call.state {
+        CallState::Pending => ("quiet", Glyph::Pending),
+        CallState::Running => ("busy", Glyph::Forward),
+        CallState::Failing => ("warn", Glyph::Clock),
+        CallState::Stopped => ("bad", Glyph::Stop),
+        CallState::GivenUp if call.in_doubt => ("warn", Glyph::Question),
+        CallState::GivenUp => ("bad", Glyph::Cross),
+        CallState::Done if call.op == Op::Undo => ("back", Glyph::Undo),
+        CallState::Done => ("good", Glyph::Check),
+        CallState::DoneByHand => ("busy", Glyph::Hand),
+    }
+}
+
+fn row(story: &Story, call: &CallView, is_current: bool, axis: Axis) -> impl IntoView + use<> {
+    let (tone, glyph) = look_of(call);
+    // The tries of a stuck call stopped at its last failure, though the call has not ended.
+    let last_try = call.failure.as_ref().map(|failure| failure.at).filter(|_| call.state == CallState::Stopped);
+    let (from, to) = (call.started_at.or(call.ended_at), call.ended_at.or(last_try));
+    let tries = (call.tries > 1).then(|| t!("tries", count = call.tries));
+    let by_hand = (call.state == CallState::DoneByHand).then(|| t!(key("call", call.state)));
+    let caption =
+        [by_hand, tries, call.failure.as_ref().map(failure_name)].into_iter().flatten().collect::<Vec<_>>().join(" · ");
+    let deadline = story.situation.fix_by.filter(|_| is_current);
+    let is_open = is_current && call.failure.is_some() && viewer().may(Right::Act);
+    let irreversible =
+        (call.irreversible && call.op == Op::Run).then(|| view! { <span class="pill quiet">{t!("no-undo")}</span> });
+    view! {
+        <details class=tone class:current=is_current open=is_open>
+            <summary class="lane">
+                <span class="step"><Icon glyph /><span>{call_title(call)}</span>{irreversible}
+                    <span class="unseen">{t!(key("call", call.state))}</span>
+                </span>
+                <span class="track">{from.map(|from| bar(axis, from, to, caption))}{deadline.map(|at| time_left(axis, at))}</span>
+                <span class="figure">{move || from.map(|from| length(to.unwrap_or_else(now) - from))}</span>
+            </summary>
+            {exchange(call, &story.workflow.timeline)}
+        </details>
+    }
+}
+
+fn bar(axis: Axis, from: Time, to: Option<Time>, caption: String) -> impl IntoView {
+    let end = move || to.unwrap_or_else(now);
+    // A caption that does not fit inside its bar goes on the side that has more room.
+    let side = move || match (axis.percent(from), axis.percent(end())) {
+        (from, to) if to - from > 35.0 => "bar inside",
+        (from, to) if from > 100.0 - to => "bar before",
+        _ => "bar after",
+    };
+    view! { <span class=side style=move || axis.between(from, end())><span>{caption}</span></span> }
+}
+
+fn time_left(axis: Axis, deadline: Time) -> impl IntoView {
+    view! {
+        <span class="bar left" style=move || axis.between(now(), deadline)>
+            <span>{move || t!("until", time = hour_and_minute(deadline))}</span>
+        </span>
+    }
+}
+
+fn exchange(call: &CallView, timeline: &[Entry]) -> impl IntoView + use<> {
+    let is_success = |entry: &&Entry| {
+        matches!(entry.kind, EntryKind::Done | EntryKind::Undone)
+            && entry.step.as_ref() == Some(&call.step)
+            && entry.detail.op == Some(call.op)
+    };
+    let part = |label: String, head: String, at: Option<Time>, text: Option<String>| {
+        let text = text.filter(|text| !text.is_empty());
+        view! {
+            <dt>{label}</dt>
+            <dd>
+                <p><code>{head}</code> " " {at.map(|at| view! { <Moment at /> })} " "
+                    {text.clone().map(|text| view! { <CopyButton label=t!("copy") text /> })}
+                </p>
+                {text.map(|text| view! { <pre tabindex="0">{text}</pre> })}
+            </dd>
+        }
+    };
+    let failure = call.failure.as_ref().map(|failure| {
+        let head = failure.status.map_or_else(|| failure_name(failure), |status| status.to_string());
+        part(t!("exchange-error"), head, Some(failure.at), Some(failure.text.clone()))
+    });
+    let reply = timeline.iter().find(is_success).map(|entry| {
+        part(
+            t!("exchange-reply"),
+            entry.detail.status.map(|status| status.to_string()).unwrap_or_default(),
+            Some(entry.at),
+            entry.detail.reply.clone(),
+        )
+    });
+    view! {
+        <dl class="exchange">
+            {part(t!("exchange-request"), call.request.clone(), None, call.body.clone())}
+            {failure}
+            {reply}
+            {call.key.map(|key| part(t!("exchange-key"), key.to_string(), None, None))}
+            {call.in_doubt.then(|| view! { <dt>{t!("exchange-doubt")}</dt><dd>{t!("exchange-doubt-about")}</dd> })}
+        </dl>
+    }
+}
+
+/// When it became late, and when people acted.
+fn people(story: &Story, axis: Axis) -> impl IntoView + use<> {
+    let case = story.situation.case.iter().map(|case| (case.opened_at, "bad", Glyph::Warning, t!("case-opened")));
+    let acts = story.workflow.timeline.iter().filter(|entry| entry.actor.is_some() && entry.kind != EntryKind::Started);
+    let marks: Vec<_> =
+        case.chain(acts.map(|entry| (entry.at, "busy", Glyph::Hand, entry_title(story, entry)))).collect();
+    let mark = move |(at, tone, glyph, label): (Time, &'static str, Glyph, String)| {
+        let title = move || format!("{} {label}", moment(at));
+        view! { <span class=format!("mark {tone}") style=move || axis.between(at, at) title=title><Icon glyph /></span> }
+    };
+    (!marks.is_empty()).then(|| {
+        view! {
+            <div class="lane people">
+                <span class="step quiet">{t!("people")}</span>
+                <span class="track">{marks.into_iter().map(mark).collect_view()}</span>
+            </div>
+        }
+    })
+}

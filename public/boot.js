@@ -1,0 +1,4 @@
+import init, { hydrate } from './console.js';
+
+await init();
+hydrate();
