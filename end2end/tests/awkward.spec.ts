@@ -1,0 +1,71 @@
+import { choose, confirm, dialog, expect, search, status, test, visit } from '../harness';
+
+test('numbers keep every digit on the page and on their way to the service', async ({ page, team }) => {
+  const { id } = await team.start('digits', '{"big": 9007199254740993, "rate": 0.12345678901234567891, "postcode": "00000"}');
+  await team.signIn(page, 'operator-1');
+  await search(page, 'digits');
+  await expect(page.locator('.payload dd')).toHaveText(['9007199254740993', '0.12345678901234567891', '00000']);
+
+  await choose(page, 'Fix and retry');
+  await dialog(page).getByLabel('postcode', { exact: true }).fill('01234');
+  await confirm(page, 'Save and retry', 'typo');
+  await expect(status(page)).toHaveText('Completed');
+  expect(team.received.get(id)?.at(-1)).toBe('{"big":9007199254740993,"rate":0.12345678901234567891,"postcode":"01234"}');
+});
+
+for (const key of ['2026/12#7', '50%+1', '주문 "7"', '</script><i>x']) {
+  test(`the key ${key} is found, opened and acted on`, async ({ page, team }) => {
+    await team.start(key, '{"postcode": "00000"}');
+    await team.signIn(page, 'operator-1');
+    await search(page, key);
+    await expect(page.getByRole('heading', { level: 1 })).toHaveText(`Parcel ${key}`);
+    await expect(page.locator('.current summary')).toContainText('<b>UnknownPostcode</b>');
+    await choose(page, 'Compensate');
+    await confirm(page, 'Compensate', key);
+    await expect(status(page)).toHaveText('Compensated');
+    await expect(page.locator('.history blockquote')).toHaveText(key);
+  });
+}
+
+for (const javaScriptEnabled of [true, false]) {
+  test(`of two operators one wins, and the other keeps what they typed, ${javaScriptEnabled ? 'with' : 'without'} scripts`, async ({ newPage, team }) => {
+    const { id } = await team.start(`race-${javaScriptEnabled}`, '{"postcode": "00000", "floor": 1}');
+    const [first, second] = [await newPage(), await newPage({ javaScriptEnabled })];
+    for (const [page, name] of [[first, 'operator-1'], [second, 'operator-2']] as const) {
+      await team.signIn(page, name);
+      await visit(page, `${team.url}/workflows/${id}?action=fix`);
+    }
+    await dialog(second).getByLabel('postcode', { exact: true }).fill('22222');
+    await dialog(first).getByLabel('floor', { exact: true }).fill('7');
+    await confirm(first, 'Save and retry', 'wrong floor');
+    await expect(first.getByRole('status')).toBeVisible();
+
+    await confirm(second, 'Save and retry', 'wrong postcode');
+    await expect(dialog(second).getByRole('alert')).toContainText('moved this workflow first');
+    if (javaScriptEnabled) await expect(dialog(second)).toContainText('by operator-1: “wrong floor”');
+    await expect(dialog(second).getByLabel('postcode', { exact: true })).toHaveValue('22222');
+    await expect(dialog(second).getByLabel('Reason')).toHaveValue('wrong postcode');
+    expect(team.received.get(id)?.join()).not.toContain('22222');
+
+    await dialog(second).getByRole('button', { name: 'Save and retry' }).click();
+    await expect(status(first)).toHaveText('Completed');
+    expect(team.received.get(id)?.at(-1)).toBe('{"postcode":"22222","floor":7}');
+  });
+}
+
+test('support that posts an action directly is refused, and nothing changes', async ({ page, team }) => {
+  const before = await team.start('hands-off', '{"postcode": "00000"}');
+  await team.signIn(page, 'support-1');
+  const headers = { origin: team.url };
+  for (const action of ['retry', 'pause', 'compensate', 'mark_done', 'resolve']) {
+    const form = { form: 'act', id: before.id, action, revision: String(before.revision), reason: 'trying' };
+    const posted = await page.request.post(`${team.url}/workflows/${before.id}`, { form, headers });
+    expect(posted.status()).toBe(403);
+    expect(await posted.text()).toMatch(/role="alert".*Your role may not do this/);
+    const called = await page.request.post(`${team.url}/console/submit`, { data: { fields: Object.entries(form) }, headers });
+    expect(called.status()).toBe(403);
+  }
+  await visit(page, `${team.url}/workflows/${before.id}?action=retry`);
+  await expect(dialog(page).getByRole('alert')).toContainText('Your role may not do this');
+  expect(await team.workflow(before.id)).toMatchObject({ status: 'blocked', revision: before.revision });
+});
