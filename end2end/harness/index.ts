@@ -15,7 +15,7 @@ const REFUSED_REQUEST: RegExp = /^Failed to load resource: the server responded 
 
 export const test = base.extend<{ newPage: NewPage; complaints: string[] }, { shop: Shop; team: Team }>({
   shop: [
-    async ({ browserName: _ }, use) => {
+    async ({}, use) => {
       const binary = new Binary();
       try {
         await use(new Shop(await binary.start('demo')));
@@ -26,7 +26,7 @@ export const test = base.extend<{ newPage: NewPage; complaints: string[] }, { sh
     { scope: 'worker', timeout: 120_000 },
   ],
   team: [
-    async ({ browserName: _ }, use) => {
+    async ({}, use) => {
       const team = new Team();
       try {
         await team.open();
@@ -37,7 +37,7 @@ export const test = base.extend<{ newPage: NewPage; complaints: string[] }, { sh
     },
     { scope: 'worker', timeout: 120_000 },
   ],
-  complaints: async ({ browserName: _ }, use) => {
+  complaints: async ({}, use) => {
     const complaints: string[] = [];
     await use(complaints);
     expect(complaints).toEqual([]);

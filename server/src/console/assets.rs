@@ -1,0 +1,43 @@
+//! The files that the build script put into the binary.
+
+use axum::{
+    extract::Path,
+    http::{HeaderMap, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+
+struct Asset {
+    name: &'static str,
+    bytes: &'static [u8],
+    gzipped: Option<&'static [u8]>,
+}
+
+include!(concat!(env!("OUT_DIR"), "/assets.rs"));
+
+pub fn has_scripts() -> bool {
+    ASSETS.iter().any(|asset| asset.name.ends_with(".wasm"))
+}
+
+/// The folder is named after the contents, so a file in it may be kept for ever.
+pub async fn serve(Path((build, file)): Path<(String, String)>, headers: HeaderMap) -> Response {
+    let Some(asset) = ASSETS.iter().find(|asset| asset.name == file && FOLDER.strip_prefix("/assets/") == Some(&build)) else {
+        return StatusCode::NOT_FOUND.into_response();
+    };
+    let content_type = match file.rsplit('.').next() {
+        Some("wasm") => "application/wasm",
+        Some("js") => "text/javascript; charset=utf-8",
+        Some("css") => "text/css; charset=utf-8",
+        Some("svg") => "image/svg+xml",
+        _ => "application/octet-stream",
+    };
+    let fixed = [
+        (header::CONTENT_TYPE, content_type),
+        (header::CACHE_CONTROL, "public, max-age=31536000, immutable"),
+        (header::VARY, "accept-encoding"),
+    ];
+    let takes_gzip = headers.get(header::ACCEPT_ENCODING).and_then(|value| value.to_str().ok()).is_some_and(|value| value.contains("gzip"));
+    match asset.gzipped.filter(|_| takes_gzip) {
+        Some(gzipped) => (fixed, [(header::CONTENT_ENCODING, "gzip")], gzipped).into_response(),
+        None => (fixed, asset.bytes).into_response(),
+    }
+}

@@ -1,0 +1,27 @@
+//! The console's cookies.
+
+use axum::http::HeaderMap;
+use axum_extra::extract::cookie::{Cookie, CookieJar, SameSite};
+use engine::config::Config;
+
+pub const SESSION: &str = "sagadesk_session";
+pub const LANGUAGE: &str = "sagadesk_language";
+pub const THEME: &str = "sagadesk_theme";
+/// Set by the browser's script.
+pub const OFFSET: &str = "sagadesk_offset";
+
+pub fn read(headers: &HeaderMap, name: &str) -> Option<String> {
+    CookieJar::from_headers(headers).get(name).map(|cookie| cookie.value().to_owned())
+}
+
+pub fn parsed<T: std::str::FromStr>(headers: &HeaderMap, name: &str) -> Option<T> {
+    read(headers, name)?.parse().ok()
+}
+
+/// `Lax` rather than `Strict`, so that a link in a chat message opens the case and not the sign-in page.
+pub fn make(config: &Config, name: &'static str, value: String) -> Cookie<'static> {
+    let is_https = config.public_url.as_ref().is_some_and(|url| url.0.scheme() == "https");
+    let path = Some(config.path_prefix()).filter(|prefix| !prefix.is_empty()).unwrap_or("/").to_owned();
+    let cookie = Cookie::build((name, value)).path(path).http_only(true).same_site(SameSite::Lax).secure(is_https);
+    if name == SESSION { cookie.build() } else { cookie.permanent().build() }
+}

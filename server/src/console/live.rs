@@ -1,0 +1,40 @@
+//! The event stream that keeps open pages current.
+
+use std::{convert::Infallible, time::Duration};
+
+use app::{Pulse, Visit};
+use axum::{
+    extract::State,
+    http::{HeaderMap, StatusCode},
+    response::{IntoResponse, Response, Sse, sse::Event},
+};
+use futures::StreamExt;
+
+use super::{Console, cookies};
+
+const BEAT: Duration = Duration::from_secs(2);
+
+pub async fn pulse(Visit { engine, user }: &Visit) -> engine::Result<Pulse> {
+    let open_cases = if user.is_some() { engine.count_open_cases().await? } else { 0 };
+    Ok(Pulse { now: engine.now(), user: user.clone(), open_cases })
+}
+
+/// The session is looked up for each pulse. One that has ended gets a last pulse that says so, and nothing else.
+pub async fn stream(State(console): State<Console>, headers: HeaderMap) -> Response {
+    if cookies::read(&headers, cookies::SESSION).is_none() {
+        return StatusCode::UNAUTHORIZED.into_response();
+    }
+    let engine = console.engine.clone();
+    let pulses = futures::stream::unfold(Some(Duration::ZERO), move |pause| {
+        let (console, headers) = (console.clone(), headers.clone());
+        async move {
+            tokio::time::sleep(pause?).await;
+            // With the database away the stream ends, and the page says that it is offline.
+            let pulse = pulse(&console.visit(&headers).await.ok()?).await.ok()?;
+            let event = Event::default().json_data(&pulse).ok()?;
+            Some((Ok::<_, Infallible>(event), pulse.user.map(|_| BEAT)))
+        }
+    });
+    let stream = Sse::new(pulses.take_until(async move { engine.shutdown_begun().await }));
+    ([("x-accel-buffering", "no")], stream).into_response()
+}

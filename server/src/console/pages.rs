@@ -1,0 +1,122 @@
+//! Renders pages, and takes the forms that are posted to them.
+
+use std::sync::Arc;
+
+use app::{Fields, Language, Pulse, Rejected, Viewer, Visit};
+use axum::{
+    Form,
+    body::Body,
+    extract::{Request, State},
+    http::{HeaderMap, StatusCode, Uri, header},
+    response::{IntoResponse, Redirect, Response},
+};
+use axum_extra::extract::CookieJar;
+use leptos::prelude::provide_context;
+use model::{access::Role, problem::Problem};
+use url::form_urlencoded;
+
+use super::{Console, account_forms, assets, cookies, live};
+
+const OPEN_TO_ALL: [&str; 2] = ["/sign-in", "/setup"];
+
+pub async fn show(State(console): State<Console>, uri: Uri, headers: HeaderMap) -> Response {
+    let page = async {
+        let visit = console.visit(&headers).await?;
+        Ok(match detour(&visit, &uri).await? {
+            Some(path) => console.redirect(&path).into_response(),
+            None => console.render(visit, &uri, &headers, None).await,
+        })
+    };
+    page.await.unwrap_or_else(|error: engine::Error| bare_problem(&headers, error.into()))
+}
+
+pub async fn submit(State(console): State<Console>, uri: Uri, headers: HeaderMap, Form(fields): Form<Vec<(String, String)>>) -> Response {
+    let mut fields = Fields(fields);
+    let visit = match console.visit(&headers).await {
+        Ok(visit) => visit,
+        Err(error) => return bare_problem(&headers, error.into()),
+    };
+    let done = async {
+        Ok(match account_forms::carry_out(&console, &headers, &fields).await? {
+            Some(cookie) => (CookieJar::new().add(cookie), console.redirect(local(&uri.to_string()))).into_response(),
+            None => console.redirect(&app::carry_out(visit.engine.clone(), visit.caller()?, fields.clone()).await?).into_response(),
+        })
+    };
+    let result: engine::Result<Response> = done.await;
+    match result.map_err(Problem::from) {
+        Ok(response) => response,
+        Err(problem) => {
+            fields.0.retain(|(name, _)| !name.contains("password"));
+            (status_of(&problem), console.render(visit, &uri, &headers, Some(Rejected { fields, problem })).await).into_response()
+        }
+    }
+}
+
+/// Where to go instead of the page that was asked for.
+async fn detour(visit: &Visit, uri: &Uri) -> engine::Result<Option<String>> {
+    let parameters: Vec<_> = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).collect();
+    let Some(user) = &visit.user else {
+        let next = form_urlencoded::Serializer::new(String::new()).append_pair("next", &uri.to_string()).finish();
+        return Ok((!OPEN_TO_ALL.contains(&uri.path())).then(|| format!("/sign-in?{next}")));
+    };
+    Ok(match (uri.path(), parameters.as_slice()) {
+        ("/sign-in", [(name, next)]) if name == "next" => Some(local(next).to_owned()),
+        ("/" | "/sign-in" | "/setup", _) => Some(first_page(user.role).to_owned()),
+        ("/workflows", [(name, typed)]) if name == "q" => visit.engine.only_match(user, typed).await?.map(|id| format!("/workflows/{id}")),
+        _ => None,
+    })
+}
+
+fn first_page(role: Role) -> &'static str {
+    match role {
+        Role::Operator | Role::Manager => "/queue",
+        _ => "/workflows",
+    }
+}
+
+/// The path if a browser would take it as one on this site, so that a redirect to it cannot leave the console.
+fn local(path: &str) -> &str {
+    let is_local = path.starts_with('/') && !path.starts_with("//") && path.bytes().all(|b| b.is_ascii_graphic() && b != b'\\');
+    if is_local { path } else { "/" }
+}
+
+impl Console {
+    fn redirect(&self, path: &str) -> Redirect {
+        Redirect::to(&format!("{}{path}", self.engine.config.path_prefix()))
+    }
+
+    async fn render(&self, visit: Visit, uri: &Uri, headers: &HeaderMap, rejected: Option<Rejected>) -> Response {
+        let prefix = self.engine.config.path_prefix().to_owned();
+        let Ok(request) = Request::get(format!("{prefix}{uri}")).body(Body::empty()) else { return StatusCode::BAD_REQUEST.into_response() };
+        let without_counts = |_| Pulse { now: self.engine.now(), user: visit.user.clone(), ..Pulse::default() };
+        let viewer = Arc::new(Viewer {
+            user: visit.user.clone(),
+            language: language(headers),
+            theme: cookies::parsed(headers, cookies::THEME).unwrap_or_default(),
+            offset_minutes: cookies::parsed(headers, cookies::OFFSET).filter(|minutes| (-1440..1440).contains(minutes)).unwrap_or(0),
+            is_demo: self.is_demo,
+            pulse: live::pulse(&visit).await.unwrap_or_else(without_counts),
+            prefix,
+            rejected,
+        });
+        let document = move || app::document(viewer.clone(), assets::FOLDER, assets::has_scripts());
+        leptos_axum::render_app_async_with_context(move || provide_context(visit.clone()), document)(request).await
+    }
+}
+
+/// The viewer's choice, or else the first language of the browser's that we have.
+pub fn language(headers: &HeaderMap) -> Language {
+    let accepted = headers.get(header::ACCEPT_LANGUAGE).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    let from_browser = || accepted.split(',').find_map(|range| range.trim().split(['-', ';']).next()?.parse().ok());
+    cookies::parsed(headers, cookies::LANGUAGE).or_else(from_browser).unwrap_or_default()
+}
+
+pub fn status_of(problem: &Problem) -> StatusCode {
+    StatusCode::from_u16(problem.kind.http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
+}
+
+/// For when we cannot tell who is asking. The browser tries again by itself.
+fn bare_problem(headers: &HeaderMap, problem: Problem) -> Response {
+    let text = language(headers).say(&format!("problem-{}", <&str>::from(problem.kind)), None);
+    (status_of(&problem), [("refresh", "5"), ("retry-after", "5")], text).into_response()
+}
