@@ -2,6 +2,7 @@
 
 mod api;
 mod commands;
+mod console;
 mod database;
 mod health;
 mod http;

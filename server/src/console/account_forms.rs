@@ -8,7 +8,11 @@ use model::access::Role;
 use super::{Console, cookies};
 
 /// The cookie that the form sets, or `None` if it is not one of these forms.
-pub async fn carry_out(console: &Console, headers: &HeaderMap, fields: &Fields) -> engine::Result<Option<Cookie<'static>>> {
+pub async fn carry_out(
+    console: &Console,
+    headers: &HeaderMap,
+    fields: &Fields,
+) -> engine::Result<Option<Cookie<'static>>> {
     let accounts = &console.engine.accounts;
     let (name, password) = (fields.text("name"), fields.text("password"));
     let (cookie, value) = match fields.text("form") {

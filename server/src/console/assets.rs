@@ -20,7 +20,8 @@ pub fn has_scripts() -> bool {
 
 /// The folder is named after the contents, so a file in it may be kept for ever.
 pub async fn serve(Path((build, file)): Path<(String, String)>, headers: HeaderMap) -> Response {
-    let Some(asset) = ASSETS.iter().find(|asset| asset.name == file && FOLDER.strip_prefix("/assets/") == Some(&build)) else {
+    let Some(asset) = ASSETS.iter().find(|asset| asset.name == file && FOLDER.strip_prefix("/assets/") == Some(&build))
+    else {
         return StatusCode::NOT_FOUND.into_response();
     };
     let content_type = match file.rsplit('.').next() {
@@ -35,7 +36,10 @@ pub async fn serve(Path((build, file)): Path<(String, String)>, headers: HeaderM
         (header::CACHE_CONTROL, "public, max-age=31536000, immutable"),
         (header::VARY, "accept-encoding"),
     ];
-    let takes_gzip = headers.get(header::ACCEPT_ENCODING).and_then(|value| value.to_str().ok()).is_some_and(|value| value.contains("gzip"));
+    let takes_gzip = headers
+        .get(header::ACCEPT_ENCODING)
+        .and_then(|value| value.to_str().ok())
+        .is_some_and(|value| value.contains("gzip"));
     match asset.gzipped.filter(|_| takes_gzip) {
         Some(gzipped) => (fixed, [(header::CONTENT_ENCODING, "gzip")], gzipped).into_response(),
         None => (fixed, asset.bytes).into_response(),

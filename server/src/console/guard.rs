@@ -37,6 +37,7 @@ fn is_from_the_console(console: &Console, request: &Request) -> bool {
     }
     let public = console.engine.config.public_url.as_ref().map(|url| url.0.origin().ascii_serialization());
     text("origin").is_some_and(|origin| {
-        Some(origin) == public.as_deref() || origin.split_once("://").is_some_and(|(_, host)| Some(host) == text("host"))
+        Some(origin) == public.as_deref()
+            || origin.split_once("://").is_some_and(|(_, host)| Some(host) == text("host"))
     })
 }

@@ -7,6 +7,7 @@ mod guard;
 mod live;
 mod pages;
 
+use any_spawner::Executor;
 use app::Visit;
 use axum::{
     Router,
@@ -17,7 +18,7 @@ use axum::{
     routing::{get, post},
 };
 use engine::Engine;
-use leptos::{prelude::provide_context, server_fn::error::FromServerFnError, task::Executor};
+use leptos::{prelude::provide_context, server_fn::error::FromServerFnError};
 
 /// A fix is posted as form fields, each beside its old value, with the raw JSON too.
 const FORM_BYTES: usize = 4 << 20;
@@ -60,7 +61,9 @@ async fn server_function(State(console): State<Console>, request: Request) -> Re
             let mut request = axum::RequestExt::with_limited_body(request);
             // Leptos would answer a browser's own post with a redirect to wherever it came from.
             request.headers_mut().remove(axum::http::header::ACCEPT);
-            leptos_axum::handle_server_fns_with_context(move || provide_context(visit.clone()), request).await.into_response()
+            leptos_axum::handle_server_fns_with_context(move || provide_context(visit.clone()), request)
+                .await
+                .into_response()
         }
         Err(problem) => (pages::status_of(&problem), app::Failed(problem).ser()).into_response(),
     }

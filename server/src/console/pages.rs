@@ -30,7 +30,12 @@ pub async fn show(State(console): State<Console>, uri: Uri, headers: HeaderMap) 
     page.await.unwrap_or_else(|error: engine::Error| bare_problem(&headers, error.into()))
 }
 
-pub async fn submit(State(console): State<Console>, uri: Uri, headers: HeaderMap, Form(fields): Form<Vec<(String, String)>>) -> Response {
+pub async fn submit(
+    State(console): State<Console>,
+    uri: Uri,
+    headers: HeaderMap,
+    Form(fields): Form<Vec<(String, String)>>,
+) -> Response {
     let mut fields = Fields(fields);
     let visit = match console.visit(&headers).await {
         Ok(visit) => visit,
@@ -39,7 +44,9 @@ pub async fn submit(State(console): State<Console>, uri: Uri, headers: HeaderMap
     let done = async {
         Ok(match account_forms::carry_out(&console, &headers, &fields).await? {
             Some(cookie) => (CookieJar::new().add(cookie), console.redirect(local(&uri.to_string()))).into_response(),
-            None => console.redirect(&app::carry_out(visit.engine.clone(), visit.caller()?, fields.clone()).await?).into_response(),
+            None => console
+                .redirect(&app::carry_out(visit.engine.clone(), visit.caller()?, fields.clone()).await?)
+                .into_response(),
         })
     };
     let result: engine::Result<Response> = done.await;
@@ -47,7 +54,8 @@ pub async fn submit(State(console): State<Console>, uri: Uri, headers: HeaderMap
         Ok(response) => response,
         Err(problem) => {
             fields.0.retain(|(name, _)| !name.contains("password"));
-            (status_of(&problem), console.render(visit, &uri, &headers, Some(Rejected { fields, problem })).await).into_response()
+            (status_of(&problem), console.render(visit, &uri, &headers, Some(Rejected { fields, problem })).await)
+                .into_response()
         }
     }
 }
@@ -62,7 +70,9 @@ async fn detour(visit: &Visit, uri: &Uri) -> engine::Result<Option<String>> {
     Ok(match (uri.path(), parameters.as_slice()) {
         ("/sign-in", [(name, next)]) if name == "next" => Some(local(next).to_owned()),
         ("/" | "/sign-in" | "/setup", _) => Some(first_page(user.role).to_owned()),
-        ("/workflows", [(name, typed)]) if name == "q" => visit.engine.only_match(user, typed).await?.map(|id| format!("/workflows/{id}")),
+        ("/workflows", [(name, typed)]) if name == "q" => {
+            visit.engine.only_match(user, typed).await?.map(|id| format!("/workflows/{id}"))
+        }
         _ => None,
     })
 }
@@ -76,7 +86,8 @@ fn first_page(role: Role) -> &'static str {
 
 /// The path if a browser would take it as one on this site, so that a redirect to it cannot leave the console.
 fn local(path: &str) -> &str {
-    let is_local = path.starts_with('/') && !path.starts_with("//") && path.bytes().all(|b| b.is_ascii_graphic() && b != b'\\');
+    let is_local =
+        path.starts_with('/') && !path.starts_with("//") && path.bytes().all(|b| b.is_ascii_graphic() && b != b'\\');
     if is_local { path } else { "/" }
 }
 
@@ -87,13 +98,17 @@ impl Console {
 
     async fn render(&self, visit: Visit, uri: &Uri, headers: &HeaderMap, rejected: Option<Rejected>) -> Response {
         let prefix = self.engine.config.path_prefix().to_owned();
-        let Ok(request) = Request::get(format!("{prefix}{uri}")).body(Body::empty()) else { return StatusCode::BAD_REQUEST.into_response() };
+        let Ok(request) = Request::get(format!("{prefix}{uri}")).body(Body::empty()) else {
+            return StatusCode::BAD_REQUEST.into_response();
+        };
         let without_counts = |_| Pulse { now: self.engine.now(), user: visit.user.clone(), ..Pulse::default() };
         let viewer = Arc::new(Viewer {
             user: visit.user.clone(),
             language: language(headers),
             theme: cookies::parsed(headers, cookies::THEME).unwrap_or_default(),
-            offset_minutes: cookies::parsed(headers, cookies::OFFSET).filter(|minutes| (-1440..1440).contains(minutes)).unwrap_or(0),
+            offset_minutes: cookies::parsed(headers, cookies::OFFSET)
+                .filter(|minutes| (-1440..1440).contains(minutes))
+                .unwrap_or(0),
             is_demo: self.is_demo,
             pulse: live::pulse(&visit).await.unwrap_or_else(without_counts),
             prefix,
