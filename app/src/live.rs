@@ -108,6 +108,7 @@ where
 #[component]
 pub fn Steady(children: Children) -> impl IntoView {
     let live = live();
+    on_cleanup(move || _ = live.held_until.try_set(Time::default()));
     let hold = move || live.held_until.set(live.now.get_untracked() + chrono::TimeDelta::seconds(6));
     view! {
         <div

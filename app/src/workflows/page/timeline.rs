@@ -140,19 +140,27 @@ fn exchange(call: &CallView, timeline: &[Entry]) -> impl IntoView + use<> {
 
 /// When it became late, and when people acted.
 fn people(story: &Story, axis: Axis) -> impl IntoView + use<> {
-    let case = story.situation.case.iter().map(|case| (case.opened_at, "bad", Glyph::Warning, t!("case-opened")));
-    let acts = story.workflow.timeline.iter().filter(|entry| entry.actor.is_some() && entry.kind != EntryKind::Started);
-    let marks: Vec<_> =
-        case.chain(acts.map(|entry| (entry.at, "busy", Glyph::Hand, entry_title(story, entry)))).collect();
-    let mark = move |(at, tone, glyph, label): (Time, &'static str, Glyph, String)| {
-        let title = move || format!("{} {label}", moment(at));
-        view! { <span class=format!("mark {tone}") style=move || axis.between(at, at) title=title><Icon glyph /></span> }
+    let mark = |at: Time, tone: &str, glyph: Glyph, label: String, about: String| {
+        let mark = view! {
+            <span class=format!("mark {tone}") style=move || axis.between(at, at) title=move || format!("{} {about}", moment(at))>
+                <Icon glyph /><span>{label}</span>
+            </span>
+        };
+        (at, mark)
     };
+    let case = story.situation.case.iter();
+    let case = case.map(|case| mark(case.opened_at, "bad", Glyph::Warning, t!("case"), t!("case-opened")));
+    let acts =
+        story.workflow.timeline.iter().filter(|entry| entry.kind != EntryKind::Started).filter_map(|entry| {
+            Some(mark(entry.at, "busy", Glyph::Hand, entry.actor.clone()?, entry_title(story, entry)))
+        });
+    let mut marks: Vec<_> = case.chain(acts).collect();
+    marks.sort_by_key(|(at, _)| *at);
     (!marks.is_empty()).then(|| {
         view! {
             <div class="lane people">
                 <span class="step quiet">{t!("people")}</span>
-                <span class="track">{marks.into_iter().map(mark).collect_view()}</span>
+                <span class="track">{marks.into_iter().map(|(_, mark)| mark).collect_view()}</span>
             </div>
         }
     })
