@@ -1,7 +1,7 @@
 //! Flows and their versions.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeMap, HashMap},
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -53,41 +53,45 @@ impl Engine {
                 format!("The flow is named {:?}, but the path says {name:?}. Make them agree.", checked.flow.name);
             return Err(invalid(detail).into());
         }
-        let version = self.store_flow(caller, &checked).await?;
+        let version = self.store_flow(caller, name, &[&checked.content]).await?;
         Ok(FlowVersion { name: name.to_owned(), version, warnings: lines(&checked.warnings) })
     }
 
     pub(crate) async fn load_configured_flows(&self) -> Result<()> {
-        for checked in &self.config.flow_files {
-            let version = self.store_flow(&Caller::command_line(), checked).await?;
-            tracing::info!(flow = checked.flow.name, version, "loaded");
+        let mut contents: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        for Checked { flow, content, .. } in &self.config.flow_files {
+            contents.entry(&flow.name).or_default().push(content);
+        }
+        for (flow, contents) in contents {
+            let version = self.store_flow(&Caller::command_line(), flow, &contents).await?;
+            tracing::info!(flow, version, "loaded");
         }
         Ok(())
     }
 
-    async fn store_flow(&self, caller: &Caller, Checked { flow, content, .. }: &Checked) -> Result<i32> {
+    /// The last content becomes current. It is one transaction, so no other node starts a workflow on the others.
+    async fn store_flow(&self, caller: &Caller, name: &str, contents: &[&str]) -> Result<i32> {
         let mut tx = self.pool.begin().await?;
         // Locks the flow's row, so that two loads of one flow take turns.
         let lock = "insert into flows values ($1, 0) on conflict (name) do update set name = $1 returning version";
-        let before: i32 = sqlx::query_scalar(lock).bind(&flow.name).fetch_one(&mut *tx).await?;
-        let version: i32 = sqlx::query_scalar(
-            "with seen as (select version from flow_versions where name = $1 and content = $2),
-             added as (
-                 insert into flow_versions (name, version, content)
-                 select $1, (select coalesce(max(version), 0) + 1 from flow_versions where name = $1), $2
-                 where not exists (select from seen) returning version)
-             update flows set version = (table seen union all table added) where name = $1 returning version",
-        )
-        .bind(&flow.name)
-        .bind(content)
-        .fetch_one(&mut *tx)
-        .await?;
+        let before: i32 = sqlx::query_scalar(lock).bind(name).fetch_one(&mut *tx).await?;
+        let make_current = "
+            with seen as (select version from flow_versions where name = $1 and content = $2),
+            added as (
+                insert into flow_versions (name, version, content)
+                select $1, (select coalesce(max(version), 0) + 1 from flow_versions where name = $1), $2
+                where not exists (select from seen) returning version)
+            update flows set version = (table seen union all table added) where name = $1 returning version";
+        let mut version = before;
+        for content in contents {
+            version = sqlx::query_scalar(make_current).bind(name).bind(content).fetch_one(&mut *tx).await?;
+        }
         if version != before {
-            let record = NewRecord::new(caller, "load_flow", format!("flow {}", flow.name));
+            let record = NewRecord::new(caller, "load_flow", format!("flow {name}"));
             record.detail(json!({ "version": version })).insert(&mut tx).await?;
         }
         tx.commit().await?;
-        self.flows.current.write().insert(flow.name.clone(), (version, Instant::now()));
+        self.flows.current.write().insert(name.to_owned(), (version, Instant::now()));
         Ok(version)
     }
 

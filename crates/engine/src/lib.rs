@@ -109,6 +109,13 @@ impl Engine {
         self.give_up_lease().await;
     }
 
+    /// Gives up on database work that has hung. A connection to a server that vanished, as in a failover, reports
+    /// nothing for many minutes, and a loop that waited on it would stop the whole node for that long.
+    async fn in_time<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let limit = self.config.lease.duration() * 3;
+        tokio::time::timeout(limit, work).await.map_err(|elapsed| sqlx::Error::Io(elapsed.into()))?
+    }
+
     /// Runs a job now and then again `period` after each run, until the node has stopped.
     fn every<F: Future<Output = Result<()>> + Send>(&self, period: Duration, what: &'static str, job: fn(Self) -> F)
     where
@@ -117,7 +124,7 @@ impl Engine {
         let engine = self.clone();
         self.jobs.spawn(self.stopped.clone().run_until_cancelled_owned(async move {
             loop {
-                if let Err(error) = job(engine.clone()).await {
+                if let Err(error) = engine.in_time(job(engine.clone())).await {
                     tracing::warn!(%error, "{what} failed");
                 }
                 tokio::time::sleep(period).await;

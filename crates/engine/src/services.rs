@@ -38,7 +38,7 @@ pub(crate) struct Service {
 
 /// The right to make one call.
 pub(crate) struct Place {
-    pub service: Arc<Service>,
+    service: Arc<Service>,
     _permit: OwnedSemaphorePermit,
 }
 
@@ -78,6 +78,9 @@ fn client(service: &config::Service, folder: &Path) -> Result<reqwest::Client, S
     if let Some(file) = &service.ca_file {
         let roots = reqwest::Certificate::from_pem_bundle(&read(file)?).ok().filter(|roots| !roots.is_empty());
         builder = builder.tls_certs_only(roots.ok_or("`ca_file` holds no PEM certificate.")?);
+    } else if service.url.0.scheme() == "http" {
+        // Otherwise the client loads the system's certificates, and cannot be built on a machine that has none.
+        builder = builder.tls_certs_only([]);
     }
     if service.cert_file.is_some() || service.key_file.is_some() {
         let pems =

@@ -24,7 +24,9 @@ impl Trace {
             u128::from_str_radix(part, 16).ok()
         };
         let (version, id, parent, flags) = (hex(2)?, hex(32)?, hex(16)?, hex(2)?);
-        (version != 0xff && id != 0 && parent != 0).then_some(Self { id, flags: flags as u8 })
+        // Only a later version of the standard may add parts.
+        let is_whole = version != 0 || parts.next().is_none();
+        (is_whole && version != 0xff && id != 0 && parent != 0).then_some(Self { id, flags: flags as u8 })
     }
 
     /// The span is named after the idempotency key, so a call that is sent again has the same header.

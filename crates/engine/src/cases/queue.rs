@@ -74,7 +74,9 @@ impl Engine {
             match groups.last_mut().filter(|group| group.id == id) {
                 Some(group) => group.rows.push(row),
                 None => {
-                    let (cause, step_title) = (row.workflow.cause.clone(), row.workflow.step_title.clone());
+                    let cause = row.workflow.cause.clone();
+                    // Workflows that are merely late share no step.
+                    let step_title = row.workflow.step_title.clone().filter(|_| cause.is_some());
                     groups.push(CauseGroup { id, cause, step_title, count, rows: vec![row] });
                 }
             }

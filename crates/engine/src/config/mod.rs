@@ -71,6 +71,10 @@ impl Config {
         let mut document = Document::parse(text).map_err(located)?;
         let expanded = environment::expand(&mut document.value, json::Path::default());
         expanded.map_err(|(path, message)| located(document.finding(&path, message)))?;
+        // A section whose lines are all commented out is one that is not there.
+        if let Some(sections) = document.value.as_object_mut() {
+            sections.retain(|_, section| !section.is_null());
+        }
         let config: Self = document.read().map_err(located)?;
         config.check().map_err(|(path, message)| located(document.finding(&path, message)))?;
         Ok(Self { folder: file.parent().map(Path::to_owned).unwrap_or_default(), ..config })

@@ -46,7 +46,7 @@ impl Engine {
         while let Some(mut part) = parts.pop() {
             let began = Instant::now();
             let writes: Vec<&Write> = part.iter().map(|pending| &*pending.write).collect();
-            match self.store_writes(&writes).await {
+            match self.in_time(self.store_writes(&writes)).await {
                 Ok(won) => {
                     metrics::histogram!("sagadesk_commit_seconds").record(began.elapsed());
                     metrics::counter!("sagadesk_writes_total").increment(part.len() as u64);

@@ -106,6 +106,8 @@ impl Engine {
         let mut place = None;
         while node.is_some() && decision.request.is_none() {
             let due = decision.workflow.due().filter(|due| due.at <= self.now());
+            // A deadline may have taken a place and made no call, and the undo that follows may need that place.
+            drop(place);
             place = due.and_then(|due| self.services.0.get(due.service)?.place(has_queued));
             if place.is_none() {
                 break;

@@ -21,7 +21,7 @@ const PER_SERVICE: usize = 128;
 impl Engine {
     pub(super) async fn wake_workflows(self) {
         loop {
-            match self.wake_due().await {
+            match self.in_time(self.wake_due()).await {
                 Ok(true) => continue,
                 Ok(false) => {}
                 Err(error) => {

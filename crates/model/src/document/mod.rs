@@ -1,13 +1,14 @@
 //! Reading the YAML or JSON that people write, with errors that name the line and the remedy.
 
 mod lines;
+mod syntax;
 mod wording;
 
 use std::{fmt, marker::PhantomData};
 
 use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
-use serde_saphyr::{MessageFormatter, Options, UserMessageFormatter};
+use serde_saphyr::Options;
 pub use wording::{nearest, reword};
 
 use crate::{
@@ -46,13 +47,8 @@ impl<'a> Document<'a> {
             line: bytes[..error.valid_up_to()].split(|&byte| byte == b'\n').count() as u64,
             message: "the text is not UTF-8.\nSave the file in the UTF-8 encoding.".into(),
         })?;
-        let value = serde_saphyr::from_str_with_options(text, options()).map_err(|error| Finding {
-            line: error.location().map_or(1, |location| location.line()),
-            message: format!(
-                "{}.\nCheck the YAML here: indent with spaces, and quote a value that holds {{ }} [ ] , # or \": \".",
-                UserMessageFormatter.format_message(error.without_snippet()).trim_end_matches('.')
-            ),
-        })?;
+        let value =
+            serde_saphyr::from_str_with_options(text, options()).map_err(|error| syntax::finding(text, &error))?;
         Ok(Self { text, value })
     }
 
@@ -81,6 +77,8 @@ fn options() -> Options {
     // `no` and `01234` are a word and a postcode.
     options.strict_booleans = true;
     options.leading_zero_numbers_as_strings = true;
+    // Otherwise `!env TOKEN` is quietly the word TOKEN.
+    options.reject_unsupported_tags = true;
     if let Some(budget) = &mut options.budget {
         budget.max_total_scalar_bytes = 4 * limits::DOCUMENT_BYTES;
     }

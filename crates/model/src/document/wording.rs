@@ -20,19 +20,31 @@ pub fn reword(message: &str) -> String {
         unknown("value")
     } else if message.starts_with("missing field") {
         format!("the key {name:?} is missing.\nAdd it.")
-    } else if let Some((found, wanted)) = message.split_once(": ").and_then(|(_, rest)| rest.rsplit_once(", expected "))
+    } else if let Some((found, wanted)) =
+        message.strip_prefix("invalid ").and_then(|rest| rest.rsplit_once(", expected "))
     {
-        let found = found.replace("sequence", "list").replace("unit value", "nothing");
-        format!("{found} does not fit here.\nWrite {}.", in_plain_words(wanted))
+        format!("{} does not fit here.\nWrite {}.", what_was_found(found), in_plain_words(wanted))
     } else {
         message.to_owned()
+    }
+}
+
+/// Text is not quoted, since it may be a secret from the environment.
+fn what_was_found(found: &str) -> &str {
+    match found.split_once(": ").map_or("sequence", |(_, value)| value) {
+        "sequence" => "a list",
+        "map" => "a map",
+        "null" | "unit value" => "an empty value",
+        value if value.starts_with("string") => "text",
+        value => value.split('`').nth(1).unwrap_or(value),
     }
 }
 
 fn in_plain_words(wanted: &str) -> &str {
     match wanted {
         "a sequence" => "a list, such as [a, b]",
-        "a string" => "text, in quotes if it looks like a number",
+        "a string" | "path string" => "text, in quotes if it looks like a number",
+        "string or map" => "one word",
         "a boolean" => "true or false",
         _ if wanted.starts_with("struct ") || wanted == "a map" => "keys and values, such as { name: value }",
         "u16" | "u32" | "u64" | "usize" | "i32" | "i64" => "a whole number in range",

@@ -76,15 +76,30 @@ pub enum OnDeadline {
 }
 
 #[derive(Debug, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(from = "WrittenRetry")]
 pub struct Retry {
     pub first: Span,
     pub max: Span,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenRetry {
+    first: Option<Span>,
+    max: Option<Span>,
+}
+
+impl From<WrittenRetry> for Retry {
+    /// A default gives way to the value that was written.
+    fn from(WrittenRetry { first, max }: WrittenRetry) -> Self {
+        let first = first.unwrap_or(max.map_or(Span::seconds(1), |max| max.min(Span::seconds(1))));
+        Self { first, max: max.unwrap_or(first.max(Span::seconds(60))) }
+    }
+}
+
 impl Default for Retry {
     fn default() -> Self {
-        Self { first: Span::seconds(1), max: Span::seconds(60) }
+        WrittenRetry::default().into()
     }
 }
 

@@ -58,10 +58,13 @@ fn check_settings(step: &Step, report: &mut impl FnMut(&str, String)) {
     if !is_name(&step.name) {
         report("name", format!("cannot have that name.\n{NAME_REMEDY} Words for people go in `title`."));
     }
-    for (key, span) in [("timeout", step.timeout), ("retry", step.retry.first), ("retry", step.retry.max)] {
+    for (key, span) in [("timeout", step.timeout), ("retry", step.retry.first)] {
         if span.duration().as_millis() == 0 {
             report(key, format!("has a `{key}` time under a millisecond.\nWrite a longer one, such as 1s."));
         }
+    }
+    if step.retry.first > step.retry.max {
+        report("retry", "has a `first` wait longer than its `max`.\nShorten `first`, or lengthen `max`.".to_owned());
     }
     if let Some(status) = step.refused.iter().find(|status| !(400..500).contains(*status)) {
         report("refused", format!("lists {status} as a refusal.\nList only statuses from 400 to 499."));

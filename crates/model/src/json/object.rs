@@ -17,7 +17,16 @@ impl Object {
     }
 
     pub fn insert(&mut self, name: &str, value: Json) {
-        self.0.insert(name.to_owned(), (Json::of(&name), value));
+        match self.0.get_mut(name) {
+            Some((_, old)) => *old = value,
+            None => drop(self.0.insert(name.to_owned(), (Json::of(&name), value))),
+        }
+    }
+
+    /// The same names as they were written, each with a new value.
+    pub(super) fn map(mut self, change: impl Fn(&str, &Json) -> Json) -> Self {
+        self.0.iter_mut().for_each(|(name, (_, value))| *value = change(name, value));
+        self
     }
 
     pub fn remove(&mut self, name: &str) {

@@ -20,9 +20,9 @@ impl Json {
     pub fn patched(&self, patch: &Json) -> Json {
         let Some(members) = patch.object() else { return patch.clone() };
         let mut object = self.object().unwrap_or_default();
-        for (name, value) in members.iter().filter(|(_, value)| !value.is_null()) {
-            object.insert(name, object.get(name).cloned().unwrap_or_else(Json::null).patched(value));
-        }
+        let merged =
+            members.clone().map(|name, value| object.get(name).cloned().unwrap_or_else(Json::null).patched(value));
+        object.extend(merged);
         object.retain(|name| !members.get(name).is_some_and(Json::is_null));
         object.into()
     }

@@ -111,7 +111,7 @@ impl Response {
 
 impl Reply {
     pub(super) fn json(&self) -> Option<Json> {
-        serde_json::from_slice(&self.body).ok()
+        serde_json::from_slice(self.body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.body)).ok()
     }
 
     pub(super) fn excerpt(&self, chars: usize) -> String {

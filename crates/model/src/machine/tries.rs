@@ -28,7 +28,7 @@ impl Workflow {
         let retry = &self.step(call).retry;
         let doubled = retry.first.duration().saturating_mul(1 << call.streak.saturating_sub(1).min(30));
         let noise = uuid::Uuid::new_v5(&self.id.0, &call.tries.to_be_bytes()).as_bytes()[0];
-        doubled.min(retry.max.duration().max(retry.first.duration())).mul_f64(0.5 + f64::from(noise) / 510.0)
+        doubled.min(retry.max.duration()).mul_f64(0.5 + f64::from(noise) / 510.0)
     }
 }
 
@@ -62,7 +62,7 @@ impl Turn<'_> {
     fn may_be_forgotten(&self, call: &Call) -> bool {
         let relied_on = self.workflow.forward_of(call).or(call.in_doubt.then_some(call));
         let keys_last = (self.world.keys_last)(&self.workflow.spec(call).endpoint.service);
-        let since = call.confirmed_at.or(relied_on.and_then(Call::key_first_sent));
+        let since = call.confirmed_at.max(relied_on.and_then(Call::key_first_sent));
         relied_on.is_some() && since.is_some_and(|since| keys_last.after(since) < self.world.now)
     }
 
