@@ -1,0 +1,56 @@
+//! A migrated database on the server that `DATABASE_URL` names, dropped with the test.
+
+use sqlx::{AssertSqlSafe, ConnectOptions, PgPool, postgres::PgConnectOptions};
+
+use super::eventually;
+
+pub struct Database {
+    name: String,
+    pub pool: PgPool,
+}
+
+impl Database {
+    pub async fn create() -> Self {
+        let name = format!("engine_{}", uuid::Uuid::new_v4().simple());
+        on_server(format!("create database {name}")).await;
+        let pool = PgPool::connect_lazy_with(server().database(&name));
+        let database = Self { name, pool };
+        sagadesk_engine::database::migrate(&database.pool).await.unwrap();
+        database
+    }
+
+    pub fn options(&self) -> PgConnectOptions {
+        server().database(&self.name)
+    }
+
+    pub async fn execute(&self, statements: &str) {
+        sqlx::raw_sql(AssertSqlSafe(statements)).execute(&self.pool).await.unwrap();
+    }
+
+    pub async fn count(&self, query: &str) -> i64 {
+        sqlx::query_scalar(AssertSqlSafe(query)).fetch_one(&self.pool).await.unwrap()
+    }
+
+    pub async fn until_some_row(&self, query: &str) {
+        let counting = format!("select count(*) from ({query}) as found");
+        eventually(async || (self.count(&counting).await > 0).then_some(()).ok_or(format!("no row: {query}"))).await;
+    }
+}
+
+impl Drop for Database {
+    fn drop(&mut self) {
+        let statement = format!("drop database {} with (force)", self.name);
+        let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let _ = std::thread::spawn(move || runtime().block_on(on_server(statement))).join();
+    }
+}
+
+fn server() -> PgConnectOptions {
+    let url = std::env::var("DATABASE_URL").expect("DATABASE_URL should name a PostgreSQL server; ./run test sets it");
+    url.parse().unwrap()
+}
+
+async fn on_server(statement: String) {
+    let mut connection = server().connect().await.unwrap();
+    sqlx::raw_sql(AssertSqlSafe(statement)).execute(&mut connection).await.unwrap();
+}

@@ -1,0 +1,75 @@
+//! One node, with the operations that most tests need in their shortest form.
+
+use std::time::Duration;
+
+use model::{
+    access::Role,
+    action::{Action, ActionRequest},
+    ids::WorkflowId,
+    status::Status,
+    view::WorkflowView,
+};
+use sagadesk_engine::{Engine, Start, config::Config};
+use sqlx::postgres::PgConnectOptions;
+
+use super::{caller, eventually, json};
+
+pub struct Node {
+    pub engine: Engine,
+}
+
+/// A request to start the flow `order`.
+pub fn order(key: &str, payload: &str) -> Start {
+    Start { flow: "order".into(), key: key.into(), payload: json(payload), traceparent: None, wait: Duration::ZERO }
+}
+
+/// An action decided on this view of a workflow.
+pub fn action(action: Action, seen: &WorkflowView) -> ActionRequest {
+    ActionRequest { action, reason: "ticket 7".into(), revision: seen.revision, patch: None, not_applied: false }
+}
+
+impl Node {
+    pub async fn launch(database: PgConnectOptions, config: Config) -> Self {
+        let pool = sagadesk_engine::database::connect(database).await.unwrap();
+        Self { engine: Engine::launch(pool, config).await.unwrap() }
+    }
+
+    /// Makes this the current version of the flow `order`, and returns its number.
+    pub async fn load(&self, flow: &str) -> i32 {
+        self.engine.put_flow(&caller(Role::Admin), "order", flow.as_bytes()).await.unwrap().version
+    }
+
+    pub async fn start(&self, key: &str, payload: &str) -> WorkflowId {
+        self.engine.start(&caller(Role::Service), order(key, payload)).await.unwrap().workflow.id
+    }
+
+    /// The workflow as an operator sees it.
+    pub async fn view(&self, id: WorkflowId) -> WorkflowView {
+        self.engine.workflow(&caller(Role::Operator), id).await.unwrap()
+    }
+
+    pub async fn until(&self, id: WorkflowId, status: Status) -> WorkflowView {
+        self.until_view(id, |view| view.status == status).await
+    }
+
+    pub async fn until_view(&self, id: WorkflowId, holds: impl Fn(&WorkflowView) -> bool) -> WorkflowView {
+        eventually(async || {
+            let view = self.view(id).await;
+            if holds(&view) { Ok(view) } else { Err(format!("{view:#?}")) }
+        })
+        .await
+    }
+
+    /// Acts as an operator.
+    pub async fn send(&self, id: WorkflowId, request: ActionRequest) -> sagadesk_engine::Result<WorkflowView> {
+        self.engine.act(&caller(Role::Operator), id, request).await
+    }
+
+    pub async fn act(&self, seen: &WorkflowView, what: Action) -> WorkflowView {
+        self.send(seen.id, action(what, seen)).await.unwrap()
+    }
+
+    pub async fn fix(&self, seen: &WorkflowView, patch: &str) -> sagadesk_engine::Result<WorkflowView> {
+        self.send(seen.id, ActionRequest { patch: Some(json(patch)), ..action(Action::Retry, seen) }).await
+    }
+}

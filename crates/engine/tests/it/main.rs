@@ -1,0 +1,18 @@
+//! The engine on real PostgreSQL, calling a real HTTP service.
+
+#![allow(clippy::unwrap_used)]
+
+mod accounts;
+mod actions;
+mod calls;
+mod cases;
+mod config;
+mod embedded;
+mod flows;
+mod harness;
+mod load;
+mod nodes;
+mod search;
+mod starting;
+mod tls;
+mod undoing;

@@ -1,0 +1,15 @@
+//! Flows, JSON and the state machine, with no database and no clock.
+
+#![allow(clippy::unwrap_used)]
+
+mod actions;
+mod deadlines;
+mod flow_errors;
+mod flow_files;
+mod json;
+mod keys;
+mod replies;
+mod requests;
+mod run;
+mod simulation;
+mod undoing;

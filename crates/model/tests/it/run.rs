@@ -1,0 +1,161 @@
+//! One workflow on the state machine, with the test as its clock, its services and its store.
+
+use std::{sync::Arc, time::Duration};
+
+use sagadesk_model::{
+    action::{Action, ActionRequest},
+    flow::Flow,
+    ids::WorkflowId,
+    json::Json,
+    machine::{self, Decision, Edit, Fault, Input, Payload, Reply, Request, Response, Stop, Workflow, World},
+    problem::Problem,
+    status::Status,
+    time::{Span, Time},
+    timeline::Entry,
+};
+
+pub const DAY: Duration = Duration::from_secs(86_400);
+
+pub struct Run {
+    pub workflow: Workflow,
+    pub now: Time,
+    pub sent: Vec<Request>,
+    pub timeline: Vec<Entry>,
+    stored_edits: Vec<String>,
+}
+
+impl Run {
+    /// Each step is its name and any further keys, such as `pay, on_refusal: fix`. A step `pay` calls `/pay` and is
+    /// undone by `/pay/undo`, unless its name ends in `!`: then it has no undo.
+    pub fn new(steps: &[&str], payload: &str) -> Self {
+        let line = |step: &&str| {
+            let name = step.split([',', '!']).next().unwrap();
+            let run = if step.contains(", run:") { String::new() } else { format!(", run: POST shop/{name}") };
+            let has_own = step.contains(", undo:") || step.contains('!');
+            let undo = if has_own { String::new() } else { format!(", undo: POST shop/{name}/undo") };
+            format!("{{ name: {}{run}{undo} }}", step.replace('!', ""))
+        };
+        let file = format!("{{ name: order, steps: [{}] }}", steps.iter().map(line).collect::<Vec<_>>().join(", "));
+        let flow = Flow::from_content(&Flow::check(file.as_bytes(), None).unwrap().content).unwrap();
+        let (id, now) = (WorkflowId(uuid::Uuid::from_u128(7)), Time::UNIX_EPOCH);
+        let Decision { workflow, records, .. } = machine::start(id, Arc::new(flow), json(payload), "shop", world(now));
+        let timeline = records.into_iter().map(|record| record.entry).collect();
+        Self { workflow, now, sent: Vec::new(), timeline, stored_edits: Vec::new() }
+    }
+
+    /// The workflow goes through its stored form after every input, as if each came to a new node.
+    pub fn give(&mut self, input: Input) -> Result<(), Problem> {
+        let Decision { workflow, records, request } = machine::decide(&self.workflow, input, world(self.now))?;
+        for record in records {
+            self.stored_edits.extend(record.edit.map(|edit| serde_json::to_string(&edit).unwrap()));
+            self.timeline.push(record.entry);
+        }
+        let edits: Vec<Edit> = self.stored_edits.iter().map(|edit| serde_json::from_str(edit).unwrap()).collect();
+        let state = serde_json::from_str(&serde_json::to_string(&workflow.state).unwrap()).unwrap();
+        self.workflow = Workflow { state, payload: Payload::new(workflow.payload.first().clone(), edits), ..workflow };
+        self.sent.extend(request);
+        Ok(())
+    }
+
+    /// Lets time pass until the workflow is due.
+    #[track_caller]
+    pub fn wake(&mut self) -> &mut Self {
+        self.now = self.now.max(self.workflow.due().expect("nothing is due").at);
+        self.give(Input::Due).unwrap();
+        self
+    }
+
+    /// Makes the next try, and ends it so.
+    #[track_caller]
+    pub fn answer(&mut self, response: Response) -> &mut Self {
+        assert!(self.wake().workflow.is_calling(), "no call was made: {:?}", self.stop());
+        self.give(Input::Response(response)).unwrap();
+        self
+    }
+
+    #[track_caller]
+    pub fn finish(&mut self) -> Status {
+        while self.workflow.due().is_some() {
+            self.answer(status(200));
+        }
+        self.status()
+    }
+
+    pub fn try_action(&mut self, action: Action, patch: Option<&str>, not_applied: bool) -> Result<(), Problem> {
+        let (reason, revision) = ("ticket 7".to_owned(), self.workflow.state.revision);
+        self.request(ActionRequest { action, reason, revision, patch: patch.map(json), not_applied })
+    }
+
+    pub fn request(&mut self, request: ActionRequest) -> Result<(), Problem> {
+        self.give(Input::Action { actor: "kim".to_owned(), request })
+    }
+
+    #[track_caller]
+    pub fn act(&mut self, action: Action) -> &mut Self {
+        self.try_action(action, None, false).unwrap();
+        self
+    }
+
+    pub fn fix(&mut self, patch: &str) -> Result<(), Problem> {
+        self.try_action(Action::Retry, Some(patch), false)
+    }
+
+    pub fn status(&self) -> Status {
+        self.workflow.status()
+    }
+
+    pub fn stop(&self) -> Option<Stop> {
+        self.workflow.state.stop.clone()
+    }
+
+    pub fn in_doubt(&self) -> bool {
+        self.workflow.current().unwrap().in_doubt
+    }
+
+    pub fn targets(&self) -> Vec<&str> {
+        self.sent.iter().map(|request| request.target.as_str()).collect()
+    }
+
+    pub fn bodies(&self) -> Vec<&str> {
+        self.sent.iter().map(|request| request.body.as_ref().map_or("", Json::as_str)).collect()
+    }
+
+    /// A letter for each request, the same for those that share a key.
+    pub fn keys(&self) -> String {
+        let mut seen = indexmap::IndexSet::new();
+        self.sent.iter().map(|request| char::from(b'a' + seen.insert_full(request.key).0 as u8)).collect()
+    }
+}
+
+fn world(now: Time) -> World<'static> {
+    World { now, keys_last: &|_| Span::from(14 * DAY) }
+}
+
+#[track_caller]
+pub fn json(text: &str) -> Json {
+    Json::parse(text).unwrap()
+}
+
+pub fn status(status: u16) -> Response {
+    Response::Reply(Reply { status, ..Reply::default() })
+}
+
+pub fn reply(status: u16, body: impl Into<Vec<u8>>) -> Response {
+    Response::Reply(Reply { status, body: body.into(), ..Reply::default() })
+}
+
+pub fn marked_final(status: u16) -> Response {
+    Response::Reply(Reply { status, is_final: true, ..Reply::default() })
+}
+
+pub fn retry_after(status: u16, seconds: u64) -> Response {
+    Response::Reply(Reply { status, retry_after: Some(Duration::from_secs(seconds)), ..Reply::default() })
+}
+
+pub fn fault(fault: Fault) -> Response {
+    Response::Fault(fault, "os error".to_owned())
+}
+
+pub fn timed_out() -> Response {
+    fault(Fault::TimedOut)
+}
