@@ -302,3 +302,6 @@ problem-too-large = That is over the limit of { $subject }.
 problem-busy = A call is still in flight, and nothing was changed. Try again shortly.
 problem-unavailable = sagadesk or its database cannot be reached. Try again shortly.
 problem-internal = sagadesk met a fault of its own. Its log has the cause.
+problem-past-keys = This message is older than the keys that consumers keep, so they may act on it a second time. Tick the box to replay it anyway.
+problem-not-open = That cannot be done as things stand now. Look again.
+problem-source-down = The source { $subject } is not answering. Try again shortly.

@@ -286,3 +286,6 @@ problem-too-large = 한도({ $subject })를 넘었습니다.
 problem-busy = 호출이 아직 진행 중이어서 아무것도 바꾸지 않았습니다. 잠시 후 다시 시도하세요.
 problem-unavailable = sagadesk 또는 데이터베이스에 연결할 수 없습니다. 잠시 후 다시 시도하세요.
 problem-internal = sagadesk 내부 오류입니다. 원인은 로그에 있습니다.
+problem-past-keys = 컨슈머가 키를 보관하는 기간보다 오래된 메시지여서 한 번 더 처리될 수 있습니다. 그래도 보내려면 확인란을 선택하세요.
+problem-not-open = 지금 상태에서는 할 수 없습니다. 다시 확인하세요.
+problem-source-down = { $subject } 소스가 응답하지 않습니다. 잠시 후 다시 시도하세요.

@@ -14,6 +14,7 @@ mod error;
 mod flows;
 mod health;
 mod services;
+pub mod sinks;
 mod trace;
 mod workflows;
 

@@ -25,6 +25,9 @@ pub enum ProblemKind {
     Stale,
     NotApplicable,
     InDoubt,
+    PastKeys,
+    NotOpen,
+    SourceDown,
     TooLarge,
     Busy,
     Unavailable,
@@ -40,11 +43,11 @@ impl ProblemKind {
             Forbidden | CrossSite | SpentLink => 403,
             NotFound => 404,
             MethodNotAllowed => 405,
-            NameTaken | PayloadDiffers | Stale | NotApplicable | InDoubt => 409,
+            NameTaken | PayloadDiffers | Stale | NotApplicable | InDoubt | PastKeys | NotOpen => 409,
             TooLarge => 413,
             InvalidFlow | InvalidName | InvalidValue | WeakPassword | ReasonNeeded | ValuesNeeded => 422,
             Internal => 500,
-            Busy | Unavailable => 503,
+            Busy | Unavailable | SourceDown => 503,
         }
     }
 }

@@ -3,12 +3,18 @@
 mod case;
 mod cause;
 mod explain;
+mod idempotency;
 mod list;
+mod outbox;
 mod workflow;
 
 pub use case::{Case, CauseGroup, Queue, QueueRow};
 pub use cause::Cause;
+pub use idempotency::{Found, IdempotencyHealth, Key, KeyState};
 pub use list::{AuditRecord, COUNT_CAP, Facets, Page, WorkflowFilter, WorkflowSummary};
+pub use outbox::{
+    Capture, Heartbeat, Message, MessageAction, MessageFilter, MessageRequest, MessageState, OutboxHealth, Slot,
+};
 pub use workflow::{
     CallState, CallView, Fact, Header, Situation, StepState, StepView, Unavailable, UndoPlan, WorkflowView,
 };
