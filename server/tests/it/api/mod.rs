@@ -1,0 +1,5 @@
+mod actions;
+mod description;
+mod errors;
+mod flows;
+mod workflows;

@@ -1,0 +1,31 @@
+use crate::harness::{Api, Node, Site, until};
+
+#[tokio::test]
+async fn demo_trades_in_a_cluster_of_its_own_and_starts_again() {
+    let site = Site::new();
+    for _ in 0..2 {
+        let mut node = Node::start(site.command(&["demo"])).await;
+        let token = site.run(&["token", "create", "t", "--role", "support", "--data-dir", "sagadesk-data/demo"]).await;
+        let api = Api::new(&node.url, token.succeeded().trim());
+        let completed = api.keys("status=completed").await.len();
+        until("a new order to complete", async || api.keys("status=completed").await.len() > completed).await;
+        for status in ["blocked", "compensated"] {
+            until(status, async || !api.keys(&format!("status={status}")).await.is_empty()).await;
+        }
+        for path in ["/shop", "/shop/"] {
+            assert!(api.get(path).await.text.contains("LAMP"));
+        }
+        node.stop().await;
+        assert_eq!(site.clusters(), []);
+    }
+    assert!(!site.path("sagadesk-data/postgres").exists());
+}
+
+#[tokio::test]
+async fn demo_refuses_a_real_database_and_an_address_that_others_can_reach() {
+    let site = Site::with_database().await;
+    site.run(&["demo", "--listen", "127.0.0.1:0"]).await.failed_saying(&["unset SAGADESK_DATABASE_URL"]);
+    let site = Site::new();
+    site.run(&["demo", "--listen", "0.0.0.0:0"]).await.failed_saying(&["only on loopback"]);
+    assert!(!site.path("sagadesk-data").exists());
+}

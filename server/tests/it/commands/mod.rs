@@ -1,0 +1,6 @@
+mod accounts;
+mod check;
+mod database;
+mod demo;
+mod init;
+mod serve;
