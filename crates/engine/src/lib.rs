@@ -118,9 +118,9 @@ impl Engine {
     }
 
     /// Runs a job now and then again `period` after each run, until the node has stopped.
-    fn every<F: Future<Output = Result<()>> + Send>(&self, period: Duration, what: &'static str, job: fn(Self) -> F)
+    fn every<F>(&self, period: Duration, what: &'static str, job: fn(Self) -> F)
     where
-        F: 'static,
+        F: Future<Output = Result<()>> + Send + 'static,
     {
         let engine = self.clone();
         self.jobs.spawn(self.stopped.clone().run_until_cancelled_owned(async move {

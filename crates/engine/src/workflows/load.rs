@@ -52,6 +52,15 @@ struct Row {
     late_at: Option<Time>,
 }
 
+#[derive(sqlx::FromRow)]
+struct TimelineRow {
+    at: Time,
+    kind: String,
+    step: Option<String>,
+    actor: Option<String>,
+    detail: String,
+}
+
 /// One statement, so that the state and the edits are of one moment.
 async fn rows(executor: impl PgExecutor<'_>, ids: &[Uuid]) -> Result<Vec<Row>> {
     let query = sqlx::query_as(
@@ -91,7 +100,7 @@ impl Engine {
 
     /// The entries up to the revision that was loaded, so that they agree with it.
     pub(crate) async fn timeline(&self, workflow: &Workflow) -> Result<Vec<Entry>> {
-        let rows: Vec<(Time, String, Option<String>, Option<String>, String)> = sqlx::query_as(
+        let rows: Vec<TimelineRow> = sqlx::query_as(
             "select at, kind, step, actor, detail from timeline where workflow_id = $1 and revision <= $2 order by revision, position",
         )
         .bind(workflow.id.0)
@@ -99,7 +108,7 @@ impl Engine {
         .fetch_all(&self.pool)
         .await?;
         rows.into_iter()
-            .map(|(at, kind, step, actor, detail)| {
+            .map(|TimelineRow { at, kind, step, actor, detail }| {
                 Ok(Entry { at, kind: stored(&kind)?, step, actor, detail: serde_json::from_str(&detail)? })
             })
             .collect()

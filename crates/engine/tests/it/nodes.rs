@@ -37,15 +37,22 @@ async fn a_step_that_takes_three_leases_is_called_once_with_two_nodes_running() 
 
 #[tokio::test]
 async fn a_frozen_node_that_wakes_after_a_takeover_cannot_record_its_reply() {
+    // A repeated failure adds no entry that could collide with the successor's, so only the fence can refuse it.
+    tokio::join!(wake_after_takeover(200), wake_after_takeover(503));
+}
+
+async fn wake_after_takeover(late_status: u16) {
     let (rig, late_reply, ship) = (Rig::new(&flow(&["pay", "ship"])).await, Gate::default(), Gate::default());
+    rig.engine.shutdown().await;
     let (frozen, proxy) = node_behind_proxy(&rig, &short_lease()).await;
-    let by = |node: &str| Answer::ok().body(format!(r#"{{"by":"{node}"}}"#));
-    rig.service.on("/pay", [by("frozen").behind(&late_reply), by("successor")]);
+    let by = |node: &str, status| Answer::status(status).body(format!(r#"{{"by":"{node}"}}"#));
+    rig.service.on("/pay", [Answer::status(503), by("frozen", late_status).behind(&late_reply), by("successor", 200)]);
     rig.service.on("/ship", [Answer::ok().behind(&ship)]);
 
     let id = frozen.start("1001", "{}").await;
-    rig.service.until_called("/pay", 1).await;
+    rig.service.until_called("/pay", 2).await;
     proxy.freeze();
+    let _successor = rig.another_node(CONFIG).await;
     rig.service.until_called("/ship", 1).await;
     let taken_over = rig.view(id).await;
 
@@ -56,11 +63,12 @@ async fn a_frozen_node_that_wakes_after_a_takeover_cannot_record_its_reply() {
     frozen.engine.shutdown().await;
 
     let after = rig.view(id).await;
+    assert_eq!(after.steps, taken_over.steps);
     assert_eq!((after.timeline, after.payload), (taken_over.timeline, json(r#"{"by":"successor"}"#)));
     ship.open();
     rig.until(id, Status::Completed).await;
-    assert_eq!(rig.service.paths(), ["/pay", "/pay", "/ship"]);
-    assert_eq!(rig.service.calls("/pay")[0].headers, rig.service.calls("/pay")[1].headers);
+    assert_eq!(rig.service.paths(), ["/pay", "/pay", "/pay", "/ship"]);
+    assert_eq!(rig.service.calls("/pay")[1].headers, rig.service.calls("/pay")[2].headers);
 }
 
 #[tokio::test]
