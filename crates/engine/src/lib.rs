@@ -30,7 +30,13 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 pub use workflows::{Start, Started};
 
 use crate::{
-    accounts::Accounts, clock::Clock, config::Config, coordinator::Coordinator, flows::Flows, services::Services,
+    accounts::Accounts,
+    clock::Clock,
+    config::Config,
+    coordinator::Coordinator,
+    flows::Flows,
+    services::Services,
+    sinks::{Brokers, Sinks},
 };
 
 /// One node. Cloning gives another handle on the same node.
@@ -40,6 +46,7 @@ pub struct Engine(Arc<Node>);
 pub struct Node {
     pub config: Config,
     pub accounts: Accounts,
+    pub sinks: Sinks,
     pool: PgPool,
     clock: Clock,
     flows: Flows,
@@ -63,6 +70,12 @@ impl Deref for Engine {
 impl Engine {
     /// Loads the configured flows and starts coordinating. The database must be migrated.
     pub async fn launch(pool: PgPool, config: Config) -> Result<Self> {
+        let sinks = Sinks::open(&config, Brokers::default())?;
+        Self::launch_with(pool, config, sinks).await
+    }
+
+    /// Launches with sinks that the caller opened, which may include brokers.
+    pub async fn launch_with(pool: PgPool, config: Config, sinks: Sinks) -> Result<Self> {
         let (coordinator, writes) = Coordinator::new();
         let engine = Self(Arc::new(Node {
             services: Services::new(&config)?,
@@ -73,6 +86,7 @@ impl Engine {
             stopped: CancellationToken::new(),
             jobs: TaskTracker::new(),
             coordinator,
+            sinks,
             config,
             pool,
         }));

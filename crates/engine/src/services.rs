@@ -72,16 +72,28 @@ pub(crate) fn plain_client() -> reqwest::ClientBuilder {
         .connect_timeout(Duration::from_secs(5))
 }
 
+/// A plain client that trusts the authorities in `ca_file`, or else the system's.
+pub(crate) fn client_for(
+    url: &url::Url,
+    ca_file: Option<&Path>,
+    folder: &Path,
+) -> Result<reqwest::ClientBuilder, String> {
+    Ok(match ca_file {
+        Some(file) => {
+            let pem = config::read(&folder.join(file)).map_err(|error| error.to_string())?;
+            let roots = reqwest::Certificate::from_pem_bundle(&pem).ok().filter(|roots| !roots.is_empty());
+            plain_client().tls_certs_only(roots.ok_or("`ca_file` holds no PEM certificate.")?)
+        }
+        // Otherwise the client loads the system's certificates, and cannot be built on a machine that has none.
+        None if url.scheme() == "http" => plain_client().tls_certs_only([]),
+        None => plain_client(),
+    })
+}
+
 fn client(service: &config::Service, folder: &Path) -> Result<reqwest::Client, String> {
     let read = |file: &Path| config::read(&folder.join(file)).map_err(|error| error.to_string());
-    let mut builder = plain_client().default_headers(service.headers.0.clone());
-    if let Some(file) = &service.ca_file {
-        let roots = reqwest::Certificate::from_pem_bundle(&read(file)?).ok().filter(|roots| !roots.is_empty());
-        builder = builder.tls_certs_only(roots.ok_or("`ca_file` holds no PEM certificate.")?);
-    } else if service.url.0.scheme() == "http" {
-        // Otherwise the client loads the system's certificates, and cannot be built on a machine that has none.
-        builder = builder.tls_certs_only([]);
-    }
+    let mut builder =
+        client_for(&service.url.0, service.ca_file.as_deref(), folder)?.default_headers(service.headers.0.clone());
     if service.cert_file.is_some() || service.key_file.is_some() {
         let pems =
             service.cert_file.iter().chain(&service.key_file).map(|file| read(file)).collect::<Result<Vec<_>, _>>()?;

@@ -2,6 +2,7 @@
 
 mod environment;
 mod service;
+pub mod sink;
 
 use std::{
     collections::BTreeMap,
@@ -26,6 +27,7 @@ pub struct Config {
     pub public_url: Option<Address>,
     flows: Option<PathBuf>,
     pub services: BTreeMap<String, Service>,
+    pub sinks: BTreeMap<String, sink::Sink>,
     pub escalation: Levels,
     /// How long a silent node keeps its workflows.
     pub lease: Span,
@@ -43,6 +45,7 @@ impl Default for Config {
             public_url: None,
             flows: None,
             services: BTreeMap::new(),
+            sinks: BTreeMap::new(),
             escalation: Levels::default(),
             lease: Span::seconds(10),
             flow_files: Vec::new(),
@@ -92,6 +95,9 @@ impl Config {
     fn check(&self) -> Result<(), (json::Path, String)> {
         if let Some(name) = self.services.keys().find(|name| !is_name(name)) {
             return Err((place(&["services", name]), format!("{name:?} cannot name a service.\n{NAME_REMEDY}")));
+        }
+        if let Some(name) = self.sinks.keys().find(|name| !is_name(name)) {
+            return Err((place(&["sinks", name]), format!("{name:?} cannot name a sink.\n{NAME_REMEDY}")));
         }
         if self.lease < Span::seconds(1) {
             return Err((place(&["lease"]), "the lease is under a second.\nWrite 1s or more.".to_owned()));

@@ -1,20 +1,19 @@
 //! Where messages go.
 
-use futures::future::BoxFuture;
-use model::{json::Json, time::Time};
+mod endpoint;
+mod envelope;
+mod slack;
+mod webhook;
 
-/// A message on its way out, in the terms of CloudEvents.
-#[derive(Clone, Debug)]
-pub struct Envelope {
-    /// The same at every delivery and replay, and unique within the source. Consumers drop repeats by it.
-    pub id: String,
-    /// The name of the source.
-    pub source: String,
-    pub topic: String,
-    pub key: String,
-    pub time: Option<Time>,
-    pub payload: Json,
-}
+use std::{collections::BTreeMap, path::Path, sync::Arc};
+
+pub use envelope::Envelope;
+use futures::future::BoxFuture;
+
+use crate::{
+    Error, Result,
+    config::{Config, sink},
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Undelivered {
@@ -30,4 +29,45 @@ pub trait Sink: Send + Sync {
     /// Succeeds only on the sink's acknowledgement, and ends within a bounded time. Calls may overlap; the relay never
     /// has two messages of one key out at once.
     fn deliver<'a>(&'a self, envelope: &'a Envelope) -> BoxFuture<'a, Result<(), Undelivered>>;
+}
+
+/// Makes a sink from its settings and the folder that their paths are relative to. It waits for no connection.
+pub type Open<Settings> = fn(&Settings, &Path) -> Result<Arc<dyn Sink>, String>;
+
+/// The brokers that this build can reach. Their clients are slow to compile, so each has a crate of its own.
+#[derive(Clone, Copy, Default)]
+pub struct Brokers {
+    pub nats: Option<Open<sink::Nats>>,
+    pub amqp: Option<Open<sink::Amqp>>,
+    pub kafka: Option<Open<sink::Kafka>>,
+}
+
+/// The configured sinks, by name.
+pub struct Sinks(BTreeMap<String, Arc<dyn Sink>>);
+
+impl Sinks {
+    pub fn open(config: &Config, brokers: Brokers) -> Result<Self> {
+        let named = |(name, settings): (&String, _)| match open(settings, &config.folder, brokers) {
+            Ok(sink) => Ok((name.clone(), sink)),
+            Err(cause) => Err(Error::Internal(format!("sink {name:?}: {cause}"))),
+        };
+        config.sinks.iter().map(named).collect::<Result<_>>().map(Self)
+    }
+
+    pub fn get(&self, name: &str) -> Option<Arc<dyn Sink>> {
+        self.0.get(name).cloned()
+    }
+}
+
+fn open(settings: &sink::Sink, folder: &Path, brokers: Brokers) -> Result<Arc<dyn Sink>, String> {
+    let left_out = |kind| {
+        format!("this build of sagadesk leaves out `{kind}`.\nUse a release, or build with `--features {kind}`.")
+    };
+    match settings {
+        sink::Sink::Webhook(settings) => webhook::open(settings, folder),
+        sink::Sink::Slack(settings) => slack::open(settings, folder),
+        sink::Sink::Nats(settings) => brokers.nats.ok_or_else(|| left_out("nats"))?(settings, folder),
+        sink::Sink::Amqp(settings) => brokers.amqp.ok_or_else(|| left_out("amqp"))?(settings, folder),
+        sink::Sink::Kafka(settings) => brokers.kafka.ok_or_else(|| left_out("kafka"))?(settings, folder),
+    }
 }

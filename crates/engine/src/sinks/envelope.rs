@@ -1,0 +1,53 @@
+//! A message as a CloudEvents 1.0 event in binary mode: attributes in headers, and the payload as the body.
+
+use chrono::SecondsFormat;
+use model::{json::Json, time::Time};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+
+/// What the HTTP and NATS bindings have encoded, besides all that is not ASCII.
+const UNSAFE_IN_HEADER: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'%');
+/// Standard Webhooks joins the parts that it signs with dots.
+const UNSAFE_IN_ID: &AsciiSet = &UNSAFE_IN_HEADER.add(b'.');
+
+/// A message on its way out, in the terms of CloudEvents.
+#[derive(Clone, Debug)]
+pub struct Envelope {
+    /// The same at every delivery and replay, and unique within the source. Consumers drop repeats by it.
+    pub id: String,
+    /// The name of the source.
+    pub source: String,
+    pub topic: String,
+    pub key: String,
+    pub time: Option<Time>,
+    pub payload: Json,
+}
+
+impl Envelope {
+    pub const CONTENT_TYPE: &str = "application/json";
+
+    /// The attributes by their bare names. CloudEvents allows no empty one, so an empty key is left out.
+    pub fn attributes(&self) -> impl Iterator<Item = (&'static str, String)> + use<> {
+        let time = self.time.map(|time| time.to_rfc3339_opts(SecondsFormat::AutoSi, true));
+        let attributes = [
+            ("specversion", "1.0".to_owned()),
+            ("id", self.id.clone()),
+            ("source", self.source.clone()),
+            ("type", self.topic.clone()),
+            ("subject", self.key.clone()),
+            ("partitionkey", self.key.clone()),
+            ("time", time.unwrap_or_default()),
+        ];
+        attributes.into_iter().filter(|(_, value)| !value.is_empty())
+    }
+
+    /// The attributes for a protocol whose headers are lines of ASCII.
+    pub fn encoded_headers(&self) -> impl Iterator<Item = (String, String)> + use<> {
+        self.attributes()
+            .map(|(name, value)| (format!("ce-{name}"), utf8_percent_encode(&value, UNSAFE_IN_HEADER).to_string()))
+    }
+
+    /// For a protocol that drops repeats by one header: two sources may both have a message 1.
+    pub fn id_with_source(&self) -> String {
+        utf8_percent_encode(&format!("{}:{}", self.source, self.id), UNSAFE_IN_ID).to_string()
+    }
+}
