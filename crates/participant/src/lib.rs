@@ -4,6 +4,9 @@
 //! arrived. [`Call::once`] makes the first harmless and [`Call::undo`] the second. Both keep their records in the
 //! service's own PostgreSQL database, in the transaction that makes the effect, so a crash leaves both or neither.
 //!
+//! [`enqueue`] sends a message if that transaction commits, and [`Delivery::once`] acts on a message once however
+//! often it arrives.
+//!
 //! The rules live in the SQL functions of [`SQL`], which services in other languages call directly.
 //!
 //! ```no_run
@@ -49,18 +52,22 @@
 #![warn(missing_docs)]
 
 mod call;
+mod consumer;
 mod error;
+mod outbox;
 mod receiver;
 mod reply;
 #[cfg(feature = "axum")]
 mod web;
 
 pub use call::Call;
+pub use consumer::Delivery;
 pub use error::Error;
 pub use http::StatusCode;
+pub use outbox::enqueue;
 pub use reply::Reply;
 
-/// Creates the `sagadesk` schema with its table and functions. Safe to apply again, also concurrently.
+/// Creates the `sagadesk` schema with its tables and functions. Safe to apply again, also concurrently.
 pub const SQL: &str = include_str!("sagadesk.sql");
 
 /// Applies [`SQL`]. Call it when the service starts, or put the SQL in a migration instead.

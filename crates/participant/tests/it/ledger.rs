@@ -54,3 +54,11 @@ pub fn undo(key: &str, forward_key: &str) -> Call {
 pub fn says_come_back(reply: &Reply) -> bool {
     reply.status() == StatusCode::CONFLICT && reply.headers().contains_key("retry-after") && !reply.is_final()
 }
+
+/// Returns once a connection to this database is waiting for a lock.
+pub async fn until_one_waits(pool: &PgPool) {
+    let ask =
+        "select exists (select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock')";
+    let waits = async { while !sqlx::query_scalar::<_, bool>(ask).fetch_one(pool).await.unwrap() {} };
+    tokio::time::timeout(std::time::Duration::from_secs(60), waits).await.unwrap();
+}

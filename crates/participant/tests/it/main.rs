@@ -3,7 +3,9 @@
 #![allow(clippy::unwrap_used)]
 
 mod barrier;
+mod consumer;
 mod ledger;
+mod outbox;
 mod receiver;
 mod sql;
 mod web;
