@@ -13,8 +13,10 @@ pub mod database;
 mod error;
 mod flows;
 mod health;
+mod outbox;
 mod services;
 pub mod sinks;
+mod sources;
 mod trace;
 mod workflows;
 
@@ -37,6 +39,7 @@ use crate::{
     flows::Flows,
     services::Services,
     sinks::{Brokers, Sinks},
+    sources::Sources,
 };
 
 /// One node. Cloning gives another handle on the same node.
@@ -51,6 +54,7 @@ pub struct Node {
     clock: Clock,
     flows: Flows,
     services: Services,
+    sources: Sources,
     coordinator: Coordinator,
     /// Cancelled when the node should take on no more work.
     stopping: CancellationToken,
@@ -79,6 +83,7 @@ impl Engine {
         let (coordinator, writes) = Coordinator::new();
         let engine = Self(Arc::new(Node {
             services: Services::new(&config)?,
+            sources: sources::configured(&config)?,
             accounts: Accounts::new(pool.clone()),
             clock: Clock::default(),
             flows: Flows::default(),

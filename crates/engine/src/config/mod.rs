@@ -3,6 +3,7 @@
 mod environment;
 mod service;
 pub mod sink;
+mod source;
 
 use std::{
     collections::BTreeMap,
@@ -14,12 +15,14 @@ use model::{
     document::Document,
     escalation::Levels,
     flow::{Checked, Flow, NAME_REMEDY, is_name},
+    ids::OWN_SOURCE,
     json::{self, Segment},
     time::Span,
 };
 use serde::Deserialize;
 pub(crate) use service::usual_keys_last;
 pub use service::{Address, Service};
+pub use source::{DatabaseUrl, Idempotency, IdempotencyColumns, Outbox, OutboxColumns, Source, TableName};
 
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -28,6 +31,9 @@ pub struct Config {
     flows: Option<PathBuf>,
     pub services: BTreeMap<String, Service>,
     pub sinks: BTreeMap<String, sink::Sink>,
+    pub sources: BTreeMap<String, Source>,
+    /// The sink that hears of workflows that end or get stuck.
+    pub events: Option<String>,
     pub escalation: Levels,
     /// How long a silent node keeps its workflows.
     pub lease: Span,
@@ -46,6 +52,8 @@ impl Default for Config {
             flows: None,
             services: BTreeMap::new(),
             sinks: BTreeMap::new(),
+            sources: BTreeMap::new(),
+            events: None,
             escalation: Levels::default(),
             lease: Span::seconds(10),
             flow_files: Vec::new(),
@@ -99,10 +107,36 @@ impl Config {
         if let Some(name) = self.sinks.keys().find(|name| !is_name(name)) {
             return Err((place(&["sinks", name]), format!("{name:?} cannot name a sink.\n{NAME_REMEDY}")));
         }
+        for (name, source) in &self.sources {
+            self.check_source(name, source)?;
+        }
+        self.events.iter().try_for_each(|sink| self.check_sink_name(sink, &["events"]))?;
         if self.lease < Span::seconds(1) {
             return Err((place(&["lease"]), "the lease is under a second.\nWrite 1s or more.".to_owned()));
         }
         Ok(())
+    }
+
+    fn check_source(&self, name: &str, source: &Source) -> Result<(), (json::Path, String)> {
+        if !is_name(name) {
+            return Err((place(&["sources", name]), format!("{name:?} cannot name a source.\n{NAME_REMEDY}")));
+        }
+        if name == OWN_SOURCE {
+            return Err((
+                place(&["sources", name]),
+                format!("{name:?} names the built-in source.\nChoose another name."),
+            ));
+        }
+        source
+            .check()
+            .map_err(|(under, message)| (place(&[&["sources", name], under].concat()), message.to_owned()))?;
+        let sink = source.outbox.as_ref().and_then(|outbox| outbox.relay_to.as_ref());
+        sink.map_or(Ok(()), |sink| self.check_sink_name(sink, &["sources", name, "outbox", "relay_to"]))
+    }
+
+    fn check_sink_name(&self, sink: &str, at: &[&str]) -> Result<(), (json::Path, String)> {
+        let unknown = || (place(at), format!("there is no sink {sink:?}.\nDeclare it under `sinks`."));
+        self.sinks.contains_key(sink).then_some(()).ok_or_else(unknown)
     }
 
     fn check_flows(&self, folder: &Path) -> Result<Vec<Checked>, ConfigError> {

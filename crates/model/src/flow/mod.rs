@@ -75,7 +75,7 @@ pub enum OnDeadline {
     Undo,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(from = "WrittenRetry")]
 pub struct Retry {
     pub first: Span,

@@ -1,0 +1,192 @@
+//! A team's database, and the tables in it that we watch or work on.
+
+use std::num::NonZeroU16;
+
+use model::{flow::Retry, time::Span, view::Capture};
+use serde::Deserialize;
+use sqlx::postgres::PgConnectOptions;
+
+use super::usual_keys_last;
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Source {
+    pub postgres: DatabaseUrl,
+    #[serde(default)]
+    pub writable: bool,
+    pub outbox: Option<Outbox>,
+    pub idempotency: Option<Idempotency>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Outbox {
+    pub table: TableName,
+    pub columns: OutboxColumns,
+    /// Without it the team's own relay delivers, and we watch.
+    pub relay_to: Option<String>,
+    pub capture: Capture,
+    poll_every: Option<Span>,
+    /// Deliveries at once.
+    pub max_in_flight: NonZeroU16,
+    pub retry: Retry,
+    /// Refusals after which a message is parked.
+    pub tries: NonZeroU16,
+    /// How long consumers remember a message.
+    pub keys_last: Span,
+    /// Hands the table to housekeeping, which removes delivered messages this old.
+    pub keep_for: Option<Span>,
+}
+
+impl Default for Outbox {
+    fn default() -> Self {
+        Self {
+            table: TableName::ours("outbox"),
+            columns: OutboxColumns::default(),
+            relay_to: None,
+            capture: Capture::Poll,
+            poll_every: None,
+            max_in_flight: const { NonZeroU16::new(64).unwrap() },
+            retry: Retry::default(),
+            tries: const { NonZeroU16::new(10).unwrap() },
+            keys_last: usual_keys_last(),
+            keep_for: None,
+        }
+    }
+}
+
+impl Outbox {
+    pub fn poll_every(&self) -> Span {
+        self.poll_every.unwrap_or(match self.capture {
+            Capture::Poll => std::time::Duration::from_millis(250).into(),
+            Capture::Cdc => Span::seconds(10),
+        })
+    }
+}
+
+/// Each defaults to the column of its own name.
+#[derive(Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OutboxColumns {
+    pub id: Option<String>,
+    pub event_id: Option<String>,
+    pub topic: Option<String>,
+    pub key: Option<String>,
+    pub payload: Option<String>,
+    pub created_at: Option<String>,
+    pub published_at: Option<String>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Idempotency {
+    pub table: TableName,
+    pub columns: IdempotencyColumns,
+}
+
+impl Default for Idempotency {
+    fn default() -> Self {
+        Self { table: TableName::ours("idempotency"), columns: IdempotencyColumns::default() }
+    }
+}
+
+/// Each defaults to the column of its own name.
+#[derive(Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct IdempotencyColumns {
+    pub key: Option<String>,
+    pub state: Option<String>,
+    pub workflow: Option<String>,
+    pub step: Option<String>,
+    pub status: Option<String>,
+    pub reply: Option<String>,
+    pub created_at: Option<String>,
+    pub expires_at: Option<String>,
+}
+
+impl Source {
+    /// An error names the place under the source, the cause and the remedy.
+    pub(super) fn check(&self) -> Result<(), (&'static [&'static str], &'static str)> {
+        let Some(outbox) = &self.outbox else { return Ok(()) };
+        if outbox.relay_to.is_some() && !self.writable {
+            let message = "the relay marks what it delivers, but this source is not writable.\n\
+                           Add `writable: true`, or remove `relay_to` to only watch.";
+            return Err((&["outbox", "relay_to"], message));
+        }
+        if outbox.keep_for.is_some() && !self.writable {
+            let message = "the clean-up removes delivered messages, but this source is not writable.\n\
+                           Add `writable: true`, or remove `keep_for`.";
+            return Err((&["outbox", "keep_for"], message));
+        }
+        if outbox.capture == Capture::Cdc && outbox.relay_to.is_none() {
+            let message = "change data capture wakes the relay, but this outbox is only watched.\n\
+                           Add `relay_to`, or remove `capture`.";
+            return Err((&["outbox", "capture"], message));
+        }
+        if outbox.poll_every().duration().as_millis() < 10 {
+            return Err((&["outbox", "poll_every"], "the time between polls is under 10ms.\nWrite 10ms or more."));
+        }
+        if outbox.retry.first.duration().is_zero() || outbox.retry.max < outbox.retry.first {
+            let message = "`first` is zero or longer than `max`.\nWrite such as { first: 1s, max: 1m }.";
+            return Err((&["outbox", "retry"], message));
+        }
+        Ok(())
+    }
+}
+
+/// Errors do not quote it, since it may hold a password.
+#[derive(Clone, Deserialize)]
+#[serde(try_from = "String")]
+pub struct DatabaseUrl(pub url::Url);
+
+impl DatabaseUrl {
+    pub fn options(&self) -> Result<PgConnectOptions, sqlx::Error> {
+        self.0.as_str().parse()
+    }
+}
+
+impl TryFrom<String> for DatabaseUrl {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let wrong = "this is not a PostgreSQL address.\n\
+                     Write one such as postgres://user:password@host/database, with the password percent-encoded.";
+        let is_usable = |url: &Self| matches!(url.0.scheme(), "postgres" | "postgresql") && url.options().is_ok();
+        text.parse().ok().map(Self).filter(is_usable).ok_or(wrong)
+    }
+}
+
+/// `table` or `schema.table`, in the letter case that the database has.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct TableName {
+    pub schema: Option<String>,
+    pub name: String,
+}
+
+impl TableName {
+    fn ours(name: &str) -> Self {
+        Self { schema: Some("sagadesk".to_owned()), name: name.to_owned() }
+    }
+}
+
+impl TryFrom<String> for TableName {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        if text.contains('\0') || text.splitn(2, '.').any(str::is_empty) {
+            return Err(format!("{text:?} cannot name a table.\nWrite table or schema.table, without quotes."));
+        }
+        Ok(match text.split_once('.') {
+            Some((schema, name)) => Self { schema: Some(schema.to_owned()), name: name.to_owned() },
+            None => Self { schema: None, name: text },
+        })
+    }
+}
+
+impl std::fmt::Display for TableName {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.schema.iter().try_for_each(|schema| write!(f, "{schema}."))?;
+        f.write_str(&self.name)
+    }
+}
