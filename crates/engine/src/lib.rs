@@ -13,6 +13,7 @@ pub mod database;
 mod error;
 mod flows;
 mod health;
+mod idempotency;
 mod outbox;
 mod services;
 pub mod sinks;
@@ -102,6 +103,7 @@ impl Engine {
             "opening late cases",
             |engine| async move { engine.open_late_cases().await },
         );
+        engine.begin_watching_keys();
         Ok(engine)
     }
 

@@ -82,11 +82,22 @@ pub struct OutboxColumns {
 pub struct Idempotency {
     pub table: TableName,
     pub columns: IdempotencyColumns,
+    /// What the `state` column holds while a claim is running.
+    pub running: String,
+    pub hung_after: Span,
+    /// Hands the table to housekeeping, which removes the keys that are past their expiry.
+    pub expire: bool,
 }
 
 impl Default for Idempotency {
     fn default() -> Self {
-        Self { table: TableName::ours("idempotency"), columns: IdempotencyColumns::default() }
+        Self {
+            table: TableName::ours("idempotency"),
+            columns: IdempotencyColumns::default(),
+            running: "running".to_owned(),
+            hung_after: Span::seconds(5 * 60),
+            expire: false,
+        }
     }
 }
 
@@ -107,6 +118,11 @@ pub struct IdempotencyColumns {
 impl Source {
     /// An error names the place under the source, the cause and the remedy.
     pub(super) fn check(&self) -> Result<(), (&'static [&'static str], &'static str)> {
+        if self.idempotency.as_ref().is_some_and(|keys| keys.expire) && !self.writable {
+            let message = "the expiry removes keys, but this source is not writable.\n\
+                           Add `writable: true`, or remove `expire`.";
+            return Err((&["idempotency", "expire"], message));
+        }
         let Some(outbox) = &self.outbox else { return Ok(()) };
         if outbox.relay_to.is_some() && !self.writable {
             let message = "the relay marks what it delivers, but this source is not writable.\n\

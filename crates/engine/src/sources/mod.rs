@@ -2,6 +2,7 @@
 
 mod jobs;
 mod measurements;
+mod pages;
 mod table;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
@@ -9,6 +10,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 pub(crate) use jobs::{Hold, Job};
 pub(crate) use measurements::Subject;
 use model::problem::{Problem, ProblemKind};
+pub(crate) use pages::Extent;
 use sqlx::{AssertSqlSafe, ConnectOptions, PgPool, Postgres, Transaction, postgres::PgPoolOptions};
 pub(crate) use table::{Column, Kind, Table, quote};
 

@@ -79,8 +79,18 @@ impl Workflow {
 
     /// Keys are derived rather than drawn, so a workflow restored from a backup sends the keys that it sent before.
     pub fn key_of(&self, call: &Call) -> Uuid {
+        self.numbered_key(call, call.key)
+    }
+
+    /// Each call's key and those that it had before, up to `most` for a call.
+    pub fn latest_keys(&self, most: usize) -> Vec<Uuid> {
+        let numbers = |call: &Call| (0..=call.key).rev().take(most);
+        self.state.calls.iter().flat_map(|call| numbers(call).map(|number| self.numbered_key(call, number))).collect()
+    }
+
+    fn numbered_key(&self, call: &Call, number: u32) -> Uuid {
         let op: &str = call.op.into();
-        Uuid::new_v5(&self.id.0, format!("{}/{op}/{}", call.step, call.key).as_bytes())
+        Uuid::new_v5(&self.id.0, format!("{}/{op}/{number}", call.step).as_bytes())
     }
 
     pub(super) fn forward_of(&self, call: &Call) -> Option<&Call> {
