@@ -80,9 +80,8 @@ pub(crate) fn client_for(
 ) -> Result<reqwest::ClientBuilder, String> {
     Ok(match ca_file {
         Some(file) => {
-            let pem = config::read(&folder.join(file)).map_err(|error| error.to_string())?;
-            let roots = reqwest::Certificate::from_pem_bundle(&pem).ok().filter(|roots| !roots.is_empty());
-            plain_client().tls_certs_only(roots.ok_or("`ca_file` holds no PEM certificate.")?)
+            let pem = config::read_authorities(&folder.join(file))?;
+            plain_client().tls_certs_only(reqwest::Certificate::from_pem_bundle(pem.as_bytes()).map_err(describe)?)
         }
         // Otherwise the client loads the system's certificates, and cannot be built on a machine that has none.
         None if url.scheme() == "http" => plain_client().tls_certs_only([]),

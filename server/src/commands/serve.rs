@@ -2,7 +2,11 @@
 
 use std::io::{self, Write};
 
-use engine::{Engine, config::Config};
+use engine::{
+    Engine,
+    config::Config,
+    sinks::{Brokers, Sinks},
+};
 
 use super::ConfigOption;
 use crate::{
@@ -26,13 +30,14 @@ impl Serve {
     pub async fn run(self, location: &Location) -> anyhow::Result<()> {
         // Whatever can be refused without the database is, so that a mistake creates and changes nothing.
         let config = self.config.file().map(|file| Config::load(&file)).transpose()?.unwrap_or_default();
+        let sinks = Sinks::open(&config, brokers())?;
         let port = Port::bind(&node::resolve(&self.listen).await?).await?;
         log_warnings(&config);
 
         let (mut signals, metrics) = (Signals::listen()?, Metrics::record()?);
         let start = async {
             let database = location.open().await?;
-            let engine = Engine::launch(database.pool.clone(), config).await?;
+            let engine = Engine::launch_with(database.pool.clone(), config, sinks).await?;
             let setup_secret = engine.accounts.setup_secret().await?;
             anyhow::Ok((database, engine, setup_secret))
         };
@@ -43,6 +48,14 @@ impl Serve {
         let _ = io::stdout().write_all(greeting(&port, &engine.config, setup_secret).as_bytes());
         port.serve(http::router(engine.clone(), metrics, false, None), engine, signals).await;
         Ok(())
+    }
+}
+
+fn brokers() -> Brokers {
+    Brokers {
+        nats: cfg_select! { feature = "nats" => Some(nats::open), _ => None },
+        amqp: cfg_select! { feature = "amqp" => Some(amqp::open), _ => None },
+        kafka: cfg_select! { feature = "kafka" => Some(kafka::open), _ => None },
     }
 }
 

@@ -179,3 +179,10 @@ pub fn read(file: &Path) -> Result<Vec<u8>, ConfigError> {
     let result = fs::File::open(file).and_then(|opened| opened.take(most).read_to_end(&mut bytes));
     result.map(|_| bytes).map_err(|error| ConfigError(format!("{}: {error}.", file.display())))
 }
+
+/// The PEM text of a `ca_file`.
+pub fn read_authorities(file: &Path) -> Result<String, String> {
+    let pem = read(file).map_err(|error| error.to_string())?;
+    let holds_one = reqwest::Certificate::from_pem_bundle(&pem).is_ok_and(|roots| !roots.is_empty());
+    holds_one.then(|| String::from_utf8_lossy(&pem).into_owned()).ok_or("`ca_file` holds no PEM certificate.".into())
+}

@@ -34,7 +34,8 @@ pub struct Webhook {
 }
 
 pub struct Nats {
-    pub url: Url,
+    /// The servers of one cluster.
+    pub urls: Vec<Url>,
     pub credentials_file: Option<PathBuf>,
     pub ca_file: Option<PathBuf>,
     pub timeout: Duration,
@@ -85,19 +86,22 @@ impl TryFrom<Written> for Sink {
         if !(Duration::from_millis(100)..=Duration::from_secs(300)).contains(&timeout) {
             return Err("`timeout` is out of range.\nWrite a time from 100ms to 5m.".into());
         }
-        let url = |schemes: [&str; 2], example: &str| {
+        let url = |address: &str, schemes: [&str; 2], example: &str| {
             let url = Url::parse(address.trim()).ok().filter(|url| schemes.contains(&url.scheme()) && url.has_host());
             url.ok_or_else(|| format!("`{kind}` holds no address of its kind.\nWrite one such as {example}."))
         };
         Ok(match kind {
             "nats" => Self::Nats(Nats {
-                url: url(["nats", "tls"], "nats://127.0.0.1:4222")?,
+                urls: address
+                    .split(',')
+                    .map(|one| url(one, ["nats", "tls"], "nats://127.0.0.1:4222"))
+                    .collect::<Result<_, _>>()?,
                 credentials_file,
                 ca_file,
                 timeout,
             }),
             "amqp" => Self::Amqp(Amqp {
-                url: url(["amqp", "amqps"], "amqp://user:password@127.0.0.1:5672/%2f")?,
+                url: url(&address, ["amqp", "amqps"], "amqp://user:password@127.0.0.1:5672/%2f")?,
                 exchange: exchange.unwrap_or_else(|| "amq.topic".into()),
                 ca_file,
                 timeout,
@@ -109,7 +113,7 @@ impl TryFrom<Written> for Sink {
                 timeout,
             }),
             _ => {
-                let url = url(["http", "https"], "https://hooks.example.com/events")?;
+                let url = url(&address, ["http", "https"], "https://hooks.example.com/events")?;
                 let secret = secret.as_deref().map(signing_key).transpose()?;
                 let webhook = Webhook { url, secret, headers: headers.unwrap_or_default(), ca_file, timeout };
                 if kind == "slack" { Self::Slack(webhook) } else { Self::Webhook(webhook) }

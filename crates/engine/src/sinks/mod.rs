@@ -2,6 +2,7 @@
 
 mod endpoint;
 mod envelope;
+mod link;
 mod slack;
 mod webhook;
 
@@ -9,6 +10,7 @@ use std::{collections::BTreeMap, path::Path, sync::Arc};
 
 pub use envelope::Envelope;
 use futures::future::BoxFuture;
+pub use link::Link;
 
 use crate::{
     Error, Result,

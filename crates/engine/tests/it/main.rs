@@ -13,6 +13,7 @@ mod harness;
 mod load;
 mod nodes;
 mod search;
+mod sinks;
 mod starting;
 mod tls;
 mod undoing;

@@ -22,6 +22,21 @@ async fn mistake_is_refused_before_a_database_is_made() {
 }
 
 #[tokio::test]
+async fn sink_that_cannot_be_opened_is_refused_before_a_database_is_made() {
+    let site = Site::new();
+    for (is_built, settings, mistake) in [
+        (cfg!(feature = "nats"), "nats: 'nats://127.0.0.1', credentials_file: absent.creds", "absent.creds"),
+        (cfg!(feature = "amqp"), "amqp: 'amqps://127.0.0.1', ca_file: absent.pem", "absent.pem"),
+        (cfg!(feature = "kafka"), "kafka: '127.0.0.1:9092', properties: { acks: 0 }", "\"acks\""),
+    ] {
+        site.write("sagadesk.yaml", &format!("sinks: {{ bus: {{ {settings} }} }}"));
+        let cause = if is_built { mistake } else { "this build of sagadesk leaves out" };
+        site.run(&["serve", "--listen", "127.0.0.1:0"]).await.failed_saying(&["sink \"bus\": ", cause]);
+    }
+    assert!(!site.path("sagadesk-data").exists());
+}
+
+#[tokio::test]
 async fn version_is_the_packages() {
     assert_eq!(Site::new().run(&["--version"]).await.succeeded(), format!("sagadesk {}\n", env!("CARGO_PKG_VERSION")));
 }

@@ -1,0 +1,7 @@
+//! The sink against a real nats-server.
+
+#![allow(clippy::unwrap_used)]
+
+mod connecting;
+mod delivering;
+mod server;
