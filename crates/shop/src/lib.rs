@@ -1,14 +1,16 @@
 //! The demo shop: orders, payments, inventory and shipping, each an HTTP service with a database of its own, and a
-//! back office for making trouble. It knows sagadesk only through the HTTP API, as any team's services would.
+//! back office for making trouble. It knows sagadesk only through the HTTP API and webhooks, as any team's services would.
 
 mod calls;
 mod card;
 mod checkout;
+mod config;
 mod database;
 mod desk;
 mod health;
 mod office;
 mod services;
+mod sinks;
 mod text;
 mod trickle;
 
@@ -17,13 +19,14 @@ use std::sync::Arc;
 use sqlx::postgres::PgConnectOptions;
 use tokio_util::sync::CancellationToken;
 
-use crate::{desk::Desk, services::Services};
+use crate::{desk::Desk, services::Services, sinks::Sinks};
 
 /// The shop's flows, as (file name, YAML).
 pub const FLOWS: &[(&str, &str)] = &[("order.yaml", include_str!("../flows/order.yaml"))];
 
 pub struct Shop {
     services: Arc<Services>,
+    sinks: Arc<Sinks>,
     client: reqwest::Client,
     stop: CancellationToken,
 }
@@ -41,20 +44,21 @@ impl Shop {
         #[allow(deprecated, reason = "ring lacks post-quantum key exchange, and this client speaks plain HTTP")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let client = reqwest::Client::builder().no_proxy().build()?;
-        Ok(Shop { services: Arc::new(Services::start(name, &server, &stop).await?), client, stop })
+        let services = Arc::new(Services::start(name, &server, &stop).await?);
+        let sinks = Sinks::start(services.orders.pool.clone(), &stop).await?;
+        Ok(Shop { services, sinks, client, stop })
     }
 
     /// The text of a `sagadesk.yaml` for this shop. It expects [`FLOWS`] in a folder `flows` beside it.
     pub fn config(&self) -> String {
-        let services = self.services.all().map(|it| format!("  {}: {{ url: \"http://{}\" }}\n", it.name, it.address));
-        let escalation = "  - { after: 0s, team: operations }\n  - { after: 3m, team: managers }\n";
-        format!("flows: flows\nservices:\n{}escalation:\n{escalation}", services.concat())
+        config::write(&self.services, &self.sinks)
     }
 
     /// Starts sending orders to the desk at `desk_url`, and returns the back office, to be mounted at `/shop` there.
     pub fn trade(self, desk_url: String, token: String) -> axum::Router {
         let desk = Desk::new(self.client, &desk_url, token);
-        tokio::spawn(self.stop.run_until_cancelled_owned(trickle::run(self.services.clone(), desk.clone())));
-        office::routes(self.services, desk)
+        let orders = trickle::run(self.services.clone(), self.sinks.clone(), desk.clone());
+        tokio::spawn(self.stop.run_until_cancelled_owned(orders));
+        office::routes(self.services, self.sinks, desk)
     }
 }

@@ -1,7 +1,7 @@
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 /// A string that PostgreSQL can store. A NUL is refused when it is read, or it would fail every try with a 500.
-#[derive(Deserialize, sqlx::Type)]
+#[derive(Serialize, Deserialize, sqlx::Type)]
 #[serde(try_from = "String")]
 #[sqlx(transparent)]
 pub struct Text(pub String);

@@ -9,7 +9,9 @@ use crate::{
     services::{
         Services,
         inventory::{self, Restock},
+        shipping,
     },
+    sinks::Sinks,
 };
 
 const BETWEEN_ORDERS: Duration = Duration::from_secs(4);
@@ -23,6 +25,8 @@ enum Kind {
     PaidWith(Card),
     ShortOfStock,
     BadPostcode,
+    /// The sink refuses the event that its confirmation waits for, until a person mends the sink.
+    Unconfirmed,
 }
 
 /// The failing refund is first, since it takes the longest to become stuck.
@@ -34,21 +38,26 @@ const TROUBLES: [Kind; 5] = [
     Kind::PaidWith(Card::Stolen),
 ];
 
-pub async fn run(services: Arc<Services>, desk: Desk) {
-    for kind in TROUBLES {
-        order(&services, &desk, kind).await;
+pub async fn run(services: Arc<Services>, sinks: Arc<Sinks>, desk: Desk) {
+    for kind in TROUBLES.into_iter().chain([Kind::Unconfirmed]) {
+        order(&services, &sinks, &desk, kind).await;
     }
     for trouble in TROUBLES.into_iter().cycle() {
         for kind in [Kind::Plain; PLAIN_ORDERS_PER_TROUBLE].into_iter().chain([trouble]) {
-            order(&services, &desk, kind).await;
+            order(&services, &sinks, &desk, kind).await;
             tokio::time::sleep(BETWEEN_ORDERS).await;
         }
     }
 }
 
-async fn order(services: &Services, desk: &Desk, kind: Kind) {
-    let placed =
-        async { desk.start(&checkout::place(&services.orders.pool, fill(services, kind).await?).await?).await };
+async fn order(services: &Services, sinks: &Sinks, desk: &Desk, kind: Kind) {
+    let placed = async {
+        let order = checkout::place(&services.orders.pool, fill(services, kind).await?).await?;
+        if let Kind::Unconfirmed = kind {
+            sinks.switch.lock().refuse(&order.id, Some(shipping::BOOKED));
+        }
+        desk.start(&order).await
+    };
     if let Err(error) = placed.await {
         tracing::warn!("the shop could not place an order: {error:#}");
     }
@@ -68,7 +77,7 @@ async fn fill(services: &Services, kind: Kind) -> anyhow::Result<Basket> {
         card: Card::Valid,
     };
     Ok(match kind {
-        Kind::Plain => plain,
+        Kind::Plain | Kind::Unconfirmed => plain,
         Kind::PaidWith(card) => Basket { card, ..plain },
         Kind::BadPostcode => Basket { postcode: "00000".into(), ..plain },
         Kind::ShortOfStock => {

@@ -24,6 +24,12 @@ impl Failure {
 
 impl From<sqlx::Error> for Failure {
     fn from(error: sqlx::Error) -> Self {
+        participant::Error::from(error).into()
+    }
+}
+
+impl From<participant::Error> for Failure {
+    fn from(error: participant::Error) -> Self {
         tracing::error!(%error, "the back office could not use a database");
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "One of the shop's databases failed. The log has the cause.")
     }

@@ -15,6 +15,10 @@ impl Fields {
         self.0.get(name).map_or("", |value| value.trim())
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        !self.get(name).is_empty()
+    }
+
     pub fn text(&self, name: &str) -> Result<String, Failure> {
         let text = self.get(name);
         if !(1..=100).contains(&text.chars().count()) || text.contains(char::is_control) {

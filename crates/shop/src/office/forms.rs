@@ -34,6 +34,9 @@ pub async fn place_order(State(office): State<Office>, Form(fields): Form<Fields
     }
 
     let order = checkout::place(&office.services.orders.pool, basket).await?;
+    if fields.has("refuse_events") {
+        office.sinks.switch.lock().refuse(&order.id, None);
+    }
     match tokio::time::timeout(WAIT_FOR_DESK, office.desk.start(&order)).await {
         Ok(Ok(())) => Ok(Redirect::to(&order::path(&order.id))),
         Ok(Err(error)) => Err(Failure::new(StatusCode::BAD_GATEWAY, format!("The order was not started: {error}"))),
@@ -66,7 +69,10 @@ pub async fn set_health(State(office): State<Office>, Form(fields): Form<Fields>
 /// What an operator does in the payment provider's own back office before marking a refund done.
 pub async fn refund(State(office): State<Office>, Form(fields): Form<Fields>) -> Result<Redirect, Failure> {
     let payment = fields.text("payment")?;
-    match payments::pay_back(&office.services.payments.pool, &payment).await? {
+    let mut tx = office.services.payments.pool.begin().await?;
+    let order_id = payments::pay_back(&mut tx, &payment).await?;
+    tx.commit().await?;
+    match order_id {
         Some(order_id) => Ok(Redirect::to(&order::path(&order_id))),
         None => Err(Failure::new(StatusCode::NOT_FOUND, format!("There is no payment {payment}."))),
     }

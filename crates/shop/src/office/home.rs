@@ -7,6 +7,7 @@ use super::{
     failure::Failure,
     forms::{MAX_QUANTITY, MAX_STOCK},
     layout, order,
+    sinks::{desk_section, switch_section},
 };
 use crate::{
     card::Card,
@@ -15,13 +16,14 @@ use crate::{
     services::{Services, inventory},
 };
 
-pub async fn page(State(Office { services, .. }): State<Office>) -> Result<Html<String>, Failure> {
+pub async fn page(State(Office { services, sinks, .. }): State<Office>) -> Result<Html<String>, Failure> {
     let stock = inventory::stock(&services.inventory.pool).await?;
     let latest = checkout::latest(&services.orders.pool).await?;
     let content = html! {
         datalist #skus { @for (sku, _) in &stock { option value=(sku) {} } }
         (order_form())
         div.columns { (stock_section(&stock)) (health_section(&services)) }
+        div.columns { (switch_section(&sinks)) (desk_section(&sinks)) }
         (latest_section(&latest))
     };
     Ok(layout::page("Back office", content))
@@ -41,6 +43,7 @@ fn order_form() -> Markup {
                     "Card"
                     select name="card" { @for card in Card::iter() { option value=(card.name()) { (card.description()) } } }
                 }
+                label.check { input type="checkbox" name="refuse_events"; "The sink refuses its events" }
                 button.main { "Place order" }
             }
         }

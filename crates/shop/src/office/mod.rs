@@ -7,6 +7,7 @@ mod home;
 mod layout;
 mod order;
 mod same_origin;
+mod sinks;
 
 use std::sync::Arc;
 
@@ -15,15 +16,16 @@ use axum::{
     routing::{get, post},
 };
 
-use crate::{desk::Desk, services::Services};
+use crate::{desk::Desk, services::Services, sinks::Sinks};
 
 #[derive(Clone)]
 struct Office {
     services: Arc<Services>,
+    sinks: Arc<Sinks>,
     desk: Desk,
 }
 
-pub fn routes(services: Arc<Services>, desk: Desk) -> Router {
+pub fn routes(services: Arc<Services>, sinks: Arc<Sinks>, desk: Desk) -> Router {
     Router::new()
         .route("/", get(home::page))
         .route("/orders", post(forms::place_order))
@@ -32,6 +34,7 @@ pub fn routes(services: Arc<Services>, desk: Desk) -> Router {
         .route("/refunds", post(forms::refund))
         .route("/stock", post(forms::restock))
         .route("/services", post(forms::set_health))
+        .route("/sink", post(sinks::set_health))
         .layer(middleware::from_fn(same_origin::require))
-        .with_state(Office { services, desk })
+        .with_state(Office { services, sinks, desk })
 }

@@ -14,6 +14,7 @@ use crate::{
     calls::{self, Received},
     checkout,
     services::Record,
+    sinks::confirmations,
     text::Text,
 };
 
@@ -41,6 +42,7 @@ pub async fn page(State(office): State<Office>, Path(Text(number)): Path<Text>) 
     for service in office.services.all() {
         records.push((service.name, service.records(&number).await?));
     }
+    let confirmations = confirmations::of_order(&office.services.orders.pool, &number).await?;
 
     let content = html! {
         p {
@@ -50,6 +52,7 @@ pub async fn page(State(office): State<Office>, Path(Text(number)): Path<Text>) 
             a href=(path(&number)) { "Refresh" }
         }
         (records_section(&records))
+        (confirmations_section(&confirmations))
         (calls_section(&calls))
     };
     Ok(layout::page(&format!("Order {number}"), content))
@@ -73,6 +76,19 @@ fn records_section(records: &[(&str, Vec<Record>)]) -> Markup {
         section #records {
             h2 { "What the databases hold" }
             (layout::table(&["Service", "State", "Id", "Detail"], rows))
+        }
+    }
+}
+
+fn confirmations_section(confirmations: &[String]) -> Markup {
+    html! {
+        section #confirmations {
+            h2 { "Confirmations sent" }
+            @if confirmations.is_empty() {
+                p { "None yet. One is sent when the shipping service's event reaches the sink." }
+            } @else {
+                ul { @for text in confirmations { li { (text) } } }
+            }
         }
     }
 }

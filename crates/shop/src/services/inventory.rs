@@ -5,7 +5,7 @@ use axum::{
     extract::{Path, State},
     routing::post,
 };
-use participant::{Call, Error, Reply, StatusCode};
+use participant::{Call, Error, Reply, StatusCode, enqueue};
 use serde::Deserialize;
 use serde_json::json;
 use sqlx::PgPool;
@@ -38,18 +38,21 @@ async fn reserve(State(pool): State<PgPool>, Path(order_id): Path<Text>, call: C
         }
         let take = "with taken as (update stock set available = available - $4 where sku = $3)
                     insert into reservations (call_key, order_id, sku, quantity) values ($1, $2, $3, $4) returning id";
-        let id: String =
-            sqlx::query_scalar(take).bind(call.key()).bind(order_id).bind(sku).bind(wanted).fetch_one(db).await?;
+        let take = sqlx::query_scalar(take).bind(call.key()).bind(&order_id).bind(&sku).bind(wanted);
+        let id: String = take.fetch_one(&mut *db).await?;
+        let reserved = json!({ "order_id": order_id, "sku": sku, "quantity": wanted });
+        enqueue(db, "stock.reserved", &order_id.0, reserved).await?;
         Reply::json(StatusCode::CREATED, json!({ "id": id }))
     })
     .await
 }
 
-async fn release(State(pool): State<PgPool>, call: Call) -> Result<Reply, Error> {
+async fn release(State(pool): State<PgPool>, Path(order_id): Path<Text>, call: Call) -> Result<Reply, Error> {
     call.undo(&mut *pool.acquire().await?, async |db| {
         let put_back = "with freed as (update reservations set state = 'released' where call_key = $1 returning *)
                         update stock set available = available + freed.quantity from freed where stock.sku = freed.sku";
-        sqlx::query(put_back).bind(call.forward_key()).execute(db).await?;
+        sqlx::query(put_back).bind(call.forward_key()).execute(&mut *db).await?;
+        enqueue(db, "stock.released", &order_id.0, json!({ "order_id": order_id })).await?;
         Reply::json(StatusCode::OK, json!({}))
     })
     .await

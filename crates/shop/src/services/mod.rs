@@ -3,7 +3,7 @@
 pub mod inventory;
 mod orders;
 pub mod payments;
-mod shipping;
+pub mod shipping;
 
 use std::net::{Ipv4Addr, SocketAddr};
 

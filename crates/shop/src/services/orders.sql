@@ -16,3 +16,10 @@ create table if not exists orders (
     state text not null default 'created'
 );
 create index if not exists orders_order_id on orders (order_id);
+
+create table if not exists confirmations (
+    id bigint generated always as identity primary key,
+    order_id text not null,
+    text text not null
+);
+create index if not exists confirmations_order_id on confirmations (order_id);

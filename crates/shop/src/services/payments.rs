@@ -3,10 +3,10 @@ use axum::{
     extract::{Path, State},
     routing::post,
 };
-use participant::{Call, Error, Reply, StatusCode};
+use participant::{Call, Error, Reply, StatusCode, enqueue};
 use serde::Deserialize;
 use serde_json::json;
-use sqlx::{PgExecutor, PgPool};
+use sqlx::{PgConnection, PgPool};
 
 use super::Blueprint;
 use crate::{card::Card, text::Text};
@@ -40,8 +40,10 @@ async fn charge(State(pool): State<PgPool>, Path(order_id): Path<Text>, call: Ca
             return Reply::json(StatusCode::PAYMENT_REQUIRED, json!({ "code": "CardDeclined" }));
         }
         let insert = "insert into payments (call_key, order_id, amount, card) values ($1, $2, $3, $4) returning id";
-        let insert = sqlx::query_scalar(insert).bind(call.key()).bind(order_id).bind(amount).bind(card.name());
-        let id: String = insert.fetch_one(db).await?;
+        let insert = sqlx::query_scalar(insert).bind(call.key()).bind(&order_id).bind(amount).bind(card.name());
+        let id: String = insert.fetch_one(&mut *db).await?;
+        let charged = json!({ "order_id": order_id, "payment_id": id, "amount": amount });
+        enqueue(db, "payment.charged", &order_id.0, charged).await?;
         Reply::json(StatusCode::CREATED, json!({ "id": id }))
     })
     .await
@@ -81,9 +83,15 @@ async fn refund(State(pool): State<PgPool>, call: Call) -> Result<Reply, Error> 
 }
 
 /// Refunds a payment unless that is done already, and returns its order's id if there is such a payment.
-pub async fn pay_back(db: impl PgExecutor<'_>, payment_id: &str) -> sqlx::Result<Option<String>> {
-    let update = "update payments
-                  set state = 'refunded', refund_id = coalesce(refund_id, 're_' || left(md5(gen_random_uuid()::text), 14))
-                  where id = $1 returning order_id";
-    sqlx::query_scalar(update).bind(payment_id).fetch_optional(db).await
+pub async fn pay_back(db: &mut PgConnection, payment_id: &str) -> Result<Option<String>, Error> {
+    let select = sqlx::query_as("select order_id, state = 'refunded' from payments where id = $1 for update");
+    let payment: Option<(String, bool)> = select.bind(payment_id).fetch_optional(&mut *db).await?;
+    if let Some((order_id, false)) = &payment {
+        let update =
+            "update payments set state = 'refunded', refund_id = 're_' || left(md5(gen_random_uuid()::text), 14)
+                      where id = $1";
+        sqlx::query(update).bind(payment_id).execute(&mut *db).await?;
+        enqueue(db, "payment.refunded", order_id, json!({ "order_id": order_id, "payment_id": payment_id })).await?;
+    }
+    Ok(payment.map(|(order_id, _)| order_id))
 }

@@ -3,13 +3,15 @@ use axum::{
     extract::{Path, State},
     routing::post,
 };
-use participant::{Call, Error, Reply, StatusCode};
+use participant::{Call, Error, Reply, StatusCode, enqueue};
 use serde::Deserialize;
 use serde_json::json;
 use sqlx::PgPool;
 
 use super::Blueprint;
 use crate::text::Text;
+
+pub const BOOKED: &str = "shipment.booked";
 
 pub(super) const BLUEPRINT: Blueprint = Blueprint {
     name: "shipping",
@@ -32,7 +34,9 @@ async fn ship(State(pool): State<PgPool>, Path(order_id): Path<Text>, call: Call
             return Reply::json(StatusCode::UNPROCESSABLE_ENTITY, refusal);
         }
         let insert = "insert into shipments (order_id, line, postcode) values ($1, $2, $3) returning id";
-        let id: String = sqlx::query_scalar(insert).bind(order_id).bind(line).bind(postcode).fetch_one(db).await?;
+        let id: String =
+            sqlx::query_scalar(insert).bind(&order_id).bind(line).bind(postcode).fetch_one(&mut *db).await?;
+        enqueue(db, BOOKED, &order_id.0, json!({ "order_id": order_id, "shipment_id": id })).await?;
         Reply::json(StatusCode::CREATED, json!({ "id": id }))
     })
     .await

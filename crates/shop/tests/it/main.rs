@@ -5,3 +5,4 @@
 mod office;
 mod open_shop;
 mod services;
+mod sinks;

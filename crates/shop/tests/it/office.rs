@@ -33,6 +33,9 @@ async fn bad_form_says_what_is_wrong_and_changes_nothing() {
         ("/shop/stock", "sku=VASE%00&quantity=1&mode=set", "sku must be one line"),
         ("/shop/stock", "sku=VASE&quantity=-1&mode=set", "from 0 to 100000"),
         ("/shop/stock", "sku=VASE&quantity=1", "one of: set, add"),
+        ("/shop/sink", "health=slow", "one of: up, down, refusing"),
+        ("/shop/sink", "health=down&order=VASE", "down for all orders"),
+        ("/shop/sink", "health=refusing&order=VASE%00", "order must be one line"),
         ("/shop/services", "service=bank&health=down", "one of: orders, payments"),
     ] {
         let response = shop.form(path, fields).send().await.unwrap();

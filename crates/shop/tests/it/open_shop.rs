@@ -13,10 +13,11 @@ use tokio_util::sync::CancellationToken;
 pub struct OpenShop {
     name: String,
     stop: CancellationToken,
-    client: Client,
+    pub client: Client,
     service_urls: HashMap<String, String>,
     started: mpsc::UnboundedReceiver<Value>,
     pub url: String,
+    pub config: String,
 }
 
 fn server() -> PgConnectOptions {
@@ -31,7 +32,8 @@ impl OpenShop {
     async fn named(name: String) -> Self {
         let stop = CancellationToken::new();
         let shop = Shop::open_as(&name, server(), stop.clone()).await.unwrap();
-        let service_urls = (shop.config().lines())
+        let config = shop.config();
+        let service_urls = (config.lines())
             .filter_map(|line| line.trim().strip_suffix("\" }")?.split_once(": { url: \""))
             .map(|(service, url)| (service.to_owned(), url.to_owned()))
             .collect();
@@ -48,7 +50,7 @@ impl OpenShop {
         tokio::spawn(axum::serve(listener, routes).into_future());
 
         let client = Client::builder().no_proxy().redirect(Policy::none()).build().unwrap();
-        Self { name, stop, client, service_urls, started, url }
+        Self { name, stop, client, service_urls, started, url, config }
     }
 
     pub async fn reopen(self) -> Self {
@@ -63,6 +65,13 @@ impl OpenShop {
             let drop = format!("drop database {}_{service} with (force)", self.name);
             sqlx::raw_sql(AssertSqlSafe(drop)).execute(&mut admin).await.unwrap();
         }
+    }
+
+    /// The topics in a service's outbox for the order `T-1`, oldest first.
+    pub async fn events(&self, service: &str) -> Vec<String> {
+        let mut db = server().database(&format!("{}_{service}", self.name)).connect().await.unwrap();
+        let select = "select topic from sagadesk.outbox where key = 'T-1' and payload ->> 'order_id' = key order by id";
+        sqlx::query_scalar(select).fetch_all(&mut db).await.unwrap()
     }
 
     pub async fn next_started(&mut self) -> Value {

@@ -20,6 +20,7 @@ async fn stock_is_refused_until_restocked_and_comes_back_once() {
         assert!(shop.undo("inventory/release", forward_key).await < 300);
     }
     assert!(shop.read("/shop").await.contains("<td>VASE</td><td>7</td>"));
+    assert_eq!(shop.events("inventory").await, ["stock.reserved", "stock.released"]);
     shop.close().await;
 }
 
@@ -50,6 +51,8 @@ async fn refund_made_by_hand_is_not_made_again() {
 
     assert_eq!(shop.undo("payments/refund", "k").await, 200);
     assert_eq!(reference(shop.read("/shop/orders/T-1").await), by_hand);
+    shop.submit("/shop/refunds", &format!("payment={}", payment["id"].as_str().unwrap())).await;
+    assert_eq!(shop.events("payments").await, ["payment.charged", "payment.refunded"]);
     shop.close().await;
 }
 
@@ -62,6 +65,7 @@ async fn shipping_takes_only_postcodes_it_knows() {
         assert_eq!(reply.0, status, "{postcode:?}");
         assert_eq!(reply.1["code"] == "UnknownPostcode", status == 422);
     }
+    assert_eq!(shop.events("shipping").await, ["shipment.booked"]);
     shop.close().await;
 }
 
@@ -81,6 +85,7 @@ async fn every_call_is_listed_in_order_even_while_a_service_is_down() {
     assert_eq!(json!(calls), json!([["create", 201], ["charge", 503], ["charge", 201], ["cancel", 200]]));
     let page = shop.read("/shop/orders/T-1").await;
     assert!(page.contains("<td>orders</td><td>cancelled</td>") && page.contains("<td>payments</td><td>charged</td>"));
+    assert_eq!(shop.events("orders").await, ["order.created", "order.cancelled"]);
     shop.close().await;
 }
 

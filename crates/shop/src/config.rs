@@ -1,0 +1,43 @@
+//! The shop's `sagadesk.yaml`. It uses nothing that a team's own could not.
+
+use sqlx::ConnectOptions;
+
+use crate::{
+    services::{Service, Services},
+    sinks::Sinks,
+};
+
+pub fn write(services: &Services, Sinks { address, secret, .. }: &Sinks) -> String {
+    let sources = services.all().map(source).concat();
+    let services = services.all().map(|it| format!("  {}: {{ url: \"http://{}\" }}\n", it.name, it.address)).concat();
+    format!(
+        r#"flows: flows
+events: hook
+services:
+{services}sinks:
+  hook: {{ webhook: "http://{address}/hook", secret: "{secret}" }}
+  desk: {{ webhook: "http://{address}/desk", secret: "{secret}" }}
+sources:
+{sources}escalation:
+  - {{ after: 0s, team: operations }}
+  - {{ after: 3m, team: managers }}
+"#
+    )
+}
+
+/// A refused message is parked after about five seconds, so that nobody has to wait to see it.
+fn source(Service { name, pool, .. }: &Service) -> String {
+    let mut url = pool.connect_options().to_url_lossy();
+    // sqlx adds a setting of its own, which other PostgreSQL clients refuse.
+    let settings: Vec<_> = url.query_pairs().into_owned().filter(|(name, _)| name.starts_with("ssl")).collect();
+    url.query_pairs_mut().clear().extend_pairs(settings);
+    let capture = "poll";
+    format!(
+        r#"  {name}:
+    postgres: "{url}"
+    writable: true
+    outbox: {{ relay_to: hook, capture: {capture}, tries: 4, retry: {{ first: 1s, max: 2s }}, keep_for: 7d }}
+    idempotency: {{ expire: true }}
+"#
+    )
+}
