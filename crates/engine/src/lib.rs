@@ -13,6 +13,7 @@ pub mod database;
 mod error;
 mod flows;
 mod health;
+mod housekeeping;
 mod idempotency;
 mod outbox;
 mod services;
@@ -104,6 +105,7 @@ impl Engine {
             |engine| async move { engine.open_late_cases().await },
         );
         engine.begin_watching_keys();
+        engine.begin_housekeeping();
         Ok(engine)
     }
 

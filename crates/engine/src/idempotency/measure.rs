@@ -109,7 +109,8 @@ impl Figures {
 
         let mut rows = Vec::new();
         if let Some(running) = &table.running {
-            let order = table.created_at.as_ref().map_or(String::new(), |at| format!("order by {at}"));
+            // The sum keeps PostgreSQL from walking an index on the time through the whole table.
+            let order = table.created_at.as_ref().map_or(String::new(), |at| format!("order by {at} + interval '0'"));
             let in_slice = table.select_in_order(&format!("{} and {running}", slice.condition), &order, MOST_FOLLOWED);
             rows = sqlx::query_as(in_slice).fetch_all(&mut *db).await?;
             rows.extend(table.rows_with(&self.claims.keys(), 2 * MOST_FOLLOWED, db).await?);

@@ -87,9 +87,10 @@ impl KeyTable {
         Some(format!("{expires_at} < now() and {expires_at} > '1971-01-01' and not ({running})"))
     }
 
-    /// The newest rows, where the table says which those are.
+    /// The newest rows, where the table says which those are. The sum keeps PostgreSQL from walking an index on
+    /// the time in search of them.
     pub(super) fn select(&self, condition: &str, most: usize) -> AssertSqlSafe<String> {
-        let order = self.created_at.as_ref().map_or(String::new(), |at| format!("order by {at} desc"));
+        let order = self.created_at.as_ref().map_or(String::new(), |at| format!("order by {at} + interval '0' desc"));
         self.select_in_order(condition, &order, most)
     }
 

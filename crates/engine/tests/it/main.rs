@@ -10,6 +10,7 @@ mod config;
 mod embedded;
 mod flows;
 mod harness;
+mod keys;
 mod load;
 mod nodes;
 mod search;
