@@ -25,8 +25,9 @@ use sqlx::postgres::PgConnectOptions;
 
 use super::programs::Programs;
 
-const SETTINGS: &str =
-    "-p 5432 -c listen_addresses= -c unix_socket_permissions=0700 -c fsync=on -c max_connections=200";
+/// The demo captures changes from this cluster, and once it has a slot no command could start it at a lower WAL level.
+const SETTINGS: &str = "-p 5432 -c listen_addresses= -c unix_socket_permissions=0700 -c fsync=on \
+                        -c max_connections=200 -c wal_level=logical";
 
 /// Stops the cluster when dropped, unless another process is using it.
 pub struct Embedded {
