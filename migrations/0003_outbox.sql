@@ -31,12 +31,15 @@ create table announcements (
     published_at timestamptz
 ) with (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 50000);
 create index announcements_pending on announcements (sink, id) where published_at is null;
+create index announcements_delivered on announcements (published_at) where published_at is not null;
 create index announcements_by_key on announcements (key, id);
 
 -- Messages that a sink would not take. Kept here so that a source's table needs only a column that marks delivery.
 create table failed_messages (
     source         text not null,
     id             text not null,
+    -- Set only for our own outbox, whose rows name their sinks.
+    sink           text,
     topic          text not null,
     key            text not null,
     created_at     timestamptz,
@@ -44,7 +47,6 @@ create table failed_messages (
     state          text not null,
     tries          integer not null,
     last_error     text not null,
-    failed_at      timestamptz not null,
     next_try_at    timestamptz,
     parked_at      timestamptz,
     discarded_at   timestamptz,

@@ -39,6 +39,7 @@ use crate::{
     config::Config,
     coordinator::Coordinator,
     flows::Flows,
+    outbox::Outbox,
     services::Services,
     sinks::{Brokers, Sinks},
     sources::Sources,
@@ -57,6 +58,7 @@ pub struct Node {
     flows: Flows,
     services: Services,
     sources: Sources,
+    outboxes: Vec<Arc<Outbox>>,
     coordinator: Coordinator,
     /// Cancelled when the node should take on no more work.
     stopping: CancellationToken,
@@ -83,9 +85,11 @@ impl Engine {
     /// Launches with sinks that the caller opened, which may include brokers.
     pub async fn launch_with(pool: PgPool, config: Config, sinks: Sinks) -> Result<Self> {
         let (coordinator, writes) = Coordinator::new();
+        let sources = sources::configured(&config);
         let engine = Self(Arc::new(Node {
             services: Services::new(&config)?,
-            sources: sources::configured(&config)?,
+            outboxes: outbox::configured(&config, &sources, &pool),
+            sources,
             accounts: Accounts::new(pool.clone()),
             clock: Clock::default(),
             flows: Flows::default(),
@@ -106,6 +110,7 @@ impl Engine {
         );
         engine.begin_watching_keys();
         engine.begin_housekeeping();
+        engine.begin_outboxes();
         Ok(engine)
     }
 

@@ -4,7 +4,8 @@ use std::num::NonZeroU16;
 
 use model::{flow::Retry, time::Span, view::Capture};
 use serde::Deserialize;
-use sqlx::postgres::PgConnectOptions;
+use sqlx::{ConnectOptions, postgres::PgConnectOptions};
+use url::Url;
 
 use super::usual_keys_last;
 
@@ -153,22 +154,35 @@ impl Source {
 /// Errors do not quote it, since it may hold a password.
 #[derive(Clone, Deserialize)]
 #[serde(try_from = "String")]
-pub struct DatabaseUrl(pub url::Url);
+pub struct DatabaseUrl(pub PgConnectOptions);
 
-impl DatabaseUrl {
-    pub fn options(&self) -> Result<PgConnectOptions, sqlx::Error> {
-        self.0.as_str().parse()
-    }
-}
+/// The driver would log any other parameter with its value, which may be a misspelt password.
+const PARAMETERS: [&str; 11] = [
+    "host",
+    "port",
+    "dbname",
+    "user",
+    "password",
+    "sslmode",
+    "sslrootcert",
+    "sslcert",
+    "sslkey",
+    "options",
+    "statement-cache-capacity",
+];
 
 impl TryFrom<String> for DatabaseUrl {
-    type Error = &'static str;
+    type Error = String;
 
-    fn try_from(text: String) -> Result<Self, Self::Error> {
+    fn try_from(text: String) -> Result<Self, String> {
         let wrong = "this is not a PostgreSQL address.\n\
                      Write one such as postgres://user:password@host/database, with the password percent-encoded.";
-        let is_usable = |url: &Self| matches!(url.0.scheme(), "postgres" | "postgresql") && url.options().is_ok();
-        text.parse().ok().map(Self).filter(is_usable).ok_or(wrong)
+        let url =
+            Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "postgres" | "postgresql")).ok_or(wrong)?;
+        if url.query_pairs().any(|(name, _)| !PARAMETERS.contains(&&*name)) {
+            return Err(format!("the address has an unknown parameter.\nUse only these: {}.", PARAMETERS.join(", ")));
+        }
+        PgConnectOptions::from_url(&url).map(Self).map_err(|_| wrong.to_owned())
     }
 }
 

@@ -29,16 +29,16 @@ pub(crate) struct Source {
 }
 
 /// Connects to none of them yet.
-pub(crate) fn configured(config: &config::Config) -> Result<Sources> {
-    let source = |(name, config): (&String, &config::Source)| Ok((name.clone(), Arc::new(Source::new(name, config)?)));
+pub(crate) fn configured(config: &config::Config) -> Sources {
+    let source = |(name, config): (&String, &config::Source)| (name.clone(), Arc::new(Source::new(name, config)));
     config.sources.iter().map(source).collect()
 }
 
 impl Source {
-    pub fn new(name: &str, config: &config::Source) -> Result<Self> {
-        let options = config.postgres.options()?.application_name("sagadesk").disable_statement_logging();
+    pub fn new(name: &str, config: &config::Source) -> Self {
+        let options = config.postgres.0.clone().application_name("sagadesk").disable_statement_logging();
         let pool = PgPoolOptions::new().max_connections(CONNECTIONS).acquire_timeout(CONNECT_WITHIN);
-        Ok(Self { name: name.to_owned(), config: config.clone(), pool: pool.connect_lazy_with(options) })
+        Self { name: name.to_owned(), config: config.clone(), pool: pool.connect_lazy_with(options) }
     }
 
     /// Runs `work` in a transaction and commits it, all within `limit`. The transaction is read-only unless the source

@@ -26,7 +26,9 @@ impl Engine {
             won[index as usize] = true;
             stored.push((writes[index as usize], case));
         }
-        insert_history(&mut tx, &stored.iter().map(|(write, _)| *write).collect::<Vec<_>>()).await?;
+        let stored_writes: Vec<&Write> = stored.iter().map(|(write, _)| *write).collect();
+        insert_history(&mut tx, &stored_writes).await?;
+        self.announce_writes(&mut tx, &stored_writes).await?;
         cases::follow_writes(&mut tx, &stored).await?;
         for record in stored.iter().filter_map(|(write, _)| write.audit.as_ref()) {
             record.insert(&mut tx).await?;

@@ -1,0 +1,113 @@
+//! An outbox's figures: taken by the node that holds it, and read by any.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use model::{
+    access::{Caller, Right},
+    view::OutboxHealth,
+};
+use sqlx::{AssertSqlSafe, PgConnection};
+
+use super::{
+    LONG, Outbox,
+    relay::{Pace, Relay, Tally},
+    table::OutboxTable,
+};
+use crate::{
+    Engine, Result,
+    sources::{Job, Kind, Subject},
+};
+
+const EVERY: Duration = Duration::from_secs(2);
+/// Of an outbox that another relay delivers, the pace is read from this many of its newest rows.
+const NEWEST_ROWS: usize = 10_000;
+
+impl Engine {
+    pub async fn outboxes(&self, caller: &Caller) -> Result<Vec<OutboxHealth>> {
+        caller.require(Right::Read)?;
+        let mut all = Vec::new();
+        for outbox in &self.outboxes {
+            let (source, settings, is_relayed) = (outbox.name(), &outbox.settings, !outbox.sinks.is_empty());
+            let measured = self.measurement(source, Subject::Outbox).await?;
+            let parked =
+                sqlx::query_scalar("select count(*) from failed_messages where source = $1 and state = 'parked'");
+            all.push(OutboxHealth {
+                source: source.to_owned(),
+                measured_at: measured.at,
+                down: measured.down,
+                relay_to: is_relayed.then(|| outbox.sinks.join(", ")),
+                capture: settings.capture,
+                poll_ms: settings.poll_every().duration().as_millis() as u64,
+                parked: parked.bind(source).fetch_one(&self.pool).await?,
+                relay: if is_relayed { Some(self.heartbeat(source, Job::Relay).await?) } else { None },
+                clean_up: match settings.keep_for {
+                    Some(_) => Some(self.heartbeat(source, Job::CleanUp).await?),
+                    None => None,
+                },
+                ..measured.figures
+            });
+        }
+        Ok(all)
+    }
+
+    pub(super) async fn keep_measuring(&self, outbox: &Outbox, relays: &[Arc<Relay>]) {
+        loop {
+            let began = Instant::now();
+            let figures = self.figures(outbox, relays).await;
+            let mut outcome = self.store_measurement(outbox.name(), Subject::Outbox, &figures).await;
+            if figures.is_ok() {
+                outcome = outcome.and(self.in_time(self.review_failures(outbox)).await);
+            }
+            if let Err(error) = outcome {
+                tracing::warn!(source = outbox.name(), %error, "measuring an outbox failed");
+            }
+            // Counting a large backlog takes a while, and must not become the source's main work.
+            let rest = if figures.is_ok() { (began.elapsed() * 4).clamp(EVERY, LONG) } else { EVERY };
+            tokio::time::sleep(rest).await;
+        }
+    }
+
+    async fn figures(&self, outbox: &Outbox, relays: &[Arc<Relay>]) -> Result<OutboxHealth> {
+        let table = outbox.read_table().await?;
+        let OutboxTable { name, created_at, is_pending, .. } = &*table;
+        let backlog = AssertSqlSafe(format!("select count(*), min({created_at}) from {name} where {is_pending}"));
+        let measure = async |connection: &mut PgConnection| {
+            let (pending, oldest_pending_at) = sqlx::query_as(backlog).fetch_one(&mut *connection).await?;
+            let pace = if relays.is_empty() { watched_pace(connection, &table).await? } else { self.pace(relays) };
+            Ok(OutboxHealth {
+                pending,
+                oldest_pending_at,
+                delay_ms: pace.median_delay_ms,
+                delivered_last_minute: pace.deliveries,
+                bytes: name.bytes(connection).await?,
+                sink_error: relays.iter().find_map(|relay| relay.sink_error()),
+                ..OutboxHealth::default()
+            })
+        };
+        outbox.within(LONG, measure).await
+    }
+
+    fn pace(&self, relays: &[Arc<Relay>]) -> Pace {
+        let tallies: Vec<_> = relays.iter().map(|relay| relay.tally.lock()).collect();
+        Tally::pace(&tallies.iter().map(|tally| &**tally).collect::<Vec<_>>(), self.now())
+    }
+}
+
+async fn watched_pace(connection: &mut PgConnection, table: &OutboxTable) -> Result<Pace> {
+    let OutboxTable { name, id, created_at, delivered_at, .. } = table;
+    // Only an id that is a number leads to the newest rows through an index that is sure to be there.
+    if id.kind != Kind::Number {
+        return Ok(Pace::default());
+    }
+    let select = format!(
+        "select count(*) as deliveries,
+             percentile_cont(0.5) within group (order by 1000 * date_part('epoch', delivered - created)) as median_delay_ms
+         from (select {created_at} as created, {delivered_at} as delivered from {name} m
+               order by m.{id} desc limit {NEWEST_ROWS}) newest
+         where delivered > now() - interval '1 minute'"
+    );
+    Ok(sqlx::query_as(AssertSqlSafe(select)).fetch_one(connection).await?)
+}

@@ -1,0 +1,52 @@
+//! Marks delivered messages in their source: at once when idle, and whatever arrives meanwhile in the next statement.
+
+use tokio::{sync::mpsc, time::sleep};
+
+use super::{PAUSE_AFTER_FAULT, Part, Relay};
+use crate::{
+    Result,
+    outbox::{BRIEF, failures::Stage},
+};
+
+/// Lanes wait when this many deliveries are unmarked, which bounds what a crash sends twice.
+pub const QUEUE: usize = 1000;
+
+pub(super) enum Mark {
+    Delivered(String),
+    /// Comes after the key's deliveries, and frees it for another lane once those are marked.
+    LaneEnded(String),
+}
+
+impl Relay {
+    /// Returns when the scan and every lane have ended.
+    pub(super) async fn keep_marking(&self, mut marks: mpsc::Receiver<Mark>) {
+        let mut batch = Vec::new();
+        while marks.recv_many(&mut batch, QUEUE).await > 0 {
+            let (mut ids, mut keys) = (Vec::new(), Vec::new());
+            for mark in batch.drain(..) {
+                match mark {
+                    Mark::Delivered(id) => ids.push(id),
+                    Mark::LaneEnded(key) => keys.push(key),
+                }
+            }
+            while !ids.is_empty() && !self.note(Part::Marker, &self.mark(&ids).await) {
+                if self.ending.run_until_cancelled(sleep(PAUSE_AFTER_FAULT)).await.is_none() {
+                    return;
+                }
+            }
+            for key in keys {
+                self.lanes.lock().remove(&key);
+                self.wake();
+            }
+        }
+    }
+
+    /// Our database comes first. After a crash between the two the message is sent again, and nothing is left behind.
+    async fn mark(&self, ids: &[String]) -> Result<()> {
+        use Stage::*;
+        let every_stage = [Failing, Parked, Discarding, Discarded, Replaying];
+        self.engine.in_time(self.engine.forget_failures(self.outbox.name(), ids, &every_stage)).await?;
+        let table = self.outbox.table().await?;
+        self.outbox.within(BRIEF, async |connection| table.mark(connection, ids).await).await
+    }
+}

@@ -1,0 +1,118 @@
+//! Carries one outbox's messages to one sink.
+//!
+//! The scan gives each key that has pending messages a lane. A lane delivers its messages one after another, and the
+//! marker records them in groups. A key gets no second lane until the marks of its first are committed, so every lane
+//! starts at its key's oldest pending message.
+
+mod gate;
+mod lane;
+mod marker;
+mod scan;
+mod tally;
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+    time::Duration,
+};
+
+use parking_lot::Mutex;
+pub(super) use tally::{Pace, Tally};
+use tokio::sync::{Notify, mpsc};
+use tokio_util::sync::CancellationToken;
+
+use self::gate::Gate;
+use super::Outbox;
+use crate::{Engine, Result, sinks::Sink, sources::Hold};
+
+/// How long an ending relay waits for the deliveries in flight. Those still out are sent again.
+const GRACE: Duration = Duration::from_secs(20);
+const PAUSE_AFTER_FAULT: Duration = Duration::from_secs(1);
+
+/// The parts of a relay that can be at fault, the gravest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Part {
+    Scan,
+    Marker,
+    Lane,
+}
+
+pub(super) struct Relay {
+    engine: Engine,
+    outbox: Arc<Outbox>,
+    sink_name: String,
+    sink: Arc<dyn Sink>,
+    hold: Hold,
+    ending: CancellationToken,
+    gate: Gate,
+    /// The keys that have a lane, and how many messages each was given.
+    lanes: Mutex<HashMap<String, usize>>,
+    alarm: Notify,
+    faults: Mutex<BTreeMap<Part, Option<String>>>,
+    pub tally: Mutex<Tally>,
+}
+
+impl Relay {
+    pub fn new(
+        engine: &Engine,
+        outbox: &Arc<Outbox>,
+        sink: &str,
+        hold: &Hold,
+        ending: &CancellationToken,
+    ) -> Option<Arc<Self>> {
+        Some(Arc::new(Self {
+            engine: engine.clone(),
+            outbox: outbox.clone(),
+            sink_name: sink.to_owned(),
+            sink: engine.sinks.get(sink)?,
+            hold: hold.clone(),
+            ending: ending.clone(),
+            gate: Gate::new(outbox.settings.max_in_flight.get().into()),
+            lanes: Mutex::default(),
+            alarm: Notify::new(),
+            faults: Mutex::default(),
+            tally: Mutex::default(),
+        }))
+    }
+
+    pub async fn run(self: Arc<Self>) {
+        let (marks, to_mark) = mpsc::channel(marker::QUEUE);
+        let out_of_time = async {
+            self.ending.cancelled().await;
+            tokio::time::sleep(GRACE).await;
+        };
+        tokio::select! {
+            _ = async { tokio::join!(self.keep_scanning(marks), self.keep_marking(to_mark)) } => {}
+            () = out_of_time => {}
+        }
+    }
+
+    /// Has the relay scan without waiting for its next poll.
+    pub fn wake(&self) {
+        self.alarm.notify_one();
+    }
+
+    pub fn has_looked(&self) -> bool {
+        self.faults.lock().contains_key(&Part::Scan)
+    }
+
+    pub fn fault(&self) -> Option<String> {
+        self.faults.lock().values().find_map(Clone::clone)
+    }
+
+    pub fn sink_error(&self) -> Option<String> {
+        let error = self.gate.error()?;
+        Some(if self.outbox.is_own() { format!("{}: {error}", self.sink_name) } else { error })
+    }
+
+    /// Keeps how the part's latest work went, and returns whether it went well.
+    pub fn note(&self, part: Part, outcome: &Result<()>) -> bool {
+        self.faults.lock().insert(part, outcome.as_ref().err().map(ToString::to_string));
+        outcome.is_ok()
+    }
+
+    /// What the rows of this relay have in their `sink` column.
+    fn named_sink(&self) -> Option<&str> {
+        self.outbox.is_own().then_some(&self.sink_name)
+    }
+}
