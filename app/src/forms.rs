@@ -44,6 +44,8 @@ pub async fn carry_out(
 ) -> engine::Result<String> {
     match fields.text("form") {
         "act" => crate::workflows::act(&engine, &caller, &fields).await,
+        "message" => crate::outbox::act(&engine, &caller, &fields).await,
+        "release_key" => crate::idempotency::release(&engine, &caller, &fields).await,
         _ => Err(Problem::not_found("such form").into()),
     }
 }

@@ -7,6 +7,7 @@
 mod words;
 
 mod accounts;
+mod alerts;
 #[cfg(feature = "hydrate")]
 mod browser;
 mod cases;
@@ -14,7 +15,9 @@ mod clock;
 mod components;
 mod door;
 mod forms;
+mod idempotency;
 mod live;
+mod outbox;
 mod shell;
 mod viewer;
 mod workflows;

@@ -12,6 +12,7 @@ pub struct Pulse {
     /// Who the session belongs to now. A page that was rendered for anyone else loads again.
     pub user: Option<Caller>,
     pub open_cases: i64,
+    pub alerts: Vec<model::view::Alert>,
 }
 
 #[derive(Clone, Copy)]

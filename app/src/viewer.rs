@@ -51,10 +51,14 @@ pub fn href(path: &str) -> String {
 
 /// The same, with those of the parameters that have a value.
 pub fn href_with(path: &str, parameters: &[(&str, &str)]) -> String {
+    href(&path_with(path, parameters))
+}
+
+pub fn path_with(path: &str, parameters: &[(&str, &str)]) -> String {
     let given = parameters.iter().filter(|(_, value)| !value.is_empty());
     match form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish() {
-        query if query.is_empty() => href(path),
-        query => href(&format!("{path}?{query}")),
+        query if query.is_empty() => path.to_owned(),
+        query => format!("{path}?{query}"),
     }
 }
 

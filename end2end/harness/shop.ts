@@ -7,6 +7,7 @@ export interface Order {
   email?: string;
   postcode?: string;
   card?: string;
+  refuse_events?: string;
 }
 
 export class Shop {

@@ -5,7 +5,7 @@ use leptos_meta::Title;
 use model::{
     access::Right,
     flow::OnDeadline,
-    view::{CauseGroup, Queue, QueueRow},
+    view::{CauseGroup, Message, Queue, QueueRow},
 };
 
 use super::Escalation;
@@ -19,9 +19,10 @@ use crate::{
 };
 
 #[server(prefix = "/console", endpoint = "queue", input = Json)]
-async fn read_queue(cause: String) -> Result<Queue, Failed> {
+async fn read_queue(cause: String) -> Result<(Queue, Vec<Message>), Failed> {
     crate::door::through(|engine, caller| async move {
-        engine.queue(&caller, Some(&*cause).filter(|id| !id.is_empty())).await
+        let parked = if cause.is_empty() { engine.parked_messages(&caller).await? } else { Vec::new() };
+        Ok((engine.queue(&caller, Some(&*cause).filter(|id| !id.is_empty())).await?, parked))
     })
     .await
 }
@@ -30,9 +31,9 @@ async fn read_queue(cause: String) -> Result<Queue, Failed> {
 pub fn QueuePage() -> impl IntoView {
     live_page(parameter("cause"), read_queue, |queue| {
         let is_one_cause = !parameter("cause").read_untracked().is_empty();
-        let totals = move || t!("queue-totals", open = queue.read().open_cases, early = queue.read().not_yet_late);
-        let groups = move || match queue.read().groups.as_slice() {
-            [] => view! {
+        let totals = move || t!("queue-totals", open = queue.read().0.open_cases, early = queue.read().0.not_yet_late);
+        let groups = move || match queue.read().0.groups.as_slice() {
+            [] if queue.read().1.is_empty() => view! {
                 <section class="card empty">
                     <h2 class="good"><Icon glyph=Glyph::Check /> " " {t!("queue-empty")}</h2>
                     <p>{t!("queue-empty-advice")}</p>
@@ -48,7 +49,7 @@ pub fn QueuePage() -> impl IntoView {
                 <div class="title"><h1>{t!("nav-queue")}</h1><span class="quiet">{totals}</span></div>
                 {is_one_cause.then(|| view! { <a href=href("/queue")>{t!("queue-all-causes")}</a> })}
             </header>
-            <Steady>{groups}</Steady>
+            <Steady>{groups}{move || crate::outbox::parked(&queue.read().1)}</Steady>
         }
         .into_any()
     })

@@ -26,7 +26,9 @@ use crate::{
     cases::QueuePage,
     components::ProblemPage,
     forms::Answered,
+    idempotency::IdempotencyPage,
     live::Live,
+    outbox::{MessagePage, OutboxPage, OutboxSourcePage},
     viewer::viewer,
     workflows::{ListPage, WorkflowPage},
 };
@@ -79,6 +81,10 @@ fn Pages() -> impl IntoView {
             <Route path=path!("/workflows") view=ListPage />
             <Route path=path!("/workflows/:id") view=WorkflowPage />
             <Route path=path!("/queue") view=QueuePage />
+            <Route path=path!("/outbox") view=OutboxPage />
+            <Route path=path!("/outbox/:source") view=OutboxSourcePage />
+            <Route path=path!("/outbox/:source/message") view=MessagePage />
+            <Route path=path!("/idempotency") view=IdempotencyPage />
         </FlatRoutes>
     }
 }

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use leptos_router::hooks::use_location;
+use model::view::AlertSubject;
 
 use crate::{
     live::live,
@@ -11,11 +12,16 @@ use crate::{
 #[component]
 pub fn Navigation() -> impl IntoView {
     let pulse = live().pulse;
+    let alerts = |about: AlertSubject| {
+        Signal::derive(move || pulse.read().alerts.iter().filter(|alert| alert.kind.subject() == about).count() as i64)
+    };
     view! {
         <nav class="pages" aria-label=t!("nav-label")>
             <a class="brand" href=href("/") rel="external">"sagadesk"</a>
             <Link path="/workflows" label=t!("nav-workflows") />
             <Link path="/queue" label=t!("nav-queue") count=Signal::derive(move || pulse.read().open_cases) />
+            <Link path="/outbox" label=t!("nav-outbox") count=alerts(AlertSubject::Outbox) />
+            <Link path="/idempotency" label=t!("nav-idempotency") count=alerts(AlertSubject::Idempotency) />
             {viewer().is_demo.then(|| view! { <a class="aside" href=href("/shop") rel="external">{t!("nav-shop")}</a> })}
         </nav>
     }

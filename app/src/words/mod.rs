@@ -28,9 +28,13 @@ impl Language {
 
     fn file(self) -> &'static str {
         match self {
-            Self::English => include_str!("../../locales/en.ftl"),
-            Self::Korean => include_str!("../../locales/ko.ftl"),
+            Self::English => include_str!(concat!(env!("OUT_DIR"), "/en.ftl")),
+            Self::Korean => include_str!(concat!(env!("OUT_DIR"), "/ko.ftl")),
         }
+    }
+
+    pub fn has(self, key: &str) -> bool {
+        BUNDLES[self as usize].has_message(key)
     }
 
     pub fn say(self, key: &str, arguments: Option<&FluentArgs>) -> String {

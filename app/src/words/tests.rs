@@ -8,7 +8,7 @@ use model::{
     problem::ProblemKind,
     status::Status,
     timeline::EntryKind,
-    view::CallState,
+    view::{AlertKind, CallState, KeyState, MessageAction, MessageState},
 };
 use strum::VariantArray;
 
@@ -18,7 +18,9 @@ fn keys(language: Language) -> BTreeSet<String> {
     let resource = fluent_syntax::parser::parse(language.file()).unwrap_or_else(|(_, errors)| panic!("{errors:?}"));
     let id =
         |entry: &Entry<&str>| if let Entry::Message(message) = entry { Some(message.id.name.to_owned()) } else { None };
-    resource.body.iter().filter_map(id).collect()
+    let mut keys = BTreeSet::new();
+    resource.body.iter().filter_map(id).for_each(|key| assert!(keys.insert(key.clone()), "{key} is there twice"));
+    keys
 }
 
 fn family<T: VariantArray + Copy + Into<&'static str>>(name: &str) -> Vec<String> {
@@ -61,6 +63,12 @@ fn every_key_that_the_console_uses_has_text() {
         family::<EntryKind>("entry"),
         family::<CallState>("call"),
         family::<Fault>("fault"),
+        family::<AlertKind>("alert"),
+        family::<KeyState>("key"),
+        family::<MessageState>("message"),
+        family::<MessageAction>("message-action"),
+        family::<MessageAction>("message-will"),
+        family::<MessageAction>("done"),
     ];
     let known = keys(Language::English);
     assert_eq!(used.concat().into_iter().filter(|key| !known.contains(key)).collect::<Vec<_>>(), Vec::<String>::new());

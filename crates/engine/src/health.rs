@@ -27,6 +27,6 @@ impl Engine {
             metrics::gauge!("sagadesk_open_workflows", "status" => status).set(count as f64);
         }
         metrics::gauge!("sagadesk_open_cases").set(self.count_open_cases().await? as f64);
-        Ok(())
+        self.measure_readings().await
     }
 }

@@ -4,6 +4,7 @@
 //! audit record themselves, so neither door can forget to.
 
 pub mod accounts;
+mod alerts;
 mod audit;
 mod cases;
 mod clock;
@@ -111,6 +112,7 @@ impl Engine {
         engine.begin_watching_keys();
         engine.begin_housekeeping();
         engine.begin_outboxes();
+        engine.every(Duration::from_secs(2), "checking alerts", |engine| async move { engine.check_alerts().await });
         Ok(engine)
     }
 

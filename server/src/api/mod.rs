@@ -1,11 +1,14 @@
 //! The HTTP API: a thin door onto the engine, which checks roles and writes the audit record.
 
+mod alerts;
 mod audit;
 mod bearer;
 mod body;
 mod cases;
 mod flows;
+mod idempotency;
 mod openapi;
+mod outbox;
 mod parameters;
 mod problem;
 mod workflows;
@@ -30,7 +33,16 @@ pub fn router(engine: Engine) -> Router {
         .routes(routes!(workflows::start, workflows::list))
         .routes(routes!(workflows::show))
         .routes(routes!(workflows::act))
+        .routes(routes!(workflows::related))
         .routes(routes!(cases::list))
+        .routes(routes!(outbox::health))
+        .routes(routes!(outbox::list))
+        .routes(routes!(outbox::show))
+        .routes(routes!(outbox::act))
+        .routes(routes!(idempotency::health))
+        .routes(routes!(idempotency::look_up))
+        .routes(routes!(idempotency::act))
+        .routes(routes!(alerts::list))
         .routes(routes!(audit::list));
     let (router, description) = OpenApiRouter::with_openapi(openapi::outline()).nest(ROOT, routes).split_for_parts();
     let description = std::sync::Arc::new(openapi::complete(description, engine.config.path_prefix()));

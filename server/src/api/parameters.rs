@@ -13,15 +13,15 @@ use url::form_urlencoded;
 
 use super::{body::in_plain_words, problem::ApiError};
 
-/// The one value in a route's path.
-pub struct Segment(pub String);
+/// The value in a route's path, or a tuple of them.
+pub struct Segment<T = String>(pub T);
 
 pub struct Id(pub WorkflowId);
 
 /// A parameter with no value is absent, as forms and URL templates send it.
 pub struct Query<T>(pub T);
 
-impl<S: Send + Sync> FromRequestParts<S> for Segment {
+impl<S: Send + Sync, T: DeserializeOwned + Send> FromRequestParts<S> for Segment<T> {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, ApiError> {
@@ -34,7 +34,7 @@ impl<S: Send + Sync> FromRequestParts<S> for Id {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, ApiError> {
-        let Segment(text) = Segment::from_request_parts(parts, state).await?;
+        let Segment(text) = Segment::<String>::from_request_parts(parts, state).await?;
         let remedy = "To find a workflow by its key, use GET /api/v1/workflows?q=KEY.";
         let wrong = |_| Problem::invalid(format!("{:?} in the path is not a workflow's id. {remedy}", clip(&text, 80)));
         Ok(Self(text.parse().map_err(wrong)?))

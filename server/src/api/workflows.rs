@@ -15,7 +15,7 @@ use model::{
     json::Json as RawJson,
     problem::Problem,
     time::Span,
-    view::{Page, WorkflowFilter, WorkflowSummary, WorkflowView},
+    view::{Page, Related, WorkflowFilter, WorkflowSummary, WorkflowView},
 };
 use serde::Deserialize;
 use utoipa::{
@@ -114,6 +114,23 @@ pub async fn show(
     Id(id): Id,
 ) -> Result<Json<WorkflowView>, ApiError> {
     Ok(Json(engine.workflow(&caller, id).await?))
+}
+
+/// Read a workflow's messages and keys
+#[utoipa::path(
+    get, path = "/workflows/{id}/related", tag = "workflows", operation_id = "get_related",
+    params(("id" = WorkflowId, Path)),
+    responses(
+        (status = 200, description = "What the sources hold of it", body = Related),
+        (status = 404, description = "There is no such workflow"),
+    ),
+)]
+pub async fn related(
+    State(engine): State<Engine>,
+    Bearer(caller): Bearer,
+    Id(id): Id,
+) -> Result<Json<Related>, ApiError> {
+    Ok(Json(engine.related(&caller, id).await?))
 }
 
 /// Act on a workflow

@@ -15,8 +15,9 @@ use super::{Console, cookies};
 const BEAT: Duration = Duration::from_secs(2);
 
 pub async fn pulse(Visit { engine, user }: &Visit) -> engine::Result<Pulse> {
-    let open_cases = if user.is_some() { engine.count_open_cases().await? } else { 0 };
-    Ok(Pulse { now: engine.now(), user: user.clone(), open_cases })
+    let Some(caller) = user else { return Ok(Pulse { now: engine.now(), ..Pulse::default() }) };
+    let (open_cases, alerts) = (engine.count_open_cases().await?, engine.alerts(caller).await?);
+    Ok(Pulse { now: engine.now(), user: user.clone(), open_cases, alerts })
 }
 
 /// The session is looked up for each pulse. One that has ended gets a last pulse that says so, and nothing else.

@@ -5,27 +5,25 @@ mod axis;
 mod case;
 mod history;
 mod payload;
+mod related;
 mod timeline;
 
 pub use answer::sentence;
 use leptos::{prelude::*, server_fn::codec::Json};
 use leptos_meta::Title;
 use leptos_router::hooks::use_params_map;
-use model::{
-    action::Action,
-    view::{CallView, Situation, WorkflowView},
-};
+use model::view::{CallView, Situation, WorkflowView};
 pub use payload::Document;
 use serde::{Deserialize, Serialize};
 
 use super::actions::{ActionBar, ActionDialog};
 use crate::{
     clock::{age, moment, now},
-    components::{Glyph, Icon, StatusPill},
+    components::{Outcome, StatusPill},
     door::Failed,
     live::live_page,
     viewer::parameter,
-    words::{key, own},
+    words::own,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -60,7 +58,7 @@ async fn read_story(id: String) -> Result<Story, Failed> {
         let mut workflow = engine.workflow(&caller, id).await?;
         let situation = workflow.situation.take().ok_or_else(|| Problem::not_found("such workflow"))?;
         let payload = Document::of(&std::mem::replace(&mut workflow.payload, model::json::Json::null()));
-        let to_fix = match workflow.actions.contains(&Action::Retry) {
+        let to_fix = match workflow.actions.contains(&model::action::Action::Retry) {
             // If the workflow has moved meanwhile, a fix made from this page would be refused as stale anyway.
             true => engine
                 .payload_to_fix(&caller, id, workflow.revision)
@@ -91,6 +89,7 @@ pub fn WorkflowPage() -> impl IntoView {
                     <div class="stack">
                         {move || timeline::timeline(&story.read())}
                         {move || history::history(&story.read())}
+                        <related::Related story />
                     </div>
                     <div class="stack">
                         {move || case::case(&story.read())}
@@ -122,15 +121,5 @@ fn heading(story: &Story) -> impl IntoView + use<> {
             <StatusPill status />
             <span class="quiet">{facts}</span>
         </div>
-    }
-}
-
-/// Says what the viewer's last action did.
-#[component]
-fn Outcome() -> impl IntoView {
-    let done = parameter("done");
-    move || {
-        let action: Action = done.read().parse().ok()?;
-        Some(view! { <p class="note good" role="status"><Icon glyph=Glyph::Check />{t!(key("done", action))}</p> })
     }
 }

@@ -1,5 +1,6 @@
 //! `sagadesk.yaml`.
 
+mod alerts;
 mod environment;
 mod service;
 pub mod sink;
@@ -11,6 +12,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub use alerts::Alerts;
 use model::{
     document::Document,
     escalation::Levels,
@@ -35,6 +37,7 @@ pub struct Config {
     /// The sink that hears of workflows that end or get stuck.
     pub events: Option<String>,
     pub escalation: Levels,
+    pub alerts: Alerts,
     /// How long a silent node keeps its workflows.
     pub lease: Span,
     /// The flows in the `flows` folder, in the order of their files' names.
@@ -55,6 +58,7 @@ impl Default for Config {
             sources: BTreeMap::new(),
             events: None,
             escalation: Levels::default(),
+            alerts: Alerts::default(),
             lease: Span::seconds(10),
             flow_files: Vec::new(),
             folder: PathBuf::new(),
@@ -100,6 +104,11 @@ impl Config {
         self.public_url.as_ref().map_or("", |url| url.0.path().trim_end_matches('/'))
     }
 
+    /// The address of one of the console's pages, for a message that is read elsewhere.
+    pub fn link(&self, path: &str) -> Option<String> {
+        self.public_url.as_ref().map(|url| url.join(path))
+    }
+
     fn check(&self) -> Result<(), (json::Path, String)> {
         if let Some(name) = self.services.keys().find(|name| !is_name(name)) {
             return Err((place(&["services", name]), format!("{name:?} cannot name a service.\n{NAME_REMEDY}")));
@@ -111,6 +120,7 @@ impl Config {
             self.check_source(name, source)?;
         }
         self.events.iter().try_for_each(|sink| self.check_sink_name(sink, &["events"]))?;
+        self.alerts.notify.iter().try_for_each(|sink| self.check_sink_name(sink, &["alerts", "notify"]))?;
         if self.lease < Span::seconds(1) {
             return Err((place(&["lease"]), "the lease is under a second.\nWrite 1s or more.".to_owned()));
         }

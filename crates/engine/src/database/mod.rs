@@ -14,6 +14,10 @@ use sqlx::{
 
 use crate::{Error, Result};
 
+/// A node that freezes mid-transaction must not keep its locks from the node that takes over.
+pub(crate) const BEGIN: &str =
+    "begin isolation level read committed; set local idle_in_transaction_session_timeout = '5s'";
+
 static MIGRATOR: Migrator = sqlx::migrate!("../../migrations");
 
 /// Connects once, so that a wrong address or password is reported as itself rather than as a time-out.

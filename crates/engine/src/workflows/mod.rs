@@ -3,6 +3,7 @@
 mod act;
 mod list;
 mod load;
+mod related;
 mod show;
 mod start;
 mod store;

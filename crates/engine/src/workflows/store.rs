@@ -3,10 +3,7 @@
 use sqlx::PgConnection;
 
 use super::{Write, write::Start};
-use crate::{Engine, Result, cases};
-
-/// A node that freezes mid-transaction must not keep its row locks from the node that takes over.
-const BEGIN: &str = "begin isolation level read committed; set local idle_in_transaction_session_timeout = '5s'";
+use crate::{Engine, Result, cases, database::BEGIN};
 
 /// One value from each write, as an array to bind.
 fn column<'a, W: ?Sized, T>(writes: &[&'a W], value: impl Fn(&'a W) -> T) -> Vec<T> {
@@ -64,8 +61,9 @@ async fn insert_workflows(connection: &mut PgConnection, batch: &[&Write]) -> Re
              on conflict do nothing returning id),
          won as (select * from u where id in (table created)),
          opened as (
-             insert into open_workflows (id, fence, owner, wake_at, service, step, cause, late_at, state)
-             select id, 1, owner, wake_at, service, step, cause, late_at, state from won)
+             insert into open_workflows (id, fence, owner, wake_at, service, step, cause, late_at, state, stuck_at)
+             select id, 1, owner, wake_at, service, step, cause, late_at, state, case when status = 'stuck' then now() end
+             from won)
          select n, null::int8 from won",
     )
     .bind(indexes)
@@ -104,6 +102,7 @@ async fn update_workflows(connection: &mut PgConnection, batch: &[&Write]) -> Re
              update open_workflows o
              set fence = o.fence + 1, owner = u.owner, wake_at = u.wake_at, service = u.service, step = u.step,
                  cause = u.cause, fix_by = u.fix_by, will_undo = u.will_undo, state = u.state,
+                 stuck_at = case when u.new_status is null then o.stuck_at when u.new_status = 'stuck' then now() end,
                  wanted_until = case when o.owner is not null then o.wanted_until end
              from u, leased
              where o.id = any($2) and o.id = u.id and o.fence = u.fence and u.ended_at is null

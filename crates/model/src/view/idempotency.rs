@@ -67,3 +67,12 @@ impl<T> Default for Found<T> {
         Self { items: Vec::new(), unanswered: Vec::new() }
     }
 }
+
+/// The messages with a workflow's key, and the latest idempotency keys of each of its steps.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Related {
+    pub messages: Vec<super::Message>,
+    pub keys: Vec<Key>,
+    /// The sources that did not answer.
+    pub unanswered: Vec<String>,
+}

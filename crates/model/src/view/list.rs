@@ -14,6 +14,12 @@ pub struct Page<T> {
     pub next: Option<String>,
 }
 
+impl<T> From<Vec<T>> for Page<T> {
+    fn from(items: Vec<T>) -> Self {
+        Self { items, next: None }
+    }
+}
+
 impl<T> Page<T> {
     /// A page from a query that asked for one row more than `limit`.
     pub fn cut(mut items: Vec<T>, limit: usize, cursor: impl Fn(&T) -> String) -> Self {

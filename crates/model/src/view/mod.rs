@@ -1,5 +1,6 @@
 //! What pages and the API show. Every source is shown through these same types.
 
+mod alert;
 mod case;
 mod cause;
 mod explain;
@@ -8,9 +9,10 @@ mod list;
 mod outbox;
 mod workflow;
 
+pub use alert::{Alert, AlertKind, AlertSubject, Unit};
 pub use case::{Case, CauseGroup, Queue, QueueRow};
 pub use cause::Cause;
-pub use idempotency::{Found, IdempotencyHealth, Key, KeyState};
+pub use idempotency::{Found, IdempotencyHealth, Key, KeyState, Related};
 pub use list::{AuditRecord, COUNT_CAP, Facets, Page, WorkflowFilter, WorkflowSummary};
 pub use outbox::{
     Capture, Heartbeat, Message, MessageAction, MessageFilter, MessageRequest, MessageState, OutboxHealth, Slot,

@@ -3,7 +3,7 @@ use serde_json::Value;
 use crate::harness::{Answer, Api, Desk};
 
 #[tokio::test]
-async fn openapi_lists_every_route_and_each_needs_a_token() {
+async fn openapi_and_the_manual_list_the_same_routes_and_each_needs_a_token() {
     let desk = Desk::open().await;
     let anyone = Api::new(&desk.node.url, "");
     let description = anyone.get("openapi.json").await.expect(200);
@@ -22,15 +22,13 @@ async fn openapi_lists_every_route_and_each_needs_a_token() {
         }
     }
     routes.sort();
-    let expected = [
-        "get /api/v1/audit",
-        "get /api/v1/cases",
-        "get /api/v1/workflows",
-        "get /api/v1/workflows/{id}",
-        "post /api/v1/workflows",
-        "post /api/v1/workflows/{id}/actions",
-        "put /api/v1/flows/{name}",
-    ];
+    let rows =
+        include_str!("../../../../docs/api.md").lines().filter_map(|line| line.strip_prefix("| `")?.split_once('`'));
+    let documented = rows.filter_map(|(route, _)| route.split_once(" /"));
+    let mut expected: Vec<_> =
+        documented.map(|(method, path)| format!("{} /api/v1/{path}", method.to_lowercase())).collect();
+    expected.sort();
+    assert!(expected.contains(&"post /api/v1/workflows".to_owned()));
     assert_eq!(routes, expected);
 }
 

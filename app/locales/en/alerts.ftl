@@ -1,0 +1,13 @@
+## Alerts
+
+alert-oldest-unpublished = The { $source } outbox has a message unpublished for { $value }.
+alert-slot-lag = The replication slot of { $source } is holding { $value } of WAL on its disk.
+alert-relay-silent = The relay of { $source } has not run for { $value }.
+alert-clean-up-silent = The outbox clean-up of { $source } has not run for { $value }.
+alert-outbox-down = The { $source } outbox cannot be read.
+alert-idempotency-size = The idempotency table of { $source } has grown to { $value }.
+alert-expiry-silent = The key expiry of { $source } has not run for { $value }.
+alert-expired-keys = { $source } still holds keys that expired { $value } ago; its expiry job has stopped.
+alert-idempotency-down = The idempotency table of { $source } cannot be read.
+alert-stuck = { $value } workflows are stuck.
+alert-oldest-stuck = A workflow has been stuck for { $value }.

@@ -1,0 +1,36 @@
+//! The alerts that are firing. They arrive with the pulse.
+
+use chrono::TimeDelta;
+use leptos::prelude::*;
+use model::view::{Alert, AlertSubject, Unit};
+
+use crate::{
+    clock::age,
+    components::{Glyph, Icon, number, size},
+    live::live,
+    viewer::href,
+    words::key,
+};
+
+/// Those about one subject, or all.
+#[component]
+pub fn Alerts(#[prop(optional)] about: Option<AlertSubject>) -> impl IntoView {
+    let pulse = live().pulse;
+    let is_wanted = move |alert: &&Alert| about.is_none_or(|about| alert.kind.subject() == about);
+    move || pulse.read().alerts.iter().filter(is_wanted).map(banner).collect_view()
+}
+
+fn banner(alert: &Alert) -> impl IntoView + use<> {
+    let value = match alert.kind.unit() {
+        Unit::Seconds => age(TimeDelta::seconds(alert.value)),
+        Unit::Bytes => size(alert.value),
+        Unit::Count => number(alert.value),
+    };
+    view! {
+        <p class="note warn alert">
+            <Icon glyph=Glyph::Warning />
+            <b>{t!(key("alert", alert.kind), source = alert.source.as_str(), value = value)}</b>
+            <a href=href(&alert.path())>{t!("open")}</a>
+        </p>
+    }
+}

@@ -1,0 +1,38 @@
+//! Numbers as people read them.
+
+use leptos::prelude::*;
+use model::view::Heartbeat;
+
+use super::{Glyph, Icon};
+use crate::clock::{age, now};
+
+/// Such as `24,310`.
+pub fn number(value: i64) -> String {
+    let digits = value.unsigned_abs().to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    format!("{}{}", if value < 0 { "−" } else { "" }, groups.join(","))
+}
+
+pub fn size(bytes: i64) -> String {
+    format!("{}{}", if bytes < 0 { "−" } else { "" }, bytesize::ByteSize(bytes.unsigned_abs()))
+}
+
+/// When a job last ran. One that is not ours to run has no heartbeat.
+#[component]
+pub fn Beat(heartbeat: Option<Heartbeat>) -> impl IntoView {
+    match heartbeat {
+        None => view! { <span class="quiet">{t!("beat-not-ours")}</span> }.into_any(),
+        Some(Heartbeat { at, error, .. }) => {
+            let (tone, glyph) = if error.is_some() { ("bad", Glyph::Warning) } else { ("", Glyph::Check) };
+            let text = move || at.map_or_else(|| t!("beat-never"), |at| t!("ago", length = age(now() - at)));
+            view! { <span class=tone><Icon glyph /> " " {text} {error.map(|error| format!(" · {error}"))}</span> }
+                .into_any()
+        }
+    }
+}
+
+/// One large figure under its name.
+#[component]
+pub fn Stat(label: String, #[prop(optional)] tone: &'static str, children: Children) -> impl IntoView {
+    view! { <div class="stat"><dt>{label}</dt><dd class=tone>{children()}</dd></div> }
+}

@@ -1,0 +1,84 @@
+//! The messages and idempotency keys that the workflow left in every source.
+
+use leptos::{prelude::*, server_fn::codec::Json};
+use model::{
+    ids::WorkflowId,
+    view::{Key, Message},
+};
+
+use super::Story;
+use crate::{
+    clock::{date, length, moment},
+    door::Failed,
+    idempotency::{KeyPill, unanswered},
+    live::live_page,
+    outbox::{MessagePill, message_href},
+    viewer::href_with,
+};
+
+#[server(prefix = "/console", endpoint = "related", input = Json)]
+async fn read_related(id: WorkflowId) -> Result<model::view::Related, Failed> {
+    crate::door::through(|engine, caller| async move { engine.related(&caller, id).await }).await
+}
+
+/// Read apart from the rest of the page, so that a slow source does not hold its updates up.
+#[component]
+pub fn Related(story: Signal<Story>) -> impl IntoView {
+    let id = story.read_untracked().workflow.id;
+    provide_context(story);
+    live_page(Memo::new(move |_| id), read_related, |related| {
+        let story = expect_context::<Signal<Story>>();
+        let card = move || {
+            let (related, story) = (related.read(), story.read_untracked());
+            (*related != model::view::Related::default()).then(|| {
+                let columns = ["what", "source", "status", "when"];
+                view! {
+                    <section class="card stack related">
+                        <h2>{t!("related", flow = crate::words::own(&story.situation.title).to_lowercase())}</h2>
+                        {unanswered(&related.unanswered)}
+                        <table class="rows">
+                            <thead><tr>{columns.map(|column| view! { <th>{t!(format!("column-{column}"))}</th> })}</tr></thead>
+                            <tbody>
+                                {related.messages.iter().map(message).collect_view()}
+                                {related.keys.iter().map(|held| key(held, &story)).collect_view()}
+                            </tbody>
+                        </table>
+                    </section>
+                }
+            })
+        };
+        card.into_any()
+    })
+}
+
+fn message(message: &Message) -> impl IntoView + use<> {
+    let (created_at, delivered_at) = (message.created_at, message.delivered_at);
+    let when = move || match (created_at, delivered_at) {
+        (Some(from), Some(to)) => Some(t!("delivered-after", time = moment(from), length = length(to - from))),
+        _ => created_at.or(delivered_at).map(moment),
+    };
+    view! {
+        <tr>
+            <td class="name"><a href=message_href(message, "")>{message.topic.clone()}</a></td>
+            <td>{t!("outbox-of", source = message.source.as_str())}</td>
+            <td><MessagePill state=message.state /></td>
+            <td>{when}</td>
+        </tr>
+    }
+}
+
+fn key(held: &Key, story: &Story) -> impl IntoView + use<> {
+    let calls = || story.situation.calls.iter();
+    let by_key = calls().find(|call| call.key.is_some_and(|key| key.to_string() == held.key));
+    let call = by_key.or_else(|| calls().find(|call| Some(&call.step) == held.step.as_ref()));
+    let (title, expires_at) =
+        (call.map_or_else(|| held.key.clone(), crate::workflows::wording::call_title), held.expires_at);
+    view! {
+        <tr>
+            <td class="name"><a href=href_with("/idempotency", &[("key", &held.key)])>{title}</a></td>
+            <td>{t!("keys-of", source = held.source.as_str())}</td>
+            <td><KeyPill state=held.state /> " " <span class="quiet">{held.status}</span></td>
+            <td>{move || expires_at.map(|at| t!("kept-until", date = date(at)))}</td>
+        </tr>
+    }
+}

@@ -1,0 +1,110 @@
+//! Starting and stopping alerts, each announced once however many nodes are watching.
+
+use std::time::Duration;
+
+use model::{
+    access::{Caller, Right},
+    json::Json,
+    time::Time,
+    view::{Alert, AlertKind},
+};
+use serde_json::json;
+
+use crate::{
+    Engine, Result,
+    error::stored,
+    outbox::{Announcement, announce},
+};
+
+type Row = (String, String, i64, i64, Time);
+
+fn alert((kind, source, value, threshold, started_at): Row) -> Result<Alert> {
+    Ok(Alert { kind: stored(&kind)?, source, value, threshold, started_at })
+}
+
+impl Engine {
+    /// The alerts that are firing, oldest first.
+    pub async fn alerts(&self, caller: &Caller) -> Result<Vec<Alert>> {
+        caller.require(Right::Read)?;
+        let query = sqlx::query_as(
+            "select kind, source, value, threshold, started_at from alerts order by started_at, kind, source",
+        );
+        query.fetch_all(&self.pool).await?.into_iter().map(alert).collect()
+    }
+
+    pub(crate) async fn check_alerts(&self) -> Result<()> {
+        let mut tx = self.pool.begin_with(crate::database::BEGIN).await?;
+        // The readings are taken under the lock, or an older one could undo what a newer one began.
+        let lock = sqlx::query_scalar("select pg_try_advisory_xact_lock(hashtext('sagadesk.alerts'))");
+        let has_turn: bool = lock.fetch_one(&mut *tx).await?;
+        if !has_turn {
+            return Ok(());
+        }
+        let readings = self.readings().await?;
+        let firing = readings.iter().filter(|reading| reading.fires());
+        let ((kinds, sources), (values, thresholds)): ((Vec<&str>, Vec<&str>), (Vec<i64>, Vec<i64>)) = firing
+            .map(|reading| ((reading.kind.into(), reading.source.as_str()), (reading.value, reading.threshold)))
+            .unzip();
+        let changes: Vec<(bool, String, String, i64, i64, Time)> = sqlx::query_as(
+            "with firing as (select * from unnest($1::text[], $2::text[], $3::int8[], $4::int8[]) as f(kind, source, value, threshold)),
+             stopped as (delete from alerts where (kind, source) not in (select kind, source from firing) returning *),
+             kept as (update alerts a set value = f.value, threshold = f.threshold from firing f where (a.kind, a.source) = (f.kind, f.source)),
+             started as (insert into alerts select *, now() from firing where (kind, source) not in (select kind, source from alerts) returning *)
+             select true, * from started union all select false, * from stopped",
+        )
+        .bind(kinds)
+        .bind(sources)
+        .bind(values)
+        .bind(thresholds)
+        .fetch_all(&mut *tx)
+        .await?;
+        let mut announcements = Vec::new();
+        for (has_started, kind, source, value, threshold, started_at) in changes {
+            let alert = alert((kind, source, value, threshold, started_at))?;
+            tracing::warn!(
+                kind = <&str>::from(alert.kind),
+                alert.source,
+                "alert {}",
+                if has_started { "started" } else { "stopped" }
+            );
+            announcements.extend(self.announcement(&alert, has_started));
+        }
+        announce(&mut tx, &announcements).await?;
+        Ok(tx.commit().await?)
+    }
+
+    fn announcement(&self, alert: &Alert, has_started: bool) -> Option<Announcement> {
+        let (change, lead) = if has_started { ("started", "Alert") } else { ("stopped", "Cleared") };
+        let kind: &str = alert.kind.into();
+        let payload = json!({
+            "kind": kind, "source": alert.source, "value": alert.value, "threshold": alert.threshold,
+            "started_at": alert.started_at,
+            "text": format!("{lead}: {}", sentence(alert)),
+            "url": self.config.link(&alert.path()),
+        });
+        Some(Announcement {
+            sink: self.config.alerts.notify.clone()?,
+            topic: format!("sagadesk.alert.{change}"),
+            key: format!("alert/{kind}/{}", alert.source),
+            payload: Json::of(&payload),
+        })
+    }
+}
+
+fn sentence(Alert { kind, source, threshold, .. }: &Alert) -> String {
+    let time = model::time::Span::from(Duration::from_secs(threshold.unsigned_abs()));
+    let size = bytesize::ByteSize(threshold.unsigned_abs());
+    match kind {
+        AlertKind::OldestUnpublished => format!("the {source} outbox has a message unpublished for over {time}."),
+        AlertKind::SlotLag => format!("the replication slot of {source} holds over {size} of WAL."),
+        AlertKind::RelaySilent => format!("the relay of {source} has been silent for over {time}."),
+        AlertKind::CleanUpSilent => format!("the outbox clean-up of {source} has been silent for over {time}."),
+        AlertKind::OutboxDown => format!("the {source} outbox cannot be read."),
+        AlertKind::IdempotencySize => format!("the idempotency table of {source} is over {size}."),
+        AlertKind::ExpirySilent => format!("the key expiry of {source} has been silent for over {time}."),
+        AlertKind::ExpiredKeys => format!("{source} still holds keys that expired over {time} ago."),
+        AlertKind::IdempotencyDown => format!("the idempotency table of {source} cannot be read."),
+        AlertKind::Stuck => format!("more than {threshold} workflows are stuck."),
+        AlertKind::OldestStuck => format!("a workflow has been stuck for over {time}."),
+    }
+}

@@ -1,0 +1,4 @@
+//! Alerts: readings that have passed their thresholds.
+
+mod firing;
+mod readings;

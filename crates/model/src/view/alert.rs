@@ -1,0 +1,81 @@
+//! Alerts.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr, VariantArray};
+use utoipa::ToSchema;
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, EnumString, IntoStaticStr, VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum AlertKind {
+    OldestUnpublished,
+    SlotLag,
+    RelaySilent,
+    CleanUpSilent,
+    OutboxDown,
+    IdempotencySize,
+    ExpirySilent,
+    ExpiredKeys,
+    IdempotencyDown,
+    Stuck,
+    OldestStuck,
+}
+
+/// The page that shows what an alert is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AlertSubject {
+    Outbox,
+    Idempotency,
+    Workflows,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    Seconds,
+    Bytes,
+    Count,
+}
+
+impl AlertKind {
+    pub fn subject(self) -> AlertSubject {
+        use AlertKind::*;
+        match self {
+            OldestUnpublished | SlotLag | RelaySilent | CleanUpSilent | OutboxDown => AlertSubject::Outbox,
+            IdempotencySize | ExpirySilent | ExpiredKeys | IdempotencyDown => AlertSubject::Idempotency,
+            Stuck | OldestStuck => AlertSubject::Workflows,
+        }
+    }
+
+    pub fn unit(self) -> Unit {
+        match self {
+            Self::SlotLag | Self::IdempotencySize => Unit::Bytes,
+            Self::Stuck | Self::OutboxDown | Self::IdempotencyDown => Unit::Count,
+            _ => Unit::Seconds,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Alert {
+    pub kind: AlertKind,
+    pub source: String,
+    /// The last reading, in seconds, bytes or as a count.
+    pub value: i64,
+    /// It fires while the reading is above this.
+    pub threshold: i64,
+    pub started_at: DateTime<Utc>,
+}
+
+impl Alert {
+    /// The console's page for it.
+    pub fn path(&self) -> String {
+        match self.kind.subject() {
+            AlertSubject::Outbox => format!("/outbox/{}", self.source),
+            AlertSubject::Idempotency => "/idempotency".to_owned(),
+            AlertSubject::Workflows => "/workflows?status=stuck".to_owned(),
+        }
+    }
+}
