@@ -3,6 +3,7 @@ create table users (
     role          text not null,
     -- Null for a user who cannot sign in with a password.
     password_hash text,
+    disabled_at   timestamptz,
     created_at    timestamptz not null default now()
 );
 create unique index users_by_folded_name on users (lower(name));

@@ -35,7 +35,7 @@ pub struct Rejected {
     pub problem: Problem,
 }
 
-/// Carries out a form, and returns the console path to go to.
+/// Carries out a form, and returns the console path to go to, which is empty to stay on the page.
 #[cfg(feature = "ssr")]
 pub async fn carry_out(
     engine: engine::Engine,
@@ -44,6 +44,9 @@ pub async fn carry_out(
 ) -> engine::Result<String> {
     match fields.text("form") {
         "act" => crate::workflows::act(&engine, &caller, &fields).await,
+        "case" => crate::cases::act(&engine, &caller, &fields).await,
+        "note" => crate::workflows::add_note(&engine, &caller, &fields).await,
+        "reveal" => crate::workflows::reveal(&engine, &caller, &fields).await,
         "message" => crate::outbox::act(&engine, &caller, &fields).await,
         "release_key" => crate::idempotency::release(&engine, &caller, &fields).await,
         _ => Err(Problem::not_found("such form").into()),
@@ -92,11 +95,14 @@ pub fn Form(
         }
         is_sending.set(true);
         let (fields, navigate, prefix) = (fields_of(&event), navigate.clone(), prefix.clone());
+        let form: web_sys::HtmlFormElement = event_target(&event);
         leptos::task::spawn_local(async move {
             let result = submit(fields).await;
             is_sending.try_set(false);
             refusal.try_set(result.clone().err().map(|Failed(problem)| problem));
-            if let Ok(path) = result {
+            if result.as_ref().is_ok_and(String::is_empty) {
+                form.reset();
+            } else if let Ok(path) = result {
                 navigate(
                     &format!("{prefix}{path}"),
                     NavigateOptions { resolve: false, replace: true, ..Default::default() },

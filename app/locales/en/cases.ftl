@@ -11,12 +11,54 @@ escalation-next = To { $team } in { $time }
 escalation-with = With { $team } for { $time }
 left-then-undo = { $time }, then undo
 left-then-stuck = { $time }, then stuck
-queue-totals = { $open ->
-        [one] 1 open case
-       *[other] { $open } open cases
-    } · { $early } failing but not yet late
 queue-empty = Nothing needs a person
 queue-empty-advice = A workflow appears here from its first failure, and when it is stuck or late.
 queue-more = { $count } more
-queue-all-causes = ← All causes
 queue-retry = Retry…
+queue-tabs = Whose cases
+queue-mine = Mine
+queue-nobodys = Nobody's
+queue-snoozed = Snoozed
+queue-none-here = Nothing here
+queue-behind = { $count } waiting behind it
+queue-tick = Select { $name }
+queue-retry-all = Retry { $count }…
+queue-compensate-all = Compensate { $count }…
+queue-retry-ticked = Retry selected…
+queue-compensate-ticked = Compensate selected…
+cause-escalated = Escalated by hand
+case-owner = Owner
+case-nobody = Nobody
+case-with = With
+case-taken = taken
+case-snoozed-until = Snoozed until
+case-action-take = Take
+case-action-leave = Leave
+case-action-assign = Assign
+case-action-snooze = Snooze
+case-action-wake = Wake
+case-action-close = Close the case
+case-assign-to = To
+case-snooze-for = For
+case-will-assign = The case becomes theirs, whoever has it now.
+case-will-snooze = The case leaves the queue for that long. Its escalation and the time to fix keep running.
+case-will-close = The case is closed. The workflow has ended, and stays as it is.
+snooze-15m = 15 minutes
+snooze-1h = 1 hour
+snooze-4h = 4 hours
+snooze-24h = 1 day
+snooze-3d = 3 days
+done-assign = The case was assigned.
+done-snooze = The case was snoozed.
+done-close = The case was closed.
+
+## Notes and private fields
+
+notes = Notes
+note-hint = Add a note…
+note-add = Add note
+note-escalate = Escalate
+note-escalate-about = Adds the note, and opens a case or hands it to the next team now.
+note-escalated = Escalated
+reveal = Show
+reveal-about = Shows it for five minutes. This is recorded in the audit.

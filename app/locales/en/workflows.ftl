@@ -62,6 +62,7 @@ headline-completed = Everything is done.
 headline-resolved = It was closed by hand as it stood.
 fact-pending = { $step }: not done.
 fact-in-doubt = { $step }: not known yet.
+fact-failed = { $step }: did not pass.
 fact-done = { $step }: done.
 fact-undone = { $step }: undone.
 next-retry-then-undo = It is tried again by itself. If it still fails at { $time }, everything is undone.

@@ -62,6 +62,7 @@ headline-completed = 모두 완료되었습니다.
 headline-resolved = 담당자가 현재 상태 그대로 종료했습니다.
 fact-pending = { $step }: 처리되지 않았습니다.
 fact-in-doubt = { $step }: 아직 확인되지 않았습니다.
+fact-failed = { $step }: 통과하지 못했습니다.
 fact-done = { $step }: 완료되었습니다.
 fact-undone = { $step }: 되돌렸습니다.
 next-retry-then-undo = 자동으로 다시 시도합니다. { $time }까지 실패하면 모두 되돌립니다.

@@ -1,112 +1,120 @@
 //! The queue: what needs a person, most urgent first, grouped by cause.
 
+use std::collections::BTreeSet;
+
 use leptos::{prelude::*, server_fn::codec::Json};
 use leptos_meta::Title;
 use model::{
     access::Right,
-    flow::OnDeadline,
-    view::{CauseGroup, Message, Queue, QueueRow},
+    ids::WorkflowId,
+    view::{CaseFilter, Queue},
 };
+use serde::{Deserialize, Serialize};
 
-use super::Escalation;
+use super::{CaseDialog, group::group};
 use crate::{
-    clock::{age, now, timer},
-    components::{Glyph, Icon, StatusPill},
+    components::{Glyph, Icon, Outcome, number},
     door::Failed,
     live::{Steady, live_page},
     viewer::{href, href_with, parameter, viewer},
-    workflows::wording::{cause_detail, cause_title, name_of},
 };
 
+/// The ticked workflows. Kept by id, so that a tick stays with its workflow when rows move.
+pub type Selection = RwSignal<BTreeSet<WorkflowId>>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Board {
+    filter: CaseFilter,
+    queue: Queue,
+    assignees: Vec<String>,
+}
+
 #[server(prefix = "/console", endpoint = "queue", input = Json)]
-async fn read_queue(cause: String) -> Result<(Queue, Vec<Message>), Failed> {
+async fn read_queue(filter: CaseFilter) -> Result<Board, Failed> {
     crate::door::through(|engine, caller| async move {
-        let parked = if cause.is_empty() { engine.parked_messages(&caller).await? } else { Vec::new() };
-        Ok((engine.queue(&caller, Some(&*cause).filter(|id| !id.is_empty())).await?, parked))
+        Ok(Board { queue: engine.queue(&caller, &filter).await?, assignees: engine.assignees(&caller).await?, filter })
     })
     .await
 }
 
 #[component]
 pub fn QueuePage() -> impl IntoView {
-    live_page(parameter("cause"), read_queue, |queue| {
-        let is_one_cause = !parameter("cause").read_untracked().is_empty();
-        let totals = move || t!("queue-totals", open = queue.read().0.open_cases, early = queue.read().0.not_yet_late);
-        let groups = move || match queue.read().0.groups.as_slice() {
-            [] if queue.read().1.is_empty() => view! {
-                <section class="card empty">
-                    <h2 class="good"><Icon glyph=Glyph::Check /> " " {t!("queue-empty")}</h2>
-                    <p>{t!("queue-empty-advice")}</p>
-                    <a href=href("/workflows")>{t!("list-show-all")}</a>
-                </section>
-            }
-            .into_any(),
-            groups => groups.iter().map(|each| group(each, is_one_cause)).collect_view().into_any(),
-        };
+    let [cause, owner, team, flow, late, snoozed] =
+        ["cause", "owner", "team", "flow", "late", "snoozed"].map(parameter);
+    let given = |parameter: Memo<String>| Some(parameter.get()).filter(|text| !text.is_empty());
+    let filter = Memo::new(move |_| CaseFilter {
+        cause: given(cause),
+        owner: given(owner),
+        team: given(team),
+        flow: given(flow),
+        late: late.read().parse().ok(),
+        // Snoozed cases are out of sight unless asked for; `any` shows both kinds.
+        snoozed: given(snoozed).map_or(Some(false), |text| text.parse().ok()),
+        after: None,
+    });
+    live_page(filter, read_queue, |board| {
+        let selection = Selection::default();
         view! {
             <Title text=t!("nav-queue") />
             <header class="heading">
-                <div class="title"><h1>{t!("nav-queue")}</h1><span class="quiet">{totals}</span></div>
-                {is_one_cause.then(|| view! { <a href=href("/queue")>{t!("queue-all-causes")}</a> })}
+                <div class="title"><h1>{t!("nav-queue")}</h1>{move || tabs(&board.read())}</div>
+                {viewer().may(Right::Act).then(|| view! { <SelectionActions selection /> })}
             </header>
-            <Steady>{groups}{move || crate::outbox::parked(&queue.read().1)}</Steady>
+            <Outcome />
+            <Steady>{move || groups(&board.read(), selection)}</Steady>
+            <CaseDialog assignees=Signal::derive(move || board.read().assignees.clone()) />
         }
         .into_any()
     })
 }
 
-fn group(group: &CauseGroup, is_only: bool) -> impl IntoView + use<> {
-    let title =
-        group.cause.as_ref().map_or_else(|| t!("cause-slow"), |cause| cause_title(cause, group.step_title.as_ref()));
-    let more = Some(group.count - group.rows.len() as i64).filter(|more| *more > 0).map(|more| match is_only {
-        true => view! { <span class="quiet">{t!("queue-more", count = more)}</span> }.into_any(),
-        false => view! { <a href=href_with("/queue", &[("cause", &group.id)])>{t!("queue-more", count = more)}</a> }
-            .into_any(),
-    });
+fn tabs(Board { filter, queue, .. }: &Board) -> impl IntoView + use<> {
+    let me = viewer().user.as_ref().map(|user| user.name.clone()).unwrap_or_default();
+    let tab = |label: String, count: i64, owner: &str, snoozed: bool| {
+        let shown = CaseFilter {
+            owner: Some(owner.to_owned()).filter(|owner| !owner.is_empty()),
+            snoozed: Some(snoozed),
+            ..CaseFilter::default()
+        };
+        let address = href_with("/queue", &[("owner", owner), ("snoozed", if snoozed { "true" } else { "" })]);
+        view! { <a class="chip" href=address aria-current=(shown == *filter).then_some("true")>{label} " " <b>{number(count)}</b></a> }
+    };
+    let other_owner = filter.owner.clone().filter(|owner| ![&*me, CaseFilter::NOBODY].contains(&&**owner));
+    let narrowed = [other_owner, filter.team.clone(), filter.flow.clone()].into_iter().flatten();
     view! {
-        <section class="card group">
-            <header class="title">
-                <h2>{title}</h2>
-                <span class="pill quiet">{group.count}</span>
-                <span class="quiet">{group.cause.as_ref().map(cause_detail)}</span>
-            </header>
-            <table class="rows">
-                <thead>
-                    <tr>
-                        <th>{t!("column-workflow")}</th>
-                        <th>{t!("column-status")}</th>
-                        <th>{t!("column-open-for")}</th>
-                        <th>{t!("column-escalation")}</th>
-                        <th>{t!("time-left-to-fix")}</th>
-                        <th><span class="unseen">{t!("actions-label")}</span></th>
-                    </tr>
-                </thead>
-                <tbody>{group.rows.iter().map(row).collect_view()}</tbody>
-            </table>
-            <p class="paging">{more}</p>
-        </section>
+        <nav class="chips" aria-label=t!("queue-tabs")>
+            {tab(t!("filter-all"), queue.open_cases + queue.not_yet_late - queue.snoozed, "", false)}
+            {viewer().may(Right::Act).then(|| tab(t!("queue-mine"), queue.mine, &me, false))}
+            {tab(t!("queue-nobodys"), queue.nobodys, CaseFilter::NOBODY, false)}
+            {tab(t!("queue-snoozed"), queue.snoozed, "", true)}
+            {narrowed.map(|name| view! { <span class="chip" aria-current="true">{name}</span> }).collect_view()}
+        </nav>
     }
 }
 
-fn row(row: &QueueRow) -> impl IntoView + use<> {
-    let QueueRow { workflow, case, late_at, fix_by, on_deadline } = row.clone();
-    let (path, opened_at) = (format!("/workflows/{}", workflow.id), case.as_ref().map(|case| case.opened_at));
-    let time_left = move || match (fix_by, on_deadline) {
-        (None, _) => "—".to_owned(),
-        (Some(at), OnDeadline::Undo) => t!("left-then-undo", time = timer(at - now())),
-        (Some(at), OnDeadline::Stuck) => t!("left-then-stuck", time = timer(at - now())),
-    };
-    let can_retry = viewer().may(Right::Act) && workflow.cause.as_ref().is_some_and(|cause| cause.stop.is_none());
+/// The rows' boxes belong to this form, so a selection works without scripts too.
+#[component]
+fn SelectionActions(selection: Selection) -> impl IntoView {
+    let is_idle = move || crate::live::live().is_hydrated.get() && selection.read().is_empty();
     view! {
-        <tr>
-            <td class="name"><a href=href(&path)>{name_of(&workflow)}</a></td>
-            <td><StatusPill status=workflow.status /></td>
-            <td class="figure" data-label=t!("column-open-for")>{move || opened_at.map_or("—".to_owned(), |at| age(now() - at))}</td>
-            <td><Escalation case late_at started_at=workflow.started_at /></td>
-            <td class="figure" data-label=t!("time-left-to-fix")>{time_left}</td>
-            <td class="end">
-                {can_retry.then(|| view! { <a class="button small" href=href_with(&path, &[("action", "retry")])>{t!("queue-retry")}</a> })}
-            </td>
-        </tr>
+        <form id="selection" class="actions" action=href("/bulk/new")>
+            <button class="button" name="action" value="retry" disabled=is_idle>{t!("queue-retry-ticked")}</button>
+            <button class="button" name="action" value="compensate" disabled=is_idle>{t!("queue-compensate-ticked")}</button>
+        </form>
     }
+}
+
+fn groups(Board { filter, queue, .. }: &Board, selection: Selection) -> AnyView {
+    if !queue.groups.is_empty() {
+        return queue.groups.iter().map(|each| group(each, filter, selection)).collect_view().into_any();
+    }
+    let is_all_clear = queue.open_cases + queue.not_yet_late == 0;
+    view! {
+        <section class="card empty">
+            <h2 class="good"><Icon glyph=Glyph::Check /> " " {if is_all_clear { t!("queue-empty") } else { t!("queue-none-here") }}</h2>
+            <p>{t!("queue-empty-advice")}</p>
+            <a href=href("/workflows")>{t!("list-show-all")}</a>
+        </section>
+    }
+    .into_any()
 }

@@ -9,5 +9,5 @@ pub use message::MessagePage;
 #[cfg(feature = "ssr")]
 pub use message::act;
 pub use overview::OutboxPage;
-pub use rows::{MessagePill, message_href, parked};
+pub use rows::{MessagePill, message_href};
 pub use source::OutboxSourcePage;

@@ -8,7 +8,7 @@ use model::{
     problem::ProblemKind,
     status::Status,
     timeline::EntryKind,
-    view::{AlertKind, CallState, KeyState, MessageAction, MessageState},
+    view::{AlertKind, CallState, CaseAction, KeyState, MessageAction, MessageState},
 };
 use strum::VariantArray;
 
@@ -63,6 +63,7 @@ fn every_key_that_the_console_uses_has_text() {
         family::<EntryKind>("entry"),
         family::<CallState>("call"),
         family::<Fault>("fault"),
+        family::<CaseAction>("case-action"),
         family::<AlertKind>("alert"),
         family::<KeyState>("key"),
         family::<MessageState>("message"),

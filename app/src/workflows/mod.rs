@@ -9,3 +9,5 @@ pub mod wording;
 pub use actions::act;
 pub use list::ListPage;
 pub use page::WorkflowPage;
+#[cfg(feature = "ssr")]
+pub use page::{add_note, reveal};

@@ -46,8 +46,7 @@ impl Engine {
         let lines = |findings: &[model::document::Finding]| -> Vec<String> {
             findings.iter().map(|finding| format!("line {}: {}", finding.line, finding.message)).collect()
         };
-        let checked =
-            Flow::check(file, Some(&self.config.service_names())).map_err(|found| invalid(lines(&found).join("\n")))?;
+        let checked = self.config.check_flow(file).map_err(|found| invalid(lines(&found).join("\n")))?;
         if checked.flow.name != name {
             let detail =
                 format!("The flow is named {:?}, but the path says {name:?}. Make them agree.", checked.flow.name);

@@ -26,7 +26,6 @@ mod workflows;
 use std::{ops::Deref, sync::Arc, time::Duration};
 
 pub use audit::AuditFilter;
-pub use cases::CaseFilter;
 pub use error::{Error, Result};
 pub use flows::FlowVersion;
 use model::time::Time;
@@ -113,6 +112,7 @@ impl Engine {
         engine.begin_housekeeping();
         engine.begin_outboxes();
         engine.every(Duration::from_secs(2), "checking alerts", |engine| async move { engine.check_alerts().await });
+        engine.every(Duration::from_secs(1), "escalating cases", |engine| async move { engine.escalate_cases().await });
         Ok(engine)
     }
 

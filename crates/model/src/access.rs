@@ -34,8 +34,13 @@ pub enum Role {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Right {
     Read,
+    /// Reading `private` fields without asking for each.
+    ReadPrivate,
+    Note,
     Start,
     Act,
+    Assign,
+    Approve,
     ReadAudit,
     Administer,
 }
@@ -45,9 +50,10 @@ impl Right {
         use Role::*;
         match self {
             Self::Read => &[Support, Operator, Manager, Admin, Service],
-            Self::Start => &[Operator, Manager, Admin, Service],
+            Self::Note => &[Support, Operator, Manager, Admin],
+            Self::Start | Self::ReadPrivate => &[Operator, Manager, Admin, Service],
             Self::Act => &[Operator, Manager, Admin],
-            Self::ReadAudit => &[Manager, Admin],
+            Self::Assign | Self::Approve | Self::ReadAudit => &[Manager, Admin],
             Self::Administer => &[Admin],
         }
     }

@@ -11,6 +11,8 @@ pub struct Level {
     /// Counted from when the case opens.
     pub after: Span,
     pub team: String,
+    /// The sink that hears of the cases that reach this level.
+    pub notify: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -31,7 +33,8 @@ impl TryFrom<Vec<Level>> for Levels {
 
 impl Default for Levels {
     fn default() -> Self {
-        let level = |seconds: u64, team: &str| Level { after: Span::seconds(seconds), team: team.to_owned() };
+        let level =
+            |seconds: u64, team: &str| Level { after: Span::seconds(seconds), team: team.to_owned(), notify: None };
         Self(vec![level(0, "operations"), level(30 * 60, "managers")])
     }
 }
@@ -45,6 +48,15 @@ pub struct Handover {
 }
 
 impl Levels {
+    pub fn all(&self) -> &[Level] {
+        &self.0
+    }
+
+    /// How many levels a case has reached by `now`.
+    pub fn reached(&self, from: Time, now: Time) -> usize {
+        self.0.partition_point(|level| level.after.after(from) <= now.max(from))
+    }
+
     pub fn schedule(&self, opened_at: Time) -> Vec<Handover> {
         self.0.iter().map(|level| Handover { team: level.team.clone(), at: level.after.after(opened_at) }).collect()
     }

@@ -10,6 +10,7 @@ pub mod ids;
 pub mod json;
 pub mod limits;
 pub mod machine;
+pub mod privacy;
 pub mod problem;
 pub mod search;
 pub mod status;

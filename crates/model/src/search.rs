@@ -12,17 +12,28 @@ const TERMS_PER_FIELD: usize = 50;
 /// The form in which values are stored and typed queries are compared: without case, width, stray spaces or a
 /// leading `#`.
 pub fn term(text: &str) -> String {
-    let folded: String = text.nfkc().filter(|c| !matches!(c, '\0' | '\u{200b}' | '\u{feff}')).collect();
+    let folded: String = text.nfkc().filter(|c| !matches!(c, '\0' | '\u{1}' | '\u{200b}' | '\u{feff}')).collect();
     let words: Vec<&str> = folded.trim().trim_start_matches('#').split_whitespace().collect();
     words.join(" ").to_lowercase().chars().take(TERM_CHARS).collect()
 }
 
+/// How a private field's term is stored, so that only the whole of it matches. Matching its beginning would let
+/// support spell it out, a character at a time, with no reveal in the audit record.
+pub fn whole_only(term: &str) -> String {
+    format!("\u{1}{term}")
+}
+
 /// The terms in the payload's `search` fields. A list gives one for each of its values.
 pub fn terms(flow: &Flow, payload: &Json) -> BTreeSet<String> {
-    let fields = flow.search.iter().filter_map(|path| payload.at(path));
-    let values =
-        fields.flat_map(|value| value.items().unwrap_or_else(|| vec![value]).into_iter().take(TERMS_PER_FIELD));
-    values.filter_map(|value| value.scalar_text()).map(|text| term(&text)).filter(|term| !term.is_empty()).collect()
+    let mut terms = BTreeSet::new();
+    for (path, value) in flow.search.iter().filter_map(|path| Some((path, payload.at(path)?))) {
+        let is_private = flow.private.iter().any(|private| private.overlaps(path));
+        let values = value.items().unwrap_or_else(|| vec![value]).into_iter().take(TERMS_PER_FIELD);
+        let found =
+            values.filter_map(|value| value.scalar_text()).map(|text| term(&text)).filter(|term| !term.is_empty());
+        terms.extend(found.map(|term| if is_private { whole_only(&term) } else { term }));
+    }
+    terms
 }
 
 #[cfg(test)]

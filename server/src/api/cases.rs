@@ -1,38 +1,56 @@
 //! `/cases`.
 
 use axum::{Json, extract::State};
-use engine::{CaseFilter, Engine};
+use engine::Engine;
 use model::{
-    ids::WorkflowId,
-    view::{Page, QueueRow},
+    problem::Problem,
+    view::{Case, CaseFilter, CaseRequest, Page, QueueRow},
 };
-use serde::Deserialize;
-use utoipa::IntoParams;
 
-use super::{bearer::Bearer, parameters::Query, problem::ApiError};
-
-#[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-pub struct Filter {
-    /// The id of one group of the console's queue.
-    cause: Option<String>,
-    /// The `next` of the page before.
-    after: Option<WorkflowId>,
-}
+use super::{
+    bearer::Bearer,
+    body::JsonBody,
+    parameters::{Query, Segment},
+    problem::ApiError,
+};
 
 /// List the queue
 ///
-/// Open cases, and failing workflows that are not yet late. Oldest first.
+/// Open cases, and failing workflows that are not yet late. Oldest first, with parked messages last.
 #[utoipa::path(
     get, path = "/cases", tag = "cases", operation_id = "list_cases",
-    params(Filter),
+    params(CaseFilter),
     responses((status = 200, description = "A page of the queue", body = Page<QueueRow>)),
 )]
 pub async fn list(
     State(engine): State<Engine>,
     Bearer(caller): Bearer,
-    Query(Filter { cause, after }): Query<Filter>,
+    Query(filter): Query<CaseFilter>,
 ) -> Result<Json<Page<QueueRow>>, ApiError> {
-    Ok(Json(engine.cases(&caller, &CaseFilter { cause, after }).await?))
+    Ok(Json(engine.cases(&caller, &filter).await?))
+}
+
+/// Take, assign, snooze or close a case
+#[utoipa::path(
+    post, path = "/cases/{id}/actions", tag = "cases", operation_id = "act_on_case",
+    params(("id" = i64, Path)),
+    request_body = CaseRequest,
+    responses(
+        (status = 200, description = "The case as the action left it", body = Case),
+        (status = 404, description = "There is no such case"),
+        (status = 409, description = "The action does not apply, as when someone else has taken the case"),
+        (status = 413, description = "The reason is over its limit"),
+        (status = 422, description = "The reason is missing"),
+    ),
+)]
+pub async fn act(
+    State(engine): State<Engine>,
+    Bearer(caller): Bearer,
+    Segment(id): Segment,
+    JsonBody(request): JsonBody<CaseRequest>,
+) -> Result<Json<Case>, ApiError> {
+    let id = id
+        .parse()
+        .map_err(|_| Problem::invalid("The path has no case's id. Pass the `id` of a case, which is a number."))?;
+    Ok(Json(engine.act_on_case(&caller, id, request).await?))
 }

@@ -11,6 +11,7 @@ mod openapi;
 mod outbox;
 mod parameters;
 mod problem;
+mod support;
 mod workflows;
 
 use axum::{
@@ -34,7 +35,10 @@ pub fn router(engine: Engine) -> Router {
         .routes(routes!(workflows::show))
         .routes(routes!(workflows::act))
         .routes(routes!(workflows::related))
+        .routes(routes!(support::note))
+        .routes(routes!(support::reveal))
         .routes(routes!(cases::list))
+        .routes(routes!(cases::act))
         .routes(routes!(outbox::health))
         .routes(routes!(outbox::list))
         .routes(routes!(outbox::show))

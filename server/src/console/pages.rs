@@ -44,9 +44,10 @@ pub async fn submit(
     let done = async {
         Ok(match account_forms::carry_out(&console, &headers, &fields).await? {
             Some(cookie) => (CookieJar::new().add(cookie), console.redirect(local(&uri.to_string()))).into_response(),
-            None => console
-                .redirect(&app::carry_out(visit.engine.clone(), visit.caller()?, fields.clone()).await?)
-                .into_response(),
+            None => match app::carry_out(visit.engine.clone(), visit.caller()?, fields.clone()).await?.as_str() {
+                "" => console.redirect(local(&uri.to_string())).into_response(),
+                path => console.redirect(local(path)).into_response(),
+            },
         })
     };
     let result: engine::Result<Response> = done.await;

@@ -90,6 +90,7 @@ fn fact(fact: &Fact) -> impl IntoView + use<> {
     let (tone, glyph) = match fact.state {
         StepState::Done => ("good", Glyph::Check),
         StepState::Undone => ("back", Glyph::Undo),
+        StepState::Failed => ("bad", Glyph::Cross),
         StepState::InDoubt => ("warn", Glyph::Question),
         _ => ("quiet", Glyph::Pending),
     };

@@ -9,11 +9,15 @@ mod related;
 mod timeline;
 
 pub use answer::sentence;
+#[cfg(feature = "ssr")]
+pub use case::add_note;
 use leptos::{prelude::*, server_fn::codec::Json};
 use leptos_meta::Title;
 use leptos_router::hooks::use_params_map;
 use model::view::{CallView, Situation, WorkflowView};
 pub use payload::Document;
+#[cfg(feature = "ssr")]
+pub use payload::reveal;
 use serde::{Deserialize, Serialize};
 
 use super::actions::{ActionBar, ActionDialog};
@@ -34,6 +38,7 @@ pub struct Story {
     pub payload: Document,
     /// What a fix would change, for a viewer who may make one.
     pub to_fix: Document,
+    pub assignees: Vec<String>,
 }
 
 impl Story {
@@ -66,7 +71,7 @@ async fn read_story(id: String) -> Result<Story, Failed> {
                 .map_or(payload.clone(), |json| Document::of(&json)),
             false => Document::default(),
         };
-        Ok(Story { workflow, situation, payload, to_fix })
+        Ok(Story { workflow, situation, payload, to_fix, assignees: engine.assignees(&caller).await? })
     })
     .await
 }
@@ -92,11 +97,12 @@ pub fn WorkflowPage() -> impl IntoView {
                         <related::Related story />
                     </div>
                     <div class="stack">
-                        {move || case::case(&story.read())}
+                        <case::CaseCard story />
                         {move || payload::payload(&story.read())}
                     </div>
                 </div>
                 <ActionDialog story />
+                <crate::cases::CaseDialog assignees=Signal::derive(move || story.read().assignees.clone()) />
             }
             .into_any()
         },

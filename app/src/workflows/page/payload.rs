@@ -5,7 +5,11 @@ use model::{access::Right, json::Field};
 use serde::{Deserialize, Serialize};
 
 use super::Story;
-use crate::{components::CopyButton, viewer::viewer};
+use crate::{
+    components::CopyButton,
+    forms::{Form, Hidden},
+    viewer::viewer,
+};
 
 /// A JSON document as text that a page can hold: every digit kept, and the size bounded.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -32,7 +36,18 @@ impl Document {
 pub fn payload(story: &Story) -> impl IntoView + use<> {
     let Document { fields, has_more_fields, json } = story.payload.clone();
     let is_empty = fields.is_empty();
-    let pair = |field: Field| view! { <dt>{field.path.to_string()}</dt><dd>{field.text}</dd> };
+    let pair = |Field { path, text, .. }: Field| {
+        let (id, field) = (story.workflow.id.to_string(), path.to_string());
+        let reveal = story.situation.masked.contains(&path).then(|| {
+            view! {
+                <Form name="reveal" class="inline">
+                    <Hidden name="id" value=id />
+                    <button class="link" name="field" value=field title=t!("reveal-about")>{t!("reveal")}</button>
+                </Form>
+            }
+        });
+        view! { <dt>{path.to_string()}</dt><dd>{text}{reveal}</dd> }
+    };
     let raw = json.filter(|_| viewer().may(Right::Act) && !is_empty).map(|json| {
         view! {
             <details class="more">
@@ -51,4 +66,14 @@ pub fn payload(story: &Story) -> impl IntoView + use<> {
             {raw}
         </section>
     }
+}
+
+#[cfg(feature = "ssr")]
+pub async fn reveal(
+    engine: &engine::Engine,
+    caller: &model::access::Caller,
+    fields: &crate::Fields,
+) -> engine::Result<String> {
+    engine.reveal(caller, fields.parsed("id")?, &fields.parsed("field")?).await?;
+    Ok(String::new())
 }

@@ -154,7 +154,7 @@ fn people(story: &Story, axis: Axis) -> impl IntoView + use<> {
         story.workflow.timeline.iter().filter(|entry| entry.kind != EntryKind::Started).filter_map(|entry| {
             Some(mark(entry.at, "busy", Glyph::Hand, entry.actor.clone()?, entry_title(story, entry)))
         });
-    let mut marks: Vec<_> = case.chain(acts).collect();
+    let mut marks: Vec<_> = case.chain(taken).chain(acts).collect();
     marks.sort_by_key(|(at, _)| *at);
     (!marks.is_empty()).then(|| {
         view! {

@@ -1,7 +1,11 @@
 //! Cases: what needs a person.
 
+mod actions;
+mod escalation;
 mod lifecycle;
+mod load;
+mod notes;
+mod notices;
 mod queue;
 
 pub(crate) use lifecycle::follow_writes;
-pub use queue::CaseFilter;

@@ -1,138 +1,131 @@
 //! The queue: open cases, and the failing workflows that will have one if nothing changes.
 
+use std::collections::HashMap;
+
 use model::{
     access::{Caller, Right},
     flow::OnDeadline,
-    ids::WorkflowId,
     text::storable,
     time::Time,
-    view::{Case, CauseGroup, Page, Queue, QueueRow},
+    view::{CaseFilter, CauseGroup, Page, ParkedMessage, Queue, QueueRow},
 };
-use sqlx::AssertSqlSafe;
+use sqlx::{AssertSqlSafe, Postgres, postgres::PgArguments, query::QueryAs};
+use uuid::Uuid;
 
-use crate::{
-    Engine, Result,
-    workflows::{SUMMARY_COLUMNS, SummaryRow},
-};
+use super::load::case_rows;
+use crate::{Engine, Result};
 
 const GROUPS: i64 = 50;
 const ROWS_PER_GROUP: i64 = 5;
 const PAGE: usize = 200;
 
-/// A group is named by a hash of its cause.
-const QUEUED: &str = "
-    select o.id, o.step, o.cause, o.fix_by, o.will_undo, o.late_at, o.case_id, c.opened_at,
-           left(md5(coalesce(o.cause, '')), 12) as cause_id, coalesce(c.opened_at, o.late_at) as due_at
-    from open_workflows o left join cases c on c.id = o.case_id where o.cause is not null or o.case_id is not null";
-
-#[derive(Clone, Debug, Default)]
-pub struct CaseFilter {
-    /// The id of one group of the queue.
-    pub cause: Option<String>,
-    pub after: Option<WorkflowId>,
-}
+/// The rows that pass a filter, which takes `$1` to `$6`. `place` orders workflows by their start, then messages.
+const FILTERED: &str = "
+    select *, coalesce(workflow_id::text, 'message-' || lpad(case_id::text, 19, '0')) collate \"C\" as place from queue q
+    where ($1::text is null or cause_id = $1)
+      and ($2::text is null or case_id is not null and coalesce(owner, '-') = $2)
+      and ($3::text is null or team = $3)
+      and ($4::text is null or exists (select from workflows where id = workflow_id and flow = $4))
+      and ($5::bool is null or (case_id is not null) = $5)
+      and ($6::bool is null or is_snoozed = $6)";
 
 #[derive(sqlx::FromRow)]
 struct Row {
-    #[sqlx(flatten)]
-    summary: SummaryRow,
+    place: String,
+    case_id: Option<i64>,
+    workflow_id: Option<Uuid>,
     cause_id: String,
     fix_by: Option<Time>,
     will_undo: bool,
     late_at: Option<Time>,
-    case_id: Option<i64>,
-    opened_at: Option<Time>,
     #[sqlx(default)]
     in_group: i64,
 }
 
-impl Engine {
-    /// Groups with a stuck workflow come first, since nothing but a person will move those; then the oldest. Naming a
-    /// group shows that one alone, with more of its rows.
-    pub async fn queue(&self, caller: &Caller, group: Option<&str>) -> Result<Queue> {
-        caller.require(Right::Read)?;
-        let rows: Vec<Row> = sqlx::query_as(AssertSqlSafe(format!(
-            "with ranked as (
-                 select {SUMMARY_COLUMNS}, cause_id, fix_by, will_undo, late_at, case_id, opened_at,
-                        count(*) over by_cause as in_group, min(due_at) over by_cause as oldest,
-                        bool_or(w.status = 'stuck') over by_cause as has_stuck,
-                        row_number() over (partition by cause_id order by w.status <> 'stuck', due_at, w.id) as place
-                 from ({QUEUED}) o join workflows w using (id) where $1::text is null or cause_id = $1
-                 window by_cause as (partition by cause_id))
-             select * from ranked where place <= $2 order by has_stuck desc, oldest, cause_id, place limit $3"
-        )))
-        .bind(group.map(storable))
-        .bind(if group.is_some() { PAGE as i64 } else { ROWS_PER_GROUP })
-        .bind(GROUPS * ROWS_PER_GROUP)
-        .fetch_all(&self.pool)
-        .await?;
+fn filtered(sql: String, filter: &CaseFilter) -> QueryAs<'static, Postgres, Row, PgArguments> {
+    let texts = [&filter.cause, &filter.owner, &filter.team, &filter.flow];
+    let query = texts
+        .into_iter()
+        .fold(sqlx::query_as(AssertSqlSafe(sql)), |query, text| query.bind(text.as_deref().map(storable)));
+    query.bind(filter.late).bind(filter.snoozed)
+}
 
-        let mut groups: Vec<CauseGroup> = Vec::new();
-        for row in rows {
-            let (id, count) = (row.cause_id.clone(), row.in_group);
-            let row = self.queue_row(row).await?;
-            match groups.last_mut().filter(|group| group.id == id) {
-                Some(group) => group.rows.push(row),
-                None => {
-                    let cause = row.workflow.cause.clone();
-                    // Workflows that are merely late share no step.
-                    let step_title = row.workflow.step_title.clone().filter(|_| cause.is_some());
-                    groups.push(CauseGroup { id, cause, step_title, count, rows: vec![row] });
-                }
+impl Engine {
+    /// Groups that only a person can move come first; then the oldest. One cause alone is shown with more of its rows.
+    pub async fn queue(&self, caller: &Caller, filter: &CaseFilter) -> Result<Queue> {
+        caller.require(Right::Read)?;
+        let sql = format!(
+            "with ranked as (
+                 select *, count(*) over by_cause as in_group, min(due_at) over by_cause as oldest,
+                        bool_or(waits_for_person) over by_cause as any_waits,
+                        row_number() over (partition by cause_id order by waits_for_person desc, due_at, place) as rank
+                 from ({FILTERED}) f window by_cause as (partition by cause_id))
+             select * from ranked where rank <= $7 order by any_waits desc, oldest, cause_id, rank limit $8"
+        );
+        let per_group = if filter.cause.is_some() { PAGE as i64 } else { ROWS_PER_GROUP };
+        let rows = filtered(sql, filter).bind(per_group).bind(GROUPS * ROWS_PER_GROUP).fetch_all(&self.pool).await?;
+        let counts: HashMap<String, i64> = rows.iter().map(|row| (row.cause_id.clone(), row.in_group)).collect();
+        let rows = self.queue_rows(caller, rows).await?;
+        let group = |rows: &[QueueRow]| {
+            let first = rows[0].workflow.as_ref().filter(|workflow| workflow.cause.is_some());
+            CauseGroup {
+                id: rows[0].cause_id.clone(),
+                cause: first.and_then(|workflow| workflow.cause.clone()),
+                step_title: first.and_then(|workflow| workflow.step_title.clone()),
+                count: counts[&rows[0].cause_id],
+                rows: rows.to_vec(),
             }
-        }
-        let not_yet_late =
-            sqlx::query_scalar("select count(*) from open_workflows where cause is not null and case_id is null");
-        Ok(Queue {
-            open_cases: self.count_open_cases().await?,
-            not_yet_late: not_yet_late.fetch_one(&self.pool).await?,
-            groups,
-        })
+        };
+        let (open_cases, not_yet_late, mine, nobodys, snoozed) = sqlx::query_as(
+            "select count(case_id), count(*) - count(case_id), count(*) filter (where owner = $1 and not is_snoozed),
+                    count(case_id) filter (where owner is null and not is_snoozed), count(*) filter (where is_snoozed)
+             from queue",
+        )
+        .bind(&caller.name)
+        .fetch_one(&self.pool)
+        .await?;
+        let groups = rows.chunk_by(|a, b| a.cause_id == b.cause_id).map(group).collect();
+        Ok(Queue { open_cases, not_yet_late, mine, nobodys, snoozed, groups })
     }
 
-    /// Every row of the queue, oldest workflow first.
+    /// Every row of the queue: workflows, oldest first, then messages.
     pub async fn cases(&self, caller: &Caller, filter: &CaseFilter) -> Result<Page<QueueRow>> {
         caller.require(Right::Read)?;
-        let rows: Vec<Row> = sqlx::query_as(AssertSqlSafe(format!(
-            "select {SUMMARY_COLUMNS}, cause_id, fix_by, will_undo, late_at, case_id, opened_at
-             from ({QUEUED}) o join workflows w using (id)
-             where ($1::text is null or cause_id = $1) and o.id > $2 order by o.id limit $3"
-        )))
-        .bind(filter.cause.as_deref().map(storable))
-        .bind(filter.after.map(|id| id.0).unwrap_or_default())
-        .bind(PAGE as i64 + 1)
+        let query = filtered(format!("select * from ({FILTERED}) f where place > $7 order by place limit $8"), filter);
+        let query = query.bind(storable(filter.after.as_deref().unwrap_or_default())).bind(PAGE as i64 + 1);
+        let Page { items, next } = Page::cut(query.fetch_all(&self.pool).await?, PAGE, |row| row.place.clone());
+        Ok(Page { items: self.queue_rows(caller, items).await?, next })
+    }
+
+    async fn queue_rows(&self, caller: &Caller, rows: Vec<Row>) -> Result<Vec<QueueRow>> {
+        let case_ids: Vec<i64> = rows.iter().filter_map(|row| row.case_id).collect();
+        let mut workflows =
+            self.summaries_of(&rows.iter().filter_map(|row| row.workflow_id).collect::<Vec<_>>()).await?;
+        let mut cases = HashMap::new();
+        for row in case_rows(&self.pool, "c.id = any($1)", &case_ids).await? {
+            cases.insert(row.id, self.case_view(caller, row).await?);
+        }
+        let parked: Vec<(i64, String, String, String, String, i64)> = sqlx::query_as(
+            "select c.id, f.source, f.id, f.topic, f.key, f.waiting_behind
+             from cases c join failed_messages f on (f.source, f.id) = (c.source, c.message_id) where c.id = any($1)",
+        )
+        .bind(&case_ids)
         .fetch_all(&self.pool)
         .await?;
-        let mut items = Vec::new();
-        for row in rows {
-            items.push(self.queue_row(row).await?);
-        }
-        Ok(Page::cut(items, PAGE, |row| row.workflow.id.to_string()))
-    }
-
-    pub async fn count_open_cases(&self) -> Result<i64> {
-        Ok(sqlx::query_scalar("select count(*) from cases where closed_at is null").fetch_one(&self.pool).await?)
-    }
-
-    pub(crate) async fn case_of(&self, workflow: WorkflowId) -> Result<Option<Case>> {
-        let query = sqlx::query_as(
-            "select id, opened_at, closed_at from cases where workflow_id = $1 order by id desc limit 1",
-        );
-        let case: Option<(i64, Time, Option<Time>)> = query.bind(workflow.0).fetch_optional(&self.pool).await?;
-        Ok(case.map(|(id, opened_at, closed_at)| self.case(id, opened_at, closed_at)))
-    }
-
-    fn case(&self, id: i64, opened_at: Time, closed_at: Option<Time>) -> Case {
-        Case { id, opened_at, closed_at, escalation: self.config.escalation.schedule(opened_at) }
-    }
-
-    async fn queue_row(&self, row: Row) -> Result<QueueRow> {
-        Ok(QueueRow {
-            workflow: self.summary(row.summary).await?,
-            case: row.case_id.zip(row.opened_at).map(|(id, opened_at)| self.case(id, opened_at, None)),
+        let message = |(case, source, id, topic, key, waiting_behind)| {
+            (case, ParkedMessage { source, id, topic, key, waiting_behind })
+        };
+        let mut messages: HashMap<i64, ParkedMessage> = parked.into_iter().map(message).collect();
+        let rows = rows.into_iter().map(|row| QueueRow {
+            workflow: row.workflow_id.and_then(|id| workflows.remove(&id)),
+            message: row.case_id.and_then(|id| messages.remove(&id)),
+            case: row.case_id.and_then(|id| cases.remove(&id)),
+            cause_id: row.cause_id,
             late_at: row.late_at,
             fix_by: row.fix_by,
             on_deadline: if row.will_undo { OnDeadline::Undo } else { OnDeadline::Stuck },
-        })
+        });
+        // A message that was delivered between the queries is no longer there.
+        Ok(rows.filter(|row| row.workflow.is_some() || row.message.is_some()).collect())
     }
 }

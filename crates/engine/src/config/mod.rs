@@ -121,6 +121,7 @@ impl Config {
         }
         self.events.iter().try_for_each(|sink| self.check_sink_name(sink, &["events"]))?;
         self.alerts.notify.iter().try_for_each(|sink| self.check_sink_name(sink, &["alerts", "notify"]))?;
+        self.check_levels(&self.escalation)?;
         if self.lease < Span::seconds(1) {
             return Err((place(&["lease"]), "the lease is under a second.\nWrite 1s or more.".to_owned()));
         }
@@ -149,6 +150,22 @@ impl Config {
         self.sinks.contains_key(sink).then_some(()).ok_or_else(unknown)
     }
 
+    fn check_levels(&self, levels: &Levels) -> Result<(), (json::Path, String)> {
+        let mut sinks = levels.all().iter().filter_map(|level| level.notify.as_ref());
+        sinks.try_for_each(|sink| self.check_sink_name(sink, &["escalation"]))
+    }
+
+    /// Checks a flow file by its own rules, and against the services and sinks that are declared.
+    pub fn check_flow(&self, file: &[u8]) -> Result<Checked, Vec<model::document::Finding>> {
+        let checked = Flow::check(file, Some(&self.service_names()))?;
+        match checked.flow.escalation.iter().try_for_each(|levels| self.check_levels(levels)) {
+            Ok(()) => Ok(checked),
+            Err((path, message)) => {
+                Err(vec![Document::parse(file).map_or_else(|found| found, |text| text.finding(&path, message))])
+            }
+        }
+    }
+
     fn check_flows(&self, folder: &Path) -> Result<Vec<Checked>, ConfigError> {
         let unreadable = |error: std::io::Error| {
             ConfigError(format!(
@@ -161,7 +178,7 @@ impl Config {
         files.retain(|file| is_flow_file(file));
         files.sort();
         let check = |file: &PathBuf| {
-            Flow::check(&read(file)?, Some(&self.service_names())).map_err(|findings| {
+            self.check_flow(&read(file)?).map_err(|findings| {
                 ConfigError(
                     findings.iter().map(|finding| finding.in_file(file.display())).collect::<Vec<_>>().join("\n"),
                 )

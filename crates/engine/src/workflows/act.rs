@@ -41,7 +41,7 @@ impl Engine {
         let action = Input::Action { actor: caller.name.clone(), request: request.clone() };
         let decision =
             self.in_world(|world| machine::decide(&stored.workflow, Input::Orphaned, world)?.then(action, world))?;
-        let subject = format!("{} {}", stored.workflow.flow.name, stored.header.key);
+        let subject = stored.subject();
         let audit = decision.records.first().map(|record| {
             let mut detail = record.entry.detail.clone();
             let reason = detail.reason.take();

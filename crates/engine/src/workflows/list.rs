@@ -15,12 +15,12 @@ use uuid::Uuid;
 
 use crate::{Engine, Result, error::stored};
 
-/// From `workflows w` and `open_workflows o`.
-pub(crate) const SUMMARY_COLUMNS: &str =
-    "w.id, w.source, w.flow, w.version, w.key, w.status, w.started_at, w.ended_at, o.step, o.cause";
+const SUMMARIES: &str =
+    "select w.id, w.source, w.flow, w.version, w.key, w.status, w.started_at, w.ended_at, o.step, o.cause
+    from workflows w left join open_workflows o using (id)";
 
 #[derive(sqlx::FromRow)]
-pub(crate) struct SummaryRow {
+struct SummaryRow {
     id: Uuid,
     source: String,
     flow: String,
@@ -85,9 +85,7 @@ impl Engine {
         matching: Matching,
         limit: usize,
     ) -> Result<Vec<WorkflowSummary>> {
-        let mut query = QueryBuilder::new(format!(
-            "select {SUMMARY_COLUMNS} from workflows w left join open_workflows o using (id)"
-        ));
+        let mut query = QueryBuilder::new(SUMMARIES);
         push_filter(&mut query, filter, matching);
         query.push(" order by w.id desc limit ").push_bind(limit as i64);
         let mut summaries = Vec::new();
@@ -97,7 +95,17 @@ impl Engine {
         Ok(summaries)
     }
 
-    pub(crate) async fn summary(&self, row: SummaryRow) -> Result<WorkflowSummary> {
+    pub(crate) async fn summaries_of(&self, ids: &[Uuid]) -> Result<std::collections::HashMap<Uuid, WorkflowSummary>> {
+        let mut query = QueryBuilder::new(SUMMARIES);
+        query.push(" where w.id = any(").push_bind(ids).push(")");
+        let mut summaries = std::collections::HashMap::new();
+        for row in query.build_query_as::<SummaryRow>().fetch_all(&self.pool).await? {
+            summaries.insert(row.id, self.summary(row).await?);
+        }
+        Ok(summaries)
+    }
+
+    async fn summary(&self, row: SummaryRow) -> Result<WorkflowSummary> {
         let flow = self.flow(&row.flow, row.version).await?;
         Ok(WorkflowSummary {
             id: WorkflowId(row.id),
@@ -122,7 +130,10 @@ fn push_filter(query: &mut QueryBuilder<Postgres>, filter: &WorkflowFilter, matc
         // A range rather than LIKE, so that % and _ in what was typed are only characters.
         let last = if matching == Matching::Whole { term.clone() } else { format!("{term}{}", char::MAX) };
         query.push(" and w.id in (select ").push_bind(term.parse::<Uuid>().ok());
-        query.push("::uuid union all select workflow_id from search_terms where term between ").push_bind(term);
+        query
+            .push("::uuid union all select workflow_id from search_terms where term = ")
+            .push_bind(search::whole_only(&term));
+        query.push(" union all select workflow_id from search_terms where term between ").push_bind(term);
         query.push(" and ").push_bind(last).push(")");
     }
     if let Some(status) = filter.status {

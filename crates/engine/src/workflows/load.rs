@@ -30,6 +30,11 @@ pub(crate) struct Stored {
 }
 
 impl Stored {
+    /// What the audit record calls it.
+    pub fn subject(&self) -> String {
+        format!("{} {}", self.workflow.flow.name, self.header.key)
+    }
+
     pub fn is_new(&self) -> bool {
         self.fence == 0
     }

@@ -9,7 +9,6 @@ mod start;
 mod store;
 mod write;
 
-pub(crate) use list::{SUMMARY_COLUMNS, SummaryRow};
 pub(crate) use load::Stored;
 pub use start::{Start, Started};
 pub(crate) use write::Write;

@@ -3,20 +3,50 @@
 use model::{
     access::{Caller, Right},
     ids::WorkflowId,
-    json::Json,
+    json::{Json, Path},
+    privacy::Mask,
+    problem::Problem,
     view::{Situation, WorkflowView},
 };
+use serde_json::json;
 
 use super::Stored;
-use crate::{Engine, Result};
+use crate::{Engine, Result, audit::NewRecord};
 
 impl Engine {
     pub async fn workflow(&self, caller: &Caller, id: WorkflowId) -> Result<WorkflowView> {
         caller.require(Right::Read)?;
         let stored = self.load(id).await?;
-        let situation =
-            Situation { late_at: stored.late_at, case: self.case_of(id).await?, ..stored.workflow.situation() };
-        Ok(WorkflowView { situation: Some(situation), ..self.plain_view(caller, &stored).await? })
+        let (case, notes) = (self.case_of(caller, id).await?, self.notes_of(id).await?);
+        let situation = Situation { late_at: stored.late_at, case, notes, ..stored.workflow.situation() };
+        let mut view = WorkflowView { situation: Some(situation), ..self.plain_view(caller, &stored).await? };
+        if !caller.may(Right::ReadPrivate) && !stored.workflow.flow.private.is_empty() {
+            let revealed = self.revealed(caller, id).await?;
+            Mask::of(&stored.workflow).view(&mut view, &revealed);
+        }
+        Ok(view)
+    }
+
+    /// The value of a `private` field. The caller's views of the payload then show it for five minutes.
+    pub async fn reveal(&self, caller: &Caller, id: WorkflowId, field: &Path) -> Result<Json> {
+        caller.require(Right::Read)?;
+        let stored = self.load(id).await?;
+        let value =
+            stored.workflow.payload.current().at(field).filter(|_| stored.workflow.flow.private.contains(field));
+        let value = value.ok_or_else(|| Problem::not_found(format!("private field {field} in this payload")))?;
+        let record = NewRecord::new(caller, "reveal", stored.subject()).workflow(id).detail(json!({ "field": field }));
+        record.insert(&mut *self.pool.acquire().await?).await?;
+        Ok(value)
+    }
+
+    /// The audit record is the only memory of a reveal, so nothing is shown that it does not have.
+    async fn revealed(&self, caller: &Caller, id: WorkflowId) -> Result<Vec<Path>> {
+        let query = sqlx::query_scalar(
+            "select detail from audit where workflow_id = $1 and action = 'reveal' and actor = $2 and at > now() - interval '5 minutes'",
+        );
+        let details: Vec<String> = query.bind(id.0).bind(&caller.name).fetch_all(&self.pool).await?;
+        let field = |detail: &String| Json::parse(detail).ok()?.at(&Path::member("field"))?.scalar_text()?.parse().ok();
+        Ok(details.iter().filter_map(field).collect())
     }
 
     /// The payload that a fix made at this revision would change.
@@ -27,6 +57,7 @@ impl Engine {
         Ok(workflow.payload_to_fix())
     }
 
+    /// Unmasked, so only for callers who may start or act.
     pub(super) async fn plain_view(&self, caller: &Caller, stored: &Stored) -> Result<WorkflowView> {
         Ok(stored.workflow.view(&stored.header, self.timeline(&stored.workflow).await?, caller))
     }

@@ -7,9 +7,8 @@ use model::{
     action::Action,
     flow::OnDeadline,
     status::Status,
-    view::{Case, Queue, WorkflowView},
+    view::{Case, CaseFilter, Queue, WorkflowView},
 };
-use sagadesk_engine::CaseFilter;
 
 use crate::harness::{Answer, Gate, Rig, caller, flow};
 
@@ -18,7 +17,10 @@ fn case(view: &WorkflowView) -> Option<Case> {
 }
 
 async fn queue(rig: &Rig, group: Option<&str>) -> Queue {
-    rig.engine.queue(&caller(Role::Support), group).await.unwrap()
+    rig.engine
+        .queue(&caller(Role::Support), &CaseFilter { cause: group.map(Into::into), ..CaseFilter::default() })
+        .await
+        .unwrap()
 }
 
 #[tokio::test]
@@ -39,7 +41,7 @@ async fn a_stuck_workflow_has_one_case_however_often_it_sticks_and_its_end_close
 
     rig.act(&again, Action::Retry).await;
     let ended = rig.until(stuck.id, Status::Compensated).await;
-    assert_eq!(case(&ended), Some(Case { closed_at: ended.ended_at, ..opened }));
+    assert_eq!(case(&ended), Some(Case { closed_at: ended.ended_at, actions: vec![], ..opened }));
     assert_eq!(queue(&rig, None).await, Queue::default());
 }
 
@@ -84,12 +86,13 @@ async fn the_queue_groups_by_cause_from_the_first_failure_with_stuck_workflows_f
     assert_eq!(listed, [("warehouse closed", 1, 1), ("# is out of stock", 7, 5)]);
     assert_eq!((open_cases, not_yet_late), (1, 7));
     let row = &groups[1].rows[0];
-    assert_eq!((&*row.workflow.key, &row.case, row.on_deadline), ("0", &None, OnDeadline::Undo));
+    assert_eq!((&*row.workflow.as_ref().unwrap().key, &row.case, row.on_deadline), ("0", &None, OnDeadline::Undo));
     assert_eq!(row.late_at, Some(views[0].started_at + Duration::from_secs(300)));
     assert_eq!(row.fix_by, Some(views[0].timeline[1].at + Duration::from_secs(3600)));
 
     assert_eq!(queue(&rig, Some(&groups[1].id)).await.groups[0].rows.len(), 7);
-    let filter = CaseFilter { cause: Some(groups[1].id.clone()), after: Some(views[4].id) };
+    let filter =
+        CaseFilter { cause: Some(groups[1].id.clone()), after: Some(views[4].id.to_string()), ..CaseFilter::default() };
     let rest = rig.engine.cases(&caller(Role::Support), &filter).await.unwrap().items;
-    assert_eq!(rest.iter().map(|row| &row.workflow.key).collect::<Vec<_>>(), ["5", "6"]);
+    assert_eq!(rest.iter().map(|row| &row.workflow.as_ref().unwrap().key).collect::<Vec<_>>(), ["5", "6"]);
 }

@@ -7,6 +7,7 @@ mod template;
 
 pub use call::{CallSpec, Undo};
 pub use endpoint::Endpoint;
+pub(crate) use endpoint::RESERVED;
 use serde::{Deserialize, Serialize};
 pub use template::Template;
 
@@ -26,9 +27,14 @@ pub struct Flow {
     /// Payload fields that staff can look up.
     #[serde(default)]
     pub search: Vec<Path>,
+    /// Payload fields that support sees only by revealing them.
+    #[serde(default)]
+    pub private: Vec<Path>,
     /// A workflow still open after this long is late, and gets a case.
     #[serde(default = "seconds::<300>")]
     pub escalate_after: Span,
+    /// Replaces the levels of the configuration.
+    pub escalation: Option<crate::escalation::Levels>,
     pub steps: Vec<Step>,
 }
 

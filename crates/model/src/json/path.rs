@@ -29,6 +29,11 @@ impl Path {
         Self(self.0.iter().cloned().chain([segment]).collect())
     }
 
+    /// Whether one of the two values is, or holds, the other.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.0.iter().zip(&other.0).all(|(a, b)| a == b)
+    }
+
     /// The top-level member that the path leads into.
     pub fn root(&self) -> Option<&str> {
         match self.0.first()? {

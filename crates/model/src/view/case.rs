@@ -2,23 +2,96 @@
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+use utoipa::{IntoParams, ToSchema};
 
 use super::{Cause, WorkflowSummary};
-use crate::{escalation::Handover, flow::OnDeadline, text::Text};
+use crate::{escalation::Handover, flow::OnDeadline, text::Text, time::Span};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Case {
     pub id: i64,
     pub opened_at: DateTime<Utc>,
     pub closed_at: Option<DateTime<Utc>>,
+    pub owner: Option<String>,
+    pub taken_at: Option<DateTime<Utc>>,
+    /// Null once the snooze is over.
+    pub snoozed_until: Option<DateTime<Utc>>,
     /// Each team that the case reaches while it stays open, and when.
     pub escalation: Vec<Handover>,
+    /// The actions open to the caller now.
+    pub actions: Vec<CaseAction>,
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    Display,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum CaseAction {
+    /// Makes the caller the owner of a case that has none.
+    Take,
+    /// Gives up one's own case.
+    Leave,
+    Assign,
+    /// Keeps it out of the queue for a time. Its escalation goes on.
+    Snooze,
+    Wake,
+    /// Only for a case about an ended workflow; any other closes by itself.
+    Close,
+}
+
+#[derive(Clone, Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CaseRequest {
+    pub action: CaseAction,
+    /// `take`, `leave` and `wake` need none.
+    #[serde(default)]
+    pub reason: String,
+    /// For `assign`: a user who may act.
+    pub to: Option<String>,
+    /// For `snooze`: how long, up to 7d.
+    #[serde(rename = "for")]
+    #[schema(value_type = Option<String>, example = "2h")]
+    pub span: Option<Span>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Note {
+    pub at: DateTime<Utc>,
+    pub author: String,
+    pub text: String,
+    /// It was written to escalate the workflow by hand.
+    pub is_escalation: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ParkedMessage {
+    pub source: String,
+    pub id: String,
+    pub topic: String,
+    pub key: String,
+    pub waiting_behind: i64,
+}
+
+/// A workflow or a parked message.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct QueueRow {
-    pub workflow: WorkflowSummary,
+    pub workflow: Option<WorkflowSummary>,
+    pub message: Option<ParkedMessage>,
+    /// The id of its group.
+    pub cause_id: String,
     /// Null for a workflow that is failing but not yet late.
     pub case: Option<Case>,
     pub late_at: Option<DateTime<Utc>>,
@@ -26,11 +99,32 @@ pub struct QueueRow {
     pub on_deadline: OnDeadline,
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct CaseFilter {
+    /// The id of one group.
+    pub cause: Option<String>,
+    /// A user's name, or `-` for cases that nobody has.
+    pub owner: Option<String>,
+    /// Cases that are with this team now.
+    pub team: Option<String>,
+    pub flow: Option<String>,
+    /// Only cases, or only workflows that are not yet late.
+    pub late: Option<bool>,
+    pub snoozed: Option<bool>,
+    /// The `next` of the page before.
+    pub after: Option<String>,
+}
+
+impl CaseFilter {
+    pub const NOBODY: &str = "-";
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct CauseGroup {
-    /// Names the group in a URL.
+    /// Names the group in a URL: a hash of the cause, `late`, `escalated`, or `parked-` and a source.
     pub id: String,
-    /// Null for workflows that are late though nothing is failing.
     pub cause: Option<Cause>,
     pub step_title: Option<Text>,
     pub count: i64,
@@ -42,5 +136,8 @@ pub struct CauseGroup {
 pub struct Queue {
     pub open_cases: i64,
     pub not_yet_late: i64,
+    pub mine: i64,
+    pub nobodys: i64,
+    pub snoozed: i64,
     pub groups: Vec<CauseGroup>,
 }

@@ -38,7 +38,7 @@ impl Cause {
                     refused: failure.verdict == Verdict::Refused,
                     status: failure.status,
                     fault: failure.fault,
-                    error: Self::generalise(&failure.summary),
+                    error: Self::generalise(&crate::privacy::Mask::of(workflow).text(&failure.summary)),
                     ..place
                 })
             }

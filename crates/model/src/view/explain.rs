@@ -40,7 +40,7 @@ impl Workflow {
         }
     }
 
-    /// The case and the time of lateness are the store's to fill in.
+    /// The case, the notes and the time of lateness are the store's to fill in.
     pub fn situation(&self) -> Situation {
         let current = self.current();
         let unreached =
@@ -71,6 +71,8 @@ impl Workflow {
             unavailable: Action::VARIANTS.iter().filter_map(unavailable).collect(),
             late_at: None,
             case: None,
+            notes: Vec::new(),
+            masked: Vec::new(),
         }
     }
 
@@ -110,6 +112,11 @@ impl Workflow {
             (Some(run), _) if run.in_doubt || run.progress == Progress::InFlight && run.failure.is_none() => {
                 (StepState::InDoubt, &step.says.unsure)
             }
+            (Some(run), _)
+                if run.progress == Progress::GivenUp && run.tries > 0 && matches!(step.undo, Undo::Needless) =>
+            {
+                (StepState::Failed, &None)
+            }
             _ => (StepState::Pending, &step.says.pending),
         };
         Fact {
@@ -128,10 +135,13 @@ impl Workflow {
     }
 
     fn filled(&self, text: &Text, reply: Option<Json>) -> Option<Text> {
+        // These sentences are copied to customers, so they hide private values from every role.
+        let mask = crate::privacy::Mask::of(self);
+        let reply = reply.and_then(|reply| Json::parse(&mask.text(reply.as_str())).ok());
         text.filled(|name| {
             let path = name.parse().ok()?;
             let value = reply.iter().chain([self.payload.current()]).find_map(|json| json.at(&path)?.scalar_text())?;
-            Some(clip(&value, 200))
+            Some(if mask.touches(&path) { crate::privacy::HIDDEN.to_owned() } else { clip(&mask.text(&value), 200) })
         })
     }
 

@@ -10,7 +10,7 @@ mod outbox;
 mod workflow;
 
 pub use alert::{Alert, AlertKind, AlertSubject, Unit};
-pub use case::{Case, CauseGroup, Queue, QueueRow};
+pub use case::{Case, CaseAction, CaseFilter, CaseRequest, CauseGroup, Note, ParkedMessage, Queue, QueueRow};
 pub use cause::Cause;
 pub use idempotency::{Found, IdempotencyHealth, Key, KeyState, Related};
 pub use list::{AuditRecord, COUNT_CAP, Facets, Page, WorkflowFilter, WorkflowSummary};

@@ -103,12 +103,15 @@ pub struct Situation {
     pub late_at: Option<DateTime<Utc>>,
     /// The open case, or else the latest.
     pub case: Option<Case>,
+    pub notes: Vec<super::Note>,
+    /// The `private` fields that are hidden from the caller.
+    pub masked: Vec<Path>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Fact {
     pub title: Text,
-    /// One of `pending`, `in_doubt`, `done` and `undone`.
+    /// One of `pending`, `in_doubt`, `done` and `undone`; or `failed`, for a check that did not pass.
     pub state: StepState,
     pub says: Option<Text>,
     /// The effect stands or may stand, and closing the workflow would leave it so.

@@ -1,0 +1,97 @@
+//! Taking, assigning, snoozing and closing a case, from whichever page shows it.
+
+use leptos::prelude::*;
+use leptos_router::hooks::use_location;
+use model::view::{Case, CaseAction};
+
+use crate::{
+    components::ReasonDialog,
+    forms::{Form, Hidden},
+    viewer::{href, parameter, path_with, viewer},
+    words::key,
+};
+
+const SNOOZES: [&str; 5] = ["15m", "1h", "4h", "24h", "3d"];
+
+/// The console path of this page, with these parameters in place of those of a case's dialog.
+fn here(parameters: &[(&str, &str)]) -> String {
+    let location = use_location();
+    let (path, query) = (location.pathname.get_untracked(), location.search.get_untracked());
+    let kept: Vec<_> = form_urlencoded::parse(query.as_bytes())
+        .filter(|(name, _)| !["case", "do", "done"].contains(&&**name))
+        .collect();
+    let all: Vec<(&str, &str)> =
+        kept.iter().map(|(name, value)| (&**name, &**value)).chain(parameters.iter().copied()).collect();
+    path_with(path.strip_prefix(&viewer().prefix).unwrap_or(&path), &all)
+}
+
+/// Those actions that need no reason take one click; the others open a dialog.
+pub fn case_controls(case: &Case) -> impl IntoView + use<> {
+    let id = case.id.to_string();
+    let control = |&action: &CaseAction| {
+        let (label, id) = (t!(key("case-action", action)), id.clone());
+        match action {
+            CaseAction::Take | CaseAction::Leave | CaseAction::Wake => view! {
+                <Form name="case">
+                    <Hidden name="id" value=id />
+                    <button class="button small" name="action" value=action.to_string()>{label}</button>
+                </Form>
+            }
+            .into_any(),
+            _ => {
+                let address = href(&here(&[("case", &id), ("do", action.into())]));
+                view! { <a class="button small" href=address data-noscroll>{label} "…"</a> }.into_any()
+            }
+        }
+    };
+    case.actions.iter().map(control).collect_view()
+}
+
+#[component]
+pub fn CaseDialog(assignees: Signal<Vec<String>>) -> impl IntoView {
+    let (id, asked) = (parameter("case"), parameter("do"));
+    move || {
+        let (action, id): (CaseAction, String) = (asked.read().parse().ok()?, id.get());
+        let option = |value: String, label: String| view! { <option value=value>{label}</option> };
+        let choice = match action {
+            CaseAction::Assign => Some((
+                "to",
+                t!("case-assign-to"),
+                assignees.get_untracked().into_iter().map(|name| option(name.clone(), name)).collect(),
+            )),
+            CaseAction::Snooze => Some((
+                "for",
+                t!("case-snooze-for"),
+                Vec::from(SNOOZES.map(|span| option(span.to_owned(), t!(format!("snooze-{span}"))))),
+            )),
+            CaseAction::Close => None,
+            _ => return None,
+        };
+        let (title, back) = (t!(key("case-action", action)), here(&[("done", action.into())]));
+        let fields = vec![("id", id), ("action", action.to_string()), ("back", back)];
+        Some(untrack(|| {
+            view! {
+                <ReasonDialog form="case" fields title=title.clone() close=href(&here(&[])) confirm=title>
+                    <p>{t!(key("case-will", action))}</p>
+                    {choice.map(|(name, label, options)| view! { <label>{label}<select name=name>{options}</select></label> })}
+                </ReasonDialog>
+            }
+        }))
+    }
+}
+
+#[cfg(feature = "ssr")]
+pub async fn act(
+    engine: &engine::Engine,
+    caller: &model::access::Caller,
+    fields: &crate::Fields,
+) -> engine::Result<String> {
+    let request = model::view::CaseRequest {
+        action: fields.parsed("action")?,
+        reason: fields.text("reason").to_owned(),
+        to: fields.find("to").map(str::to_owned),
+        span: fields.parsed("for").ok(),
+    };
+    engine.act_on_case(caller, fields.parsed("id")?, request).await?;
+    Ok(fields.text("back").to_owned())
+}

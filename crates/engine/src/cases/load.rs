@@ -1,0 +1,102 @@
+//! Reading cases.
+
+use model::{
+    access::{Caller, Right},
+    escalation::Levels,
+    ids::WorkflowId,
+    time::Time,
+    view::{Case, CaseAction},
+};
+use sqlx::{AssertSqlSafe, PgExecutor};
+use strum::VariantArray;
+use uuid::Uuid;
+
+use crate::{Engine, Result};
+
+#[derive(sqlx::FromRow)]
+pub(super) struct CaseRow {
+    pub id: i64,
+    pub workflow_id: Option<Uuid>,
+    opened_at: Time,
+    closed_at: Option<Time>,
+    pub owner: Option<String>,
+    taken_at: Option<Time>,
+    snoozed_until: Option<Time>,
+    pub escalates_from: Time,
+    pub level: i32,
+    flow: Option<String>,
+    version: Option<i32>,
+    has_ended: bool,
+    /// What the audit record calls it.
+    pub subject: String,
+}
+
+/// `rest` is the end of the query, in which `c` is the case and `$1` is `value`.
+pub(super) async fn case_rows<T>(executor: impl PgExecutor<'_>, rest: &'static str, value: T) -> Result<Vec<CaseRow>>
+where
+    T: for<'a> sqlx::Encode<'a, sqlx::Postgres> + sqlx::Type<sqlx::Postgres>,
+{
+    let query = sqlx::query_as(AssertSqlSafe(format!(
+        "select c.id, c.workflow_id, c.opened_at, c.closed_at, c.owner, c.taken_at, c.level, w.flow, w.version,
+                case when c.snoozed_until > now() then c.snoozed_until end as snoozed_until,
+                coalesce(c.escalates_from, c.opened_at) as escalates_from, w.ended_at is not null as has_ended,
+                coalesce(w.flow || ' ' || w.key, 'message ' || c.source || ' ' || c.message_id, 'case ' || c.id) as subject
+         from cases c left join workflows w on w.id = c.workflow_id where {rest}"
+    )));
+    Ok(query.bind(value).fetch_all(executor).await?)
+}
+
+impl CaseRow {
+    pub fn allows(&self, action: CaseAction, caller: &Caller) -> bool {
+        self.closed_at.is_none()
+            && match action {
+                CaseAction::Take => self.owner.is_none(),
+                CaseAction::Leave => self.owner.as_ref() == Some(&caller.name),
+                CaseAction::Assign => true,
+                CaseAction::Snooze => self.snoozed_until.is_none(),
+                CaseAction::Wake => self.snoozed_until.is_some(),
+                CaseAction::Close => self.has_ended,
+            }
+    }
+}
+
+pub(super) fn right_for(action: CaseAction) -> Right {
+    if action == CaseAction::Assign { Right::Assign } else { Right::Act }
+}
+
+impl Engine {
+    /// The flow's own levels, or else those of the configuration.
+    pub(super) async fn levels_of(&self, case: &CaseRow) -> Result<Levels> {
+        let own = match case.flow.as_ref().zip(case.version) {
+            Some((flow, version)) => self.flow(flow, version).await?.escalation.clone(),
+            None => None,
+        };
+        Ok(own.unwrap_or_else(|| self.config.escalation.clone()))
+    }
+
+    pub(super) async fn case_view(&self, caller: &Caller, row: CaseRow) -> Result<Case> {
+        let is_open_to_caller = |action: &CaseAction| caller.may(right_for(*action)) && row.allows(*action, caller);
+        Ok(Case {
+            escalation: self.levels_of(&row).await?.schedule(row.escalates_from),
+            actions: CaseAction::VARIANTS.iter().copied().filter(is_open_to_caller).collect(),
+            id: row.id,
+            opened_at: row.opened_at,
+            closed_at: row.closed_at,
+            owner: row.owner,
+            taken_at: row.taken_at,
+            snoozed_until: row.snoozed_until,
+        })
+    }
+
+    /// The open case, or else the latest.
+    pub(crate) async fn case_of(&self, caller: &Caller, workflow: WorkflowId) -> Result<Option<Case>> {
+        match case_rows(&self.pool, "c.workflow_id = $1 order by c.id desc limit 1", workflow.0).await?.pop() {
+            Some(row) => Ok(Some(self.case_view(caller, row).await?)),
+            None => Ok(None),
+        }
+    }
+
+    pub async fn count_open_cases(&self) -> Result<i64> {
+        Ok(sqlx::query_scalar("select count(*) from cases where closed_at is null").fetch_one(&self.pool).await?)
+    }
+}
