@@ -150,6 +150,9 @@ fn people(story: &Story, axis: Axis) -> impl IntoView + use<> {
     };
     let case = story.situation.case.iter();
     let case = case.map(|case| mark(case.opened_at, "bad", Glyph::Warning, t!("case"), t!("case-opened")));
+    let taken = story.situation.case.iter().filter_map(|case| {
+        Some(mark(case.taken_at?, "busy", Glyph::Dot, t!("case-taken"), case.owner.clone().unwrap_or_default()))
+    });
     let acts =
         story.workflow.timeline.iter().filter(|entry| entry.kind != EntryKind::Started).filter_map(|entry| {
             Some(mark(entry.at, "busy", Glyph::Hand, entry.actor.clone()?, entry_title(story, entry)))

@@ -1,0 +1,76 @@
+//! `private` fields never reach support, except by an audited reveal.
+
+use model::{
+    access::Role,
+    json::Path,
+    problem::ProblemKind,
+    status::Status,
+    view::{CaseFilter, WorkflowFilter},
+};
+use sagadesk_engine::AuditFilter;
+
+use crate::harness::{Answer, Rig, caller, flow, problem};
+
+const HEAD: &str = "private: [customer.phone, customer.name]\nsearch: [customer.phone]\n";
+const PAYLOAD: &str = r#"{"customer": {"phone": "+82 10-5550-0101", "name": "보기 이름"}, "total": 39000}"#;
+
+#[tokio::test]
+async fn no_spelling_of_a_private_value_old_or_new_reaches_support() {
+    let steps = [
+        "note, run: 'POST shop/note?to={customer.phone}', undo: none",
+        "ship, on_refusal: fix, says: { refused: 'No route to {phone} or {customer.name}: {message}' }",
+    ];
+    let rig = Rig::new(&format!("{HEAD}{}", flow(&steps))).await;
+    let echo = r#"{"sent_to": "+82 10-5550-0101", "greeting": "Dear \ubcf4\uae30 \uc774\ub984"}"#;
+    rig.service.on("/note", [Answer::ok().body(echo)]);
+    let cut_in_the_middle = format!("{}+82 10-5550-0101", "x".repeat(1988));
+    let respelt = r#"{"message": "보기 이름 is unknown", "phone": "01055500199"}"#;
+    rig.service.on("/ship", [Answer::status(422).body(cut_in_the_middle), Answer::status(422).body(respelt)]);
+    let id = rig.start("1042", PAYLOAD).await;
+    let blocked = rig.until_view(id, |view| view.steps[1].tries > 2).await;
+    rig.fix(&blocked, r#"{"customer": {"phone": "+82 10-5550-0199"}}"#).await.unwrap();
+    let support = caller(Role::Support);
+    rig.engine.add_note(&support, id, "Called +82 10-5550-0199", false).await.unwrap();
+
+    let view = rig.engine.workflow(&support, id).await.unwrap();
+    let queue = rig.engine.queue(&support, &CaseFilter::default()).await.unwrap();
+    let list = rig.engine.workflows(&support, &WorkflowFilter::default()).await.unwrap();
+
+    let shown = serde_json::to_string(&(&view, queue, list)).unwrap();
+    for secret in ["10-5550", "10-555", "1055500", "보기", "ubcf4"] {
+        assert!(!shown.contains(secret), "{secret} is in {shown}");
+    }
+    assert!(shown.contains("39000") && shown.contains("No route to •••• or ••••: •••• is unknown"), "{shown}");
+    assert!(rig.view(id).await.payload.as_str().contains("+82 10-5550-0199"), "an operator reads it");
+}
+
+#[tokio::test]
+async fn a_reveal_shows_one_field_to_one_person_and_is_audited() {
+    let rig = Rig::new(&format!("{HEAD}{}", flow(&["pay"]))).await;
+    let id = rig.until(rig.start("1042", PAYLOAD).await, Status::Completed).await.id;
+    let (asker, colleague) =
+        (caller(Role::Support), model::access::Caller { name: "support-2".into(), role: Role::Support });
+    let phone: Path = "customer.phone".parse().unwrap();
+
+    assert_eq!(rig.engine.reveal(&asker, id, &phone).await.unwrap().as_str(), r#""+82 10-5550-0101""#);
+
+    let customer =
+        async |who| rig.engine.workflow(who, id).await.unwrap().payload.at(&Path::member("customer")).unwrap();
+    assert_eq!(customer(&asker).await.as_str(), r#"{"phone":"+82 10-5550-0101","name":"••••"}"#);
+    assert_eq!(customer(&colleague).await.as_str(), r#"{"phone":"••••","name":"••••"}"#);
+    assert_eq!(problem(rig.engine.reveal(&asker, id, &Path::member("customer")).await).kind, ProblemKind::NotFound);
+    let audit = rig.engine.audit(&caller(Role::Manager), &AuditFilter::default()).await.unwrap().items;
+    assert_eq!(
+        (&*audit[0].actor, &*audit[0].action, audit[0].detail.as_str()),
+        ("support-1", "reveal", r#"{"field":"customer.phone"}"#)
+    );
+}
+
+#[tokio::test]
+async fn a_private_field_is_found_by_its_whole_value_only() {
+    let rig = Rig::new(&format!("{HEAD}{}", flow(&["pay"]))).await;
+    let id = rig.start("1042", PAYLOAD).await;
+
+    assert_eq!(rig.engine.only_match(&caller(Role::Support), "+82 10-5550-0101").await.unwrap(), Some(id));
+    assert_eq!(rig.engine.only_match(&caller(Role::Support), "+82 10-5550").await.unwrap(), None);
+}
