@@ -9,7 +9,7 @@ test('a parked message is retried, and its alert clears', async ({ page, shop })
   await expect(mine.first()).toContainText('413', { timeout: 60_000 });
   await expect(page.locator('.alert').first()).toContainText('has a message unpublished for');
   await visit(page, `${shop.url}/queue`);
-  await expect(mine.first()).toBeVisible();
+  await expect(page.locator('.group').filter({ hasText: 'Parked messages' }).getByText(number).first()).toBeVisible();
 
   // The demo parks messages of its own, and the alert stays until those have gone too.
   await shop.post('sink', { health: 'up' });

@@ -76,6 +76,11 @@ impl Caller {
         right.holders().contains(&self.role)
     }
 
+    /// Text that a service wrote outside any flow, which nothing marks the private parts of: all of it, or none.
+    pub fn sight_of(&self, text: String) -> String {
+        if self.may(Right::ReadPrivate) { text } else { crate::privacy::HIDDEN.to_owned() }
+    }
+
     pub fn require(&self, right: Right) -> Result<(), Problem> {
         if self.may(right) {
             return Ok(());

@@ -2,6 +2,7 @@
 name: order
 title: { en: Order, ko: 주문 }
 search: [order_id, customer.email, customer.phone, payment_id, tracking_number]
+private: [customer.phone, address.line]
 escalate_after: 30s
 steps:
   - name: order

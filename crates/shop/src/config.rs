@@ -18,9 +18,10 @@ services:
   hook: {{ webhook: "http://{address}/hook", secret: "{secret}" }}
   desk: {{ webhook: "http://{address}/desk", secret: "{secret}" }}
 sources:
-{sources}escalation:
-  - {{ after: 0s, team: operations }}
-  - {{ after: 3m, team: managers }}
+{sources}alerts: {{ notify: desk, oldest_unpublished: 10s, oldest_stuck: 10m }}
+escalation:
+  - {{ after: 0s, team: operations, notify: desk }}
+  - {{ after: 3m, team: managers, notify: desk }}
 "#
     )
 }

@@ -57,7 +57,7 @@ impl Claims {
             state,
             step: row.step.clone(),
             status: row.status.as_ref().and_then(|status| status.parse().ok()),
-            reply: row.reply(),
+            reply: row.reply().map(|reply| viewer.caller.sight_of(reply)),
             since,
             expires_at: row.expires_at,
             can_release: state == KeyState::Hung && viewer.may_release(),

@@ -161,11 +161,11 @@ impl Engine {
             source: outbox.name().to_owned(),
             delivered_at: row.delivered_at.filter(|_| state == Delivered),
             tries: failure.map_or(0, |failure| failure.tries as u32),
-            last_error: failure.map(|failure| failure.last_error.clone()),
+            last_error: failure.map(|failure| caller.sight_of(failure.last_error.clone())),
             next_try_at: failure.and_then(|failure| failure.next_try_at),
             parked_at: failure.and_then(|failure| failure.parked_at),
             waiting_behind: failure.filter(|_| state != Discarded).map_or(0, |failure| failure.waiting_behind),
-            payload: row.payload.map(|payload| clip(&payload, PAYLOAD_CHARS)),
+            payload: row.payload.map(|payload| caller.sight_of(clip(&payload, PAYLOAD_CHARS))),
             // A message of unknown age may be of any age.
             is_past_keys: actions.contains(&Replay)
                 && created_at.or(row.delivered_at).is_none_or(|at| at < forgotten_before),

@@ -80,7 +80,7 @@ async fn the_queue_groups_by_cause_from_the_first_failure_with_stuck_workflows_f
     }
     rig.act(&views[7], Action::Pause).await;
 
-    let Queue { open_cases, not_yet_late, groups } = queue(&rig, None).await;
+    let Queue { open_cases, not_yet_late, groups, .. } = queue(&rig, None).await;
 
     let listed: Vec<_> = groups.iter().map(|g| (&*g.cause.as_ref().unwrap().error, g.count, g.rows.len())).collect();
     assert_eq!(listed, [("warehouse closed", 1, 1), ("# is out of stock", 7, 5)]);
