@@ -47,6 +47,7 @@ impl Engine {
                     Some(_) => Some(self.heartbeat(source, Job::CleanUp).await?),
                     None => None,
                 },
+                sink_error: measured.figures.sink_error.clone().map(|error| caller.sight_of(error)),
                 ..measured.figures
             });
         }
