@@ -4,4 +4,5 @@
 
 mod connecting;
 mod delivering;
+mod relaying;
 mod server;
