@@ -31,7 +31,7 @@ impl Engine {
         let mut all = Vec::new();
         for outbox in &self.outboxes {
             let (source, settings, is_relayed) = (outbox.name(), &outbox.settings, !outbox.sinks.is_empty());
-            let measured = self.measurement(source, Subject::Outbox).await?;
+            let measured = self.measurement::<OutboxHealth>(source, Subject::Outbox).await?;
             let parked =
                 sqlx::query_scalar("select count(*) from failed_messages where source = $1 and state = 'parked'");
             all.push(OutboxHealth {
