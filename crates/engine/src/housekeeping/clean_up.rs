@@ -9,11 +9,7 @@ use super::{
     batches::{Batches, Place},
     days::Days,
 };
-use crate::{
-    Result,
-    config::OutboxColumns,
-    sources::{Kind, Source, Table},
-};
+use crate::{Result, outbox::OutboxTable, sources::Source};
 
 pub(super) async fn run(source: Arc<Source>, place: Arc<Place>, now: Time) -> Result<()> {
     let Some((config, keep_for)) = source.config.outbox.as_ref().and_then(|it| Some((it, it.keep_for?))) else {
@@ -24,31 +20,19 @@ pub(super) async fn run(source: Arc<Source>, place: Arc<Place>, now: Time) -> Re
         Ok((Days::read(&source, &table, db).await?, table))
     });
     let (days, table) = read.await?;
-    let cutoff = keep_for.before(now);
-    let (delivered, age) = delivery(&table, &config.columns)?;
+    let outbox = OutboxTable::new(table, &config.columns, false)?;
+    let (table, delivered, cutoff) = (&outbox.name, format!("not ({})", outbox.is_pending), keep_for.before(now));
+    let ageless = || table.unfit("does not say how old a message is. Map `created_at`, or remove `keep_for`.".into());
+    let age = outbox.aged_from().ok_or_else(ageless)?;
     // Seconds that were taken for milliseconds all fall in 1970, and would make every message look old.
     let condition = &format!("{delivered} and {age} < '{}' and {age} > '1971-01-01'", cutoff.to_rfc3339());
 
     let Some(days) = days else {
-        return Batches { table: &table, condition, indexed_by: None }.delete(&source, &place).await;
+        return Batches { table, condition, indexed_by: None }.delete(&source, &place).await;
     };
     // None of the three waits for another to succeed.
     let emptied = Batches { table: &days.default, condition, indexed_by: None }.delete(&source, &place).await;
     let made = days.make_ahead(&source, now).await;
     let dropped = days.drop_before(&source, cutoff, &delivered).await;
     emptied.and(made).and(dropped)
-}
-
-/// The condition that a row is delivered, and the time that its age counts from.
-fn delivery(table: &Table, mapped: &OutboxColumns) -> Result<(String, String)> {
-    let mark = table.column("published_at", &mapped.published_at)?;
-    let delivered = match mark.kind {
-        Kind::Time => return Ok((format!("{mark} is not null"), format!("{mark}::timestamptz"))),
-        Kind::Boolean => format!("{mark} is true"),
-        Kind::Number | Kind::Other => {
-            return Err(table.unfit(format!("has {mark}, which cannot mark delivery. Map `published_at`.")));
-        }
-    };
-    let ageless = || table.unfit("does not say how old a message is. Map `created_at`, or remove `keep_for`.".into());
-    Ok((delivered, table.optional_time("created_at", &mapped.created_at)?.ok_or_else(ageless)?))
 }

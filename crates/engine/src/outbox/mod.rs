@@ -17,7 +17,7 @@ use model::{ids::OWN_SOURCE, problem::Problem};
 pub(crate) use own::{Announcement, announce};
 use parking_lot::Mutex;
 use sqlx::{PgConnection, PgPool};
-use table::OutboxTable;
+pub(crate) use table::OutboxTable;
 
 use crate::{
     Engine, Result,

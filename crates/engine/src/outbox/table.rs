@@ -12,7 +12,7 @@ use crate::{
 const NO_TIME: &str = "null::timestamptz";
 
 /// Every field that is a string is an SQL expression on a row.
-pub(super) struct OutboxTable {
+pub(crate) struct OutboxTable {
     pub name: Table,
     pub id: Column,
     pub event_id: String,
@@ -77,6 +77,11 @@ impl OutboxTable {
             delivered_at,
             is_pending,
         })
+    }
+
+    /// What a delivered message's age counts from, if the table keeps any time.
+    pub fn aged_from(&self) -> Option<&str> {
+        [&self.delivered_at, &self.created_at].into_iter().map(String::as_str).find(|time| *time != NO_TIME)
     }
 
     /// The select list of a [`Heading`].

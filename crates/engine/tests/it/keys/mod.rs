@@ -1,5 +1,6 @@
 //! Idempotency tables as sources, and housekeeping.
 
+mod clean_up;
 mod expiry;
 mod look_up;
 mod measure;
