@@ -23,7 +23,8 @@ pub async fn page(State(Office { services, sinks, .. }): State<Office>) -> Resul
         datalist #skus { @for (sku, _) in &stock { option value=(sku) {} } }
         (order_form())
         div.columns { (stock_section(&stock)) (health_section(&services)) }
-        div.columns { (switch_section(&sinks)) (desk_section(&sinks)) }
+        (switch_section(&sinks))
+        (desk_section(&sinks))
         (latest_section(&latest))
     };
     Ok(layout::page("Back office", content))

@@ -65,7 +65,7 @@ pub fn desk_section(sinks: &Sinks) -> Markup {
     html! {
         section #desk {
             h2 { "Messages from the desk" }
-            p { "Alerts go to the sink " code { "desk" } " when they start and stop. It never breaks." }
+            p { "Alerts and escalations go to the sink " code { "desk" } ", which never breaks." }
             @if latest.is_empty() {
                 p { "None yet. Set the sink to down, and come back in a quarter of a minute." }
             } @else {
