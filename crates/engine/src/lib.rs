@@ -29,6 +29,7 @@ pub use audit::AuditFilter;
 pub use error::{Error, Result};
 pub use flows::FlowVersion;
 use model::time::Time;
+pub use outbox::drop_slot;
 use sqlx::PgPool;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 pub use workflows::{Start, Started};

@@ -57,11 +57,16 @@ impl Services {
     }
 }
 
-/// A client that follows no redirect and uses no proxy, so a request goes only where the configuration says.
-pub(crate) fn plain_client() -> reqwest::ClientBuilder {
+/// A build may hold two of rustls's providers, and then no TLS client works until one is chosen.
+pub(crate) fn choose_crypto() {
     // Fails only if a provider is already chosen.
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds minutes faster than aws-lc")]
     let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
+/// A client that follows no redirect and uses no proxy, so a request goes only where the configuration says.
+pub(crate) fn plain_client() -> reqwest::ClientBuilder {
+    choose_crypto();
     reqwest::Client::builder()
         .redirect(reqwest::redirect::Policy::none())
         .no_proxy()

@@ -32,11 +32,12 @@ fn source(Service { name, pool, .. }: &Service) -> String {
     // sqlx adds a setting of its own, which other PostgreSQL clients refuse.
     let settings: Vec<_> = url.query_pairs().into_owned().filter(|(name, _)| name.starts_with("ssl")).collect();
     url.query_pairs_mut().clear().extend_pairs(settings);
+    let capture = if *name == "shipping" { "cdc" } else { "poll" };
     format!(
         r#"  {name}:
     postgres: "{url}"
     writable: true
-    outbox: {{ relay_to: hook, tries: 4, retry: {{ first: 1s, max: 2s }}, keep_for: 7d }}
+    outbox: {{ relay_to: hook, capture: {capture}, tries: 4, retry: {{ first: 1s, max: 2s }}, keep_for: 7d }}
     idempotency: {{ expire: true }}
 "#
     )

@@ -5,6 +5,7 @@ mod demo;
 mod init;
 mod migrate;
 mod serve;
+mod slot;
 mod sql;
 mod token;
 mod user;
@@ -47,6 +48,9 @@ enum Command {
     Sql,
     /// Bring the database's schema up to date
     Migrate,
+    /// Replication slots in sources
+    #[command(subcommand)]
+    Slot(slot::Slot),
     /// People who sign in to the console
     #[command(subcommand)]
     User(user::User),
@@ -65,6 +69,7 @@ impl Cli {
             Command::Check(check) => check.run(),
             Command::Sql => sql::run(),
             Command::Migrate => migrate::run(&self.database).await,
+            Command::Slot(slot) => slot.run().await,
             Command::User(user) => user.run(&self.database).await,
             Command::Token(token) => token.run(&self.database).await,
         }
@@ -72,7 +77,7 @@ impl Cli {
 }
 
 #[derive(clap::Args)]
-struct ConfigOption {
+pub struct ConfigOption {
     /// The configuration [default: sagadesk.yaml, if this folder has one]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,

@@ -42,9 +42,9 @@ impl Engine {
         }
         let readings = self.readings().await?;
         let firing = readings.iter().filter(|reading| reading.fires());
-        let ((kinds, sources), (values, thresholds)): ((Vec<&str>, Vec<&str>), (Vec<i64>, Vec<i64>)) = firing
-            .map(|reading| ((<&str>::from(reading.kind), reading.source.as_str()), (reading.value, reading.threshold)))
-            .unzip();
+        let (kinds, sources, values, thresholds): (Vec<&str>, Vec<&str>, Vec<i64>, Vec<i64>) = firing
+            .map(|reading| (<&str>::from(reading.kind), reading.source.as_str(), reading.value, reading.threshold))
+            .collect();
         let changes: Vec<(bool, String, String, i64, i64, Time)> = sqlx::query_as(
             "with firing as (select * from unnest($1::text[], $2::text[], $3::int8[], $4::int8[]) as f(kind, source, value, threshold)),
              stopped as (delete from alerts where (kind, source) not in (select kind, source from firing) returning *),

@@ -21,16 +21,16 @@ impl Engine {
             let reached = levels.reached(case.escalates_from, now);
             let (passed, ahead) = levels.all().split_at(reached);
             let next_at = ahead.first().map(|level| level.after.after(case.escalates_from));
-            moves.push(((case.id, reached as i32), (passed.last().map(|level| level.team.clone()), next_at)));
+            moves.push((case.id, reached as i32, passed.last().map(|level| level.team.clone()), next_at));
             for (number, level) in (1..).zip(passed).skip(case.level as usize) {
-                notices.extend(level.notify.clone().map(|sink| ((case.id, number), (sink, level.team.clone()))));
+                notices.extend(level.notify.clone().map(|sink| (case.id, number, sink, level.team.clone())));
             }
         }
         if cases.is_empty() {
             return Ok(0);
         }
 
-        let ((ids, levels), (teams, next_ats)): ((Vec<i64>, Vec<i32>), (Vec<_>, Vec<_>)) = moves.into_iter().unzip();
+        let (ids, levels, teams, next_ats): (Vec<i64>, Vec<i32>, Vec<_>, Vec<_>) = moves.into_iter().collect();
         let update = sqlx::query(
             "update cases c set level = u.level, team = u.team, next_level_at = u.next_at
              from unnest($1::int8[], $2::int4[], $3::text[], $4::timestamptz[]) as u(id, level, team, next_at) where c.id = u.id",
@@ -38,7 +38,7 @@ impl Engine {
         update.bind(ids).bind(levels).bind(teams).bind(next_ats).execute(&mut *tx).await?;
 
         // What a person escalates is news by itself, so it is never grouped with others or held back by them.
-        let ((ids, levels), (sinks, teams)): ((Vec<i64>, Vec<i32>), (Vec<_>, Vec<_>)) = notices.into_iter().unzip();
+        let (ids, levels, sinks, teams): (Vec<i64>, Vec<i32>, Vec<_>, Vec<_>) = notices.into_iter().collect();
         let insert = sqlx::query(
             "insert into notices (case_id, level, sink, team, cause_id)
              select u.id, u.level, u.sink, u.team, case when c.escalated_by is null then q.cause_id else 'case-' || c.id || '-' || u.level end

@@ -95,6 +95,13 @@ fn check(outbox: &Outbox, message: &Message, request: &MessageRequest) -> Result
 
 async fn make_pending(outbox: &Outbox, id: &str) -> Result<()> {
     let table = outbox.table().await?;
-    let is_there = outbox.within(BRIEF, async |connection| table.unmark(connection, id).await).await?;
+    let unmark = async |connection: &mut sqlx::PgConnection| {
+        if outbox.settings.capture == model::view::Capture::Cdc {
+            // The slot hears only of inserts, so this is what wakes the relay.
+            sqlx::query("select pg_logical_emit_message(true, 'sagadesk', '')").execute(&mut *connection).await?;
+        }
+        table.unmark(connection, id).await
+    };
+    let is_there = outbox.within(BRIEF, unmark).await?;
     Ok(is_there.then_some(()).ok_or_else(|| Problem::not_found(format!("message {id:?} in {}", outbox.name())))?)
 }

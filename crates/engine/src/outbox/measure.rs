@@ -85,6 +85,7 @@ impl Engine {
                 delivered_last_minute: pace.deliveries,
                 bytes: name.bytes(connection).await?,
                 sink_error: relays.iter().find_map(|relay| relay.sink_error()),
+                slot: super::slot::measure(connection, outbox.name()).await?,
                 ..OutboxHealth::default()
             })
         };

@@ -9,6 +9,7 @@ mod measure;
 mod own;
 mod relay;
 mod review;
+mod slot;
 mod table;
 
 use std::{sync::Arc, time::Duration};
@@ -16,6 +17,7 @@ use std::{sync::Arc, time::Duration};
 use model::{ids::OWN_SOURCE, problem::Problem};
 pub(crate) use own::{Announcement, announce};
 use parking_lot::Mutex;
+pub use slot::drop_slot;
 use sqlx::{PgConnection, PgPool};
 pub(crate) use table::OutboxTable;
 

@@ -14,6 +14,9 @@ struct Open {
     sink: Option<String>,
 }
 
+/// A key, its sink, how many of its messages are pending, and which of those have failed.
+type PendingOfKey = (String, Option<String>, i64, Option<Vec<String>>);
+
 impl Engine {
     pub(super) async fn review_failures(&self, outbox: &Outbox) -> Result<()> {
         self.finish_abandoned_discards(outbox).await?;
@@ -30,7 +33,7 @@ impl Engine {
              from {name} where {is_pending} and {key} in (select unnest($2::text[])) group by 1, 2"
         )));
         let query = query.bind(&ids).bind(&keys);
-        let rows: Vec<(String, Option<String>, i64, Option<Vec<String>>)> =
+        let rows: Vec<PendingOfKey> =
             outbox.within(LONG, async |connection| Ok(query.fetch_all(connection).await?)).await?;
         let pending: HashSet<&String> = rows.iter().flat_map(|(.., ids)| ids.iter().flatten()).collect();
         let counts: HashMap<_, _> = rows.iter().map(|(key, sink, count, _)| ((key, sink), count - 1)).collect();

@@ -73,3 +73,9 @@ fn open(settings: &sink::Sink, folder: &Path, brokers: Brokers) -> Result<Arc<dy
         sink::Sink::Kafka(settings) => brokers.kafka.ok_or_else(|| left_out("kafka"))?(settings, folder),
     }
 }
+
+impl FromIterator<(String, Arc<dyn Sink>)> for Sinks {
+    fn from_iter<I: IntoIterator<Item = (String, Arc<dyn Sink>)>>(sinks: I) -> Self {
+        Self(sinks.into_iter().collect())
+    }
+}

@@ -15,6 +15,7 @@ mod harness;
 mod keys;
 mod load;
 mod nodes;
+mod outbox;
 mod privacy;
 mod search;
 mod sinks;

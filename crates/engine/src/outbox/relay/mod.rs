@@ -6,6 +6,7 @@
 
 mod gate;
 mod lane;
+mod log;
 mod marker;
 mod scan;
 mod tally;
@@ -35,6 +36,7 @@ pub(super) enum Part {
     Scan,
     Marker,
     Lane,
+    Log,
 }
 
 pub(super) struct Relay {
@@ -84,6 +86,7 @@ impl Relay {
         tokio::select! {
             _ = async { tokio::join!(self.keep_scanning(marks), self.keep_marking(to_mark)) } => {}
             () = out_of_time => {}
+            () = self.keep_following_log(), if self.outbox.settings.capture == model::view::Capture::Cdc => {}
         }
     }
 

@@ -39,9 +39,14 @@ impl Database {
 
 impl Drop for Database {
     fn drop(&mut self) {
-        let statement = format!("drop database {} with (force)", self.name);
+        // A database with a replication slot in use cannot be dropped.
+        let end_streams = format!(
+            "select pg_terminate_backend(active_pid, 5000) from pg_replication_slots where database = '{}'",
+            self.name
+        );
+        let statements = [end_streams, format!("drop database {} with (force)", self.name)];
         let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-        let _ = std::thread::spawn(move || runtime().block_on(on_server(statement))).join();
+        let _ = std::thread::spawn(move || statements.map(|statement| runtime().block_on(on_server(statement)))).join();
     }
 }
 

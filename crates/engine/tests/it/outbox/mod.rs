@@ -1,0 +1,140 @@
+//! The relay, on a team's database with what `sagadesk sql` makes.
+
+mod actions;
+mod capture;
+mod delivery;
+mod events;
+mod property;
+
+use std::{
+    sync::Arc,
+    sync::atomic::{AtomicUsize, Ordering::SeqCst},
+};
+
+use futures::future::BoxFuture;
+use model::{
+    access::Role,
+    view::{Message, MessageFilter, MessageState, OutboxHealth},
+};
+use parking_lot::Mutex;
+use sagadesk_engine::{
+    Engine,
+    sinks::{Envelope, Sink, Sinks, Undelivered},
+};
+use sqlx::ConnectOptions;
+
+use crate::harness::{Database, Service, caller, eventually};
+
+type Verdict = Box<dyn Fn(&Envelope) -> Result<(), Undelivered> + Send>;
+
+/// A sink in this process, which keeps what it takes.
+struct Inbox {
+    taken: Mutex<Vec<(String, String)>>,
+    verdict: Mutex<Verdict>,
+    tries: AtomicUsize,
+}
+
+impl Sink for Inbox {
+    fn deliver<'a>(&'a self, envelope: &'a Envelope) -> BoxFuture<'a, Result<(), Undelivered>> {
+        Box::pin(async {
+            self.tries.fetch_add(1, SeqCst);
+            tokio::task::yield_now().await;
+            self.verdict.lock()(envelope)?;
+            self.taken.lock().push((envelope.key.clone(), envelope.payload.as_str().to_owned()));
+            Ok(())
+        })
+    }
+}
+
+impl Inbox {
+    fn judge(&self, verdict: impl Fn(&Envelope) -> Result<(), Undelivered> + Send + 'static) {
+        *self.verdict.lock() = Box::new(verdict);
+    }
+
+    fn of(&self, key: &str) -> Vec<String> {
+        self.taken.lock().iter().filter(|(taken, _)| taken == key).map(|(_, payload)| payload.clone()).collect()
+    }
+
+    async fn until_taken(&self, count: usize) {
+        let taken = || self.taken.lock().len();
+        eventually(async || if taken() >= count { Ok(()) } else { Err(format!("{} of {count}", taken())) }).await;
+    }
+}
+
+/// The source `team`, relayed to the sink `hook`: the inbox, or the service's `/hook` for a node launched on it.
+struct Team {
+    inbox: Arc<Inbox>,
+    service: Service,
+    tables: Database,
+    desk: Database,
+}
+
+impl Team {
+    async fn new() -> Self {
+        let (tables, desk) = (Database::create().await, Database::create().await);
+        participant::install(&tables.pool).await.unwrap();
+        let inbox = Inbox { taken: Mutex::default(), verdict: Mutex::new(Box::new(|_| Ok(()))), tries: 0.into() };
+        Self { inbox: Arc::new(inbox), service: Service::start().await, tables, desk }
+    }
+
+    fn config(&self, outbox: &str) -> sagadesk_engine::config::Config {
+        self.service.config(&format!(
+            "lease: 3s\nsinks: {{ hook: {{ webhook: SERVICE/hook, secret: s3cret }} }}
+sources: {{ team: {{ postgres: '{}', writable: true, outbox: {{ relay_to: hook, retry: {{ first: 20ms, max: 40ms }}, {outbox} }} }} }}",
+            self.tables.options().to_url_lossy()
+        ))
+    }
+
+    async fn node(&self, outbox: &str) -> Engine {
+        launch(self.desk.options(), self.config(outbox), self.inbox.clone()).await
+    }
+
+    async fn node_on_webhook(&self, outbox: &str) -> Engine {
+        crate::harness::Node::launch(self.desk.options(), self.config(outbox)).await.engine
+    }
+
+    async fn enqueue(&self, key: &str, payload: &str) {
+        let enqueue = sqlx::query("select sagadesk.enqueue('order.placed', $1, $2::json)");
+        enqueue.bind(key).bind(payload).execute(&self.tables.pool).await.unwrap();
+    }
+
+    async fn until_drained(&self) {
+        self.tables
+            .until_some_row("select where not exists (select from sagadesk.outbox where published_at is null)")
+            .await;
+    }
+}
+
+async fn launch(
+    desk: sqlx::postgres::PgConnectOptions,
+    config: sagadesk_engine::config::Config,
+    inbox: Arc<Inbox>,
+) -> Engine {
+    let pool = sagadesk_engine::database::connect(desk).await.unwrap();
+    Engine::launch_with(pool, config, Sinks::from_iter([("hook".to_owned(), inbox as Arc<dyn Sink>)])).await.unwrap()
+}
+
+async fn until_health(node: &Engine, holds: impl Fn(&OutboxHealth) -> bool) -> OutboxHealth {
+    eventually(async || {
+        let health = node.outboxes(&caller(Role::Operator)).await.unwrap().remove(0);
+        if holds(&health) { Ok(health) } else { Err(format!("{health:#?}")) }
+    })
+    .await
+}
+
+async fn until_message(node: &Engine, state: MessageState) -> Message {
+    eventually(async || {
+        let filter = MessageFilter { state: Some(state), ..MessageFilter::default() };
+        let found = node.messages(&caller(Role::Operator), "team", &filter).await.unwrap().items.pop();
+        found.ok_or(format!("no message is {state:?}"))
+    })
+    .await
+}
+
+fn refuse_poison(envelope: &Envelope) -> Result<(), Undelivered> {
+    if envelope.payload.as_str().contains("poison") {
+        Err(Undelivered::Refused("413 too large".into()))
+    } else {
+        Ok(())
+    }
+}
