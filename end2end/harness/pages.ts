@@ -13,7 +13,7 @@ export async function visit(page: Page, url: string): Promise<void> {
   await hydrated(page);
 }
 
-export async function enterDemo(page: Page, url: string, role: 'Support' | 'Operator' | 'Manager'): Promise<void> {
+export async function enterDemo(page: Page, url: string, role: 'Support' | 'Operator' | 'Manager' | 'Admin'): Promise<void> {
   await visit(page, url);
   await page.getByRole('button', { name: new RegExp(`^${role}`) }).click();
   await expect(page.getByRole('search')).toBeVisible();
