@@ -75,18 +75,20 @@ impl Relay {
         let table = self.outbox.table().await?;
         let OutboxTable { name, event_id, key, payload, is_pending, sink, .. } = &*table;
         let (heading, order) = (table.heading(), table.oldest_first());
-        let of_sink = if self.outbox.is_own() { format!("{sink} = $3") } else { "$3::text is null".to_owned() };
+        let of_sink = if self.outbox.is_own() { format!("{sink} = $2") } else { "$2::text is null".to_owned() };
+        // Spelt out, since with a parameter the planner would expect few rows and sort the whole backlog.
+        let among = if is_wanted { "in" } else { "not in" };
         // The stored size comes first because it is known without unpacking the value.
         let select = format!(
             "select {heading}, {event_id} as event_id,
                  case when {payload} is null then 'null' when pg_column_size({payload}) > {SMALL_PAYLOAD_BYTES} then null
                       when octet_length({payload}::text) <= {SMALL_PAYLOAD_BYTES} then {payload}::text end as payload
              from (select * from {name} m
-                   where {is_pending} and {of_sink} and ({key} in (select unnest($1::text[]))) = $2
+                   where {is_pending} and {of_sink} and {key} {among} (select unnest($1::text[]))
                    order by {order} limit {BATCH}) m
              order by {order}"
         );
-        let query = sqlx::query_as(AssertSqlSafe(select)).bind(keys).bind(is_wanted).bind(self.named_sink());
+        let query = sqlx::query_as(AssertSqlSafe(select)).bind(keys).bind(self.named_sink());
         self.outbox.within(LONG, async |connection| Ok(query.fetch_all(connection).await?)).await
     }
 }

@@ -1,7 +1,8 @@
 //! Change data capture, and what its slot costs.
 
 use model::{problem::ProblemKind, view::AlertKind};
-use sagadesk_engine::drop_slot;
+use sagadesk_engine::{database::Embedded, drop_slot};
+use sqlx::ConnectOptions;
 
 use super::{Team, refuse_poison, until_health};
 use crate::harness::{eventually, problem};
@@ -74,4 +75,21 @@ async fn a_slot_left_behind_shows_its_lag_fires_an_alert_and_can_be_dropped() {
     assert!(drop_slot(&team.config(""), "team").await.unwrap().retained_bytes > 1_000_000);
     until_health(&node, |health| health.slot.is_none()).await;
     assert_eq!(team.tables.count("select count(*) from pg_publication").await, 0);
+}
+
+#[tokio::test]
+async fn the_log_is_read_over_the_embedded_clusters_socket() {
+    let (team, folder) = (Team::new().await, tempfile::tempdir().unwrap());
+    let cluster = Embedded::open(folder.path(), "-c wal_level=logical").unwrap();
+    let pool = sqlx::PgPool::connect_lazy_with(cluster.options());
+    participant::install(&pool).await.unwrap();
+    let mut config = team.config(ONLY_THE_LOG);
+    config.sources.get_mut("team").unwrap().postgres = cluster.options().to_url_lossy().to_string().try_into().unwrap();
+    let node = super::launch(team.desk.options(), config, team.inbox.clone()).await;
+    until_health(&node, |health| health.slot.as_ref().is_some_and(|slot| slot.active)).await;
+
+    sqlx::query("select sagadesk.enqueue('t', 'k', '1')").execute(&pool).await.unwrap();
+
+    team.inbox.until_taken(1).await;
+    node.shutdown().await;
 }

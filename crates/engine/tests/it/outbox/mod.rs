@@ -4,7 +4,10 @@ mod actions;
 mod capture;
 mod delivery;
 mod events;
+mod fairness;
 mod property;
+mod review;
+mod tables;
 
 use std::{
     sync::Arc,
