@@ -29,7 +29,7 @@ async fn sink_that_cannot_be_opened_is_refused_before_a_database_is_made() {
         (cfg!(feature = "amqp"), "amqp: 'amqps://127.0.0.1', ca_file: absent.pem", "absent.pem"),
         (cfg!(feature = "kafka"), "kafka: '127.0.0.1:9092', properties: { acks: 0 }", "\"acks\""),
     ] {
-        site.write("sagadesk.yaml", &format!("sinks: {{ bus: {{ {settings} }} }}"));
+        site.write("sagadesk.yaml", format!("sinks: {{ bus: {{ {settings} }} }}"));
         let cause = if is_built { mistake } else { "this build of sagadesk leaves out" };
         site.run(&["serve", "--listen", "127.0.0.1:0"]).await.failed_saying(&["sink \"bus\": ", cause]);
     }
