@@ -44,7 +44,7 @@ groups:
           summary: A job of {{ $labels.source }} has stopped ({{ $labels.kind }}).
 
       - alert: SagadeskSourceDown
-        expr: max by (source) (sagadesk_alert{kind=~"outbox_down|idempotency_down"}) == 1
+        expr: max by (source) (sagadesk_alert{kind=~"outbox_down|idempotency_down|watch_down"}) == 1
         for: 1m
         labels: { severity: warning }
         annotations:

@@ -75,10 +75,10 @@ impl Engine {
         let lock = "insert into flows values ($1, 0) on conflict (name) do update set name = $1 returning version";
         let before: i32 = sqlx::query_scalar(lock).bind(name).fetch_one(&mut *tx).await?;
         let make_current = "
-            with seen as (select version from flow_versions where name = $1 and content = $2),
+            with seen as (select version from flow_versions where name = $1 and content = $2 and version > 0),
             added as (
                 insert into flow_versions (name, version, content)
-                select $1, (select coalesce(max(version), 0) + 1 from flow_versions where name = $1), $2
+                select $1, (select greatest(max(version), 0) + 1 from flow_versions where name = $1), $2
                 where not exists (select from seen) returning version)
             update flows set version = (table seen union all table added) where name = $1 returning version";
         let mut version = before;
@@ -131,7 +131,7 @@ impl Engine {
     }
 
     pub(crate) async fn flow_names(&self) -> Result<Vec<String>> {
-        Ok(sqlx::query_scalar("select name from flows order by name").fetch_all(&self.pool).await?)
+        Ok(sqlx::query_scalar("select distinct name from flow_versions order by name").fetch_all(&self.pool).await?)
     }
 }
 

@@ -7,7 +7,10 @@ pub mod accounts;
 mod alerts;
 mod audit;
 mod cases;
+mod choreography;
 mod clock;
+mod sagas;
+mod watched;
 pub mod config;
 mod coordinator;
 pub mod database;
@@ -55,6 +58,7 @@ pub struct Node {
     pub accounts: Accounts,
     pub sinks: Sinks,
     pool: PgPool,
+    saga_tables: std::sync::OnceLock<Vec<Arc<sagas::SagaTable>>>,
     clock: Clock,
     flows: Flows,
     services: Services,
@@ -92,6 +96,7 @@ impl Engine {
             outboxes: outbox::configured(&config, &sources, &pool),
             sources,
             accounts: Accounts::new(pool.clone()),
+            saga_tables: Default::default(),
             clock: Clock::default(),
             flows: Flows::default(),
             stopping: CancellationToken::new(),
@@ -112,6 +117,7 @@ impl Engine {
         engine.begin_watching_keys();
         engine.begin_housekeeping();
         engine.begin_outboxes();
+        engine.begin_watching_workflows().await?;
         engine.every(Duration::from_secs(2), "checking alerts", |engine| async move { engine.check_alerts().await });
         engine.every(Duration::from_secs(1), "escalating cases", |engine| async move { engine.escalate_cases().await });
         Ok(engine)

@@ -71,6 +71,20 @@ pub enum WhyNot {
     MaybeNoWayBack,
     #[error("the step was done by hand, so it must be undone by hand and marked done")]
     ByHand,
+    #[error("its source is only watched")]
+    OnlyWatched,
+    #[error("its source has no such action")]
+    NotOffered,
+    #[error("the team's runner may be working on the row, so only a stuck one is acted on")]
+    RunnerHasIt,
+    #[error("the mapping does not know the row's phase or step")]
+    Unmapped,
+}
+
+impl WhyNot {
+    pub fn refusal_of(self, action: Action) -> Problem {
+        Problem::new(ProblemKind::NotApplicable, format!("Cannot {action}: {self}.")).about(<&str>::from(self))
+    }
 }
 
 /// A reason, reference or note as it is stored: trimmed, not empty and not over the limit.

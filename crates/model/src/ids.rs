@@ -26,3 +26,6 @@ impl FromStr for WorkflowId {
 
 /// The source of the workflows that run on sagadesk's own coordinator.
 pub const OWN_SOURCE: &str = "sagadesk";
+
+/// The source of the workflows that are assembled from events.
+pub const EVENTS_SOURCE: &str = "events";

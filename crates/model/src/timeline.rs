@@ -29,6 +29,14 @@ pub struct Entry {
 #[strum(serialize_all = "snake_case")]
 pub enum EntryKind {
     Started,
+    /// A watched workflow's start, by its source's own time.
+    Began,
+    /// A watched workflow whose source keeps no time.
+    FirstSeen,
+    /// A watched row was deleted while it was open.
+    Deleted,
+    /// A watched workflow ended as it stood.
+    Closed,
     Done,
     Undone,
     /// The first failure of a call. Later ones only update its counter and last error.

@@ -104,6 +104,7 @@ fn sentence(Alert { kind, source, threshold, .. }: &Alert) -> String {
         AlertKind::ExpirySilent => format!("the key expiry of {source} has been silent for over {time}."),
         AlertKind::ExpiredKeys => format!("{source} still holds keys that expired over {time} ago."),
         AlertKind::IdempotencyDown => format!("the idempotency table of {source} cannot be read."),
+        AlertKind::WatchDown => format!("the workflows of {source} cannot be read."),
         AlertKind::Stuck => format!("more than {threshold} workflows are stuck."),
         AlertKind::OldestStuck => format!("a workflow has been stuck for over {time}."),
     }

@@ -80,6 +80,10 @@ impl Engine {
         by_source.extend(
             self.idempotency(&caller).await?.iter().map(|health| (health.source.clone(), meter.idempotency(health))),
         );
+        for flows in self.watches(&caller).await?.chunk_by(|a, b| a.source == b.source) {
+            let down = flows.iter().filter(|flow| flow.down.is_some()).count() as i64;
+            by_source.push((flows[0].source.clone(), vec![Some((AlertKind::WatchDown, down, 0))]));
+        }
         let readings = by_source.into_iter().flat_map(|(source, gauges)| {
             gauges.into_iter().flatten().map(move |(kind, value, threshold)| Reading {
                 kind,

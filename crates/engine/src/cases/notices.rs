@@ -112,6 +112,7 @@ fn sentence(cause: &Cause) -> String {
         .or(cause.fault.map(|fault| <&str>::from(fault).replace('-', " ")));
     let error = format!("{} {}", answer.unwrap_or_default(), cause.error);
     match &cause.stop {
+        Some(model::machine::Stop::Missing(event)) => format!("the event {event} is missing"),
         Some(stop) => format!("stuck at {call} ({})", <&str>::from(stop).replace('-', " ")),
         None => format!("{call} {} ({})", if cause.refused { "is refused" } else { "keeps failing" }, error.trim()),
     }

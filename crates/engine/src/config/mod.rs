@@ -4,6 +4,7 @@ mod alerts;
 mod environment;
 mod service;
 pub mod sink;
+mod watched;
 mod source;
 
 use std::{
@@ -23,6 +24,7 @@ use model::{
 };
 use serde::Deserialize;
 pub(crate) use service::usual_keys_last;
+pub use watched::{Choreography, Sagas};
 pub use service::{Address, Service};
 pub use source::{DatabaseUrl, Idempotency, IdempotencyColumns, Outbox, OutboxColumns, Source, TableName};
 
@@ -36,6 +38,7 @@ pub struct Config {
     pub sources: BTreeMap<String, Source>,
     /// The sink that hears of workflows that end or get stuck.
     pub events: Option<String>,
+    pub choreographies: Vec<Choreography>,
     pub escalation: Levels,
     pub alerts: Alerts,
     /// How long a silent node keeps its workflows.
@@ -57,6 +60,7 @@ impl Default for Config {
             sinks: BTreeMap::new(),
             sources: BTreeMap::new(),
             events: None,
+            choreographies: Vec::new(),
             escalation: Levels::default(),
             alerts: Alerts::default(),
             lease: Span::seconds(10),
@@ -122,6 +126,7 @@ impl Config {
         self.events.iter().try_for_each(|sink| self.check_sink_name(sink, &["events"]))?;
         self.alerts.notify.iter().try_for_each(|sink| self.check_sink_name(sink, &["alerts", "notify"]))?;
         self.check_levels(&self.escalation)?;
+        self.check_watched()?;
         if self.lease < Span::seconds(1) {
             return Err((place(&["lease"]), "the lease is under a second.\nWrite 1s or more.".to_owned()));
         }
@@ -132,7 +137,7 @@ impl Config {
         if !is_name(name) {
             return Err((place(&["sources", name]), format!("{name:?} cannot name a source.\n{NAME_REMEDY}")));
         }
-        if name == OWN_SOURCE {
+        if name == OWN_SOURCE || name == model::ids::EVENTS_SOURCE {
             return Err((
                 place(&["sources", name]),
                 format!("{name:?} names the built-in source.\nChoose another name."),

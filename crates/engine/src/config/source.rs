@@ -15,6 +15,11 @@ pub struct Source {
     pub postgres: DatabaseUrl,
     #[serde(default)]
     pub writable: bool,
+    /// The runner of `sagas` checks that a row is unchanged when it saves it, so a row that it has can be acted on.
+    #[serde(default)]
+    pub fenced: bool,
+    #[serde(default)]
+    pub sagas: Vec<super::Sagas>,
     pub outbox: Option<Outbox>,
     pub idempotency: Option<Idempotency>,
 }

@@ -64,7 +64,7 @@ impl Outbox {
     }
 
     /// The table as it was last read from the catalogue.
-    async fn table(&self) -> Result<Arc<OutboxTable>> {
+    pub async fn table(&self) -> Result<Arc<OutboxTable>> {
         let known = self.table.lock().clone();
         match known {
             Some(table) => Ok(table),
@@ -81,13 +81,13 @@ impl Outbox {
     }
 
     /// After a failure the table is read again, since a change to it may be the cause.
-    async fn within<T>(&self, limit: Duration, work: impl AsyncFnOnce(&mut PgConnection) -> Result<T>) -> Result<T> {
+    pub async fn within<T>(&self, limit: Duration, work: impl AsyncFnOnce(&mut PgConnection) -> Result<T>) -> Result<T> {
         self.source.within(limit, work).await.inspect_err(|_| *self.table.lock() = None)
     }
 }
 
 impl Engine {
-    fn outbox(&self, source: &str) -> Result<&Arc<Outbox>> {
+    pub(crate) fn outbox(&self, source: &str) -> Result<&Arc<Outbox>> {
         let found = self.outboxes.iter().find(|outbox| outbox.name() == source);
         Ok(found.ok_or_else(|| Problem::not_found(format!("source {source:?} with an outbox")))?)
     }

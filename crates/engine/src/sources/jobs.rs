@@ -20,6 +20,7 @@ pub(crate) enum Job {
     CleanUp,
     WatchKeys,
     Expiry,
+    WatchWorkflows,
 }
 
 /// This node's right to do a job. It lasts as long as the lease that it was taken under.

@@ -26,7 +26,10 @@ impl Engine {
         while began.elapsed() < PATIENCE && !self.stopping.is_cancelled() {
             let stored = self.load(id).await?;
             stored.workflow.check_revision(request.revision)?;
-            if stored.owner.is_some() {
+            if stored.workflow.is_watched() {
+                self.act_on_row(caller, &stored, &request).await?;
+                return self.workflow(caller, id).await;
+            } else if stored.owner.is_some() {
                 self.wait_for_turn(id).await?;
             } else if let Some((driven, _)) = self.drive(self.decide_action(caller, stored, &request)?).await? {
                 metrics::counter!("sagadesk_actions_total", "action" => <&str>::from(request.action)).increment(1);

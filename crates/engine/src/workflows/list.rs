@@ -16,7 +16,7 @@ use uuid::Uuid;
 use crate::{Engine, Result, error::stored};
 
 const SUMMARIES: &str =
-    "select w.id, w.source, w.flow, w.version, w.key, w.status, w.started_at, w.ended_at, o.step, o.cause
+    "select w.id, w.source, w.flow, w.version, w.key, w.status, w.started_at, w.first_seen, w.ended_at, o.step, o.cause
     from workflows w left join open_workflows o using (id)";
 
 #[derive(sqlx::FromRow)]
@@ -28,6 +28,7 @@ struct SummaryRow {
     key: String,
     status: String,
     started_at: Time,
+    first_seen: bool,
     ended_at: Option<Time>,
     step: Option<String>,
     cause: Option<String>,
@@ -43,6 +44,7 @@ impl Engine {
     /// Newest first.
     pub async fn workflows(&self, caller: &Caller, filter: &WorkflowFilter) -> Result<Page<WorkflowSummary>> {
         caller.require(Right::Read)?;
+        self.read_through(filter.q.as_deref().unwrap_or_default()).await;
         let limit = usize::from(filter.limit.unwrap_or(50).clamp(1, 200));
         Ok(Page::cut(self.summaries(filter, Matching::Beginning, limit + 1).await?, limit, |last| last.id.to_string()))
     }
@@ -51,6 +53,7 @@ impl Engine {
     /// value beginning so. Order 104 opens though there is an order 1042.
     pub async fn only_match(&self, caller: &Caller, typed: &str) -> Result<Option<WorkflowId>> {
         caller.require(Right::Read)?;
+        self.read_through(typed).await;
         let filter = WorkflowFilter { q: Some(typed.to_owned()), ..WorkflowFilter::default() };
         for matching in [Matching::Whole, Matching::Beginning].into_iter().filter(|_| !search::term(typed).is_empty()) {
             match self.summaries(&filter, matching, 2).await?.as_slice() {
@@ -76,7 +79,9 @@ impl Engine {
             query.push(format_args!(" limit {COUNT_CAP}) as counted"));
             counts.push((status, query.build_query_scalar().fetch_one(&self.pool).await?));
         }
-        Ok(Facets { counts, flows: self.flow_names().await?, sources: vec![OWN_SOURCE.to_owned()] })
+        let watched = self.config.watched_flows().into_iter().map(|(source, _)| source);
+        let sources: std::collections::BTreeSet<&str> = watched.chain([OWN_SOURCE]).collect();
+        Ok(Facets { counts, flows: self.flow_names().await?, sources: sources.into_iter().map(str::to_owned).collect() })
     }
 
     async fn summaries(
@@ -115,10 +120,11 @@ impl Engine {
             cause: row.cause.as_deref().map(serde_json::from_str).transpose()?,
             source: row.source,
             flow: row.flow,
-            version: row.version,
+            version: row.version.max(0),
             key: row.key,
             step: row.step,
             started_at: row.started_at,
+            first_seen: row.first_seen,
             ended_at: row.ended_at,
         })
     }

@@ -20,6 +20,7 @@ impl Engine {
         let (case, notes) = (self.case_of(caller, id).await?, self.notes_of(id).await?);
         let situation = Situation { late_at: stored.late_at, case, notes, ..stored.workflow.situation() };
         let mut view = WorkflowView { situation: Some(situation), ..self.plain_view(caller, &stored).await? };
+        self.offer_actions(caller, &stored, &mut view);
         if !caller.may(Right::ReadPrivate) && !stored.workflow.flow.private.is_empty() {
             let revealed = self.revealed(caller, id).await?;
             Mask::of(&stored.workflow).view(&mut view, &revealed);

@@ -137,10 +137,10 @@ async fn update_workflows(connection: &mut PgConnection, batch: &[&Write]) -> Re
     Ok(query.fetch_all(connection).await?)
 }
 
-async fn insert_history(connection: &mut PgConnection, writes: &[&Write]) -> Result<()> {
+pub(crate) async fn insert_history(connection: &mut PgConnection, writes: &[&Write]) -> Result<()> {
     let placed: Vec<_> =
         writes.iter().flat_map(|&w| (0_i16..).zip(&w.entries).map(move |(n, entry)| (w, n, entry))).collect();
-    if placed.is_empty() {
+    if placed.is_empty() && writes.iter().all(|write| write.terms.is_empty()) {
         return Ok(());
     }
     let entries: Vec<_> = placed.iter().map(|(_, _, entry)| *entry).collect();

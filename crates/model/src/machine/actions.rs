@@ -67,9 +67,7 @@ impl Turn<'_> {
             return Err(Problem::new(ProblemKind::Busy, "A call is in flight. Try again when it has ended."));
         }
         let not_applied = not_applied && self.lift_doubt();
-        self.workflow.allows(action).map_err(|why| {
-            Problem::new(ProblemKind::NotApplicable, format!("Cannot {action}: {why}.")).about(<&str>::from(why))
-        })?;
+        self.workflow.allows(action).map_err(|why| why.refusal_of(action))?;
 
         let detail = Detail { reason: Some(reason), not_applied, ..Detail::default() };
         self.record(action.into(), detail).entry.actor = Some(actor);

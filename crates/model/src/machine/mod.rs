@@ -125,7 +125,13 @@ impl Workflow {
 
     /// The call that an open workflow is at. It is a finished one only while its reply keeps the workflow stuck.
     pub fn current(&self) -> Option<&Call> {
-        self.state.calls.last().filter(|_| !matches!(self.state.phase, Phase::Ended(_)))
+        let last = self.state.calls.last().filter(|_| !matches!(self.state.phase, Phase::Ended(_)));
+        last.filter(|call| call.is_open() || !self.is_watched())
+    }
+
+    /// Whether something else runs it. The machine then decides nothing, and its state is what was last seen.
+    pub fn is_watched(&self) -> bool {
+        self.state.seen.is_some()
     }
 
     /// The last failure of the current call, while that call is unfinished.

@@ -126,6 +126,7 @@ impl Failure {
             (Some(status), _) => format!("{status} {}", self.text).trim_end().to_owned(),
             (_, Some(Fault::TimedOut)) => "timed out".to_owned(),
             (_, Some(Fault::NoConnection)) => format!("no connection: {}", self.text),
+            (None, None) => self.text.clone(),
             _ => format!("broken connection: {}", self.text),
         }
     }

@@ -15,6 +15,9 @@ pub struct State {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stop: Option<Stop>,
     pub calls: Vec<Call>,
+    /// Set for a workflow that something else runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seen: Option<crate::watch::Seen>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,6 +60,10 @@ pub enum Stop {
     UndoByHand,
     /// The service may have forgotten the key that makes this call safe.
     KeysForgotten,
+    /// A team's own runner has given the row up.
+    RunnerStopped,
+    /// This event of a choreography is late.
+    Missing(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -124,7 +131,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 impl Call {
-    pub(super) fn new(step: usize, op: Op, basis: usize, now: Time) -> Self {
+    pub(crate) fn new(step: usize, op: Op, basis: usize, now: Time) -> Self {
         Self {
             step,
             op,

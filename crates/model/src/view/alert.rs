@@ -22,6 +22,7 @@ pub enum AlertKind {
     IdempotencyDown,
     Stuck,
     OldestStuck,
+    WatchDown,
 }
 
 /// The page that shows what an alert is about.
@@ -45,14 +46,14 @@ impl AlertKind {
         match self {
             OldestUnpublished | SlotLag | RelaySilent | CleanUpSilent | OutboxDown => AlertSubject::Outbox,
             IdempotencySize | ExpirySilent | ExpiredKeys | IdempotencyDown => AlertSubject::Idempotency,
-            Stuck | OldestStuck => AlertSubject::Workflows,
+            Stuck | OldestStuck | WatchDown => AlertSubject::Workflows,
         }
     }
 
     pub fn unit(self) -> Unit {
         match self {
             Self::SlotLag | Self::IdempotencySize => Unit::Bytes,
-            Self::Stuck | Self::OutboxDown | Self::IdempotencyDown => Unit::Count,
+            Self::Stuck | Self::OutboxDown | Self::IdempotencyDown | Self::WatchDown => Unit::Count,
             _ => Unit::Seconds,
         }
     }
@@ -75,6 +76,7 @@ impl Alert {
         match self.kind.subject() {
             AlertSubject::Outbox => format!("/outbox/{}", self.source),
             AlertSubject::Idempotency => "/idempotency".to_owned(),
+            _ if self.kind == AlertKind::WatchDown => format!("/workflows?source={}", self.source),
             AlertSubject::Workflows => "/workflows?status=stuck".to_owned(),
         }
     }

@@ -29,11 +29,11 @@ impl Cause {
             flow: workflow.flow.name.clone(),
             step: workflow.step(call).name.clone(),
             op: call.op,
-            service: workflow.spec(call).endpoint.service.clone(),
+            service: if workflow.is_watched() { String::new() } else { workflow.spec(call).endpoint.service.clone() },
             ..Self::default()
         };
         match (&workflow.state.stop, workflow.failure()) {
-            (None | Some(Stop::OutOfTime | Stop::UndoRefused | Stop::NoWayBack | Stop::Paused), Some(failure)) => {
+            (None | Some(Stop::OutOfTime | Stop::UndoRefused | Stop::NoWayBack | Stop::Paused | Stop::RunnerStopped), Some(failure)) => {
                 Some(Self {
                     refused: failure.verdict == Verdict::Refused,
                     status: failure.status,

@@ -25,7 +25,7 @@ impl Workflow {
             id: self.id,
             source: header.source.clone(),
             flow: self.flow.name.clone(),
-            version: header.version,
+            version: header.version.max(0),
             key: header.key.clone(),
             status: self.status(),
             step: self.current().map(|call| self.step(call).name.clone()),
@@ -71,6 +71,7 @@ impl Workflow {
             unavailable: Action::VARIANTS.iter().filter_map(unavailable).collect(),
             late_at: None,
             case: None,
+            watch: self.state.seen.clone().map(|seen| super::Watch { first_seen: seen.first_seen, as_is: seen.as_is, is_deleted: seen.is_deleted }),
             notes: Vec::new(),
             masked: Vec::new(),
         }
@@ -105,10 +106,12 @@ impl Workflow {
     }
 
     fn fact(&self, index: usize) -> Fact {
-        let step = &self.flow.steps[index];
+        let (step, seen) = (&self.flow.steps[index], self.state.seen.as_ref());
         let (state, says) = match (self.state.call(index, Op::Run), self.state.call(index, Op::Undo)) {
             (_, Some(undo)) if undo.is_done() => (StepState::Undone, &step.says.undone),
             (Some(run), _) if run.is_done() => (StepState::Done, &step.says.done),
+            (None, _) if seen.is_some_and(|seen| seen.as_is.is_some() || seen.is_deleted) => (StepState::InDoubt, &step.says.unsure),
+            (None, _) if seen.is_some_and(|seen| seen.has_gaps) && self.state.phase != crate::machine::Phase::Forward => (StepState::Cleared, &None),
             (Some(run), _) if run.in_doubt || run.progress == Progress::InFlight && run.failure.is_none() => {
                 (StepState::InDoubt, &step.says.unsure)
             }

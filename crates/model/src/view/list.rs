@@ -61,6 +61,8 @@ pub struct WorkflowSummary {
     pub step_title: Option<Text>,
     pub cause: Option<Cause>,
     pub started_at: DateTime<Utc>,
+    /// `started_at` is when it was first seen, since its source keeps no time.
+    pub first_seen: bool,
     pub ended_at: Option<DateTime<Utc>>,
 }
 

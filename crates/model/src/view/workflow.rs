@@ -77,6 +77,8 @@ pub enum StepState {
     Done,
     Undoing,
     Undone,
+    /// In a watched workflow that turned back: never done, or done and undone unseen.
+    Cleared,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -103,6 +105,8 @@ pub struct Situation {
     pub late_at: Option<DateTime<Utc>>,
     /// The open case, or else the latest.
     pub case: Option<Case>,
+    /// For a workflow that something else runs, what else was seen of it.
+    pub watch: Option<Watch>,
     pub notes: Vec<super::Note>,
     /// The `private` fields that are hidden from the caller.
     pub masked: Vec<Path>,
@@ -165,4 +169,24 @@ pub struct UndoPlan {
 pub struct Unavailable {
     pub action: Action,
     pub why: WhyNot,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Watch {
+    /// `started_at` is when it was first seen, since its source keeps no time.
+    pub first_seen: bool,
+    /// What the source says, where its mapping cannot place that.
+    pub as_is: Option<String>,
+    pub is_deleted: bool,
+}
+
+/// How the last look at a saga table or a choreography went.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct WatchHealth {
+    pub source: String,
+    pub flow: String,
+    pub looked_at: Option<DateTime<Utc>>,
+    pub down: Option<String>,
+    /// Such as the index that the table needs.
+    pub advice: Option<String>,
 }

@@ -1,0 +1,115 @@
+//! A person's action on a row: one update that holds only if the row is still as they saw it.
+//!
+//! The intent is audited before the write and the result after it, so a crash between the two databases hides nothing.
+
+use std::time::Duration;
+
+use model::{
+    access::Caller,
+    action::{Action, ActionRequest, checked_reason},
+    json::Json,
+    problem::{Problem, ProblemKind},
+    timeline::{Detail, Entry},
+    watch::{Seen, Sighting},
+};
+use serde_json::json;
+use sqlx::{AssertSqlSafe, PgConnection};
+
+use super::{SagaTable, table::Row};
+use crate::{
+    Engine, Result,
+    audit::NewRecord,
+    services::{describe, plain_client},
+    watched::Remark,
+    workflows::Stored,
+};
+
+const LIMIT: Duration = Duration::from_secs(5);
+
+impl Engine {
+    pub(crate) async fn act_on_row(&self, caller: &Caller, stored: &Stored, request: &ActionRequest) -> Result<()> {
+        let (workflow, key, action) = (&stored.workflow, &stored.header.key, request.action);
+        workflow.check_revision(request.revision)?;
+        self.allows(stored, action).map_err(|why| why.refusal_of(action))?;
+        let table = self.saga_table_of(stored).ok_or_else(|| Problem::not_found("such saga table"))?;
+        let (reason, fixed) = (checked_reason(&request.reason)?, fixed_payload(stored, request)?);
+        let changes = fixed.as_ref().map(|fixed| workflow.payload.current().changes_to(fixed)).unwrap_or_default();
+        let detail = Detail { op: workflow.current().map(|call| call.op), changes, ..Detail::default() };
+        let audit = |name: &'static str| NewRecord::new(caller, name, stored.subject()).workflow(workflow.id).reason(Some(reason.clone()));
+        audit(action.into()).detail(&detail).insert(&mut *self.pool.acquire().await?).await?;
+
+        let written = table.source.within(LIMIT, async |connection| table.write(connection, stored, action, fixed.as_ref()).await).await;
+        let (at, result) = (self.now(), |name: &'static str| audit(name).detail(json!({ "action": action })));
+        let row = match written {
+            Ok(Some(row)) => row,
+            Ok(None) => {
+                result("row_not_written").insert(&mut *self.pool.acquire().await?).await?;
+                self.refresh(table, std::slice::from_ref(key), LIMIT).await?;
+                return Err(Problem::new(ProblemKind::Stale, "The row has changed since it was last seen, and nothing was written. Look at it again.").into());
+            }
+            Err(error) => {
+                result("row_write_unknown").insert(&mut *self.pool.acquire().await?).await?;
+                return Err(error);
+            }
+        };
+        let step = workflow.current().map(|call| workflow.step(call).name.clone());
+        let entry = Entry { at, kind: action.into(), step, actor: Some(caller.name.clone()), detail: Detail { reason: Some(reason.clone()), ..detail } };
+        let see = |before: &model::machine::Workflow| {
+            let sighting = table.saga_row(row).sighting(before, at);
+            // With no phase to write, only our side closes. It stays closed until the row changes.
+            Some(if action == Action::Resolve { Sighting::closing(before, Seen { as_is: None, ..sighting.seen }) } else { sighting })
+        };
+        self.record_sighting(&table.watched, key, Some(Remark { entry, audit: result("row_written") }), see).await?;
+        table.wake(key, action).await;
+        Ok(())
+    }
+}
+
+fn fixed_payload(stored: &Stored, request: &ActionRequest) -> Result<Option<Json>, Problem> {
+    let Some(patch) = request.patch.as_ref().filter(|patch| patch.object().is_none_or(|members| !members.is_empty())) else { return Ok(None) };
+    patch.check_as_payload("The patch")?;
+    let payload = stored.workflow.payload.current();
+    if !matches!(request.action, Action::Retry | Action::MarkDone) || !payload.is_object() {
+        return Err(Problem::invalid("Only retry and mark_done take a patch, and only for a payload that is an object. Leave it out."));
+    }
+    let fixed = payload.patched(patch);
+    fixed.check_as_payload("The fixed payload").map(|()| Some(fixed))
+}
+
+impl SagaTable {
+    /// Returns the row as it then is, or nothing if it had moved.
+    async fn write(&self, connection: &mut PgConnection, stored: &Stored, action: Action, fixed: Option<&Json>) -> Result<Option<Row>> {
+        let (shape, (phase, steps)) = (self.shape(connection).await?, stored.workflow.row_after(action));
+        let value = self.settings.phases.all().find(|(known, _)| *known == phase).map(|(_, value)| value);
+        let (table, step, column) = (&shape.table, &shape.step, &shape.phase);
+        let mut changes = vec![format!("{column} = $3::text::{}", column.type_name), format!("{step} = {step} + {steps}")];
+        changes.extend(shape.last_error.iter().filter(|_| matches!(action, Action::Retry | Action::MarkDone)).map(|error| format!("{error} = null")));
+        if fixed.is_some() {
+            let payload = shape.payload.as_ref().ok_or_else(|| Problem::invalid("The table has no payload column to fix. Map `payload`."))?;
+            changes.push(format!("{payload} = $4::text::{}", payload.type_name));
+        }
+        let unmoved = format!("{} and {} = $2", shape.is_among(), shape.digest);
+        let statement = match value {
+            Some(_) => format!("update {table} set {} where {unmoved} returning {}", changes.join(", "), shape.columns()),
+            None if action == Action::Resolve => format!("select {} from {table} where {unmoved}", shape.columns()),
+            None => return Err(Problem::invalid("`phases` has no value for the phase that this action writes. Name one.").into()),
+        };
+        let digest = stored.workflow.state.seen.as_ref().map(|seen| &seen.digest);
+        let query = sqlx::query_as(AssertSqlSafe(statement)).bind([&stored.header.key]).bind(digest).bind(value).bind(fixed.map(Json::as_str));
+        let mut rows: Vec<Row> = query.fetch_all(connection).await?;
+        if rows.len() > 1 {
+            return Err(shape.table.unfit(format!("has several rows with one {}, so nothing was written. Map `id` to a unique column.", shape.id)));
+        }
+        Ok(rows.pop())
+    }
+
+    /// The row is written whatever comes of this, so a failure is only logged.
+    async fn wake(&self, key: &str, action: Action) {
+        let Some(address) = &self.settings.wake else { return };
+        let body = json!({ "flow": self.settings.flow, "key": key, "action": action });
+        let call = async { plain_client().build()?.post(address.0.clone()).json(&body).timeout(LIMIT).send().await?.error_for_status() };
+        if let Err(error) = call.await {
+            tracing::warn!(source = self.source.name, error = describe(error), "the runner was not woken");
+        }
+    }
+}

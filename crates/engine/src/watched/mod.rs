@@ -1,0 +1,89 @@
+//! Workflows that something else runs, kept in the same tables as ours.
+
+mod record;
+
+use model::{
+    access::{Caller, Right},
+    action::{Action, WhyNot},
+    view::{Unavailable, WatchHealth, WorkflowView},
+};
+pub(crate) use record::{Remark, Watched};
+use strum::VariantArray;
+
+use crate::{Engine, Result, workflows::Stored};
+
+impl Engine {
+    pub(crate) async fn begin_watching_workflows(&self) -> Result<()> {
+        self.begin_watching_sagas().await?;
+        self.begin_watching_choreographies().await
+    }
+
+    /// Stores a watched flow. Its versions count down from -1, apart from those of a flow of ours with the same name.
+    pub(crate) async fn watched_flow(&self, source: &str, name: &str, content: Result<String, String>) -> Result<Watched> {
+        let content = content.map_err(crate::Error::Internal)?;
+        let mut tx = self.pool.begin().await?;
+        sqlx::query("select pg_advisory_xact_lock(hashtext('sagadesk.watched'))").execute(&mut *tx).await?;
+        let version = sqlx::query_scalar(
+            "with seen as (select version from flow_versions where name = $1 and content = $2 and version < 0),
+             added as (
+                 insert into flow_versions (name, version, content)
+                 select $1, (select least(min(version), 0) - 1 from flow_versions where name = $1), $2
+                 where not exists (table seen) returning version)
+             table seen union all table added",
+        );
+        let version = version.bind(name).bind(content).fetch_one(&mut *tx).await?;
+        tx.commit().await?;
+        Ok(Watched { source: source.to_owned(), version, flow: self.flow(name, version).await? })
+    }
+
+    /// Whether an action applies to a workflow, wherever it runs.
+    pub(crate) fn allows(&self, stored: &Stored, action: Action) -> Result<(), WhyNot> {
+        if !stored.workflow.is_watched() {
+            return stored.workflow.allows(action);
+        }
+        match self.saga_table_of(stored).map(|table| &table.source.config) {
+            _ if stored.workflow.status().has_ended() => Err(WhyNot::Ended),
+            Some(source) if source.writable => stored.workflow.row_allows(action, source.fenced),
+            _ => Err(WhyNot::OnlyWatched),
+        }
+    }
+
+    /// What a watched workflow offers depends on its source's configuration, which the state does not know.
+    pub(crate) fn offer_actions(&self, caller: &Caller, stored: &Stored, view: &mut WorkflowView) {
+        let verdicts = || Action::VARIANTS.iter().map(|&action| (action, self.allows(stored, action)));
+        view.actions = verdicts().filter(|(_, verdict)| verdict.is_ok() && caller.may(Right::Act)).map(|(action, _)| action).collect();
+        if let Some(situation) = &mut view.situation {
+            situation.unavailable = verdicts().filter_map(|(action, verdict)| Some(Unavailable { action, why: verdict.err()? })).collect();
+        }
+    }
+
+    /// How the last look at each saga table and choreography went.
+    pub async fn watches(&self, caller: &Caller) -> Result<Vec<WatchHealth>> {
+        caller.require(Right::Read)?;
+        let rows: Vec<(String, String, _, _, _)> = sqlx::query_as("select source, flow, looked_at, down, advice from watches order by 1, 2").fetch_all(&self.pool).await?;
+        let configured = self.config.watched_flows();
+        let rows = rows.into_iter().filter(|(source, flow, ..)| configured.contains(&(source, flow)));
+        Ok(rows.map(|(source, flow, looked_at, down, advice)| WatchHealth { source, flow, looked_at, down, advice }).collect())
+    }
+
+    /// Keeps how a look went, with any advice that it gave. A fault or advice is logged when it first appears.
+    pub(crate) async fn record_look(&self, watched: &Watched, outcome: Result<Option<String>>) -> Result<()> {
+        let (source, flow) = (&watched.source, &watched.flow.name);
+        let (down, advice) = (outcome.as_ref().err().map(ToString::to_string), outcome.ok().flatten());
+        let is_news: bool = sqlx::query_scalar(
+            "insert into watches as w (source, flow, looked_at, down, advice) values ($1, $2, case when $3::text is null then now() end, $3, $4)
+             on conflict (source, flow) do update set looked_at = coalesce(excluded.looked_at, w.looked_at), down = $3, advice = $4
+             returning not exists (select from watches where (source, flow) = ($1, $2) and (down, advice) is not distinct from ($3, $4))",
+        )
+        .bind(source)
+        .bind(flow)
+        .bind(&down)
+        .bind(&advice)
+        .fetch_one(&self.pool)
+        .await?;
+        if let Some(news) = down.or(advice).filter(|_| is_news) {
+            tracing::warn!(source, flow, "{news}");
+        }
+        Ok(())
+    }
+}

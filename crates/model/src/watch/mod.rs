@@ -1,0 +1,50 @@
+//! Workflows that something else runs. What is seen of one is put into the same state as ours, so that every page,
+//! case and figure treats the two alike.
+
+mod events;
+mod observe;
+mod row;
+
+pub use events::{Expected, Heard, sighting_of_events};
+pub use observe::observe;
+pub use row::{RowPhase, SagaRow};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    json::Json,
+    machine::{Op, Phase, Stop},
+    time::Time,
+};
+
+/// What a watched workflow's state keeps of the last sighting.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Seen {
+    /// When the source was asked. An answer that was asked for earlier is out of date.
+    pub at: Time,
+    /// Changes whenever anything seen does.
+    pub digest: String,
+    /// What the source says, where its mapping cannot place that.
+    pub as_is: Option<String>,
+    /// The source keeps no start, so ages count from when we first saw it.
+    pub first_seen: bool,
+    /// Steps can be done and undone between two looks, leaving no trace.
+    pub has_gaps: bool,
+    /// An error that the row still holds from a step that it has got past.
+    pub spent_error: Option<String>,
+    pub is_deleted: bool,
+}
+
+/// One look at a workflow.
+#[derive(Clone, Debug)]
+pub struct Sighting {
+    pub seen: Seen,
+    pub started_at: Option<Time>,
+    pub phase: Phase,
+    /// The calls that have finished, in order, each with its time if the source keeps that.
+    pub finished: Vec<(usize, Op, Option<Time>)>,
+    pub current: Option<(usize, Op)>,
+    pub stop: Option<Stop>,
+    pub error: Option<String>,
+    pub payload: Json,
+}
