@@ -96,6 +96,7 @@ pub fn ListPage() -> impl IntoView {
         view! {
             <Title text=title.clone() />
             <header class="heading"><h1>{title}</h1><Narrowing filters facets /></header>
+            <crate::alerts::Alerts about=model::view::AlertSubject::Workflows />
             {move || statuses(&listing.read())}
             <Steady>{move || rows(&listing.read())}</Steady>
         }
@@ -187,7 +188,7 @@ fn row(workflow: &WorkflowSummary) -> impl IntoView + use<> {
             <td class="name"><a href=href(&format!("/workflows/{}", workflow.id))>{name_of(workflow)}</a></td>
             <td><StatusPill status=workflow.status /></td>
             <td>{place} " " <span class="quiet">{detail}</span></td>
-            <td class="figure" data-label=t!("column-started")><Moment at=started_at /></td>
+            <td class="figure" data-label=t!("column-started")><Moment at=started_at />{workflow.first_seen.then(|| view! { <span class="quiet">" " {t!("first-seen")}</span> })}</td>
             <td class="figure" data-label=t!("column-took")>
                 {move || ended_at.map_or_else(|| t!("so-far", length = age(now() - started_at)), |end| length(end - started_at))}
             </td>

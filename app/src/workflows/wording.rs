@@ -50,6 +50,7 @@ pub fn stop_title(stop: &Stop, step: String) -> String {
         Stop::ReplyLacks(paths) | Stop::Needs(paths) => {
             paths.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
         }
+        Stop::Missing(event) => event.clone(),
         _ => String::new(),
     };
     t!(key("stop", stop), step = step, values = values)

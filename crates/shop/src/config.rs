@@ -7,6 +7,18 @@ use crate::{
     sinks::Sinks,
 };
 
+const CHOREOGRAPHIES: &str = include_str!("watched.yaml");
+const SAGAS: &str = "    sagas:
+      - table: subscription_saga
+        flow: subscription
+        title: { en: Subscription, ko: 구독 }
+        search: [email]
+        steps:
+          - { name: account, title: { en: Open the account, ko: 계정 개설 } }
+          - { name: charge, title: { en: Charge the first month, ko: 첫 달 결제 } }
+          - { name: activate, title: { en: Start the plan, ko: 요금제 시작 } }
+";
+
 pub fn write(services: &Services, Sinks { address, secret, .. }: &Sinks) -> String {
     let sources = services.all().map(source).concat();
     let services = services.all().map(|it| format!("  {}: {{ url: \"http://{}\" }}\n", it.name, it.address)).concat();
@@ -18,7 +30,7 @@ services:
   hook: {{ webhook: "http://{address}/hook", secret: "{secret}" }}
   desk: {{ webhook: "http://{address}/desk", secret: "{secret}" }}
 sources:
-{sources}alerts: {{ notify: desk, oldest_unpublished: 10s, oldest_stuck: 10m }}
+{sources}{CHOREOGRAPHIES}alerts: {{ notify: desk, oldest_unpublished: 10s, oldest_stuck: 10m }}
 escalation:
   - {{ after: 0s, team: operations, notify: desk }}
   - {{ after: 3m, team: managers, notify: desk }}
@@ -32,6 +44,7 @@ fn source(Service { name, pool, .. }: &Service) -> String {
     // sqlx adds a setting of its own, which other PostgreSQL clients refuse.
     let settings: Vec<_> = url.query_pairs().into_owned().filter(|(name, _)| name.starts_with("ssl")).collect();
     url.query_pairs_mut().clear().extend_pairs(settings);
+    let sagas = if *name == "payments" { SAGAS } else { "" };
     let capture = if *name == "shipping" { "cdc" } else { "poll" };
     format!(
         r#"  {name}:
@@ -39,6 +52,6 @@ fn source(Service { name, pool, .. }: &Service) -> String {
     writable: true
     outbox: {{ relay_to: hook, capture: {capture}, tries: 4, retry: {{ first: 1s, max: 2s }}, keep_for: 7d }}
     idempotency: {{ expire: true }}
-"#
+{sagas}"#
     )
 }

@@ -9,8 +9,10 @@ mod database;
 mod desk;
 mod health;
 mod office;
+mod returns;
 mod services;
 mod sinks;
+mod subscriptions;
 mod text;
 mod trickle;
 
@@ -45,7 +47,8 @@ impl Shop {
         let _ = rustls::crypto::ring::default_provider().install_default();
         let client = reqwest::Client::builder().no_proxy().build()?;
         let services = Arc::new(Services::start(name, &server, &stop).await?);
-        let sinks = Sinks::start(services.orders.pool.clone(), &stop).await?;
+        sqlx::raw_sql(subscriptions::SCHEMA).execute(&services.payments.pool).await?;
+        let sinks = Sinks::start(services.clone(), &stop).await?;
         Ok(Shop { services, sinks, client, stop })
     }
 
@@ -58,7 +61,8 @@ impl Shop {
     pub fn trade(self, desk_url: String, token: String) -> axum::Router {
         let desk = Desk::new(self.client, &desk_url, token);
         let orders = trickle::run(self.services.clone(), self.sinks.clone(), desk.clone());
-        tokio::spawn(self.stop.run_until_cancelled_owned(orders));
+        let others = (returns::trickle(self.services.clone()), subscriptions::run(self.services.payments.pool.clone()));
+        tokio::spawn(self.stop.run_until_cancelled_owned(async { tokio::join!(orders, others.0, others.1) }));
         office::routes(self.services, self.sinks, desk)
     }
 }

@@ -12,6 +12,7 @@ mod outbox;
 mod parameters;
 mod problem;
 mod support;
+mod watches;
 mod workflows;
 
 use axum::{
@@ -47,6 +48,7 @@ pub fn router(engine: Engine) -> Router {
         .routes(routes!(idempotency::look_up))
         .routes(routes!(idempotency::act))
         .routes(routes!(alerts::list))
+        .routes(routes!(watches::list))
         .routes(routes!(audit::list));
     let (router, description) = OpenApiRouter::with_openapi(openapi::outline()).nest(ROOT, routes).split_for_parts();
     let description = std::sync::Arc::new(openapi::complete(description, engine.config.path_prefix()));

@@ -22,7 +22,7 @@ pub fn ActionBar(story: Signal<Story>) -> impl IntoView {
         let is_stuck = story.workflow.status == Status::Stuck;
         let why_not = |offer: Offer| -> Option<WhyNot> {
             let action = match offer {
-                Offer::MarkDone if !is_stuck => Action::Retry,
+                Offer::MarkDone if !is_stuck && story.situation.watch.is_none() => Action::Retry,
                 _ => offer.action(),
             };
             let why = story.situation.unavailable.iter().find(|entry| entry.action == action)?.why;
@@ -39,7 +39,7 @@ pub fn ActionBar(story: Signal<Story>) -> impl IntoView {
             Some(view! { <dt>{t!(key("dialog", offer))}</dt><dd>{t!(key("why-not", why))}</dd> })
         };
         let excuses: Vec<_> = offers.clone().filter_map(excuse).collect();
-        (!story.workflow.actions.is_empty()).then(|| {
+        (crate::viewer::viewer().may(model::access::Right::Act) && !story.workflow.status.has_ended()).then(|| {
             view! {
                 <div class="actions" role="group" aria-label=t!("actions-label")>
                     {offers.filter(|offer| why_not(*offer).is_none()).enumerate().map(button).collect_view()}

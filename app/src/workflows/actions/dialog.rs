@@ -122,6 +122,7 @@ fn consequences(offer: Offer, pauses_first: bool, story: &Story) -> AnyView {
     let text = match offer {
         Offer::Retry | Offer::Fix | Offer::MarkDone if is_finished => t!("will-go-on", step = step),
         Offer::Retry | Offer::Fix if situation.stop == Some(Stop::KeysForgotten) => t!("will-confirm", step = step),
+        Offer::Retry | Offer::Fix if situation.watch.is_some() => t!("will-retry-row", step = step),
         Offer::MarkDone if pauses_first => t!("will-stop-retries", step = step),
         Offer::Compensate if situation.undo_plan.is_empty() => t!("will-undo-nothing"),
         Offer::Resolve if !situation.facts.iter().any(|fact| fact.outstanding) => t!("will-resolve-clean"),

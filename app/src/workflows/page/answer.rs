@@ -53,7 +53,13 @@ fn headline(story: &Story) -> String {
         (_, true) => refusal.clone().unwrap_or_else(|| t!("headline-refused", step = step.as_str())),
         (_, false) => t!("headline-failing", step = step.as_str()),
     };
+    match situation.watch.as_ref().map(|watch| (watch.is_deleted, watch.as_is.clone())) {
+        Some((true, _)) => return t!("headline-deleted"),
+        Some((_, Some(as_is))) => return t!("headline-as-is", says = as_is),
+        _ => {}
+    }
     match (story.workflow.status, &situation.stop) {
+        (Status::Stuck, Some(Stop::RunnerStopped)) if call.is_some() => failing(),
         (Status::Stuck, Some(Stop::OutOfTime | Stop::UndoRefused | Stop::NoWayBack)) | (Status::Blocked, _) => {
             failing()
         }
@@ -71,10 +77,12 @@ fn headline(story: &Story) -> String {
 
 fn next(story: &Story) -> impl IntoView + use<> {
     let (status, fix_by, on_deadline) = (story.workflow.status, story.situation.fix_by, story.situation.on_deadline);
+    let awaits_event = matches!(story.situation.stop, Some(Stop::Missing(_)));
     let needs_hand = matches!(story.situation.stop, Some(Stop::KeysForgotten));
     move || match (status, fix_by, on_deadline) {
         (_, Some(at), OnDeadline::Undo) => t!("next-retry-then-undo", time = moment(at)),
         (_, Some(at), OnDeadline::Stuck) => t!("next-retry-then-stuck", time = moment(at)),
+        (Status::Stuck, ..) if awaits_event => t!("next-event"),
         (Status::Stuck, ..) if needs_hand => t!("next-confirm"),
         (Status::Stuck, ..) => t!("next-stuck"),
         _ if status.has_ended() => t!("next-ended"),

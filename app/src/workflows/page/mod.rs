@@ -111,14 +111,20 @@ pub fn WorkflowPage() -> impl IntoView {
 
 fn heading(story: &Story) -> impl IntoView + use<> {
     let WorkflowView { started_at, status, version, .. } = story.workflow;
-    let flow = story.workflow.flow.clone();
+    let (flow, source) = (story.workflow.flow.clone(), story.workflow.source.clone());
+    let line = match &story.situation.watch {
+        None => "started-line",
+        Some(watch) if watch.first_seen => "first-seen-line",
+        Some(_) => "watched-line",
+    };
     let facts = move || {
         t!(
-            "started-line",
+            line,
             time = moment(started_at),
             age = age(now() - started_at),
             flow = flow.as_str(),
-            version = version
+            version = version,
+            source = source.as_str()
         )
     };
     view! {

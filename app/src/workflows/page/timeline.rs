@@ -55,7 +55,7 @@ fn row(story: &Story, call: &CallView, is_current: bool, axis: Axis) -> impl Int
     let (tone, glyph) = look_of(call);
     // The tries of a stuck call stopped at its last failure, though the call has not ended.
     let last_try = call.failure.as_ref().map(|failure| failure.at).filter(|_| call.state == CallState::Stopped);
-    let (from, to) = (call.started_at.or(call.ended_at), call.ended_at.or(last_try));
+    let (from, to) = (call.started_at.or(call.ended_at).or(last_try), call.ended_at.or(last_try));
     let tries = (call.tries > 1).then(|| t!("tries", count = call.tries));
     let by_hand = (call.state == CallState::DoneByHand).then(|| t!(key("call", call.state)));
     let caption =
@@ -73,7 +73,7 @@ fn row(story: &Story, call: &CallView, is_current: bool, axis: Axis) -> impl Int
                 <span class="track">{from.map(|from| bar(axis, from, to, caption))}{deadline.map(|at| time_left(axis, at))}</span>
                 <span class="figure">{move || from.map(|from| length(to.unwrap_or_else(now) - from))}</span>
             </summary>
-            {exchange(call, &story.workflow.timeline)}
+            {exchange(call, &story.workflow.timeline, story.situation.watch.is_some())}
         </details>
     }
 }
@@ -97,7 +97,7 @@ fn time_left(axis: Axis, deadline: Time) -> impl IntoView {
     }
 }
 
-fn exchange(call: &CallView, timeline: &[Entry]) -> impl IntoView + use<> {
+fn exchange(call: &CallView, timeline: &[Entry], is_watched: bool) -> impl IntoView + use<> {
     let is_success = |entry: &&Entry| {
         matches!(entry.kind, EntryKind::Done | EntryKind::Undone)
             && entry.step.as_ref() == Some(&call.step)
@@ -116,10 +116,14 @@ fn exchange(call: &CallView, timeline: &[Entry]) -> impl IntoView + use<> {
         }
     };
     let failure = call.failure.as_ref().map(|failure| {
-        let head = failure.status.map_or_else(|| failure_name(failure), |status| status.to_string());
+        let head = failure
+            .status
+            .map(|status| status.to_string())
+            .or(failure.fault.map(|_| failure_name(failure)))
+            .unwrap_or_default();
         part(t!("exchange-error"), head, Some(failure.at), Some(failure.text.clone()))
     });
-    let reply = timeline.iter().find(is_success).map(|entry| {
+    let reply = timeline.iter().find(is_success).filter(|_| !is_watched).map(|entry| {
         part(
             t!("exchange-reply"),
             entry.detail.status.map(|status| status.to_string()).unwrap_or_default(),
@@ -129,7 +133,8 @@ fn exchange(call: &CallView, timeline: &[Entry]) -> impl IntoView + use<> {
     });
     view! {
         <dl class="exchange">
-            {part(t!("exchange-request"), call.request.clone(), None, call.body.clone())}
+            {(!is_watched).then(|| part(t!("exchange-request"), call.request.clone(), None, call.body.clone()))}
+            {is_watched.then(|| view! { <dt>{t!("exchange-request")}</dt><dd>{t!("exchange-unseen")}</dd> })}
             {failure}
             {reply}
             {call.key.map(|key| part(t!("exchange-key"), key.to_string(), None, None))}

@@ -55,7 +55,8 @@ impl CaseRow {
                 CaseAction::Assign => true,
                 CaseAction::Snooze => self.snoozed_until.is_none(),
                 CaseAction::Wake => self.snoozed_until.is_some(),
-                CaseAction::Close => self.has_ended,
+                // A watched workflow may never end, and we may have no way to end it.
+                CaseAction::Close => self.has_ended || self.version.is_some_and(|version| version < 0),
             }
     }
 }

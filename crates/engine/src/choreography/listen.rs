@@ -47,40 +47,48 @@ struct Event {
 
 impl Listener {
     pub fn new(source: &str, steps: &[Expected]) -> Self {
-        let topics = steps.iter().flat_map(Expected::names).filter_map(|event| event.strip_prefix(source)?.strip_prefix('/'));
+        let topics =
+            steps.iter().flat_map(Expected::names).filter_map(|event| event.strip_prefix(source)?.strip_prefix('/'));
         Self { source: source.to_owned(), topics: topics.map(str::to_owned).collect(), copied: HashSet::new() }
     }
 
     pub async fn listen(&mut self, engine: &Engine, flow: &Choreography) -> Result<()> {
         let (outbox, now) = (engine.outbox(&self.source)?, engine.now());
         let table = outbox.table().await?;
-        let marks = sqlx::query_as("select settled, pending, pending_at from outbox_marks where flow = $1 and source = $2");
+        let marks =
+            sqlx::query_as("select settled, pending, pending_at from outbox_marks where flow = $1 and source = $2");
         let marks: Option<Marks> = marks.bind(&flow.flow).bind(&self.source).fetch_optional(&engine.pool).await?;
-        let (ids, marks) = outbox.within(LIMIT, async |connection| self.recent(connection, &table, marks, now).await).await?;
+        let (ids, marks) =
+            outbox.within(LIMIT, async |connection| self.recent(connection, &table, marks, now).await).await?;
 
-        let new: Vec<&String> = ids.iter().filter(|id| !self.copied.contains(*id)).collect();
+        let new: Vec<String> = ids.iter().filter(|id| !self.copied.contains(*id)).cloned().collect();
         for ids in new.chunks(AT_ONCE) {
-            let OutboxTable { name, topic, key, created_at, payload, .. } = &*table;
-            let select = format!(
-                "select {topic} as topic, {key} as key, {created_at} as at, {payload}::text as payload from {name} where {}",
-                table.is_among("$1")
-            );
-            let query = sqlx::query_as(AssertSqlSafe(select)).bind(ids);
-            let events = outbox.within(LIMIT, async |connection| Ok(query.fetch_all(connection).await?)).await?;
-            self.copy(engine, flow, events, now).await?;
+            self.copy(engine, flow, &table.is_among("$1"), ids).await?;
         }
         self.copied = ids.into_iter().collect();
         let keep = sqlx::query(
             "insert into outbox_marks values ($1, $2, $3, $4, $5)
              on conflict (flow, source) do update set settled = $3, pending = $4, pending_at = $5",
         );
-        keep.bind(&flow.flow).bind(&self.source).bind(marks.settled).bind(marks.pending).bind(marks.pending_at).execute(&engine.pool).await?;
+        keep.bind(&flow.flow)
+            .bind(&self.source)
+            .bind(marks.settled)
+            .bind(marks.pending)
+            .bind(marks.pending_at)
+            .execute(&engine.pool)
+            .await?;
         Ok(())
     }
 
     /// The ids of our topics' rows past the settled mark, and the marks to keep. An outbox with neither a number for its
     /// id nor a time is read whole each time; such tables are emptied as they are delivered.
-    async fn recent(&self, connection: &mut PgConnection, table: &OutboxTable, marks: Option<Marks>, now: Time) -> Result<(Vec<String>, Marks)> {
+    async fn recent(
+        &self,
+        connection: &mut PgConnection,
+        table: &OutboxTable,
+        marks: Option<Marks>,
+        now: Time,
+    ) -> Result<(Vec<String>, Marks)> {
         let OutboxTable { name, id, topic, created_at, .. } = table;
         let (newest, history, is_past) = if id.kind == Kind::Number {
             let newest = sqlx::query_scalar(AssertSqlSafe(format!("select coalesce(max({id}), 0)::int8 from {name}")));
@@ -90,21 +98,53 @@ impl Listener {
         };
         let marks = marks.unwrap_or(Marks { settled: newest - history, pending: newest, pending_at: now });
         let select = format!("select {id}::text from {name} where {topic} = any($1) and {is_past}");
-        let ids = sqlx::query_scalar(AssertSqlSafe(select)).bind(&self.topics).bind(marks.settled).fetch_all(connection).await?;
+        let ids = sqlx::query_scalar(AssertSqlSafe(select))
+            .bind(&self.topics)
+            .bind(marks.settled)
+            .fetch_all(connection)
+            .await?;
         let is_settled = OVERLAP.after(marks.pending_at) <= now;
         Ok((ids, if is_settled { Marks { settled: marks.pending, pending: newest, pending_at: now } } else { marks }))
     }
 
-    async fn copy(&self, engine: &Engine, flow: &Choreography, events: Vec<Event>, now: Time) -> Result<()> {
+    /// Finds events that are older than our first look, or that took longer than the overlap to commit.
+    pub async fn ask_for(&self, engine: &Engine, flow: &Choreography, keys: &[String]) -> Result<()> {
+        let table = engine.outbox(&self.source)?.table().await?;
+        let condition = match flow.key {
+            Some(_) => format!(
+                "exists (select from unnest($1::text[]) wanted where strpos({}::text, wanted) > 0)",
+                table.payload
+            ),
+            None => format!("{} = any($1)", table.bare_key),
+        };
+        self.copy(engine, flow, &condition, keys).await
+    }
+
+    /// Copies our topics' rows that meet the condition, in which `$1` is `values`.
+    async fn copy(&self, engine: &Engine, flow: &Choreography, condition: &str, values: &[String]) -> Result<()> {
+        let (outbox, now) = (engine.outbox(&self.source)?, engine.now());
+        let table = outbox.table().await?;
+        let OutboxTable { name, topic, key, created_at, payload, .. } = &*table;
+        let query = sqlx::query_as(AssertSqlSafe(format!(
+            "select {topic} as topic, {key} as key, {created_at} as at, {payload}::text as payload from {name}
+             where {condition} and {topic} = any($2)"
+        )));
+        let query = query.bind(values).bind(&self.topics);
+        let events: Vec<Event> =
+            outbox.within(LIMIT, async |connection| Ok(query.fetch_all(connection).await?)).await?;
         let row = |event: Event| {
             let key = match &flow.key {
-                Some(path) => model::text::storable(&Json::parse(event.payload.as_deref()?).ok()?.at(path)?.scalar_text()?),
+                Some(path) => {
+                    model::text::storable(&Json::parse(event.payload.as_deref()?).ok()?.at(path)?.scalar_text()?)
+                }
                 None => event.key,
             };
             let payload = event.payload.filter(|payload| payload.len() <= PAYLOAD_BYTES).unwrap_or_default();
-            (key.len() <= limits::KEY_BYTES).then(|| (key, format!("{}/{}", self.source, event.topic), event.at.unwrap_or(now), payload))
+            (key.len() <= limits::KEY_BYTES)
+                .then(|| (key, format!("{}/{}", self.source, event.topic), event.at.unwrap_or(now), payload))
         };
-        let (keys, names, times, payloads): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = events.into_iter().filter_map(row).collect();
+        let (keys, names, times, payloads): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
+            events.into_iter().filter_map(row).collect();
         let insert = sqlx::query(
             "with heard as (
                  insert into heard_events select $1, * from unnest($2::text[], $3::text[], $4::timestamptz[], $5::text[]) order by 4

@@ -15,7 +15,7 @@ use self::listen::Listener;
 use crate::{Engine, Error, Result, config::Choreography, sources::Job, watched::Watched};
 
 const EVERY: Duration = Duration::from_secs(2);
-const KEYS_AT_ONCE: i64 = 2000;
+const KEYS_AT_ONCE: i64 = 500;
 
 struct Dance {
     settings: Choreography,
@@ -29,11 +29,15 @@ impl Engine {
     pub(crate) async fn begin_watching_choreographies(&self) -> Result<()> {
         for settings in &self.config.choreographies {
             let steps = settings.expected().map_err(Error::Internal)?;
-            let sources: BTreeSet<&str> = steps.iter().flat_map(Expected::names).filter_map(|event| Some(event.split_once('/')?.0)).collect();
+            let sources: BTreeSet<&str> =
+                steps.iter().flat_map(Expected::names).filter_map(|event| Some(event.split_once('/')?.0)).collect();
             let listeners = sources.into_iter().map(|source| Listener::new(source, &steps)).collect();
             let watched = self.watched_flow(model::ids::EVENTS_SOURCE, &settings.flow, settings.content()).await?;
-            let Some(first) = steps.first().and_then(|step| self.sources.get(step.event.split_once('/')?.0)) else { continue };
-            let dance = Arc::new(Mutex::new(Dance { settings: settings.clone(), steps: steps.clone(), watched, listeners }));
+            let Some(first) = steps.first().and_then(|step| self.sources.get(step.event.split_once('/')?.0)) else {
+                continue;
+            };
+            let dance =
+                Arc::new(Mutex::new(Dance { settings: settings.clone(), steps: steps.clone(), watched, listeners }));
             self.every_on_one_node(first, Job::WatchWorkflows, EVERY, move |engine, _| {
                 let dance = dance.clone();
                 async move {
@@ -52,11 +56,22 @@ impl Engine {
         for listener in &mut dance.listeners {
             fault = fault.or(listener.listen(self, settings).await.err());
         }
-        // While an outbox cannot be read, an event that has not been heard may well be there, so none is called missing.
-        let due = sqlx::query_as("select key, wakes from awaited where flow = $1 and (due_at is null or $2 and due_at <= $3) limit $4");
-        let due = due.bind(&settings.flow).bind(fault.is_none()).bind(now).bind(KEYS_AT_ONCE);
-        for (key, wakes) in due.fetch_all(&self.pool).await? {
-            self.assemble(dance, key, wakes, now, fault.is_none()).await?;
+        // An event is called missing only once every outbox has been asked for it by its key.
+        let overdue = sqlx::query_scalar("select key from awaited where flow = $1 and due_at <= $2 limit $3");
+        let mut asked: Vec<String> =
+            overdue.bind(&settings.flow).bind(now).bind(KEYS_AT_ONCE).fetch_all(&self.pool).await?;
+        for listener in &dance.listeners {
+            if fault.is_none() && !asked.is_empty() {
+                fault = listener.ask_for(self, settings, &asked).await.err();
+            }
+        }
+        asked.retain(|_| fault.is_none());
+        let due = sqlx::query_as(
+            "select key, wakes from awaited where flow = $1 and (due_at is null or key = any($2)) limit $3",
+        );
+        for (key, wakes) in due.bind(&settings.flow).bind(&asked).bind(2 * KEYS_AT_ONCE).fetch_all(&self.pool).await? {
+            let may_be_late = asked.contains(&key);
+            self.assemble(dance, key, wakes, now, may_be_late).await?;
         }
         fault.map_or(Ok(()), Err)
     }
@@ -64,10 +79,14 @@ impl Engine {
     /// Works a key's workflow out from its events, and notes when it next needs that.
     async fn assemble(&self, dance: &Dance, key: String, wakes: i64, now: Time, may_be_late: bool) -> Result<()> {
         let flow = &dance.settings.flow;
-        let events = sqlx::query_as("select event, at, payload from heard_events where flow = $1 and key = $2 order by at");
+        let events =
+            sqlx::query_as("select event, at, payload from heard_events where flow = $1 and key = $2 order by at");
         let events: Vec<(String, Time, String)> = events.bind(flow).bind(&key).fetch_all(&self.pool).await?;
         let mut payload = Object::default();
-        events.iter().filter_map(|(.., text)| Json::parse(text).ok().filter(|json| !json.is_too_deep())?.object()).for_each(|fields| payload.extend(fields));
+        events
+            .iter()
+            .filter_map(|(.., text)| Json::parse(text).ok().filter(|json| !json.is_too_deep())?.object())
+            .for_each(|fields| payload.extend(fields));
         let heard: Vec<Heard> = events.into_iter().map(|(event, at, _)| Heard { event, at }).collect();
         let as_of = if may_be_late { now } else { Time::default() };
         let (sighting, late_at) = sighting_of_events(&dance.steps, &heard, payload.into(), as_of).unzip();

@@ -4,8 +4,8 @@ mod alerts;
 mod environment;
 mod service;
 pub mod sink;
-mod watched;
 mod source;
+mod watched;
 
 use std::{
     collections::BTreeMap,
@@ -24,9 +24,9 @@ use model::{
 };
 use serde::Deserialize;
 pub(crate) use service::usual_keys_last;
-pub use watched::{Choreography, Sagas};
 pub use service::{Address, Service};
 pub use source::{DatabaseUrl, Idempotency, IdempotencyColumns, Outbox, OutboxColumns, Source, TableName};
+pub use watched::{Choreography, Sagas};
 
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]

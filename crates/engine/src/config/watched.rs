@@ -70,7 +70,8 @@ impl<'de> Deserialize<'de> for Values {
 
 impl Default for Phases {
     fn default() -> Self {
-        let [forward, compensating, stuck, done] = ["forward", "compensating", "stuck", "done"].map(|name| Values(vec![name.to_owned()]));
+        let [forward, compensating, stuck, done] =
+            ["forward", "compensating", "stuck", "done"].map(|name| Values(vec![name.to_owned()]));
         let [stuck_forward, completed, compensated, resolved] = Default::default();
         Self { forward, compensating, stuck, stuck_forward, done, completed, compensated, resolved }
     }
@@ -109,13 +110,20 @@ impl Sagas {
             Value::Object(keys) => described(keys, &[], json!("POST row")),
             name => described(&Map::from_iter([("name".to_owned(), name.clone())]), &[], json!("POST row")),
         };
-        content(&self.flow, &self.rest, &["table", "columns", "phases", "wake"], self.steps.iter().map(step).collect::<Result<_, _>>()?)
+        content(
+            &self.flow,
+            &self.rest,
+            &["table", "columns", "phases", "wake"],
+            self.steps.iter().map(step).collect::<Result<_, _>>()?,
+        )
     }
 }
 
 impl Choreography {
     pub fn expected(&self) -> Result<Vec<Expected>, String> {
-        let read = |keys: &Map<String, Value>| Expected::deserialize(keys).map_err(|error| model::document::reword(&error.to_string()));
+        let read = |keys: &Map<String, Value>| {
+            Expected::deserialize(keys).map_err(|error| model::document::reword(&error.to_string()))
+        };
         self.steps.iter().map(read).collect()
     }
 
@@ -141,7 +149,10 @@ fn check_keys<'a>(keys: &Map<String, Value>, known: impl Iterator<Item = &'a &'a
 fn described(keys: &Map<String, Value>, others: &[&str], undo: Value) -> Result<Value, String> {
     const OF_A_STEP: [&str; 3] = ["name", "title", "says"];
     check_keys(keys, OF_A_STEP.iter().chain(others))?;
-    let kept = keys.iter().filter(|(key, _)| OF_A_STEP.contains(&key.as_str())).map(|(key, value)| (key.clone(), value.clone()));
+    let kept = keys
+        .iter()
+        .filter(|(key, _)| OF_A_STEP.contains(&key.as_str()))
+        .map(|(key, value)| (key.clone(), value.clone()));
     Ok(Value::Object(kept.chain([("run".to_owned(), json!("POST source")), ("undo".to_owned(), undo)]).collect()))
 }
 
@@ -151,15 +162,25 @@ fn content(name: &str, keys: &Map<String, Value>, others: &[&str], steps: Vec<Va
         return Err(format!("{name:?} cannot name a flow.\n{NAME_REMEDY}"));
     }
     check_keys(keys, OF_A_FLOW.iter().chain(others).chain(&["flow", "steps"]))?;
-    let flow = Value::Object(keys.clone().into_iter().chain([("name".to_owned(), json!(name)), ("steps".to_owned(), json!(steps))]).collect());
+    let flow = Value::Object(
+        keys.clone()
+            .into_iter()
+            .chain([("name".to_owned(), json!(name)), ("steps".to_owned(), json!(steps))])
+            .collect(),
+    );
     let checked = Flow::check(flow.to_string().as_bytes(), None);
-    checked.map(|checked| checked.content).map_err(|findings| findings.into_iter().map(|found| found.message).take(1).collect())
+    checked
+        .map(|checked| checked.content)
+        .map_err(|findings| findings.into_iter().map(|found| found.message).take(1).collect())
 }
 
 impl super::Config {
     /// The source and name of each.
     pub(crate) fn watched_flows(&self) -> Vec<(&str, &str)> {
-        let tables = self.sources.iter().flat_map(|(name, source)| source.sagas.iter().map(move |sagas| (name.as_str(), sagas.flow.as_str())));
+        let tables = self
+            .sources
+            .iter()
+            .flat_map(|(name, source)| source.sagas.iter().map(move |sagas| (name.as_str(), sagas.flow.as_str())));
         tables.chain(self.choreographies.iter().map(|dance| (model::ids::EVENTS_SOURCE, dance.flow.as_str()))).collect()
     }
 
@@ -174,11 +195,13 @@ impl super::Config {
         };
         for (name, source) in &self.sources {
             for (index, sagas) in source.sagas.iter().enumerate() {
-                check(name, &sagas.flow, sagas.content()).map_err(|message| (item(&["sources", name, "sagas"], index), message))?;
+                check(name, &sagas.flow, sagas.content())
+                    .map_err(|message| (item(&["sources", name, "sagas"], index), message))?;
             }
         }
         for (index, dance) in self.choreographies.iter().enumerate() {
-            let checked = check(model::ids::EVENTS_SOURCE, &dance.flow, dance.content()).and_then(|()| self.check_events(&dance.expected()?));
+            let checked = check(model::ids::EVENTS_SOURCE, &dance.flow, dance.content())
+                .and_then(|()| self.check_events(&dance.expected()?));
             checked.map_err(|message| (item(&["choreographies"], index), message))?;
         }
         Ok(())
@@ -191,10 +214,15 @@ impl super::Config {
 
     fn check_events(&self, steps: &[Expected]) -> Result<(), String> {
         let has_outbox = |event: &&String| {
-            event.split_once('/').and_then(|(source, _)| self.sources.get(source)).is_some_and(|source| source.outbox.is_some())
+            event
+                .split_once('/')
+                .and_then(|(source, _)| self.sources.get(source))
+                .is_some_and(|source| source.outbox.is_some())
         };
         match steps.iter().flat_map(Expected::names).find(|event| !has_outbox(event)) {
-            Some(event) => Err(format!("{event:?} is not an event of a source with an outbox.\nWrite SOURCE/TOPIC, such as orders/order.created.")),
+            Some(event) => Err(format!(
+                "{event:?} is not an event of a source with an outbox.\nWrite SOURCE/TOPIC, such as orders/order.created."
+            )),
             None => Ok(()),
         }
     }

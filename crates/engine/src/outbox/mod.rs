@@ -81,7 +81,11 @@ impl Outbox {
     }
 
     /// After a failure the table is read again, since a change to it may be the cause.
-    pub async fn within<T>(&self, limit: Duration, work: impl AsyncFnOnce(&mut PgConnection) -> Result<T>) -> Result<T> {
+    pub async fn within<T>(
+        &self,
+        limit: Duration,
+        work: impl AsyncFnOnce(&mut PgConnection) -> Result<T>,
+    ) -> Result<T> {
         self.source.within(limit, work).await.inspect_err(|_| *self.table.lock() = None)
     }
 }

@@ -35,17 +35,26 @@ impl Engine {
         let (reason, fixed) = (checked_reason(&request.reason)?, fixed_payload(stored, request)?);
         let changes = fixed.as_ref().map(|fixed| workflow.payload.current().changes_to(fixed)).unwrap_or_default();
         let detail = Detail { op: workflow.current().map(|call| call.op), changes, ..Detail::default() };
-        let audit = |name: &'static str| NewRecord::new(caller, name, stored.subject()).workflow(workflow.id).reason(Some(reason.clone()));
+        let audit = |name: &'static str| {
+            NewRecord::new(caller, name, stored.subject()).workflow(workflow.id).reason(Some(reason.clone()))
+        };
         audit(action.into()).detail(&detail).insert(&mut *self.pool.acquire().await?).await?;
 
-        let written = table.source.within(LIMIT, async |connection| table.write(connection, stored, action, fixed.as_ref()).await).await;
+        let written = table
+            .source
+            .within(LIMIT, async |connection| table.write(connection, stored, action, fixed.as_ref()).await)
+            .await;
         let (at, result) = (self.now(), |name: &'static str| audit(name).detail(json!({ "action": action })));
         let row = match written {
             Ok(Some(row)) => row,
             Ok(None) => {
                 result("row_not_written").insert(&mut *self.pool.acquire().await?).await?;
                 self.refresh(table, std::slice::from_ref(key), LIMIT).await?;
-                return Err(Problem::new(ProblemKind::Stale, "The row has changed since it was last seen, and nothing was written. Look at it again.").into());
+                return Err(Problem::new(
+                    ProblemKind::Stale,
+                    "The row has changed since it was last seen, and nothing was written. Look at it again.",
+                )
+                .into());
             }
             Err(error) => {
                 result("row_write_unknown").insert(&mut *self.pool.acquire().await?).await?;
@@ -53,11 +62,21 @@ impl Engine {
             }
         };
         let step = workflow.current().map(|call| workflow.step(call).name.clone());
-        let entry = Entry { at, kind: action.into(), step, actor: Some(caller.name.clone()), detail: Detail { reason: Some(reason.clone()), ..detail } };
+        let entry = Entry {
+            at,
+            kind: action.into(),
+            step,
+            actor: Some(caller.name.clone()),
+            detail: Detail { reason: Some(reason.clone()), ..detail },
+        };
         let see = |before: &model::machine::Workflow| {
             let sighting = table.saga_row(row).sighting(before, at);
             // With no phase to write, only our side closes. It stays closed until the row changes.
-            Some(if action == Action::Resolve { Sighting::closing(before, Seen { as_is: None, ..sighting.seen }) } else { sighting })
+            Some(if action == Action::Resolve {
+                Sighting::closing(before, Seen { as_is: None, ..sighting.seen })
+            } else {
+                sighting
+            })
         };
         self.record_sighting(&table.watched, key, Some(Remark { entry, audit: result("row_written") }), see).await?;
         table.wake(key, action).await;
@@ -66,11 +85,16 @@ impl Engine {
 }
 
 fn fixed_payload(stored: &Stored, request: &ActionRequest) -> Result<Option<Json>, Problem> {
-    let Some(patch) = request.patch.as_ref().filter(|patch| patch.object().is_none_or(|members| !members.is_empty())) else { return Ok(None) };
+    let Some(patch) = request.patch.as_ref().filter(|patch| patch.object().is_none_or(|members| !members.is_empty()))
+    else {
+        return Ok(None);
+    };
     patch.check_as_payload("The patch")?;
     let payload = stored.workflow.payload.current();
     if !matches!(request.action, Action::Retry | Action::MarkDone) || !payload.is_object() {
-        return Err(Problem::invalid("Only retry and mark_done take a patch, and only for a payload that is an object. Leave it out."));
+        return Err(Problem::invalid(
+            "Only retry and mark_done take a patch, and only for a payload that is an object. Leave it out.",
+        ));
     }
     let fixed = payload.patched(patch);
     fixed.check_as_payload("The fixed payload").map(|()| Some(fixed))
@@ -78,27 +102,56 @@ fn fixed_payload(stored: &Stored, request: &ActionRequest) -> Result<Option<Json
 
 impl SagaTable {
     /// Returns the row as it then is, or nothing if it had moved.
-    async fn write(&self, connection: &mut PgConnection, stored: &Stored, action: Action, fixed: Option<&Json>) -> Result<Option<Row>> {
+    async fn write(
+        &self,
+        connection: &mut PgConnection,
+        stored: &Stored,
+        action: Action,
+        fixed: Option<&Json>,
+    ) -> Result<Option<Row>> {
         let (shape, (phase, steps)) = (self.shape(connection).await?, stored.workflow.row_after(action));
         let value = self.settings.phases.all().find(|(known, _)| *known == phase).map(|(_, value)| value);
         let (table, step, column) = (&shape.table, &shape.step, &shape.phase);
-        let mut changes = vec![format!("{column} = $3::text::{}", column.type_name), format!("{step} = {step} + {steps}")];
-        changes.extend(shape.last_error.iter().filter(|_| matches!(action, Action::Retry | Action::MarkDone)).map(|error| format!("{error} = null")));
+        let mut changes =
+            vec![format!("{column} = $3::text::{}", column.type_name), format!("{step} = {step} + {steps}")];
+        changes.extend(
+            shape
+                .last_error
+                .iter()
+                .filter(|_| matches!(action, Action::Retry | Action::MarkDone))
+                .map(|error| format!("{error} = null")),
+        );
         if fixed.is_some() {
-            let payload = shape.payload.as_ref().ok_or_else(|| Problem::invalid("The table has no payload column to fix. Map `payload`."))?;
+            let payload = shape
+                .payload
+                .as_ref()
+                .ok_or_else(|| Problem::invalid("The table has no payload column to fix. Map `payload`."))?;
             changes.push(format!("{payload} = $4::text::{}", payload.type_name));
         }
         let unmoved = format!("{} and {} = $2", shape.is_among(), shape.digest);
         let statement = match value {
-            Some(_) => format!("update {table} set {} where {unmoved} returning {}", changes.join(", "), shape.columns()),
+            Some(_) => {
+                format!("update {table} set {} where {unmoved} returning {}", changes.join(", "), shape.columns())
+            }
             None if action == Action::Resolve => format!("select {} from {table} where {unmoved}", shape.columns()),
-            None => return Err(Problem::invalid("`phases` has no value for the phase that this action writes. Name one.").into()),
+            None => {
+                return Err(
+                    Problem::invalid("`phases` has no value for the phase that this action writes. Name one.").into()
+                );
+            }
         };
         let digest = stored.workflow.state.seen.as_ref().map(|seen| &seen.digest);
-        let query = sqlx::query_as(AssertSqlSafe(statement)).bind([&stored.header.key]).bind(digest).bind(value).bind(fixed.map(Json::as_str));
+        let query = sqlx::query_as(AssertSqlSafe(statement))
+            .bind([&stored.header.key])
+            .bind(digest)
+            .bind(value)
+            .bind(fixed.map(Json::as_str));
         let mut rows: Vec<Row> = query.fetch_all(connection).await?;
         if rows.len() > 1 {
-            return Err(shape.table.unfit(format!("has several rows with one {}, so nothing was written. Map `id` to a unique column.", shape.id)));
+            return Err(shape.table.unfit(format!(
+                "has several rows with one {}, so nothing was written. Map `id` to a unique column.",
+                shape.id
+            )));
         }
         Ok(rows.pop())
     }
@@ -107,7 +160,9 @@ impl SagaTable {
     async fn wake(&self, key: &str, action: Action) {
         let Some(address) = &self.settings.wake else { return };
         let body = json!({ "flow": self.settings.flow, "key": key, "action": action });
-        let call = async { plain_client().build()?.post(address.0.clone()).json(&body).timeout(LIMIT).send().await?.error_for_status() };
+        let call = async {
+            plain_client().build()?.post(address.0.clone()).json(&body).timeout(LIMIT).send().await?.error_for_status()
+        };
         if let Err(error) = call.await {
             tracing::warn!(source = self.source.name, error = describe(error), "the runner was not woken");
         }

@@ -20,7 +20,8 @@ impl Engine {
         keys.sort();
         keys.dedup();
         // One spelling at a time, since one that cannot be an id would fail the others with it.
-        let looks = self.saga_tables().iter().flat_map(|table| keys.chunks(1).map(|key| self.refresh(table, key, PATIENCE)));
+        let looks =
+            self.saga_tables().iter().flat_map(|table| keys.chunks(1).map(|key| self.refresh(table, key, PATIENCE)));
         let _ = tokio::time::timeout(PATIENCE, join_all(looks.collect::<Vec<_>>())).await;
     }
 }

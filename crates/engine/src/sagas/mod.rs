@@ -21,7 +21,9 @@ impl Engine {
     }
 
     pub(crate) fn saga_table_of(&self, stored: &Stored) -> Option<&Arc<SagaTable>> {
-        let is_its = |table: &&Arc<SagaTable>| table.source.name == stored.header.source && table.settings.flow == stored.workflow.flow.name;
+        let is_its = |table: &&Arc<SagaTable>| {
+            table.source.name == stored.header.source && table.settings.flow == stored.workflow.flow.name
+        };
         self.saga_tables().iter().find(is_its)
     }
 }

@@ -42,15 +42,28 @@ pub(super) struct Row {
 impl SagaTable {
     pub(super) async fn shape(&self, connection: &mut PgConnection) -> Result<Shape> {
         let (table, names) = (self.source.table(connection, &self.settings.table).await?, &self.settings.columns);
-        let (id, step, phase) = (table.column("id", &names.id)?, table.column("step", &names.step)?, table.column("phase", &names.phase)?);
+        let (id, step, phase) =
+            (table.column("id", &names.id)?, table.column("step", &names.step)?, table.column("phase", &names.phase)?);
         if step.kind != Kind::Number {
-            return Err(table.unfit(format!("has {step} of type {}. Map `step` to a count of finished steps, in a view if need be.", step.type_name)));
+            return Err(table.unfit(format!(
+                "has {step} of type {}. Map `step` to a count of finished steps, in a view if need be.",
+                step.type_name
+            )));
         }
-        let (payload, last_error) = (table.optional_column("payload", &names.payload)?, table.optional_column("last_error", &names.last_error)?);
-        let shown: Vec<String> = [&step, &phase].into_iter().chain(&payload).chain(&last_error).map(|column| format!("{column}::text")).collect();
+        let (payload, last_error) = (
+            table.optional_column("payload", &names.payload)?,
+            table.optional_column("last_error", &names.last_error)?,
+        );
+        let shown: Vec<String> = [&step, &phase]
+            .into_iter()
+            .chain(&payload)
+            .chain(&last_error)
+            .map(|column| format!("{column}::text"))
+            .collect();
 
         use RowPhase::*;
-        let ended = self.settings.phases.all().filter(|(phase, _)| matches!(phase, Done | Completed | Compensated | Resolved));
+        let ended =
+            self.settings.phases.all().filter(|(phase, _)| matches!(phase, Done | Completed | Compensated | Resolved));
         // The default `done` is no value of an enum that lacks it, nor of a number.
         let literals = sqlx::query_scalar(
             "select quote_literal(value) from unnest($1::text[]) value join pg_type t on t.oid = $2::regtype
@@ -60,7 +73,9 @@ impl SagaTable {
         let literals = literals.bind(ended.map(|(_, value)| value).collect::<Vec<_>>()).bind(&phase.type_name);
         let literals: Vec<String> = literals.fetch_all(connection).await?;
         if literals.is_empty() {
-            return Err(table.unfit(format!("can hold none of the ended `phases` in {phase}. Name the values that it has.")));
+            return Err(
+                table.unfit(format!("can hold none of the ended `phases` in {phase}. Name the values that it has."))
+            );
         }
         Ok(Shape {
             created_at: table.optional_time("created_at", &names.created_at)?,
@@ -77,9 +92,15 @@ impl SagaTable {
 
     pub(super) fn saga_row(&self, row: Row) -> SagaRow {
         let as_is = |value: Option<String>| value.unwrap_or_else(|| "null".to_owned());
-        let parsed = |text: &String| Json::parse(text).ok().filter(|json| !json.is_too_deep()).unwrap_or_else(|| Json::of(text));
+        let parsed =
+            |text: &String| Json::parse(text).ok().filter(|json| !json.is_too_deep()).unwrap_or_else(|| Json::of(text));
         SagaRow {
-            phase: self.settings.phases.all().find(|(_, value)| Some(*value) == row.phase.as_deref()).map(|(phase, _)| phase),
+            phase: self
+                .settings
+                .phases
+                .all()
+                .find(|(_, value)| Some(*value) == row.phase.as_deref())
+                .map(|(phase, _)| phase),
             as_is: format!("phase {}, step {}", as_is(row.phase), as_is(row.step.map(|step| step.to_string()))),
             payload: row.payload.as_ref().map_or_else(|| Json::of(&serde_json::Map::new()), parsed),
             error: row.error.filter(|error| !error.trim().is_empty()),
@@ -97,7 +118,8 @@ impl Shape {
         let payload = self.payload.as_ref().map_or("null::text".to_owned(), |payload| {
             format!("case when octet_length({payload}::text) > {} then 'The payload is over 1 MiB.' else {payload}::text end", limits::PAYLOAD_BYTES)
         });
-        let error = self.last_error.as_ref().map_or("null::text".to_owned(), |error| format!("left({error}::text, 2000)"));
+        let error =
+            self.last_error.as_ref().map_or("null::text".to_owned(), |error| format!("left({error}::text, 2000)"));
         let created_at = self.created_at.as_deref().unwrap_or("null::timestamptz");
         format!(
             "{id}::text as key, {digest} as digest, {step}::int8 as step, {phase}::text as phase, {payload} as payload, {error} as error,
@@ -115,7 +137,9 @@ impl Shape {
         let select = format!("select {} from {} where {}", self.columns(), self.table, self.is_among());
         let mut savepoint = connection.begin().await?;
         match sqlx::query_as(AssertSqlSafe(select)).bind(keys).fetch_all(&mut *savepoint).await {
-            Err(sqlx::Error::Database(error)) if error.code().is_some_and(|code| ["22P02", "22003"].contains(&&*code)) => {
+            Err(sqlx::Error::Database(error))
+                if error.code().is_some_and(|code| ["22P02", "22003"].contains(&&*code)) =>
+            {
                 savepoint.rollback().await?;
                 Ok(Vec::new())
             }

@@ -29,7 +29,9 @@ type Digests = HashMap<String, String>;
 impl Engine {
     pub(crate) async fn begin_watching_sagas(&self) -> Result<()> {
         let mut tables = Vec::new();
-        for (source, settings) in self.sources.values().flat_map(|source| source.config.sagas.iter().map(move |sagas| (source, sagas))) {
+        for (source, settings) in
+            self.sources.values().flat_map(|source| source.config.sagas.iter().map(move |sagas| (source, sagas)))
+        {
             let watched = self.watched_flow(&source.name, &settings.flow, settings.content()).await?;
             tables.push(Arc::new(SagaTable { source: source.clone(), settings: settings.clone(), watched }));
         }
@@ -48,7 +50,13 @@ impl Engine {
         let known = sqlx::query_as(
             "select key, o.state::json #>> '{seen,digest}' from open_workflows o join workflows w using (id) where source = $1 and flow = $2",
         );
-        let known: Digests = known.bind(&table.source.name).bind(&table.settings.flow).fetch_all(&self.pool).await?.into_iter().collect();
+        let known: Digests = known
+            .bind(&table.source.name)
+            .bind(&table.settings.flow)
+            .fetch_all(&self.pool)
+            .await?
+            .into_iter()
+            .collect();
         let searches = *next_search.lock() <= Instant::now();
         let read = async |connection: &mut PgConnection| {
             let (shape, began) = (table.shape(connection).await?, Instant::now());
@@ -72,22 +80,30 @@ impl Engine {
         for keys in keys.chunks(ROWS_AT_ONCE) {
             self.refresh(table, keys, LIMIT).await?;
         }
-        let too_many = (found.len() >= MOST_OPEN).then(|| format!("Only {MOST_OPEN} open rows are watched. Check that `phases` names every ended one."));
+        let too_many = (found.len() >= MOST_OPEN)
+            .then(|| format!("Only {MOST_OPEN} open rows are watched. Check that `phases` names every ended one."));
         Ok(too_many.or(advice))
     }
 
     /// Records these rows as they are now. One that was open and is no longer there has been deleted.
     pub(super) async fn refresh(&self, table: &SagaTable, keys: &[String], limit: Duration) -> Result<()> {
         let at = self.now();
-        let rows = table.source.within(limit, async |connection| table.shape(connection).await?.rows(connection, keys).await).await?;
+        let rows = table
+            .source
+            .within(limit, async |connection| table.shape(connection).await?.rows(connection, keys).await)
+            .await?;
         for key in keys.iter().filter(|key| !rows.iter().any(|row| row.key == **key)) {
             let seen = Seen { at, is_deleted: true, has_gaps: true, ..Seen::default() };
             let is_open = |before: &model::machine::Workflow| before.is_watched() && !before.status().has_ended();
-            self.record_sighting(&table.watched, key, None, |before| is_open(before).then(|| Sighting::closing(before, seen))).await?;
+            self.record_sighting(&table.watched, key, None, |before| {
+                is_open(before).then(|| Sighting::closing(before, seen))
+            })
+            .await?;
         }
         for row in rows.into_iter().filter(|row| row.key.len() <= limits::KEY_BYTES) {
             let key = row.key.clone();
-            self.record_sighting(&table.watched, &key, None, |before| Some(table.saga_row(row).sighting(before, at))).await?;
+            self.record_sighting(&table.watched, &key, None, |before| Some(table.saga_row(row).sighting(before, at)))
+                .await?;
         }
         Ok(())
     }
@@ -96,7 +112,11 @@ impl Engine {
 /// Of these rows, or else of all that are open.
 async fn digests(connection: &mut PgConnection, shape: &Shape, keys: Option<Vec<&String>>) -> Result<Digests> {
     let Shape { table, id, digest, is_open, .. } = shape;
-    let condition = if keys.is_some() { shape.is_among() } else { format!("{is_open} and {id} is not null and $1::text[] is null") };
+    let condition = if keys.is_some() {
+        shape.is_among()
+    } else {
+        format!("{is_open} and {id} is not null and $1::text[] is null")
+    };
     let select = format!("select {id}::text, {digest} from {table} where {condition} limit {MOST_OPEN}");
     Ok(sqlx::query_as(AssertSqlSafe(select)).bind(keys).fetch_all(connection).await?.into_iter().collect())
 }

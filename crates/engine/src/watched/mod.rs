@@ -19,7 +19,12 @@ impl Engine {
     }
 
     /// Stores a watched flow. Its versions count down from -1, apart from those of a flow of ours with the same name.
-    pub(crate) async fn watched_flow(&self, source: &str, name: &str, content: Result<String, String>) -> Result<Watched> {
+    pub(crate) async fn watched_flow(
+        &self,
+        source: &str,
+        name: &str,
+        content: Result<String, String>,
+    ) -> Result<Watched> {
         let content = content.map_err(crate::Error::Internal)?;
         let mut tx = self.pool.begin().await?;
         sqlx::query("select pg_advisory_xact_lock(hashtext('sagadesk.watched'))").execute(&mut *tx).await?;
@@ -51,19 +56,28 @@ impl Engine {
     /// What a watched workflow offers depends on its source's configuration, which the state does not know.
     pub(crate) fn offer_actions(&self, caller: &Caller, stored: &Stored, view: &mut WorkflowView) {
         let verdicts = || Action::VARIANTS.iter().map(|&action| (action, self.allows(stored, action)));
-        view.actions = verdicts().filter(|(_, verdict)| verdict.is_ok() && caller.may(Right::Act)).map(|(action, _)| action).collect();
+        view.actions = verdicts()
+            .filter(|(_, verdict)| verdict.is_ok() && caller.may(Right::Act))
+            .map(|(action, _)| action)
+            .collect();
         if let Some(situation) = &mut view.situation {
-            situation.unavailable = verdicts().filter_map(|(action, verdict)| Some(Unavailable { action, why: verdict.err()? })).collect();
+            situation.unavailable =
+                verdicts().filter_map(|(action, verdict)| Some(Unavailable { action, why: verdict.err()? })).collect();
         }
     }
 
     /// How the last look at each saga table and choreography went.
     pub async fn watches(&self, caller: &Caller) -> Result<Vec<WatchHealth>> {
         caller.require(Right::Read)?;
-        let rows: Vec<(String, String, _, _, _)> = sqlx::query_as("select source, flow, looked_at, down, advice from watches order by 1, 2").fetch_all(&self.pool).await?;
+        let rows: Vec<(String, String, _, _, _)> =
+            sqlx::query_as("select source, flow, looked_at, down, advice from watches order by 1, 2")
+                .fetch_all(&self.pool)
+                .await?;
         let configured = self.config.watched_flows();
         let rows = rows.into_iter().filter(|(source, flow, ..)| configured.contains(&(source, flow)));
-        Ok(rows.map(|(source, flow, looked_at, down, advice)| WatchHealth { source, flow, looked_at, down, advice }).collect())
+        Ok(rows
+            .map(|(source, flow, looked_at, down, advice)| WatchHealth { source, flow, looked_at, down, advice })
+            .collect())
     }
 
     /// Keeps how a look went, with any advice that it gave. A fault or advice is logged when it first appears.

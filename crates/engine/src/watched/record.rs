@@ -53,7 +53,10 @@ impl Engine {
         let mut before = self.last_seen(&mut tx, watched, key).await?;
         let known = before.workflow.state.seen.clone();
         let is_news = |sighting: &Sighting| {
-            remark.is_some() || known.as_ref().is_none_or(|known| known.digest != sighting.seen.digest && known.at <= sighting.seen.at)
+            remark.is_some()
+                || known
+                    .as_ref()
+                    .is_none_or(|known| known.digest != sighting.seen.digest && known.at <= sighting.seen.at)
         };
         let Some(sighting) = see(&before.workflow).filter(is_news) else { return Ok(()) };
         if before.is_new() {
@@ -89,19 +92,34 @@ impl Engine {
         let row: Option<(Uuid, Time, String, String)> =
             query.bind(&watched.flow.name).bind(key).bind(&watched.source).fetch_optional(connection).await?;
         let (fence, id, started_at, payload, mut state) = match row {
-            Some((id, started_at, payload, state)) => (1, id, started_at, Json::parse(&payload)?, serde_json::from_str(&state)?),
+            Some((id, started_at, payload, state)) => {
+                (1, id, started_at, Json::parse(&payload)?, serde_json::from_str(&state)?)
+            }
             None => (0, Uuid::now_v7(), self.now(), Json::null(), State::default()),
         };
         state.calls.retain(|call| watched.flow.steps.get(call.step).is_some_and(|step| step.call(call.op).is_some()));
-        let workflow = Workflow { id: WorkflowId(id), flow: watched.flow.clone(), state, payload: Payload::new(payload, Vec::new()) };
-        let header = Header { source: watched.source.clone(), version: watched.version, key: key.to_owned(), started_at };
+        let workflow = Workflow {
+            id: WorkflowId(id),
+            flow: watched.flow.clone(),
+            state,
+            payload: Payload::new(payload, Vec::new()),
+        };
+        let header =
+            Header { source: watched.source.clone(), version: watched.version, key: key.to_owned(), started_at };
         let trace = Trace::new(None, workflow.id);
         Ok(Stored { workflow, header: Arc::new(header), trace, traceparent: None, fence, owner: None, late_at: None })
     }
 }
 
 /// Returns the workflow's open case. Unlike ours, a watched workflow can come back after it has ended.
-async fn store(connection: &mut PgConnection, write: &Write, version: i32, payload: &Json, first_seen: bool, late_at: Time) -> Result<Option<i64>> {
+async fn store(
+    connection: &mut PgConnection,
+    write: &Write,
+    version: i32,
+    payload: &Json,
+    first_seen: bool,
+    late_at: Time,
+) -> Result<Option<i64>> {
     let query = sqlx::query_scalar(
         "with kept as (
              insert into workflows (id, source, flow, version, key, status, started_at, ended_at, payload, state, first_seen)
@@ -119,7 +137,11 @@ async fn store(connection: &mut PgConnection, write: &Write, version: i32, paylo
          select (table ended union all table open)",
     );
     let query = query.bind(write.id).bind(&write.header.source).bind(&write.flow).bind(version).bind(&write.header.key);
-    let query = query.bind(<&str>::from(write.status)).bind(write.header.started_at).bind(write.ended_at).bind(payload.as_str());
+    let query = query
+        .bind(<&str>::from(write.status))
+        .bind(write.header.started_at)
+        .bind(write.ended_at)
+        .bind(payload.as_str());
     let query = query.bind(&write.state).bind(first_seen).bind(&write.step).bind(&write.cause).bind(late_at);
     Ok(query.fetch_one(connection).await?)
 }

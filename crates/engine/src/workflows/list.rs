@@ -81,7 +81,11 @@ impl Engine {
         }
         let watched = self.config.watched_flows().into_iter().map(|(source, _)| source);
         let sources: std::collections::BTreeSet<&str> = watched.chain([OWN_SOURCE]).collect();
-        Ok(Facets { counts, flows: self.flow_names().await?, sources: sources.into_iter().map(str::to_owned).collect() })
+        Ok(Facets {
+            counts,
+            flows: self.flow_names().await?,
+            sources: sources.into_iter().map(str::to_owned).collect(),
+        })
     }
 
     async fn summaries(

@@ -48,7 +48,7 @@ pub enum CaseAction {
     /// Keeps it out of the queue for a time. Its escalation goes on.
     Snooze,
     Wake,
-    /// Only for a case about an ended workflow; any other closes by itself.
+    /// Only for a case about an ended or a watched workflow; any other closes by itself.
     Close,
 }
 

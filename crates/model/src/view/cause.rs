@@ -33,15 +33,16 @@ impl Cause {
             ..Self::default()
         };
         match (&workflow.state.stop, workflow.failure()) {
-            (None | Some(Stop::OutOfTime | Stop::UndoRefused | Stop::NoWayBack | Stop::Paused | Stop::RunnerStopped), Some(failure)) => {
-                Some(Self {
-                    refused: failure.verdict == Verdict::Refused,
-                    status: failure.status,
-                    fault: failure.fault,
-                    error: Self::generalise(&crate::privacy::Mask::of(workflow).text(&failure.summary)),
-                    ..place
-                })
-            }
+            (
+                None | Some(Stop::OutOfTime | Stop::UndoRefused | Stop::NoWayBack | Stop::Paused | Stop::RunnerStopped),
+                Some(failure),
+            ) => Some(Self {
+                refused: failure.verdict == Verdict::Refused,
+                status: failure.status,
+                fault: failure.fault,
+                error: Self::generalise(&crate::privacy::Mask::of(workflow).text(&failure.summary)),
+                ..place
+            }),
             (stop, _) => stop.clone().map(|stop| Self { stop: Some(stop), ..place }),
         }
     }

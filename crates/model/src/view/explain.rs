@@ -71,7 +71,11 @@ impl Workflow {
             unavailable: Action::VARIANTS.iter().filter_map(unavailable).collect(),
             late_at: None,
             case: None,
-            watch: self.state.seen.clone().map(|seen| super::Watch { first_seen: seen.first_seen, as_is: seen.as_is, is_deleted: seen.is_deleted }),
+            watch: self.state.seen.clone().map(|seen| super::Watch {
+                first_seen: seen.first_seen,
+                as_is: seen.as_is,
+                is_deleted: seen.is_deleted,
+            }),
             notes: Vec::new(),
             masked: Vec::new(),
         }
@@ -110,8 +114,14 @@ impl Workflow {
         let (state, says) = match (self.state.call(index, Op::Run), self.state.call(index, Op::Undo)) {
             (_, Some(undo)) if undo.is_done() => (StepState::Undone, &step.says.undone),
             (Some(run), _) if run.is_done() => (StepState::Done, &step.says.done),
-            (None, _) if seen.is_some_and(|seen| seen.as_is.is_some() || seen.is_deleted) => (StepState::InDoubt, &step.says.unsure),
-            (None, _) if seen.is_some_and(|seen| seen.has_gaps) && self.state.phase != crate::machine::Phase::Forward => (StepState::Cleared, &None),
+            (None, _) if seen.is_some_and(|seen| seen.as_is.is_some() || seen.is_deleted) => {
+                (StepState::InDoubt, &step.says.unsure)
+            }
+            (None, _)
+                if seen.is_some_and(|seen| seen.has_gaps) && self.state.phase != crate::machine::Phase::Forward =>
+            {
+                (StepState::Cleared, &None)
+            }
             (Some(run), _) if run.in_doubt || run.progress == Progress::InFlight && run.failure.is_none() => {
                 (StepState::InDoubt, &step.says.unsure)
             }

@@ -18,5 +18,6 @@ pub use outbox::{
     Capture, Heartbeat, Message, MessageAction, MessageFilter, MessageRequest, MessageState, OutboxHealth, Slot,
 };
 pub use workflow::{
-    CallState, CallView, Fact, Header, Situation, StepState, StepView, Unavailable, UndoPlan, Watch, WatchHealth, WorkflowView,
+    CallState, CallView, Fact, Header, Situation, StepState, StepView, Unavailable, UndoPlan, Watch, WatchHealth,
+    WorkflowView,
 };

@@ -40,15 +40,23 @@ pub struct Heard {
 }
 
 /// `None` until one of the expected events is heard. Also gives the time at which the next event will be late.
-pub fn sighting_of_events(steps: &[Expected], heard: &[Heard], payload: Json, now: Time) -> Option<(Sighting, Option<Time>)> {
-    let first = |event: Option<&String>| heard.iter().filter(|heard| Some(&heard.event) == event).map(|heard| heard.at).min();
+pub fn sighting_of_events(
+    steps: &[Expected],
+    heard: &[Heard],
+    payload: Json,
+    now: Time,
+) -> Option<(Sighting, Option<Time>)> {
+    let first =
+        |event: Option<&String>| heard.iter().filter(|heard| Some(&heard.event) == event).map(|heard| heard.at).min();
     let times: Vec<Time> = steps.iter().flat_map(Expected::names).filter_map(|name| first(Some(name))).collect();
     let (started_at, latest) = (*times.iter().min()?, *times.iter().max()?);
-    let (done, undone) = (|step: usize| first(Some(&steps[step].event)), |step: usize| first(steps[step].undone_by.as_ref()));
+    let (done, undone) =
+        (|step: usize| first(Some(&steps[step].event)), |step: usize| first(steps[step].undone_by.as_ref()));
     let is_undoing = (0..steps.len()).any(|step| undone(step).or(first(steps[step].failed_by.as_ref())).is_some());
 
     let runs = (0..steps.len()).filter_map(|step| Some((step, Op::Run, Some(done(step)?))));
-    let finished = runs.chain((0..steps.len()).rev().filter_map(|step| Some((step, Op::Undo, Some(undone(step)?))))).collect();
+    let finished =
+        runs.chain((0..steps.len()).rev().filter_map(|step| Some((step, Op::Undo, Some(undone(step)?))))).collect();
     let awaited = match is_undoing {
         false => (0..steps.len()).find(|&step| done(step).is_none()).map(|step| (step, Op::Run, &steps[step].event)),
         true => (0..steps.len())

@@ -16,9 +16,11 @@ pub fn observe(before: &Workflow, sighting: Sighting) -> Decision {
     let mut calls: Vec<Call> = Vec::new();
     let mut begin = |step: usize, op: Op, progress: Progress, ended_at: Option<Time>| {
         let known = before.state.call(step, op);
-        let after_last = calls.last().and_then(|last| last.ended_at).or(sighting.started_at.filter(|_| calls.is_empty()));
+        let after_last =
+            calls.last().and_then(|last| last.ended_at).or(sighting.started_at.filter(|_| calls.is_empty()));
         let started_at = known.map_or(after_last.or((!is_first).then_some(now)), |call| call.started_at);
-        let ended_at = ended_at.or(known.filter(|call| call.is_done()).map_or((!is_first).then_some(now), |call| call.ended_at));
+        let ended_at =
+            ended_at.or(known.filter(|call| call.is_done()).map_or((!is_first).then_some(now), |call| call.ended_at));
         let ended_at = ended_at.filter(|_| progress == Progress::Done);
         let started_at = started_at.map(|at| at.min(ended_at.unwrap_or(at)));
         calls.push(Call { progress, started_at, ended_at, ..Call::new(step, op, 0, now) });
@@ -33,9 +35,18 @@ pub fn observe(before: &Workflow, sighting: Sighting) -> Decision {
 
     let mut seen = sighting.seen;
     seen.first_seen = before.state.seen.as_ref().map_or(sighting.started_at.is_none(), |seen| seen.first_seen);
-    let state = State { revision: before.state.revision + 1, phase: sighting.phase, stop: sighting.stop, calls, seen: Some(seen) };
+    let state = State {
+        revision: before.state.revision + 1,
+        phase: sighting.phase,
+        stop: sighting.stop,
+        calls,
+        seen: Some(seen),
+    };
     let workflow = Workflow { state, payload: Payload::new(sighting.payload, Vec::new()), ..before.clone() };
-    let records = news(before, &workflow, sighting.started_at, now).into_iter().map(|entry| Record { entry, edit: None }).collect();
+    let records = news(before, &workflow, sighting.started_at, now)
+        .into_iter()
+        .map(|entry| Record { entry, edit: None })
+        .collect();
     Decision { workflow, records, request: None }
 }
 
@@ -55,7 +66,9 @@ fn news(before: &Workflow, after: &Workflow, started_at: Option<Time>, now: Time
     if is_first {
         entries.push(started_at.map_or_else(|| plain(now, EntryKind::FirstSeen), |at| plain(at, EntryKind::Began)));
     }
-    for call in after.state.calls.iter().filter(|call| !before.state.call(call.step, call.op).is_some_and(Call::is_done)) {
+    for call in
+        after.state.calls.iter().filter(|call| !before.state.call(call.step, call.op).is_some_and(Call::is_done))
+    {
         let kind = if call.op == Op::Undo { EntryKind::Undone } else { EntryKind::Done };
         entries.extend(call.ended_at.map(|at| entry(at, kind, Some(call), Detail::default())));
     }
@@ -63,12 +76,18 @@ fn news(before: &Workflow, after: &Workflow, started_at: Option<Time>, now: Time
     if after.state.phase == Phase::Undoing && before.state.phase != Phase::Undoing && !is_first {
         entries.push(plain(now, EntryKind::Compensating));
     }
-    let place = |workflow: &Workflow| workflow.current().filter(|call| call.failure.is_some()).map(|call| (call.step, call.op));
+    let place =
+        |workflow: &Workflow| workflow.current().filter(|call| call.failure.is_some()).map(|call| (call.step, call.op));
     if place(after).is_some() && place(after) != place(before) {
         entries.push(entry(now, EntryKind::Failed, after.current(), failure.clone()));
     }
     if after.state.stop.is_some() && after.state.stop != before.state.stop {
-        entries.push(entry(now, EntryKind::Stuck, after.current(), Detail { stop: after.state.stop.clone(), ..failure }));
+        entries.push(entry(
+            now,
+            EntryKind::Stuck,
+            after.current(),
+            Detail { stop: after.state.stop.clone(), ..failure },
+        ));
     }
     let is_deleted = after.state.seen.as_ref().is_some_and(|seen| seen.is_deleted);
     let ending = match after.status() {
@@ -80,7 +99,8 @@ fn news(before: &Workflow, after: &Workflow, started_at: Option<Time>, now: Time
         _ => None,
     };
     // Where the source keeps times, the workflow ended with its last call.
-    let last_call = after.state.calls.iter().filter_map(|call| call.ended_at).max().filter(|_| after.status() != Status::Resolved);
+    let last_call =
+        after.state.calls.iter().filter_map(|call| call.ended_at).max().filter(|_| after.status() != Status::Resolved);
     entries.extend(ending.map(|kind| plain(last_call.unwrap_or(now), kind)));
     entries
 }
@@ -88,7 +108,8 @@ fn news(before: &Workflow, after: &Workflow, started_at: Option<Time>, now: Time
 impl Sighting {
     /// The workflow as it was last seen, but ended where it stood.
     pub fn closing(workflow: &Workflow, seen: super::Seen) -> Self {
-        let finished = workflow.state.calls.iter().filter(|call| call.is_done()).map(|call| (call.step, call.op, call.ended_at));
+        let finished =
+            workflow.state.calls.iter().filter(|call| call.is_done()).map(|call| (call.step, call.op, call.ended_at));
         Self {
             seen,
             started_at: None,

@@ -51,7 +51,8 @@ impl SagaRow {
             (Some(phase @ (Compensating | Stuck)), Some(step)) => Some((step, Phase::Undoing, phase == Stuck)),
             _ => None,
         };
-        let is_unclear = placed.is_none() || (self.phase == Some(Done) && matches!(placed, Some((_, Phase::Ended(Status::Resolved), _))));
+        let is_unclear = placed.is_none()
+            || (self.phase == Some(Done) && matches!(placed, Some((_, Phase::Ended(Status::Resolved), _))));
         let (standing, phase, has_stopped) = placed.unwrap_or((0, Phase::Forward, false));
 
         let done_before = before.state.calls.iter().filter(|call| call.op == Op::Run && call.is_done()).count();

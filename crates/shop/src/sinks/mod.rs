@@ -20,11 +20,11 @@ use axum::{
 };
 pub use message::Message;
 use parking_lot::Mutex;
-use sqlx::PgPool;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use self::switch::Switch;
+use crate::{returns, services::Services};
 
 const DESK_MESSAGES_KEPT: usize = 12;
 
@@ -35,11 +35,11 @@ pub struct Sinks {
     pub switch: Mutex<Switch>,
     /// Newest first.
     pub from_desk: Mutex<VecDeque<Message>>,
-    orders: PgPool,
+    services: Arc<Services>,
 }
 
 impl Sinks {
-    pub async fn start(orders: PgPool, stop: &CancellationToken) -> anyhow::Result<Arc<Self>> {
+    pub async fn start(services: Arc<Services>, stop: &CancellationToken) -> anyhow::Result<Arc<Self>> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await;
         let listener = listener.context("the shop's webhooks cannot listen on loopback")?;
         let sinks = Arc::new(Self {
@@ -47,7 +47,7 @@ impl Sinks {
             secret: format!("shop{:032x}", rand::random::<u128>()),
             switch: Mutex::default(),
             from_desk: Mutex::default(),
-            orders,
+            services,
         });
         let routes = Router::new().route("/hook", post(hook)).route("/desk", post(desk)).with_state(sinks.clone());
         tokio::spawn(
@@ -61,7 +61,11 @@ async fn hook(State(sinks): State<Arc<Sinks>>, message: Message) -> Response {
     if let Some(refusal) = sinks.switch.lock().turns_away(&message) {
         return refusal.into_response();
     }
-    confirmations::consume(&sinks.orders, &message).await.map(|()| StatusCode::NO_CONTENT).into_response()
+    let consumed = tokio::try_join!(
+        confirmations::consume(&sinks.services.orders.pool, &message),
+        returns::react(&sinks.services, &message)
+    );
+    consumed.map(|_| StatusCode::NO_CONTENT).into_response()
 }
 
 async fn desk(State(sinks): State<Arc<Sinks>>, message: Message) -> StatusCode {

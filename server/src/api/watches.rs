@@ -1,0 +1,16 @@
+//! `/watches`.
+
+use axum::{Json, extract::State};
+use engine::Engine;
+use model::view::{Page, WatchHealth};
+
+use super::{bearer::Bearer, problem::ApiError};
+
+/// Read the health of every saga table and choreography
+#[utoipa::path(
+    get, path = "/watches", tag = "workflows", operation_id = "list_watches",
+    responses((status = 200, description = "One item for each watched flow", body = Page<WatchHealth>)),
+)]
+pub async fn list(State(engine): State<Engine>, Bearer(caller): Bearer) -> Result<Json<Page<WatchHealth>>, ApiError> {
+    Ok(Json(engine.watches(&caller).await?.into()))
+}
