@@ -1,0 +1,222 @@
+//! A team's own saga table.
+
+use model::{
+    access::Role,
+    action::Action,
+    problem::ProblemKind,
+    status::Status,
+    timeline::EntryKind,
+    view::{CaseFilter, WorkflowFilter, WorkflowView},
+};
+use sqlx::ConnectOptions;
+
+use crate::harness::{CONFIG, Database, Rig, action, caller, eventually, flow, problem};
+
+const TABLES: &str = include_str!("../../../../end2end/fixtures/own_tables.sql");
+const SAGAS: &str =
+    "table: order_saga, flow: order, steps: [order, payment, reserve, ship], search: [email], wake: SERVICE/wake";
+
+struct Team {
+    rig: Rig,
+    tables: Database,
+}
+
+impl Team {
+    async fn new(settings: &str) -> Self {
+        Self::with(TABLES, settings, SAGAS).await
+    }
+
+    async fn with(setup: &str, settings: &str, sagas: &str) -> Self {
+        let tables = Database::create().await;
+        tables.execute(setup).await;
+        let url = tables.options().to_url_lossy();
+        let config =
+            format!("{CONFIG}sources: {{ team: {{ postgres: '{url}', sagas: [{{ {sagas} }}], {settings} }} }}");
+        // A flow of ours has the same name, and must not be mistaken for theirs.
+        Self { rig: Rig::with_config(&config, &flow(&["pay"])).await, tables }
+    }
+
+    async fn find(&self, typed: &str) -> WorkflowView {
+        let id = eventually(async || {
+            self.rig.engine.only_match(&caller(Role::Support), typed).await.unwrap().ok_or(format!("no {typed}"))
+        });
+        self.rig.view(id.await).await
+    }
+
+    /// Waits for the watcher alone, since a search would read the row through.
+    async fn until_watched(&self, open: i64) {
+        self.rig.database.until_some_row(&format!("select from open_workflows having count(*) = {open}")).await;
+    }
+
+    async fn row(&self, id: &str) -> (String, i32, String) {
+        let query = sqlx::query_as("select phase, step, payload::text from order_saga where id = $1");
+        query.bind(id).fetch_one(&self.tables.pool).await.unwrap()
+    }
+}
+
+#[tokio::test]
+async fn open_rows_are_watched_and_ended_ones_are_read_through_by_their_id() {
+    let team = Team::new("").await;
+    team.until_watched(6).await;
+    let listed = team.rig.engine.workflows(&caller(Role::Support), &WorkflowFilter::default()).await.unwrap();
+    assert!(listed.items.len() == 6 && listed.items.iter().all(|workflow| workflow.first_seen));
+
+    let mut statuses = Vec::new();
+    for typed in [" #ORD-1001", "ord-1002", "three@", "ord-1004", "2026/12#7"] {
+        statuses.push(team.find(typed).await.status);
+    }
+
+    assert_eq!(
+        statuses,
+        [Status::Completed, Status::Compensated, Status::Running, Status::Compensating, Status::Stuck]
+    );
+    let odd = team.find("ord-1008").await;
+    assert_eq!(odd.situation.unwrap().watch.unwrap().as_is.unwrap(), "phase on_hold, step 7");
+    let stuck = team.find("ord-1005").await;
+    assert_eq!(
+        (stuck.step.as_deref(), stuck.timeline[0].kind, stuck.steps[0].started_at),
+        (Some("payment"), EntryKind::FirstSeen, None)
+    );
+    assert!(stuck.actions.is_empty() && stuck.payload.as_str().contains("9007199254740993"));
+    assert_eq!(problem(team.rig.send(stuck.id, action(Action::Retry, &stuck)).await).subject, "only-watched");
+    let queue = team.rig.engine.queue(&caller(Role::Support), &CaseFilter::default()).await.unwrap();
+    assert_eq!((queue.open_cases, queue.groups.iter().map(|group| group.count).max()), (3, Some(2)));
+}
+
+#[tokio::test]
+async fn what_the_runner_does_becomes_the_timeline_and_a_deleted_row_closes_its_case() {
+    let team = Team::new("").await;
+    team.until_watched(6).await;
+    let (running, stuck) = (team.find("ord-1003").await, team.find("ord-1006").await);
+
+    team.tables.execute("update order_saga set step = 4, phase = 'done' where id = 'ord-1003'; delete from order_saga where id = 'ord-1006'").await;
+
+    let kinds: Vec<_> =
+        team.rig.until(running.id, Status::Completed).await.timeline.iter().map(|entry| entry.kind).collect();
+    assert_eq!(kinds, [EntryKind::FirstSeen, EntryKind::Done, EntryKind::Done, EntryKind::Completed]);
+    let deleted = team.rig.until(stuck.id, Status::Resolved).await;
+    assert_eq!(deleted.timeline.last().unwrap().kind, EntryKind::Deleted);
+    assert!(deleted.situation.unwrap().case.unwrap().closed_at.is_some());
+
+    team.tables.execute("update order_saga set step = 3, phase = 'stuck' where id = 'ord-1003'").await;
+    assert!(team.rig.until(running.id, Status::Stuck).await.situation.unwrap().case.is_some());
+}
+
+#[tokio::test]
+async fn each_action_is_one_update_audited_before_and_after_and_wakes_the_runner() {
+    let team = Team::new("writable: true").await;
+
+    team.rig.fix(&team.find("ord-1005").await, r#"{"bank": "new"}"#).await.unwrap();
+    team.rig.act(&team.find("ord-1006").await, Action::MarkDone).await;
+    let resolved = team.rig.act(&team.find("2026/12#7").await, Action::Resolve).await;
+
+    assert_eq!(
+        team.row("ord-1005").await,
+        ("compensating".into(), 2, r#"{"bank": "new", "paymentId": 9007199254740993}"#.into())
+    );
+    assert_eq!(team.row("ord-1006").await, ("compensating".into(), 1, "{}".into()));
+    assert_eq!((team.row("2026/12#7").await.0, resolved.status), ("stuck".into(), Status::Resolved));
+    assert_eq!(team.find("2026/12#7").await.status, Status::Resolved, "it stays closed on our side");
+    assert!(team.rig.service.calls("/wake")[0].body.contains(r#""key":"ord-1005""#));
+    let audit: Vec<String> =
+        sqlx::query_scalar("select action from audit where subject = 'order ord-1005' order by id")
+            .fetch_all(&team.rig.database.pool)
+            .await
+            .unwrap();
+    assert_eq!(audit, ["retry", "row_written"]);
+}
+
+#[tokio::test]
+async fn an_action_on_a_row_that_the_runner_has_just_moved_writes_nothing() {
+    let team = Team::new("writable: true").await;
+    let seen = team.find("ord-1005").await;
+    let mut runner = team.tables.pool.begin().await.unwrap();
+    sqlx::query("update order_saga set step = 1 where id = 'ord-1005'").execute(&mut *runner).await.unwrap();
+
+    let (refused, ()) = tokio::join!(team.rig.send(seen.id, action(Action::MarkDone, &seen)), async {
+        team.tables
+            .until_some_row(
+                "select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'",
+            )
+            .await;
+        runner.commit().await.unwrap();
+    });
+
+    assert_eq!(problem(refused).kind, ProblemKind::Stale);
+    let (phase, step, _) = team.row("ord-1005").await;
+    assert_eq!((&*phase, step), ("stuck", 1));
+}
+
+#[tokio::test]
+async fn a_row_that_its_runner_has_is_acted_on_only_if_the_source_is_fenced() {
+    let loose = Team::new("writable: true").await;
+    let seen = loose.find("ord-1003").await;
+    assert_eq!(problem(loose.rig.send(seen.id, action(Action::Compensate, &seen)).await).subject, "runner-has-it");
+
+    let fenced = Team::new("writable: true, fenced: true").await;
+    fenced.rig.act(&fenced.find("ord-1003").await, Action::Compensate).await;
+
+    assert_eq!(
+        (loose.row("ord-1003").await.0, fenced.row("ord-1003").await.0),
+        ("forward".into(), "compensating".into())
+    );
+}
+
+#[tokio::test]
+async fn quoted_names_an_enum_and_json_in_text_are_read_and_written() {
+    let setup = r#"create type "State" as enum ('RUNNING', 'FAILED', 'OK', 'CLOSED');
+        create table "Order Saga" ("Id" bigint primary key, "Done" smallint, "State" "State", "Data" text, "At" timestamp);
+        insert into "Order Saga" values (7, 1, 'FAILED', '{"a": 1}', '2026-01-02 03:04:05'), (8, 1, 'FAILED', 'not JSON', null)"#;
+    let sagas = "table: Order Saga, flow: legacy, steps: [a, b], columns: { id: Id, step: Done, phase: State, payload: Data, created_at: At }, \
+                 phases: { forward: RUNNING, stuck_forward: FAILED, completed: OK, resolved: CLOSED }";
+    let team = Team::with(setup, "writable: true", sagas).await;
+    team.until_watched(2).await;
+    let stuck = team.find("7").await;
+    assert_eq!((stuck.started_at.to_rfc3339(), stuck.step.as_deref()), ("2026-01-02T03:04:05+00:00".into(), Some("b")));
+    assert_eq!(team.rig.engine.only_match(&caller(Role::Support), "a word").await.unwrap(), None);
+
+    team.rig.fix(&stuck, r#"{"a": 2}"#).await.unwrap();
+    team.rig.act(&team.find("8").await, Action::Resolve).await;
+
+    let wanted = r#"select count(*) from "Order Saga" where ("Id", "State"::text, "Data") in ((7, 'RUNNING', '{"a":2}'), (8, 'CLOSED', 'not JSON'))"#;
+    assert_eq!(team.tables.count(wanted).await, 2);
+}
+
+#[tokio::test]
+async fn a_wrong_column_lists_the_right_ones_and_a_large_table_with_no_index_is_told_which_it_needs() {
+    let health = async |team: &Team| {
+        eventually(async || {
+            team.rig.engine.watches(&caller(Role::Support)).await.unwrap().pop().ok_or("no look yet".to_owned())
+        })
+        .await
+    };
+    let wrong = Team::with(TABLES, "", &format!("{SAGAS}, columns: {{ phase: status }}")).await;
+    assert!(health(&wrong).await.down.unwrap().ends_with("id, step, phase, payload, last_error."));
+
+    let large = format!(
+        "{TABLES} insert into order_saga select n, 4, 'done', to_jsonb(repeat('x', 500)) from generate_series(1, 20000) n; analyze"
+    );
+    let advice = health(&Team::with(&large, "", SAGAS).await).await.advice.unwrap();
+    let index = advice.split_once("Run: ").unwrap().1.replace("concurrently ", "");
+    assert_eq!(health(&Team::with(&format!("{large}; {index}"), "", SAGAS).await).await.advice, None);
+}
+
+#[tokio::test]
+async fn a_role_that_may_only_read_the_table_is_enough_to_watch() {
+    let (tables, role) = (Database::create().await, format!("reader_{}", uuid::Uuid::new_v4().simple()));
+    tables
+        .execute(&format!("{TABLES} create role {role} login password 'reader'; grant select on order_saga to {role}"))
+        .await;
+    let url = tables.options().username(&role).password("reader").to_url_lossy();
+    let rig = Rig::with_config(
+        &format!("{CONFIG}sources: {{ team: {{ postgres: '{url}', sagas: [{{ {SAGAS} }}] }} }}"),
+        &flow(&["pay"]),
+    )
+    .await;
+    let team = Team { rig, tables };
+
+    team.until_watched(6).await;
+
+    assert_eq!(team.find("ord-1001").await.status, Status::Completed);
+    team.tables.execute(&format!("drop owned by {role}; drop role {role}")).await;
+}
