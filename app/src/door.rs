@@ -28,10 +28,17 @@ impl FromServerFnError for Failed {
 pub struct Visit {
     pub engine: engine::Engine,
     pub user: Option<model::access::Caller>,
+    /// The time zone that the browser last named.
+    pub zone: Option<String>,
 }
 
 #[cfg(feature = "ssr")]
 impl Visit {
+    /// The viewer's time zone, or UTC if the database knows none of that name.
+    pub async fn zone(&self) -> String {
+        self.engine.checked_zone(self.zone.as_deref()).await.unwrap_or("UTC").to_owned()
+    }
+
     pub fn caller(&self) -> Result<model::access::Caller, Problem> {
         self.user.clone().ok_or_else(|| Problem::new(ProblemKind::Unauthenticated, "Sign in first."))
     }

@@ -35,6 +35,14 @@ pub struct Rejected {
     pub problem: Problem,
 }
 
+/// What a page that answers a posted form has to show beside its own content.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Answer {
+    Rejected(Rejected),
+    /// A new token, which is shown this once.
+    Token(String),
+}
+
 /// Carries out a form, and returns the console path to go to, which is empty to stay on the page.
 #[cfg(feature = "ssr")]
 pub async fn carry_out(
@@ -49,6 +57,13 @@ pub async fn carry_out(
         "reveal" => crate::workflows::reveal(&engine, &caller, &fields).await,
         "message" => crate::outbox::act(&engine, &caller, &fields).await,
         "release_key" => crate::idempotency::release(&engine, &caller, &fields).await,
+        "approval" => crate::workflows::decide(&engine, &caller, &fields).await,
+        "bulk" => crate::bulk::begin(&engine, &caller, &fields).await,
+        "cancel_bulk" => crate::bulk::cancel(&engine, &caller, &fields).await,
+        "service" => crate::services::act(&engine, &caller, &fields).await,
+        "add_user" => crate::settings::add_user(&engine, &caller, &fields).await,
+        "user" => crate::settings::act_on_user(&engine, &caller, &fields).await,
+        "revoke_token" => crate::settings::revoke_token(&engine, &caller, &fields).await,
         _ => Err(Problem::not_found("such form").into()),
     }
 }
@@ -58,12 +73,16 @@ async fn submit(fields: Fields) -> Result<String, Failed> {
     crate::door::through(|engine, caller| carry_out(engine, caller, fields)).await
 }
 
-/// The refusal of the form that this page answers, until the viewer moves on.
+/// The answer to the form that was posted to this page, until the viewer moves on.
 #[derive(Clone, Copy)]
-pub struct Answered(pub StoredValue<Option<Rejected>>);
+pub struct Answered(pub StoredValue<Option<Answer>>);
+
+pub fn answer() -> Option<Answer> {
+    use_context::<Answered>()?.0.get_value()
+}
 
 fn answered() -> Option<Rejected> {
-    use_context::<Answered>()?.0.get_value()
+    if let Answer::Rejected(rejected) = answer()? { Some(rejected) } else { None }
 }
 
 /// What was typed into this field before a refusal.
@@ -120,7 +139,7 @@ pub fn Form(
     }
 }
 
-/// A form that changes a cookie, and so always loads a new page.
+/// A form that always loads a new page, because it changes a cookie or is answered with a secret.
 #[component]
 pub fn PlainForm(name: &'static str, #[prop(optional)] class: &'static str, children: Children) -> impl IntoView {
     view! {

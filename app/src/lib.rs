@@ -8,16 +8,22 @@ mod words;
 
 mod accounts;
 mod alerts;
+mod audit;
 #[cfg(feature = "hydrate")]
 mod browser;
+mod bulk;
 mod cases;
 mod clock;
 mod components;
+mod dashboard;
 mod door;
+mod filters;
 mod forms;
 mod idempotency;
 mod live;
 mod outbox;
+mod services;
+mod settings;
 mod shell;
 mod viewer;
 mod workflows;
@@ -25,9 +31,10 @@ mod workflows;
 pub use door::Failed;
 #[cfg(feature = "ssr")]
 pub use door::Visit;
+pub use filters::Filters;
 #[cfg(feature = "ssr")]
 pub use forms::carry_out;
-pub use forms::{Fields, Rejected};
+pub use forms::{Answer, Fields, Rejected};
 pub use live::Pulse;
 #[cfg(feature = "ssr")]
 pub use shell::document;

@@ -13,6 +13,7 @@ pub struct Pulse {
     pub user: Option<Caller>,
     pub open_cases: i64,
     pub alerts: Vec<model::view::Alert>,
+    pub pauses: Vec<model::view::ServicePause>,
 }
 
 #[derive(Clone, Copy)]

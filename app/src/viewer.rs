@@ -8,7 +8,7 @@ use model::access::{Caller, Right};
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr};
 
-use crate::{Language, Pulse, Rejected};
+use crate::{Answer, Language, Pulse};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
@@ -30,8 +30,9 @@ pub struct Viewer {
     pub prefix: String,
     pub is_demo: bool,
     pub pulse: Pulse,
-    /// The form that this page answers, if it was refused.
-    pub rejected: Option<Rejected>,
+    /// People can sign in through an OpenID Connect provider.
+    pub has_provider: bool,
+    pub answer: Option<Answer>,
 }
 
 impl Viewer {

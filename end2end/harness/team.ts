@@ -25,6 +25,12 @@ steps:
     retry: { first: 1h }
 `;
 
+const REFUND: string = `
+name: refund
+steps:
+  - { name: ship, title: Send it back, run: POST depot/ship, on_refusal: fix, retry: { first: 1h }, approval: true }
+`;
+
 export interface Workflow {
   id: string;
   status: string;
@@ -35,6 +41,8 @@ export class Team {
   readonly binary: Binary = new Binary();
   /** The bodies that the service received, by workflow and then in order. */
   readonly received: Map<string, string[]> = new Map();
+  /** What the depot has run out of. */
+  readonly shortages: Set<string> = new Set();
   url: string = '';
   private token: string = '';
 
@@ -42,6 +50,8 @@ export class Team {
   private readonly service: Server = createServer(async (request, response) => {
     const [body, workflow] = [await text(request), String(request.headers['sagadesk-workflow'])];
     this.received.set(workflow, [...(this.received.get(workflow) ?? []), body]);
+    const lacking = [...this.shortages].find((item) => request.url === '/ship' && body.includes(`"${item}"`));
+    if (lacking) return void response.writeHead(409).end(JSON.stringify({ code: `No ${lacking}` }));
     const refuses = request.url === '/ship' && body.includes('"00000"');
     response.writeHead(refuses ? 422 : 200).end(refuses ? '{"code": "<b>UnknownPostcode</b>"}' : '{}');
   });
@@ -51,10 +61,11 @@ export class Team {
     const { port } = this.service.address() as AddressInfo;
     mkdirSync(join(this.binary.folder, 'flows'));
     writeFileSync(join(this.binary.folder, 'flows/parcel.yaml'), FLOW);
+    writeFileSync(join(this.binary.folder, 'flows/refund.yaml'), REFUND);
     writeFileSync(join(this.binary.folder, 'sagadesk.yaml'), `flows: flows\nservices: { depot: { url: "http://127.0.0.1:${port}" } }\n${settings}`);
     this.url = await this.binary.start('serve', listen);
     this.token = this.binary.run(['token', 'create', 'checkout', '--role', 'service']);
-    for (const name of ['support-1', 'operator-1', 'operator-2', 'manager-1']) {
+    for (const name of ['support-1', 'operator-1', 'operator-2', 'manager-1', 'admin-1']) {
       this.binary.run(['user', 'add', name, '--role', name.slice(0, -2)], PASSWORD);
     }
   }
@@ -65,8 +76,14 @@ export class Team {
   }
 
   /** Starts a workflow and waits for it to settle. The payload is text, so that its digits are the test's own. */
-  async start(key: string, payload: string): Promise<Workflow> {
-    return this.api('workflows?wait=30s', `{"flow": "parcel", "key": ${JSON.stringify(key)}, "payload": ${payload}}`);
+  async start(key: string, payload: string, flow: string = 'parcel'): Promise<Workflow> {
+    return this.api('workflows?wait=30s', `{"flow": "${flow}", "key": ${JSON.stringify(key)}, "payload": ${payload}}`);
+  }
+
+  /** That many parcels, each blocked because the depot lacks the item. */
+  async startShortOf(item: string, count: number): Promise<Workflow[]> {
+    this.shortages.add(item);
+    return Promise.all(Array.from({ length: count }, (_, n) => this.start(`${item}-${n}`, JSON.stringify({ item }))));
   }
 
   async workflow(id: string): Promise<Workflow> {

@@ -62,7 +62,7 @@ test('an operator retries from the queue in two clicks', async ({ page, team }) 
   await team.signIn(page, 'operator-1');
   await page.getByRole('link', { name: /^\d+ more$/ }).or(page.getByRole('link', { name: 'Parcel two-clicks' })).first().waitFor();
   const cause = await page.getByRole('link', { name: /^Retry \d+…$/ }).first().getAttribute('href');
-  await visit(page, `${team.url}/queue?cause=${new URL(cause ?? '', team.url).searchParams.get('cause')}`);
+  await visit(page, `${team.url}/queue?cause=${new URL(cause ?? '', team.url).searchParams.get('of')}`);
 
   await page.getByRole('row').filter({ hasText: 'two-clicks' }).getByRole('link', { name: 'Retry…' }).click();
   await expect(dialog(page).getByLabel('Reason')).toBeFocused();

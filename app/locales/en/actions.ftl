@@ -57,3 +57,23 @@ why-not-already-undoing = It is already being undone.
 why-not-no-way-back = A step with no undo is done.
 why-not-maybe-no-way-back = A step with no undo may have been applied.
 why-not-by-hand = The step was done by hand, so it must be undone by hand.
+## Approvals
+
+approval-label = Approval
+approval-needed = This needs a second person. Nothing happens until a manager approves it.
+approval-ask = Ask for approval
+approval-awaited = Waiting for a second person
+approval-lapsed = This request has lapsed, because the workflow moved on
+approval-asked = { $actor } asked at { $time }: { $action }.
+approval-approve = Approve
+approval-decline = Decline
+approval-withdraw = Withdraw
+approval-will-approve = It is carried out now, in their name and with yours as the approver.
+approval-will-decline = The request is dropped. The workflow stays as it is.
+approval-will-withdraw = Your request is dropped. The workflow stays as it is.
+entry-approved = Approved by { $actor }.
+queue-to-approve = To approve
+done-ask = Your request was recorded. It is in the managers' queue.
+done-approve = You approved it, and it was carried out.
+done-decline = You declined it.
+done-withdraw = You withdrew your request.

@@ -26,3 +26,6 @@ problem-internal = sagadesk met a fault of its own. Its log has the cause.
 problem-past-keys = This message is older than the keys that consumers keep, so they may act on it a second time. Tick the box to replay it anyway.
 problem-not-open = That cannot be done as things stand now. Look again.
 problem-source-down = The source { $subject } is not answering. Try again shortly.
+problem-sign-in-refused = You were not signed in. { $detail }
+problem-own-request = You asked for this, so someone else must decide.
+problem-last-admin = This is the last admin. Make another first.

@@ -45,8 +45,8 @@ column-status = Status
 column-where = Where it is
 column-started = Started
 column-took = Took
-page-newest = ← Newest
-page-older = Older →
+page-first = ← First page
+page-next = Next page →
 
 ## The plain answer
 

@@ -57,3 +57,23 @@ why-not-already-undoing = 이미 되돌리는 중입니다.
 why-not-no-way-back = 되돌릴 수 없는 단계가 이미 끝났습니다.
 why-not-maybe-no-way-back = 되돌릴 수 없는 단계가 적용되었을 수 있습니다.
 why-not-by-hand = 수동으로 처리한 단계는 수동으로 되돌려야 합니다.
+## Approvals
+
+approval-label = 승인
+approval-needed = 다른 사람의 승인이 필요합니다. 매니저가 승인하기 전에는 실행되지 않습니다.
+approval-ask = 승인 요청
+approval-awaited = 승인을 기다리는 중
+approval-lapsed = 워크플로 상태가 바뀌어 요청이 만료되었습니다
+approval-asked = { $actor } 님이 { $time }에 요청: { $action }
+approval-approve = 승인
+approval-decline = 반려
+approval-withdraw = 철회
+approval-will-approve = 요청한 사람의 이름으로 지금 실행하며, 승인자로 내 이름이 남습니다.
+approval-will-decline = 요청을 반려합니다. 워크플로는 그대로 둡니다.
+approval-will-withdraw = 요청을 철회합니다. 워크플로는 그대로 둡니다.
+entry-approved = { $actor } 님이 승인했습니다.
+queue-to-approve = 승인 대기
+done-ask = 승인을 요청했습니다. 매니저의 대기열에 표시됩니다.
+done-approve = 승인하여 실행했습니다.
+done-decline = 반려했습니다.
+done-withdraw = 요청을 철회했습니다.

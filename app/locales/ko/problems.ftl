@@ -26,3 +26,6 @@ problem-internal = sagadesk 내부 오류입니다. 원인은 로그에 있습�
 problem-past-keys = 컨슈머가 키를 보관하는 기간보다 오래된 메시지여서 한 번 더 처리될 수 있습니다. 그래도 보내려면 확인란을 선택하세요.
 problem-not-open = 지금 상태에서는 할 수 없습니다. 다시 확인하세요.
 problem-source-down = { $subject } 소스가 응답하지 않습니다. 잠시 후 다시 시도하세요.
+problem-sign-in-refused = 로그인하지 못했습니다. 관리자에게 다음 내용을 전달하세요: { $detail }
+problem-own-request = 본인이 요청한 건은 다른 사람이 결정해야 합니다.
+problem-last-admin = 마지막 관리자입니다. 먼저 다른 관리자를 지정하세요.

@@ -45,8 +45,8 @@ column-status = 상태
 column-where = 현재 위치
 column-started = 시작
 column-took = 소요 시간
-page-newest = ← 최신
-page-older = 이전 기록 →
+page-first = ← 첫 페이지
+page-next = 다음 페이지 →
 
 ## The plain answer
 

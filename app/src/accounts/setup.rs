@@ -20,10 +20,7 @@ pub fn Setup() -> impl IntoView {
             <PlainForm name="setup" class="stack">
                 <Hidden name="secret" value=secret />
                 <label>{t!("field-name")}<input name="name" value=typed("name") required autofocus autocomplete="username" /></label>
-                <label>
-                    {t!("field-new-password")}
-                    <input name="password" type="password" required minlength="8" autocomplete="new-password" />
-                </label>
+                <super::NewPassword />
                 <button class="button primary">{t!("setup-submit")}</button>
             </PlainForm>
         </section>

@@ -5,9 +5,10 @@ use leptos_meta::Title;
 use model::access::Role;
 
 use crate::{
-    forms::{PlainForm, typed},
+    components::ProblemNote,
+    forms::{PlainForm, refusal_of, typed},
     shell::LanguageSwitch,
-    viewer::viewer,
+    viewer::{href, href_with, parameter, viewer},
     words::key,
 };
 
@@ -22,9 +23,28 @@ pub fn SignIn() -> impl IntoView {
     }
 }
 
+/// Seen only when the way to the provider, or back from it, has failed.
+#[component]
+pub fn ProviderRefusal() -> impl IntoView {
+    view! {
+        <Title text=t!("sign-in") />
+        <section class="card stack">
+            <h1>{t!("sign-in")}</h1>
+            {refusal_of("provider").map(|problem| view! { <ProblemNote problem /> })}
+            <a href=href("/sign-in") rel="external">{t!("sign-in-again")}</a>
+        </section>
+    }
+}
+
 #[component]
 fn Password() -> impl IntoView {
+    let provider =
+        viewer().has_provider.then(|| href_with("/sign-in/oidc", &[("next", &parameter("next").read_untracked())]));
     view! {
+        {provider.map(|address| view! {
+            <a class="button primary" href=address rel="external">{t!("sign-in-with-provider")}</a>
+            <p class="quiet">{t!("sign-in-or")}</p>
+        })}
         <PlainForm name="sign_in" class="stack">
             <label>{t!("field-name")}<input name="name" value=typed("name") required autofocus autocomplete="username" /></label>
             <label>{t!("field-password")}<input name="password" type="password" required autocomplete="current-password" /></label>
@@ -49,6 +69,7 @@ fn DemoRoles() -> impl IntoView {
             {choice(Role::Support, t!("demo-support"))}
             {choice(Role::Operator, t!("demo-operator"))}
             {choice(Role::Manager, t!("demo-manager"))}
+            {choice(Role::Admin, t!("demo-admin"))}
         </PlainForm>
     }
 }

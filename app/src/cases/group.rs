@@ -4,51 +4,44 @@ use leptos::prelude::*;
 use model::{
     access::Right,
     machine::Op,
-    view::{CaseFilter, CauseGroup},
+    text::Text,
+    view::{Cause, CauseGroup},
 };
 
 use super::{queue::Selection, row::row};
 use crate::{
     components::number,
-    viewer::{href_with, viewer},
+    filters::Filters,
+    viewer::viewer,
     workflows::wording::{cause_detail, cause_title},
 };
 
-pub fn group(group: &CauseGroup, filter: &CaseFilter, selection: Selection) -> impl IntoView + use<> {
-    let (title, detail) = match (&group.cause, group.id.strip_prefix("parked-")) {
-        (Some(cause), _) => (cause_title(cause, group.step_title.as_ref()), cause_detail(cause)),
+/// What a cause is called, and the error behind it. Some have only an id.
+pub fn cause_words(id: &str, cause: Option<&Cause>, step: Option<&Text>) -> (String, String) {
+    match (cause, id.strip_prefix("parked-")) {
+        (Some(cause), _) => (cause_title(cause, step), cause_detail(cause)),
         (_, Some(source)) => (t!("outbox-parked"), t!("outbox-of", source = source)),
-        _ if group.id == "escalated" => (t!("cause-escalated"), String::new()),
+        _ if id == "escalated" => (t!("cause-escalated"), String::new()),
         _ => (t!("cause-slow"), String::new()),
-    };
-    // Links from the group keep the filter, so that they lead to the very rows that it counts.
-    let link = |path: &str, action: &str| {
-        let [owner, team, flow] =
-            [&filter.owner, &filter.team, &filter.flow].map(|text| text.as_deref().unwrap_or_default());
-        let (late, snoozed) =
-            (filter.late.map(|late| late.to_string()), filter.snoozed.map(|snoozed| snoozed.to_string()));
-        let flags = [("late", late.as_deref().unwrap_or_default()), ("snoozed", snoozed.as_deref().unwrap_or("any"))];
-        href_with(
-            path,
-            &[
-                [("action", action), ("cause", &group.id), ("owner", owner), ("team", team), ("flow", flow)].as_slice(),
-                &flags,
-            ]
-            .concat(),
-        )
-    };
-    let more = Some(group.count - group.rows.len() as i64).filter(|more| *more > 0).map(|more| match filter.cause {
-        Some(_) => view! { <span class="quiet">{t!("queue-more", count = number(more))}</span> }.into_any(),
-        None => view! { <a href=link("/queue", "")>{t!("queue-more", count = number(more))}</a> }.into_any(),
+    }
+}
+
+pub fn group(group: &CauseGroup, filters: &Filters, selection: Selection) -> impl IntoView + use<> {
+    let (title, detail) = cause_words(&group.id, group.cause.as_ref(), group.step_title.as_ref());
+    // Links from the group keep the filters, so that they lead to the very rows that it counts.
+    let more = Some(group.count - group.rows.len() as i64).filter(|more| *more > 0).map(|more| {
+        let text = t!("queue-more", count = number(more));
+        match filters.get("cause") {
+            "" => view! { <a href=filters.link(&[("cause", &group.id)])>{text}</a> }.into_any(),
+            _ => view! { <span class="quiet">{text}</span> }.into_any(),
+        }
     });
     let on_all = group.cause.as_ref().filter(|_| viewer().may(Right::Act)).map(|cause| {
-        let compensate = view! { <a class="button" href=link("/bulk/new", "compensate")>{t!("queue-compensate-all", count = number(group.count))}</a> };
-        view! {
-            <div class="actions">
-                <a class="button" href=link("/bulk/new", "retry")>{t!("queue-retry-all", count = number(group.count))}</a>
-                {(cause.op == Op::Run).then_some(compensate)}
-            </div>
-        }
+        let button = |action: &str| {
+            let (address, label) = (filters.link(&[("all", action), ("of", &group.id)]), format!("queue-{action}-all"));
+            view! { <a class="button" href=address data-noscroll>{t!(label, count = number(group.count))}</a> }
+        };
+        view! { <div class="actions">{button("retry")}{(cause.op == Op::Run).then(|| button("compensate"))}</div> }
     });
     view! {
         <section class="card group">

@@ -10,4 +10,5 @@ mod row;
 pub use controls::act;
 pub use controls::{CaseDialog, case_controls};
 pub use escalation::Escalation;
-pub use queue::QueuePage;
+pub use group::cause_words;
+pub use queue::{QueuePage, in_effect};

@@ -13,80 +13,81 @@ use serde::{Deserialize, Serialize};
 
 use super::{CaseDialog, group::group};
 use crate::{
+    bulk::BulkDialog,
     components::{Glyph, Icon, Outcome, number},
     door::Failed,
+    filters::Filters,
     live::{Steady, live_page},
-    viewer::{href, href_with, parameter, viewer},
+    viewer::{href, href_with, viewer},
 };
+
+const FILTERS: &[&str] = &["cause", "owner", "team", "flow", "source", "late", "snoozed", "approval"];
 
 /// The ticked workflows. Kept by id, so that a tick stays with its workflow when rows move.
 pub type Selection = RwSignal<BTreeSet<WorkflowId>>;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Board {
-    filter: CaseFilter,
+    filters: Filters,
     queue: Queue,
     assignees: Vec<String>,
 }
 
 #[server(prefix = "/console", endpoint = "queue", input = Json)]
-async fn read_queue(filter: CaseFilter) -> Result<Board, Failed> {
+async fn read_queue(filters: Filters) -> Result<Board, Failed> {
     crate::door::through(|engine, caller| async move {
-        Ok(Board { queue: engine.queue(&caller, &filter).await?, assignees: engine.assignees(&caller).await?, filter })
+        let queue = engine.queue(&caller, &in_effect(&filters).read(engine.now())?).await?;
+        Ok(Board { queue, assignees: engine.assignees(&caller).await?, filters })
     })
     .await
 }
 
+/// Snoozed cases are out of sight unless asked for.
+pub fn in_effect(filters: &Filters) -> Filters {
+    if filters.get("snoozed").is_empty() { filters.with(&[("snoozed", "false")]) } else { filters.clone() }
+}
+
 #[component]
 pub fn QueuePage() -> impl IntoView {
-    let [cause, owner, team, flow, late, snoozed] =
-        ["cause", "owner", "team", "flow", "late", "snoozed"].map(parameter);
-    let given = |parameter: Memo<String>| Some(parameter.get()).filter(|text| !text.is_empty());
-    let filter = Memo::new(move |_| CaseFilter {
-        cause: given(cause),
-        owner: given(owner),
-        team: given(team),
-        flow: given(flow),
-        late: late.read().parse().ok(),
-        // Snoozed cases are out of sight unless asked for; `any` shows both kinds.
-        snoozed: given(snoozed).map_or(Some(false), |text| text.parse().ok()),
-        after: None,
-    });
-    live_page(filter, read_queue, |board| {
-        let selection = Selection::default();
+    let filters = Filters::of_address(|| "/queue".to_owned(), FILTERS);
+    let page = live_page(filters, read_queue, |board| {
+        let (selection, filters) = (Selection::default(), board.read_untracked().filters.clone());
+        let export = in_effect(&filters).export();
         view! {
             <Title text=t!("nav-queue") />
             <header class="heading">
                 <div class="title"><h1>{t!("nav-queue")}</h1>{move || tabs(&board.read())}</div>
-                {viewer().may(Right::Act).then(|| view! { <SelectionActions selection /> })}
+                <div class="actions">
+                    {viewer().may(Right::Act).then(|| view! { <SelectionActions selection filters /> })}
+                    {export}
+                </div>
             </header>
             <Outcome />
             <Steady>{move || groups(&board.read(), selection)}</Steady>
+            {viewer().may(Right::Act).then(|| view! { <p><a href=href("/bulk")>{t!("bulk-recent")}</a></p> })}
             <CaseDialog assignees=Signal::derive(move || board.read().assignees.clone()) />
         }
         .into_any()
-    })
+    });
+    view! { {page} <BulkDialog filters /> }
 }
 
-fn tabs(Board { filter, queue, .. }: &Board) -> impl IntoView + use<> {
+fn tabs(Board { filters, queue, .. }: &Board) -> impl IntoView + use<> {
     let me = viewer().user.as_ref().map(|user| user.name.clone()).unwrap_or_default();
-    let tab = |label: String, count: i64, owner: &str, snoozed: bool| {
-        let shown = CaseFilter {
-            owner: Some(owner.to_owned()).filter(|owner| !owner.is_empty()),
-            snoozed: Some(snoozed),
-            ..CaseFilter::default()
-        };
-        let address = href_with("/queue", &[("owner", owner), ("snoozed", if snoozed { "true" } else { "" })]);
-        view! { <a class="chip" href=address aria-current=(shown == *filter).then_some("true")>{label} " " <b>{number(count)}</b></a> }
+    let tab = |label: String, count: i64, filter: (&str, &str)| {
+        let address = href_with("/queue", &[filter]);
+        let is_current = (address == filters.link(&[])).then_some("true");
+        view! { <a class="chip" href=address aria-current=is_current>{label} " " <b>{number(count)}</b></a> }
     };
-    let other_owner = filter.owner.clone().filter(|owner| ![&*me, CaseFilter::NOBODY].contains(&&**owner));
-    let narrowed = [other_owner, filter.team.clone(), filter.flow.clone()].into_iter().flatten();
+    let narrowed = ["owner", "team", "flow"].map(|name| filters.get(name).to_owned());
+    let narrowed = narrowed.into_iter().filter(|name| !["", &*me, CaseFilter::NOBODY].contains(&&**name));
     view! {
         <nav class="chips" aria-label=t!("queue-tabs")>
-            {tab(t!("filter-all"), queue.open_cases + queue.not_yet_late - queue.snoozed, "", false)}
-            {viewer().may(Right::Act).then(|| tab(t!("queue-mine"), queue.mine, &me, false))}
-            {tab(t!("queue-nobodys"), queue.nobodys, CaseFilter::NOBODY, false)}
-            {tab(t!("queue-snoozed"), queue.snoozed, "", true)}
+            {tab(t!("filter-all"), queue.open_cases + queue.not_yet_late - queue.snoozed, ("", ""))}
+            {viewer().may(Right::Act).then(|| tab(t!("queue-mine"), queue.mine, ("owner", &me)))}
+            {tab(t!("queue-nobodys"), queue.nobodys, ("owner", CaseFilter::NOBODY))}
+            {tab(t!("queue-snoozed"), queue.snoozed, ("snoozed", "true"))}
+            {(queue.to_approve > 0).then(|| tab(t!("queue-to-approve"), queue.to_approve, ("approval", "true")))}
             {narrowed.map(|name| view! { <span class="chip" aria-current="true">{name}</span> }).collect_view()}
         </nav>
     }
@@ -94,19 +95,20 @@ fn tabs(Board { filter, queue, .. }: &Board) -> impl IntoView + use<> {
 
 /// The rows' boxes belong to this form, so a selection works without scripts too.
 #[component]
-fn SelectionActions(selection: Selection) -> impl IntoView {
+fn SelectionActions(selection: Selection, filters: Filters) -> impl IntoView {
     let is_idle = move || crate::live::live().is_hydrated.get() && selection.read().is_empty();
     view! {
-        <form id="selection" class="actions" action=href("/bulk/new")>
-            <button class="button" name="action" value="retry" disabled=is_idle>{t!("queue-retry-ticked")}</button>
-            <button class="button" name="action" value="compensate" disabled=is_idle>{t!("queue-compensate-ticked")}</button>
+        <form id="selection" class="actions" action=href("/queue")>
+            {filters.hidden(&[])}
+            <button class="button" name="ticked" value="retry" disabled=is_idle>{t!("queue-retry-ticked")}</button>
+            <button class="button" name="ticked" value="compensate" disabled=is_idle>{t!("queue-compensate-ticked")}</button>
         </form>
     }
 }
 
-fn groups(Board { filter, queue, .. }: &Board, selection: Selection) -> AnyView {
+fn groups(Board { filters, queue, .. }: &Board, selection: Selection) -> AnyView {
     if !queue.groups.is_empty() {
-        return queue.groups.iter().map(|each| group(each, filter, selection)).collect_view().into_any();
+        return queue.groups.iter().map(|each| group(each, filters, selection)).collect_view().into_any();
     }
     let is_all_clear = queue.open_cases + queue.not_yet_late == 0;
     view! {

@@ -28,7 +28,7 @@ pub fn row(row: &QueueRow, selection: Selection) -> impl IntoView + use<> {
         _ => "—".to_owned(),
     };
     let (subject, retry) = match (&workflow, &message) {
-        (Some(workflow), _) => workflow_cells(workflow, selection),
+        (Some(workflow), _) => workflow_cells(workflow, row.awaits_approval, selection),
         (_, Some(message)) => message_cells(message),
         _ => (().into_any(), None),
     };
@@ -54,7 +54,7 @@ pub fn row(row: &QueueRow, selection: Selection) -> impl IntoView + use<> {
 /// The first two cells, and the address of the dialog that retries it.
 type Cells = (AnyView, Option<String>);
 
-fn workflow_cells(workflow: &WorkflowSummary, selection: Selection) -> Cells {
+fn workflow_cells(workflow: &WorkflowSummary, awaits_approval: bool, selection: Selection) -> Cells {
     let (id, name, path) = (workflow.id, name_of(workflow), format!("/workflows/{}", workflow.id));
     let tick = move |event| {
         let is_ticked = event_target_checked(&event);
@@ -68,7 +68,7 @@ fn workflow_cells(workflow: &WorkflowSummary, selection: Selection) -> Cells {
     });
     let cells = view! {
         <td class="name">{tick_box}<a href=href(&path)>{name}</a></td>
-        <td><StatusPill status=workflow.status /></td>
+        <td><StatusPill status=workflow.status /> " " {awaits_approval.then(|| view! { <span class="pill busy">{t!("queue-to-approve")}</span> })}</td>
     };
     let is_failing = workflow.cause.as_ref().is_some_and(|cause| cause.stop.is_none());
     (cells.into_any(), is_failing.then(|| href_with(&path, &[("action", "retry")])))

@@ -36,3 +36,10 @@ pub fn Beat(heartbeat: Option<Heartbeat>) -> impl IntoView {
 pub fn Stat(label: String, #[prop(optional)] tone: &'static str, children: Children) -> impl IntoView {
     view! { <div class="stat"><dt>{label}</dt><dd class=tone>{children()}</dd></div> }
 }
+
+/// A bar that is filled by a share. The figure itself stands beside it.
+#[component]
+pub fn Meter(tone: &'static str, part: i64, whole: i64) -> impl IntoView {
+    let width = format!("--width:{:.1}%", 100.0 * part as f64 / whole.max(1) as f64);
+    view! { <span class=format!("meter thick {tone}") style=width></span> }
+}

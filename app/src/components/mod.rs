@@ -8,12 +8,14 @@ mod outcome;
 mod problem;
 mod reason_dialog;
 mod status;
+mod table;
 
 pub use copy::CopyButton;
 pub use dialog::Dialog;
-pub use figures::{Beat, Stat, number, size};
+pub use figures::{Beat, Meter, Stat, number, size};
 pub use icon::{Glyph, Icon};
 pub use outcome::Outcome;
 pub use problem::{ProblemNote, ProblemPage};
 pub use reason_dialog::ReasonDialog;
 pub use status::{StatusPill, look_of};
+pub use table::{Empty, Table};

@@ -2,18 +2,14 @@
 
 use leptos::prelude::*;
 use leptos_meta::Title;
-use model::problem::{Problem, ProblemKind};
+use model::problem::Problem;
 
 use super::{Glyph, Icon};
-use crate::{viewer::href, words::key};
+use crate::viewer::{href, viewer};
 
 #[component]
 pub fn ProblemNote(problem: Problem) -> impl IntoView {
-    let subject = match problem.kind {
-        ProblemKind::NotApplicable => t!(format!("why-not-{}", problem.subject)),
-        _ => problem.subject,
-    };
-    let text = t!(key("problem", problem.kind), subject = subject, detail = problem.detail);
+    let text = viewer().language.problem(&problem);
     // A refusal at the top of a long form would otherwise be out of sight of its button.
     let note = NodeRef::<leptos::html::P>::new();
     note.on_load(|note| note.scroll_into_view_with_bool(false));

@@ -160,7 +160,7 @@ fn messages(outbox: &Outbox) -> AnyView {
                 <thead><tr>{columns.map(|column| view! { <th>{t!(format!("column-{column}"))}</th> })}</tr></thead>
                 <tbody>{page.items.iter().map(row).collect_view()}</tbody>
             </table>
-            <p class="paging">{page.next.as_ref().map(|next| view! { <a href=link(outbox, outbox.filter.state, next)>{t!("page-older")}</a> })}</p>
+            <p class="paging">{page.next.as_ref().map(|next| view! { <a href=link(outbox, outbox.filter.state, next)>{t!("page-next")}</a> })}</p>
         </section>
     }
     .into_any()

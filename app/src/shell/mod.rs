@@ -22,13 +22,18 @@ pub use top_bar::LanguageSwitch;
 use self::{navigation::Navigation, top_bar::TopBar};
 use crate::{
     Viewer,
-    accounts::{Setup, SignIn},
+    accounts::{PasswordPage, ProviderRefusal, Setup, SignIn},
+    audit::AuditPage,
+    bulk::{BulkListPage, BulkPage},
     cases::QueuePage,
     components::ProblemPage,
+    dashboard::{CaseHistoryPage, DashboardPage},
     forms::Answered,
     idempotency::IdempotencyPage,
     live::Live,
     outbox::{MessagePage, OutboxPage, OutboxSourcePage},
+    services::{Pauses, ServicesPage},
+    settings::SettingsPage,
     viewer::viewer,
     workflows::{ListPage, WorkflowPage},
 };
@@ -38,7 +43,7 @@ pub fn App(viewer: Arc<Viewer>) -> impl IntoView {
     let live = Live::new(viewer.pulse.clone());
     provide_meta_context();
     provide_context(live);
-    provide_context(Answered(StoredValue::new(viewer.rejected.clone())));
+    provide_context(Answered(StoredValue::new(viewer.answer.clone())));
     provide_context(viewer.clone());
     #[cfg(feature = "hydrate")]
     Effect::new(move || untrack(|| crate::browser::come_alive(live)));
@@ -66,7 +71,7 @@ fn Frame() -> impl IntoView {
         <div class="desk">
             <Navigation />
             <TopBar />
-            <main id="page" class="stack"><Pages /></main>
+            <main id="page" class="stack"><Pauses /><Pages /></main>
         </div>
     }
     .into_any()
@@ -77,10 +82,20 @@ fn Pages() -> impl IntoView {
     view! {
         <FlatRoutes fallback=NotFound>
             <Route path=path!("/sign-in") view=SignIn />
+            <Route path=path!("/sign-in/oidc") view=ProviderRefusal />
+            <Route path=path!("/sign-in/oidc/back") view=ProviderRefusal />
             <Route path=path!("/setup") view=Setup />
+            <Route path=path!("/password") view=PasswordPage />
             <Route path=path!("/workflows") view=ListPage />
             <Route path=path!("/workflows/:id") view=WorkflowPage />
             <Route path=path!("/queue") view=QueuePage />
+            <Route path=path!("/bulk") view=BulkListPage />
+            <Route path=path!("/bulk/:id") view=BulkPage />
+            <Route path=path!("/services") view=ServicesPage />
+            <Route path=path!("/dashboard") view=DashboardPage />
+            <Route path=path!("/cases") view=CaseHistoryPage />
+            <Route path=path!("/audit") view=AuditPage />
+            <Route path=path!("/settings") view=SettingsPage />
             <Route path=path!("/outbox") view=OutboxPage />
             <Route path=path!("/outbox/:source") view=OutboxSourcePage />
             <Route path=path!("/outbox/:source/message") view=MessagePage />

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use leptos_router::hooks::use_location;
-use model::view::AlertSubject;
+use model::{access::Right, view::AlertSubject};
 
 use crate::{
     live::live,
@@ -20,8 +20,12 @@ pub fn Navigation() -> impl IntoView {
             <a class="brand" href=href("/") rel="external">"sagadesk"</a>
             <Link path="/workflows" label=t!("nav-workflows") />
             <Link path="/queue" label=t!("nav-queue") count=Signal::derive(move || pulse.read().open_cases) />
+            <Link path="/services" label=t!("nav-services") count=Signal::derive(move || pulse.read().pauses.len() as i64) />
             <Link path="/outbox" label=t!("nav-outbox") count=alerts(AlertSubject::Outbox) />
             <Link path="/idempotency" label=t!("nav-idempotency") count=alerts(AlertSubject::Idempotency) />
+            <Link path="/dashboard" label=t!("nav-dashboard") />
+            {viewer().may(Right::ReadAudit).then(|| view! { <Link path="/audit" label=t!("nav-audit") /> })}
+            {viewer().may(Right::Administer).then(|| view! { <Link path="/settings" label=t!("nav-settings") /> })}
             {viewer().is_demo.then(|| view! { <a class="aside" href=href("/shop") rel="external">{t!("nav-shop")}</a> })}
         </nav>
     }

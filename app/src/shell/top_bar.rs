@@ -76,6 +76,7 @@ fn UserMenu() -> impl IntoView {
                         {theme(Theme::Light, t!("theme-light"))}
                         {theme(Theme::Dark, t!("theme-dark"))}
                     </PlainForm>
+                    {(!viewer().is_demo).then(|| view! { <a href=href("/password") rel="external">{t!("password-change")}</a> })}
                     <PlainForm name="sign_out"><button class="button">{t!("sign-out")}</button></PlainForm>
                 </div>
             </details>

@@ -3,7 +3,10 @@
 use std::sync::LazyLock;
 
 use fluent_bundle::{FluentArgs, FluentResource, concurrent::FluentBundle};
-use model::text::Text;
+use model::{
+    problem::{Problem, ProblemKind},
+    text::Text,
+};
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
@@ -35,6 +38,15 @@ impl Language {
 
     pub fn has(self, key: &str) -> bool {
         BUNDLES[self as usize].has_message(key)
+    }
+
+    pub fn problem(self, problem: &Problem) -> String {
+        let subject = match problem.kind {
+            ProblemKind::NotApplicable => self.say(&format!("why-not-{}", problem.subject), None),
+            _ => problem.subject.clone(),
+        };
+        let arguments = FluentArgs::from_iter([("subject", subject), ("detail", problem.detail.clone())]);
+        self.say(&key("problem", problem.kind), Some(&arguments))
     }
 
     pub fn say(self, key: &str, arguments: Option<&FluentArgs>) -> String {

@@ -8,7 +8,10 @@ use model::{
     problem::ProblemKind,
     status::Status,
     timeline::EntryKind,
-    view::{AlertKind, CallState, CaseAction, KeyState, MessageAction, MessageState},
+    view::{
+        AlertKind, ApprovalAction, BulkResult, CallState, CaseAction, CaseEvent, KeyState, MessageAction, MessageState,
+        Period, ServiceAction, UserAction,
+    },
 };
 use strum::VariantArray;
 
@@ -70,6 +73,19 @@ fn every_key_that_the_console_uses_has_text() {
         family::<MessageAction>("message-action"),
         family::<MessageAction>("message-will"),
         family::<MessageAction>("done"),
+        family::<ApprovalAction>("approval"),
+        family::<ApprovalAction>("approval-will"),
+        family::<ApprovalAction>("done"),
+        family::<BulkResult>("result"),
+        family::<CaseEvent>("cases"),
+        family::<Period>("period"),
+        family::<Period>("chart-title"),
+        family::<ServiceAction>("service-action"),
+        family::<ServiceAction>("service-will"),
+        family::<UserAction>("user-action"),
+        family::<UserAction>("user-will"),
+        family::<Action>("dialog"),
+        family::<Action>("audit"),
     ];
     let known = keys(Language::English);
     assert_eq!(used.concat().into_iter().filter(|key| !known.contains(key)).collect::<Vec<_>>(), Vec::<String>::new());

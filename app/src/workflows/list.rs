@@ -2,56 +2,24 @@
 
 use leptos::{prelude::*, server_fn::codec::Json};
 use leptos_meta::Title;
-use leptos_router::hooks::use_query_map;
 use model::{
     status::Status,
     view::{COUNT_CAP, Facets, Page, WorkflowSummary},
 };
 use serde::{Deserialize, Serialize};
 
-use super::wording::{cause_detail, cause_title, name_of};
+use super::wording::{cause_detail, cause_title, link_to};
 use crate::{
     clock::{Moment, age, length, now},
     components::StatusPill,
     door::Failed,
-    forms::Hidden,
+    filters::Filters,
     live::{Steady, live_page},
-    viewer::{href, href_with},
+    viewer::href,
     words::{key, own},
 };
 
-const FILTERS: [&str; 8] = ["q", "status", "flow", "source", "within", "since", "until", "after"];
-const PERIODS: [&str; 4] = ["1h", "24h", "7d", "30d"];
-
-/// The filters as the address has them, in the order of [`FILTERS`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Filters([String; 8]);
-
-impl Filters {
-    fn get(&self, name: &str) -> &str {
-        FILTERS.iter().position(|filter| *filter == name).map_or("", |index| &self.0[index])
-    }
-
-    /// The address with one filter changed. Any other change goes back to the first page.
-    fn link(&self, name: &str, value: &str) -> String {
-        let value_of = |filter: &str| {
-            if filter == name {
-                value
-            } else if filter == "after" {
-                ""
-            } else {
-                self.get(filter)
-            }
-        };
-        href_with("/workflows", &FILTERS.map(|filter| (filter, value_of(filter))))
-    }
-
-    #[cfg(feature = "ssr")]
-    fn parsed<T: std::str::FromStr>(&self, name: &str) -> Result<Option<T>, model::problem::Problem> {
-        let wrong = |_| model::problem::Problem::invalid(format!("The address has a wrong `{name}`. Remove it."));
-        Some(self.get(name)).filter(|text| !text.is_empty()).map(|text| text.parse().map_err(wrong)).transpose()
-    }
-}
+const FILTERS: &[&str] = &["q", "status", "flow", "source", "within", "since", "until", "after"];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Listing {
@@ -63,17 +31,7 @@ pub struct Listing {
 #[server(prefix = "/console", endpoint = "workflows", input = Json)]
 async fn read_workflows(filters: Filters) -> Result<Listing, Failed> {
     crate::door::through(|engine, caller| async move {
-        let within: Option<model::time::Span> = filters.parsed("within")?;
-        let filter = model::view::WorkflowFilter {
-            q: filters.parsed("q")?,
-            status: filters.parsed("status")?,
-            flow: filters.parsed("flow")?,
-            source: filters.parsed("source")?,
-            since: within.map(|span| span.before(engine.now())).or(filters.parsed("since")?),
-            until: filters.parsed("until")?,
-            after: filters.parsed("after")?,
-            limit: None,
-        };
+        let filter = filters.read(engine.now())?;
         Ok(Listing {
             facets: engine.facets(&caller, &filter).await?,
             page: engine.workflows(&caller, &filter).await?,
@@ -85,8 +43,7 @@ async fn read_workflows(filters: Filters) -> Result<Listing, Failed> {
 
 #[component]
 pub fn ListPage() -> impl IntoView {
-    let query = use_query_map();
-    let filters = Memo::new(move |_| Filters(FILTERS.map(|name| query.read().get(name).unwrap_or_default())));
+    let filters = Filters::of_address(|| "/workflows".to_owned(), FILTERS);
     live_page(filters, read_workflows, |listing| {
         let Listing { filters, facets, .. } = listing.get_untracked();
         let title = match filters.get("q") {
@@ -109,8 +66,7 @@ fn statuses(Listing { filters, facets, .. }: &Listing) -> impl IntoView + use<> 
         let value = status.map_or("", Into::into);
         let label = status.map_or_else(|| t!("filter-all"), |status| t!(key("status", status)));
         let count = if count >= COUNT_CAP { format!("{COUNT_CAP}+") } else { count.to_string() };
-        let is_current = (filters.get("status") == value).then_some("true");
-        view! { <a class="chip" href=filters.link("status", value) aria-current=is_current>{label} " " <b>{count}</b></a> }
+        filters.chip("status", value, label, Some(count))
     };
     let all = chip(None, facets.counts.iter().map(|(_, count)| count).sum());
     let each = facets.counts.iter().map(|&(status, count)| chip(Some(status), count)).collect_view();
@@ -119,30 +75,22 @@ fn statuses(Listing { filters, facets, .. }: &Listing) -> impl IntoView + use<> 
 
 #[component]
 fn Narrowing(filters: Filters, facets: Facets) -> impl IntoView {
-    let select = |name: &'static str, any: String, options: Vec<(String, String)>| {
-        let option = |(value, label): (String, String)| {
-            let is_selected = filters.get(name) == value;
-            view! { <option value=value selected=is_selected>{label}</option> }
-        };
-        let options = [(String::new(), any.clone())].into_iter().chain(options).map(option).collect_view();
-        view! { <select name=name aria-label=any>{options}</select> }
-    };
     let named = |names: Vec<String>| names.into_iter().map(|name| (name.clone(), name)).collect();
-    let kept = ["q", "status", "since", "until"].into_iter().filter(|name| !filters.get(name).is_empty());
     view! {
         <form class="filters" action=href("/workflows")>
-            {kept.map(|name| view! { <Hidden name value=filters.get(name) /> }).collect_view()}
-            {select("flow", t!("filter-any-flow"), named(facets.flows))}
-            {select("source", t!("filter-any-source"), named(facets.sources))}
-            {select("within", t!("filter-any-time"), PERIODS.map(|span| (span.to_owned(), t!(format!("period-{span}")))).into())}
+            {filters.hidden(&["flow", "source", "within"])}
+            {filters.select("flow", t!("filter-any-flow"), named(facets.flows))}
+            {filters.select("source", t!("filter-any-source"), named(facets.sources))}
+            {filters.select_period()}
             <button class="button">{t!("filter-apply")}</button>
+            {filters.export()}
         </form>
     }
 }
 
 fn rows(Listing { filters, page, .. }: &Listing) -> AnyView {
     if page.items.is_empty() {
-        return match filters.0.iter().all(String::is_empty) {
+        return match filters.is_empty() {
             true => view! { <NoWorkflows /> }.into_any(),
             false => view! {
                 <section class="card empty">
@@ -154,9 +102,6 @@ fn rows(Listing { filters, page, .. }: &Listing) -> AnyView {
             .into_any(),
         };
     }
-    let newest =
-        (!filters.get("after").is_empty()).then(|| view! { <a href=filters.link("after", "")>{t!("page-newest")}</a> });
-    let older = page.next.as_ref().map(|next| view! { <a href=filters.link("after", next)>{t!("page-older")}</a> });
     view! {
         <section class="card">
             <table class="rows">
@@ -171,7 +116,7 @@ fn rows(Listing { filters, page, .. }: &Listing) -> AnyView {
                 </thead>
                 <tbody>{page.items.iter().map(row).collect_view()}</tbody>
             </table>
-            <p class="paging">{newest}{older}</p>
+            {filters.paging(page.next.as_deref())}
         </section>
     }
     .into_any()
@@ -185,7 +130,7 @@ fn row(workflow: &WorkflowSummary) -> impl IntoView + use<> {
     };
     view! {
         <tr>
-            <td class="name"><a href=href(&format!("/workflows/{}", workflow.id))>{name_of(workflow)}</a></td>
+            <td class="name">{link_to(workflow)}</td>
             <td><StatusPill status=workflow.status /></td>
             <td>{place} " " <span class="quiet">{detail}</span></td>
             <td class="figure" data-label=t!("column-started")><Moment at=started_at />{workflow.first_seen.then(|| view! { <span class="quiet">" " {t!("first-seen")}</span> })}</td>

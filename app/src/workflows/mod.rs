@@ -6,7 +6,7 @@ mod page;
 pub mod wording;
 
 #[cfg(feature = "ssr")]
-pub use actions::act;
+pub use actions::{act, decide};
 pub use list::ListPage;
 pub use page::WorkflowPage;
 #[cfg(feature = "ssr")]

@@ -1,16 +1,24 @@
 //! The same things called the same on every page.
 
+use leptos::prelude::*;
 use model::{
     machine::{Failure, Fault, Op, Stop},
     text::Text,
     view::{CallView, Cause, WorkflowSummary},
 };
 
-use crate::words::{key, own};
+use crate::{
+    viewer::href,
+    words::{key, own},
+};
 
 /// Such as "Order 1042".
 pub fn name_of(workflow: &WorkflowSummary) -> String {
     format!("{} {}", own(&workflow.title), workflow.key)
+}
+
+pub fn link_to(workflow: &WorkflowSummary) -> AnyView {
+    view! { <a href=href(&format!("/workflows/{}", workflow.id))>{name_of(workflow)}</a> }.into_any()
 }
 
 pub fn undo_title(step: &Text, title: Option<&Text>) -> String {

@@ -4,8 +4,9 @@ use model::{
     access::{Caller, Right},
     ids::WorkflowId,
     json::Json,
+    text::storable,
     time::Time,
-    view::{AuditRecord, Page},
+    view::{AuditFilter, AuditRecord, Page},
 };
 use serde::Serialize;
 use sqlx::PgConnection;
@@ -59,12 +60,6 @@ impl NewRecord {
     }
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct AuditFilter {
-    pub workflow: Option<WorkflowId>,
-    pub after: Option<i64>,
-}
-
 #[derive(sqlx::FromRow)]
 struct Row {
     id: i64,
@@ -82,11 +77,18 @@ impl Engine {
     pub async fn audit(&self, caller: &Caller, filter: &AuditFilter) -> Result<Page<AuditRecord>> {
         caller.require(Right::ReadAudit)?;
         let rows: Vec<Row> = sqlx::query_as(
-            "select * from audit where ($1::uuid is null or workflow_id = $1) and id < $2 order by id desc limit $3",
+            "select * from audit where ($1::uuid is null or workflow_id = $1) and id < $2
+                 and ($4::text is null or action = $4) and (at < $5) is not true and (at >= $6) is not true
+                 and ($7::text is null or strpos(lower(concat_ws(' ', actor, subject, reason)), lower($7)) > 0)
+             order by id desc limit $3",
         )
         .bind(filter.workflow.map(|id| id.0))
         .bind(filter.after.unwrap_or(i64::MAX))
         .bind(PAGE as i64 + 1)
+        .bind(filter.action.as_deref().map(storable))
+        .bind(filter.since)
+        .bind(filter.until)
+        .bind(filter.q.as_deref().map(|typed| storable(typed.trim())))
         .fetch_all(&self.pool)
         .await?;
         let record = |Row { id, at, actor, action, subject, workflow_id, reason, detail }| {

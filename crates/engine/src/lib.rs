@@ -5,12 +5,15 @@
 
 pub mod accounts;
 mod alerts;
+mod attach;
 mod audit;
+mod bulk;
 mod cases;
 mod choreography;
 mod clock;
 pub mod config;
 mod coordinator;
+mod dashboard;
 pub mod database;
 mod error;
 mod flows;
@@ -18,6 +21,7 @@ mod health;
 mod housekeeping;
 mod idempotency;
 mod outbox;
+mod pauses;
 mod sagas;
 mod services;
 pub mod sinks;
@@ -28,7 +32,7 @@ mod workflows;
 
 use std::{ops::Deref, sync::Arc, time::Duration};
 
-pub use audit::AuditFilter;
+pub use attach::attach;
 pub use error::{Error, Result};
 pub use flows::FlowVersion;
 use model::time::Time;
@@ -59,6 +63,8 @@ pub struct Node {
     pub sinks: Sinks,
     pool: PgPool,
     saga_tables: std::sync::OnceLock<Vec<Arc<sagas::SagaTable>>>,
+    pauses: parking_lot::RwLock<Vec<model::machine::Pause>>,
+    zones: tokio::sync::OnceCell<std::collections::HashSet<String>>,
     clock: Clock,
     flows: Flows,
     services: Services,
@@ -97,6 +103,8 @@ impl Engine {
             sources,
             accounts: Accounts::new(pool.clone()),
             saga_tables: Default::default(),
+            pauses: Default::default(),
+            zones: Default::default(),
             clock: Clock::default(),
             flows: Flows::default(),
             stopping: CancellationToken::new(),
@@ -108,6 +116,7 @@ impl Engine {
             pool,
         }));
         engine.load_configured_flows().await?;
+        engine.read_pauses().await?;
         engine.begin_coordinating(writes).await?;
         engine.every(
             Duration::from_secs(1),
@@ -120,6 +129,11 @@ impl Engine {
         engine.begin_watching_workflows().await?;
         engine.every(Duration::from_secs(2), "checking alerts", |engine| async move { engine.check_alerts().await });
         engine.every(Duration::from_secs(1), "escalating cases", |engine| async move { engine.escalate_cases().await });
+        engine.every(Duration::from_millis(500), "reading pauses", |engine| async move { engine.read_pauses().await });
+        engine.every(Duration::from_millis(200), "running bulk actions", |engine| async move {
+            engine.run_bulk_actions().await
+        });
+        engine.every(Duration::from_secs(2), "summing tallies", |engine| async move { engine.sum_tallies().await });
         Ok(engine)
     }
 

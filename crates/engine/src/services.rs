@@ -34,6 +34,7 @@ pub(crate) struct Service {
     places: Arc<Semaphore>,
     /// Workflows are waiting in the database for a place, and newcomers must not overtake them.
     pub has_backlog: AtomicBool,
+    pub is_paused: AtomicBool,
 }
 
 /// The right to make one call.
@@ -50,7 +51,13 @@ impl Services {
             let places = Arc::new(Semaphore::new(service.max_in_flight.get().into()));
             Ok((
                 name.clone(),
-                Arc::new(Service { address: service.url.clone(), client, places, has_backlog: false.into() }),
+                Arc::new(Service {
+                    address: service.url.clone(),
+                    client,
+                    places,
+                    has_backlog: false.into(),
+                    is_paused: false.into(),
+                }),
             ))
         };
         config.services.iter().map(build).collect::<Result<_>>().map(Self)
@@ -110,12 +117,12 @@ fn client(service: &config::Service, folder: &Path) -> Result<reqwest::Client, S
 
 impl Service {
     pub fn room(&self) -> usize {
-        self.places.available_permits()
+        if self.is_paused.load(Relaxed) { 0 } else { self.places.available_permits() }
     }
 
     /// A place now, or none: a workflow never waits in memory. `has_queued` says that it has waited in the database.
     pub fn place(self: &Arc<Self>, has_queued: bool) -> Option<Place> {
-        if !has_queued && self.has_backlog.load(Relaxed) {
+        if self.is_paused.load(Relaxed) || (!has_queued && self.has_backlog.load(Relaxed)) {
             return None;
         }
         let permit = self.places.clone().try_acquire_owned().inspect_err(|_| self.has_backlog.store(true, Relaxed));

@@ -8,3 +8,5 @@ pub const DOCUMENT_BYTES: usize = 256 << 10;
 pub const STEPS: usize = 100;
 pub const REASON_CHARS: usize = 2000;
 pub const NAME_CHARS: usize = 64;
+pub const BULK_WORKFLOWS: usize = 100_000;
+pub const EXPORT_ROWS: usize = 50_000;

@@ -3,7 +3,7 @@
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::{
-    json::{Json, Object, Path, Segment},
+    json::{Change, Json, Object, Path, Segment},
     machine::{Failure, Workflow},
     view::WorkflowView,
 };
@@ -96,6 +96,12 @@ impl<'a> Mask<'a> {
         (failure.summary, failure.text) = (self.text(&failure.summary), self.text(&failure.text));
     }
 
+    fn change(&self, change: &mut Change) {
+        let is_private = self.touches(&change.path);
+        let values = change.before.iter_mut().chain(&mut change.after);
+        values.for_each(|value| *value = if is_private { HIDDEN.to_owned() } else { self.text(value) });
+    }
+
     /// Hides the private values everywhere in a view, but for the `revealed` fields of its payload.
     pub fn view(&self, view: &mut WorkflowView, revealed: &[Path]) {
         if self.paths.is_empty() {
@@ -111,15 +117,16 @@ impl<'a> Mask<'a> {
         for detail in view.timeline.iter_mut().map(|entry| &mut entry.detail) {
             detail.reply.iter_mut().chain(&mut detail.reason).for_each(hide);
             detail.failure.iter_mut().for_each(|failure| self.failure(failure));
-            for change in &mut detail.changes {
-                let is_private = self.touches(&change.path);
-                let values = change.before.iter_mut().chain(&mut change.after);
-                values.for_each(|value| *value = if is_private { HIDDEN.to_owned() } else { self.text(value) });
-            }
+            detail.changes.iter_mut().for_each(|change| self.change(change));
         }
         let Some(situation) = &mut view.situation else { return };
         situation.masked = self.paths.iter().filter(|path| !revealed.contains(path)).cloned().collect();
         situation.notes.iter_mut().map(|note| &mut note.text).for_each(hide);
+        if let Some(approval) = &mut situation.approval {
+            // The values that it would set are not yet the workflow's, so they would not be recognised in its reason.
+            approval.reason = HIDDEN.to_owned();
+            approval.changes.iter_mut().for_each(|change| self.change(change));
+        }
         for call in &mut situation.calls {
             call.body.iter_mut().chain([&mut call.request]).for_each(hide);
             call.failure.iter_mut().for_each(|failure| self.failure(failure));

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum ProblemKind {
     InvalidRequest,
@@ -16,6 +17,9 @@ pub enum ProblemKind {
     Unauthenticated,
     WrongPassword,
     SpentLink,
+    SignInRefused,
+    OwnRequest,
+    LastAdmin,
     Forbidden,
     CrossSite,
     NotFound,
@@ -40,10 +44,10 @@ impl ProblemKind {
         match self {
             InvalidRequest => 400,
             Unauthenticated | WrongPassword => 401,
-            Forbidden | CrossSite | SpentLink => 403,
+            Forbidden | CrossSite | SpentLink | SignInRefused | OwnRequest => 403,
             NotFound => 404,
             MethodNotAllowed => 405,
-            NameTaken | PayloadDiffers | Stale | NotApplicable | InDoubt | PastKeys | NotOpen => 409,
+            NameTaken | PayloadDiffers | Stale | NotApplicable | InDoubt | PastKeys | NotOpen | LastAdmin => 409,
             TooLarge => 413,
             InvalidFlow | InvalidName | InvalidValue | WeakPassword | ReasonNeeded | ValuesNeeded => 422,
             Internal => 500,

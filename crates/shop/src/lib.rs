@@ -24,7 +24,8 @@ use tokio_util::sync::CancellationToken;
 use crate::{desk::Desk, services::Services, sinks::Sinks};
 
 /// The shop's flows, as (file name, YAML).
-pub const FLOWS: &[(&str, &str)] = &[("order.yaml", include_str!("../flows/order.yaml"))];
+pub const FLOWS: &[(&str, &str)] =
+    &[("order.yaml", include_str!("../flows/order.yaml")), ("goodwill.yaml", include_str!("../flows/goodwill.yaml"))];
 
 pub struct Shop {
     services: Arc<Services>,

@@ -27,6 +27,8 @@ enum Kind {
     BadPostcode,
     /// The sink refuses the event that its confirmation waits for, until a person mends the sink.
     Unconfirmed,
+    /// It goes well, and then the customer is promised more credit than payments will give.
+    OverCredited,
 }
 
 /// The failing refund is first, since it takes the longest to become stuck.
@@ -39,7 +41,7 @@ const TROUBLES: [Kind; 5] = [
 ];
 
 pub async fn run(services: Arc<Services>, sinks: Arc<Sinks>, desk: Desk) {
-    for kind in TROUBLES.into_iter().chain([Kind::Unconfirmed]) {
+    for kind in TROUBLES.into_iter().chain([Kind::Unconfirmed, Kind::OverCredited]) {
         order(&services, &sinks, &desk, kind).await;
     }
     for trouble in TROUBLES.into_iter().cycle() {
@@ -55,6 +57,10 @@ async fn order(services: &Services, sinks: &Sinks, desk: &Desk, kind: Kind) {
         let order = checkout::place(&services.orders.pool, fill(services, kind).await?).await?;
         if let Kind::Unconfirmed = kind {
             sinks.switch.lock().refuse(&order.id, Some(shipping::BOOKED));
+        }
+        if let Kind::OverCredited = kind {
+            let payload = serde_json::json!({ "order_id": format!("GW-{}", order.id), "amount": 200_000 });
+            desk.start_flow("goodwill", &checkout::Order { id: format!("GW-{}", order.id), payload }).await?;
         }
         desk.start(&order).await
     };
@@ -77,7 +83,7 @@ async fn fill(services: &Services, kind: Kind) -> anyhow::Result<Basket> {
         card: Card::Valid,
     };
     Ok(match kind {
-        Kind::Plain | Kind::Unconfirmed => plain,
+        Kind::Plain | Kind::Unconfirmed | Kind::OverCredited => plain,
         Kind::PaidWith(card) => Basket { card, ..plain },
         Kind::BadPostcode => Basket { postcode: "00000".into(), ..plain },
         Kind::ShortOfStock => {

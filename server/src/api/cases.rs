@@ -2,15 +2,12 @@
 
 use axum::{Json, extract::State};
 use engine::Engine;
-use model::{
-    problem::Problem,
-    view::{Case, CaseFilter, CaseRequest, Page, QueueRow},
-};
+use model::view::{Case, CaseFilter, CaseRequest, Page, QueueRow};
 
 use super::{
     bearer::Bearer,
     body::JsonBody,
-    parameters::{Query, Segment},
+    parameters::{Number, Query},
     problem::ApiError,
 };
 
@@ -46,11 +43,8 @@ pub async fn list(
 pub async fn act(
     State(engine): State<Engine>,
     Bearer(caller): Bearer,
-    Segment(id): Segment,
+    Number(id): Number,
     JsonBody(request): JsonBody<CaseRequest>,
 ) -> Result<Json<Case>, ApiError> {
-    let id = id
-        .parse()
-        .map_err(|_| Problem::invalid("The path has no case's id. Pass the `id` of a case, which is a number."))?;
     Ok(Json(engine.act_on_case(&caller, id, request).await?))
 }

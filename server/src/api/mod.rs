@@ -1,16 +1,21 @@
 //! The HTTP API: a thin door onto the engine, which checks roles and writes the audit record.
 
+mod accounts;
 mod alerts;
+mod approvals;
 mod audit;
 mod bearer;
 mod body;
+mod bulk;
 mod cases;
+mod dashboard;
 mod flows;
 mod idempotency;
 mod openapi;
 mod outbox;
 mod parameters;
 mod problem;
+mod services;
 mod support;
 mod watches;
 mod workflows;
@@ -40,6 +45,19 @@ pub fn router(engine: Engine) -> Router {
         .routes(routes!(support::reveal))
         .routes(routes!(cases::list))
         .routes(routes!(cases::act))
+        .routes(routes!(approvals::act))
+        .routes(routes!(bulk::preview))
+        .routes(routes!(bulk::begin, bulk::list))
+        .routes(routes!(bulk::show))
+        .routes(routes!(bulk::act))
+        .routes(routes!(services::list))
+        .routes(routes!(services::act))
+        .routes(routes!(dashboard::show))
+        .routes(routes!(dashboard::case_history))
+        .routes(routes!(accounts::users, accounts::add_user))
+        .routes(routes!(accounts::act_on_user))
+        .routes(routes!(accounts::tokens, accounts::create_token))
+        .routes(routes!(accounts::act_on_token))
         .routes(routes!(outbox::health))
         .routes(routes!(outbox::list))
         .routes(routes!(outbox::show))

@@ -18,6 +18,9 @@ pub struct Segment<T = String>(pub T);
 
 pub struct Id(pub WorkflowId);
 
+/// The id of a case, an approval, a bulk action or a token.
+pub struct Number(pub i64);
+
 /// A parameter with no value is absent, as forms and URL templates send it.
 pub struct Query<T>(pub T);
 
@@ -37,6 +40,21 @@ impl<S: Send + Sync> FromRequestParts<S> for Id {
         let Segment(text) = Segment::<String>::from_request_parts(parts, state).await?;
         let remedy = "To find a workflow by its key, use GET /api/v1/workflows?q=KEY.";
         let wrong = |_| Problem::invalid(format!("{:?} in the path is not a workflow's id. {remedy}", clip(&text, 80)));
+        Ok(Self(text.parse().map_err(wrong)?))
+    }
+}
+
+impl<S: Send + Sync> FromRequestParts<S> for Number {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, ApiError> {
+        let Segment(text) = Segment::<String>::from_request_parts(parts, state).await?;
+        let wrong = |_| {
+            Problem::invalid(format!(
+                "{:?} in the path is not an id. Pass the `id`, which is a number.",
+                clip(&text, 80)
+            ))
+        };
         Ok(Self(text.parse().map_err(wrong)?))
     }
 }

@@ -142,6 +142,7 @@ pub async fn related(
     request_body = ActionRequest,
     responses(
         (status = 200, description = "The workflow as the action left it", body = WorkflowView),
+        (status = 202, description = "The action waits for a second person; see `situation.approval`", body = WorkflowView),
         (status = 404, description = "There is no such workflow"),
         (status = 409, description = "The revision is stale, the action does not apply, or the call is in doubt"),
         (status = 413, description = "The patch or the reason is over its limit"),
@@ -153,8 +154,9 @@ pub async fn act(
     Bearer(caller): Bearer,
     Id(id): Id,
     JsonBody(request): JsonBody<ActionRequest>,
-) -> Result<Json<WorkflowView>, ApiError> {
-    Ok(Json(engine.act(&caller, id, request).await?))
+) -> Result<(StatusCode, Json<WorkflowView>), ApiError> {
+    let workflow = engine.act(&caller, id, request).await?;
+    Ok((if workflow.awaits_approval() { StatusCode::ACCEPTED } else { StatusCode::OK }, Json(workflow)))
 }
 
 impl Waiting {

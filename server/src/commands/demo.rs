@@ -50,7 +50,11 @@ impl Demo {
             let shop = Shop::open(database.options.clone(), closing.clone()).await?;
             write_files(&shop, &folder).with_context(|| format!("Cannot write in {}", folder.display()))?;
             let engine = Engine::launch(database.pool.clone(), Config::load(&folder.join(CONFIG_FILE))?).await?;
-            let token = engine.accounts.create_token(&Caller::command_line(), "shop", Role::Service).await?;
+            let admin = Caller::command_line();
+            for old in engine.accounts.tokens(&admin).await?.iter().filter(|token| token.name == "shop") {
+                engine.accounts.revoke_token(&admin, old.id, "The demo was started again.").await?;
+            }
+            let token = engine.accounts.create_token(&admin, "shop", Role::Service).await?;
             anyhow::Ok((database, engine, shop.trade(url.clone(), token)))
         };
         let Some(started) = signals.unless_stopped(start).await else { return Ok(()) };

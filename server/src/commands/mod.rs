@@ -1,5 +1,6 @@
 //! The command line, with a file for each command.
 
+mod attach;
 mod check;
 mod demo;
 mod init;
@@ -44,6 +45,8 @@ enum Command {
     Init,
     /// Validate flows and print their steps
     Check(check::Check),
+    /// Find a database's saga, outbox and idempotency tables, and print the configuration that watches them
+    Attach(attach::Attach),
     /// Print the SQL that a service's database needs to receive calls safely
     Sql,
     /// Bring the database's schema up to date
@@ -67,6 +70,7 @@ impl Cli {
             Command::Serve(serve) => serve.run(&self.database).await,
             Command::Init => init::run(),
             Command::Check(check) => check.run(),
+            Command::Attach(attach) => attach.run().await,
             Command::Sql => sql::run(),
             Command::Migrate => migrate::run(&self.database).await,
             Command::Slot(slot) => slot.run().await,

@@ -1,6 +1,6 @@
-//! The forms that set a cookie: signing in and out, and the viewer's language and theme.
+//! The forms that set a cookie: signing in and out, changing one's password, and the viewer's language and theme.
 
-use app::{Fields, Language, Theme};
+use app::{Fields, Language, Theme, Visit};
 use axum::http::HeaderMap;
 use axum_extra::extract::cookie::Cookie;
 use model::access::Role;
@@ -10,6 +10,7 @@ use super::{Console, cookies};
 /// The cookie that the form sets, or `None` if it is not one of these forms.
 pub async fn carry_out(
     console: &Console,
+    visit: &Visit,
     headers: &HeaderMap,
     fields: &Fields,
 ) -> engine::Result<Option<Cookie<'static>>> {
@@ -20,6 +21,9 @@ pub async fn carry_out(
         "setup" => (cookies::SESSION, accounts.set_up(fields.text("secret"), name, password).await?),
         "demo" if console.is_demo && fields.parsed("role") != Ok(Role::Service) => {
             (cookies::SESSION, accounts.sign_in_to_demo(fields.parsed("role")?).await?)
+        }
+        "password" => {
+            (cookies::SESSION, accounts.change_password(&visit.caller()?, fields.text("old_password"), password).await?)
         }
         "sign_out" => {
             accounts.sign_out(&cookies::read(headers, cookies::SESSION).unwrap_or_default()).await?;

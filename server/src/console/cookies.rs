@@ -5,10 +5,13 @@ use axum_extra::extract::cookie::{Cookie, CookieJar, SameSite};
 use engine::config::Config;
 
 pub const SESSION: &str = "sagadesk_session";
+/// Kept while the browser is away at the OpenID Connect provider.
+pub const SIGN_IN: &str = "sagadesk_sign_in";
 pub const LANGUAGE: &str = "sagadesk_language";
 pub const THEME: &str = "sagadesk_theme";
 /// Set by the browser's script.
 pub const OFFSET: &str = "sagadesk_offset";
+pub const ZONE: &str = "sagadesk_zone";
 
 pub fn read(headers: &HeaderMap, name: &str) -> Option<String> {
     CookieJar::from_headers(headers).get(name).map(|cookie| cookie.value().to_owned())
@@ -23,5 +26,5 @@ pub fn make(config: &Config, name: &'static str, value: String) -> Cookie<'stati
     let is_https = config.public_url.as_ref().is_some_and(|url| url.0.scheme() == "https");
     let path = Some(config.path_prefix()).filter(|prefix| !prefix.is_empty()).unwrap_or("/").to_owned();
     let cookie = Cookie::build((name, value)).path(path).http_only(true).same_site(SameSite::Lax).secure(is_https);
-    if name == SESSION { cookie.build() } else { cookie.permanent().build() }
+    if [SESSION, SIGN_IN].contains(&name) { cookie.build() } else { cookie.permanent().build() }
 }

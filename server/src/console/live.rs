@@ -14,10 +14,16 @@ use super::{Console, cookies};
 
 const BEAT: Duration = Duration::from_secs(2);
 
-pub async fn pulse(Visit { engine, user }: &Visit) -> engine::Result<Pulse> {
+pub async fn pulse(Visit { engine, user, .. }: &Visit) -> engine::Result<Pulse> {
     let Some(caller) = user else { return Ok(Pulse { now: engine.now(), ..Pulse::default() }) };
     let (open_cases, alerts) = (engine.count_open_cases().await?, engine.alerts(caller).await?);
-    Ok(Pulse { now: engine.now(), user: user.clone(), open_cases, alerts })
+    Ok(Pulse {
+        now: engine.now(),
+        user: user.clone(),
+        open_cases,
+        alerts,
+        pauses: engine.paused_services(caller).await?,
+    })
 }
 
 /// The session is looked up for each pulse. One that has ended gets a last pulse that says so, and nothing else.

@@ -3,9 +3,12 @@
 mod account_forms;
 mod assets;
 mod cookies;
+mod exports;
 mod guard;
 mod live;
+mod oidc;
 mod pages;
+mod spreadsheet;
 
 use any_spawner::Executor;
 use app::Visit;
@@ -36,6 +39,9 @@ pub fn router(engine: Engine, is_demo: bool) -> Router {
     Router::new()
         .route("/assets/{build}/{file}", get(assets::serve))
         .route("/live", get(live::stream))
+        .route("/exports/{file}", get(exports::serve))
+        .route("/sign-in/oidc", get(oidc::leave))
+        .route("/sign-in/oidc/back", get(oidc::come_back))
         .route("/console/{function}", post(server_function))
         .fallback(get(pages::show).post(pages::submit))
         .layer(axum::extract::DefaultBodyLimit::max(FORM_BYTES))
@@ -49,7 +55,7 @@ impl Console {
             Some(session) => self.engine.accounts.user_of(&session).await?,
             None => None,
         };
-        Ok(Visit { engine: self.engine.clone(), user })
+        Ok(Visit { engine: self.engine.clone(), user, zone: cookies::read(headers, cookies::ZONE) })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use app::{Fields, Language, Pulse, Rejected, Viewer, Visit};
+use app::{Answer, Fields, Language, Pulse, Rejected, Viewer, Visit};
 use axum::{
     Form,
     body::Body,
@@ -42,10 +42,23 @@ pub async fn submit(
         Err(error) => return bare_problem(&headers, error.into()),
     };
     let done = async {
-        Ok(match account_forms::carry_out(&console, &headers, &fields).await? {
-            Some(cookie) => (CookieJar::new().add(cookie), console.redirect(local(&uri.to_string()))).into_response(),
+        // A token is shown in the answer itself, so that it is in no address and no cookie.
+        if fields.text("form") == "token" {
+            let token = visit
+                .engine
+                .accounts
+                .create_token(&visit.caller()?, fields.text("name"), fields.parsed("role")?)
+                .await?;
+            return Ok(console.render(visit.clone(), &uri, &headers, Some(Answer::Token(token))).await);
+        }
+        let here = uri.to_string();
+        Ok(match account_forms::carry_out(&console, &visit, &headers, &fields).await? {
+            Some(cookie) => {
+                (CookieJar::new().add(cookie), console.redirect(local(fields.find("back").unwrap_or(&here))))
+                    .into_response()
+            }
             None => match app::carry_out(visit.engine.clone(), visit.caller()?, fields.clone()).await?.as_str() {
-                "" => console.redirect(local(&uri.to_string())).into_response(),
+                "" => console.redirect(local(&here)).into_response(),
                 path => console.redirect(local(path)).into_response(),
             },
         })
@@ -55,8 +68,7 @@ pub async fn submit(
         Ok(response) => response,
         Err(problem) => {
             fields.0.retain(|(name, _)| !name.contains("password"));
-            (status_of(&problem), console.render(visit, &uri, &headers, Some(Rejected { fields, problem })).await)
-                .into_response()
+            console.refuse(visit, &uri, &headers, Rejected { fields, problem }).await
         }
     }
 }
@@ -80,24 +92,30 @@ async fn detour(visit: &Visit, uri: &Uri) -> engine::Result<Option<String>> {
 
 fn first_page(role: Role) -> &'static str {
     match role {
-        Role::Operator | Role::Manager => "/queue",
+        Role::Operator => "/queue",
+        Role::Manager => "/dashboard",
         _ => "/workflows",
     }
 }
 
 /// The path if a browser would take it as one on this site, so that a redirect to it cannot leave the console.
-fn local(path: &str) -> &str {
+pub fn local(path: &str) -> &str {
     let is_local =
         path.starts_with('/') && !path.starts_with("//") && path.bytes().all(|b| b.is_ascii_graphic() && b != b'\\');
     if is_local { path } else { "/" }
 }
 
 impl Console {
-    fn redirect(&self, path: &str) -> Redirect {
+    pub fn redirect(&self, path: &str) -> Redirect {
         Redirect::to(&format!("{}{path}", self.engine.config.path_prefix()))
     }
 
-    async fn render(&self, visit: Visit, uri: &Uri, headers: &HeaderMap, rejected: Option<Rejected>) -> Response {
+    pub async fn refuse(&self, visit: Visit, uri: &Uri, headers: &HeaderMap, rejected: Rejected) -> Response {
+        (status_of(&rejected.problem), self.render(visit, uri, headers, Some(Answer::Rejected(rejected))).await)
+            .into_response()
+    }
+
+    async fn render(&self, visit: Visit, uri: &Uri, headers: &HeaderMap, answer: Option<Answer>) -> Response {
         let prefix = self.engine.config.path_prefix().to_owned();
         let Ok(request) = Request::get(format!("{prefix}{uri}")).body(Body::empty()) else {
             return StatusCode::BAD_REQUEST.into_response();
@@ -112,8 +130,9 @@ impl Console {
                 .unwrap_or(0),
             is_demo: self.is_demo,
             pulse: live::pulse(&visit).await.unwrap_or_else(without_counts),
+            has_provider: self.engine.config.oidc.is_some(),
             prefix,
-            rejected,
+            answer,
         });
         let document = move || app::document(viewer.clone(), assets::FOLDER, assets::has_scripts());
         leptos_axum::render_app_async_with_context(move || provide_context(visit.clone()), document)(request).await
@@ -132,7 +151,7 @@ pub fn status_of(problem: &Problem) -> StatusCode {
 }
 
 /// For when we cannot tell who is asking. The browser tries again by itself.
-fn bare_problem(headers: &HeaderMap, problem: Problem) -> Response {
-    let text = language(headers).say(&format!("problem-{}", <&str>::from(problem.kind)), None);
+pub fn bare_problem(headers: &HeaderMap, problem: Problem) -> Response {
+    let text = language(headers).problem(&problem);
     (status_of(&problem), [("refresh", "5"), ("retry-after", "5")], text).into_response()
 }

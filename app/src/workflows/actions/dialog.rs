@@ -74,6 +74,7 @@ fn ActionForm(offer: Offer, story: Signal<Story>, close: String) -> impl IntoVie
         _ => Vec::new(),
     };
     let to_fix = (offer == Offer::Fix).then(|| opened_on.to_fix.clone());
+    let needs_approval = opened_on.situation.needs_approval.contains(&action);
     let (reason_label, confirm) = match action {
         Action::MarkDone => (t!("field-reference"), t!(key("confirm", offer))),
         _ if pauses_first => (t!("field-reason"), t!("confirm-stop-retries")),
@@ -87,6 +88,7 @@ fn ActionForm(offer: Offer, story: Signal<Story>, close: String) -> impl IntoVie
             <input type="hidden" name="revision" value=move || seen.read().workflow.revision />
             {move || is_stale.get().then(|| moved_on(&seen.read()))}
             {move || consequences(offer, pauses_first, &seen.read())}
+            {needs_approval.then(|| view! { <p class="note busy"><Icon glyph=Glyph::Hand />{t!("approval-needed")}</p> })}
             {to_fix.map(|document| view! { <FixFields document except=needed.clone() /> })}
             <NewValues paths=needed />
             {move || (in_doubt.get() && matches!(offer, Offer::Fix | Offer::Compensate)).then(not_applied)}
@@ -96,7 +98,9 @@ fn ActionForm(offer: Offer, story: Signal<Story>, close: String) -> impl IntoVie
             </label>
             <footer>
                 <a class="button" href=close data-noscroll>{t!("cancel")}</a>
-                <button class="button primary" class:danger=matches!(offer, Offer::Compensate | Offer::Resolve)>{confirm}</button>
+                <button class="button primary" class:danger=matches!(offer, Offer::Compensate | Offer::Resolve)>
+                    {if needs_approval { t!("approval-ask") } else { confirm }}
+                </button>
             </footer>
         </Form>
     }

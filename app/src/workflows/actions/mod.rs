@@ -1,11 +1,15 @@
 //! Offering actions, saying what each will do, and carrying one out.
 
+mod approval;
 mod bar;
 mod dialog;
 mod fix;
 #[cfg(feature = "ssr")]
 mod submit;
 
+pub use approval::ApprovalCard;
+#[cfg(feature = "ssr")]
+pub use approval::decide;
 pub use bar::ActionBar;
 pub use dialog::ActionDialog;
 use model::action::Action;

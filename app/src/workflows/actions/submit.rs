@@ -24,6 +24,9 @@ pub async fn act(engine: &Engine, caller: &Caller, fields: &Fields) -> engine::R
     };
     let (reason, not_applied) = (fields.text("reason").to_owned(), fields.find("not_applied").is_some());
     let workflow = engine.act(caller, id, ActionRequest { action, reason, revision, patch, not_applied }).await?;
+    if workflow.awaits_approval() {
+        return Ok(format!("/workflows/{id}?done=ask"));
+    }
     let goes_on = action == Action::Pause && fields.parsed("offer") == Ok(Offer::MarkDone);
     Ok(format!(
         "/workflows/{id}?done={action}&revision={}{}",

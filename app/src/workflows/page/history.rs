@@ -45,6 +45,7 @@ fn item(story: &Story, entry: &Entry) -> impl IntoView + use<> {
             <div>
                 <p>{entry_title(story, entry)}</p>
                 {detail.reason.clone().map(|reason| view! { <blockquote>{reason}</blockquote> })}
+                {detail.approved_by.as_deref().map(|actor| view! { <p class="quiet">{t!("entry-approved", actor = actor)}</p> })}
                 {detail.not_applied.then(|| view! { <p class="quiet">{t!("entry-not-applied")}</p> })}
                 {detail.changes.iter().cloned().map(change).collect_view()}
             </div>
@@ -52,7 +53,7 @@ fn item(story: &Story, entry: &Entry) -> impl IntoView + use<> {
     }
 }
 
-fn change(Change { path, before, after }: Change) -> impl IntoView {
+pub fn change(Change { path, before, after }: Change) -> impl IntoView {
     view! {
         <p class="change">
             <code>{path.to_string()}</code> " "

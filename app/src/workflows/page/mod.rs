@@ -11,6 +11,7 @@ mod timeline;
 pub use answer::sentence;
 #[cfg(feature = "ssr")]
 pub use case::add_note;
+pub use history::change;
 use leptos::{prelude::*, server_fn::codec::Json};
 use leptos_meta::Title;
 use leptos_router::hooks::use_params_map;
@@ -20,7 +21,7 @@ pub use payload::Document;
 pub use payload::reveal;
 use serde::{Deserialize, Serialize};
 
-use super::actions::{ActionBar, ActionDialog};
+use super::actions::{ActionBar, ActionDialog, ApprovalCard};
 use crate::{
     clock::{age, moment, now},
     components::{Outcome, StatusPill},
@@ -89,6 +90,7 @@ pub fn WorkflowPage() -> impl IntoView {
                 <Title text=story.read_untracked().name() />
                 <header class="heading">{move || heading(&story.read())}<ActionBar story /></header>
                 <Outcome />
+                <ApprovalCard story />
                 {move || answer::answer(&story.read())}
                 <div class="columns">
                     <div class="stack">

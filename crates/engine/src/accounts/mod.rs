@@ -1,5 +1,7 @@
 //! Users, their sessions, and tokens.
 
+mod manage;
+mod oidc;
 mod password;
 mod secret;
 mod sessions;
@@ -7,9 +9,11 @@ mod tokens;
 mod users;
 
 use model::{
+    access::Role,
     limits,
     problem::{Problem, ProblemKind},
 };
+pub use oidc::Attempt;
 pub use sessions::SESSION_HOURS;
 use sqlx::PgPool;
 
@@ -22,6 +26,13 @@ pub struct Accounts {
 impl Accounts {
     pub fn new(pool: PgPool) -> Self {
         Self { pool }
+    }
+}
+
+fn checked_role(role: Role) -> Result<Role, Problem> {
+    match role {
+        Role::Service => Err(Problem::invalid("The role service is for programs. Create a token with it instead.")),
+        _ => Ok(role),
     }
 }
 

@@ -14,7 +14,9 @@ pub const SESSION_HOURS: i32 = 12;
 impl Accounts {
     /// Returns the new session's secret.
     pub async fn sign_in(&self, name: &str, password: &str) -> Result<String> {
-        let query = sqlx::query_as("select name, role, password_hash from users where lower(name) = lower($1)");
+        let query = sqlx::query_as(
+            "select name, role, password_hash from users where lower(name) = lower($1) and disabled_at is null",
+        );
         let user: Option<(String, String, Option<String>)> =
             query.bind(storable(name.trim())).fetch_optional(&self.pool).await?;
         let is_right = password::verify(password, user.as_ref().and_then(|user| user.2.clone())).await?;
@@ -32,14 +34,31 @@ impl Accounts {
         self.begin_session(&user).await
     }
 
+    /// Ends all of the user's sessions, and returns the secret of a new one.
+    pub async fn change_password(&self, user: &Caller, old: &str, new: &str) -> Result<String> {
+        let query = sqlx::query_scalar("select password_hash from users where name = $1").bind(&user.name);
+        if !password::verify(old, query.fetch_one(&self.pool).await?).await? {
+            return Err(Problem::new(ProblemKind::WrongPassword, "The present password is wrong.").into());
+        }
+        let hash = password::hash(new).await?;
+        let mut tx = self.pool.begin().await?;
+        let change = sqlx::query(
+            "with ended as (delete from sessions where user_name = $1) update users set password_hash = $2 where name = $1",
+        );
+        change.bind(&user.name).bind(hash).execute(&mut *tx).await?;
+        NewRecord::new(user, "set_password", format!("user {}", user.name)).insert(&mut tx).await?;
+        tx.commit().await?;
+        self.begin_session(user).await
+    }
+
     pub async fn sign_out(&self, session: &str) -> Result<()> {
         sqlx::query("delete from sessions where hash = $1").bind(secret::hash(session)).execute(&self.pool).await?;
         Ok(())
     }
 
     pub async fn user_of(&self, session: &str) -> Result<Option<Caller>> {
-        let query =
-            "select name, role from sessions join users on name = user_name where hash = $1 and expires_at > now()";
+        let query = "select name, role from sessions join users on name = user_name 
+                     where hash = $1 and expires_at > now() and disabled_at is null";
         let user: Option<(String, String)> =
             sqlx::query_as(query).bind(secret::hash(session)).fetch_optional(&self.pool).await?;
         user.map(|(name, role)| Ok(Caller { name, role: stored(&role)? })).transpose()

@@ -1,6 +1,11 @@
 //! Bearer tokens for the API.
 
-use model::access::{Caller, Right, Role};
+use model::{
+    access::{Caller, Right, Role},
+    action::checked_reason,
+    problem::Problem,
+    view::Token,
+};
 use serde_json::json;
 
 use super::{Accounts, checked_name, secret};
@@ -20,6 +25,26 @@ impl Accounts {
             .await?;
         tx.commit().await?;
         Ok(token)
+    }
+
+    pub async fn tokens(&self, caller: &Caller) -> Result<Vec<Token>> {
+        caller.require(Right::Administer)?;
+        let rows = sqlx::query_as("select id, name, role, created_at from tokens order by lower(name), id")
+            .fetch_all(&self.pool)
+            .await?;
+        let token =
+            |(id, name, role, created_at): (_, _, String, _)| Ok(Token { id, name, role: stored(&role)?, created_at });
+        rows.into_iter().map(token).collect()
+    }
+
+    pub async fn revoke_token(&self, caller: &Caller, id: i64, reason: &str) -> Result<()> {
+        caller.require(Right::Administer)?;
+        let (reason, mut tx) = (checked_reason(reason)?, self.pool.begin().await?);
+        let revoke = sqlx::query_scalar("delete from tokens where id = $1 returning name").bind(id);
+        let name: String =
+            revoke.fetch_optional(&mut *tx).await?.ok_or_else(|| Problem::not_found(format!("token {id}")))?;
+        NewRecord::new(caller, "revoke_token", format!("token {name}")).reason(Some(reason)).insert(&mut tx).await?;
+        Ok(tx.commit().await?)
     }
 
     pub async fn bearer_of(&self, token: &str) -> Result<Option<Caller>> {

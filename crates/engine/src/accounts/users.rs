@@ -51,9 +51,7 @@ impl Accounts {
 
 async fn insert_user(connection: &mut PgConnection, caller: &Caller, name: &str, role: Role, hash: &str) -> Result<()> {
     let name = checked_name(name)?;
-    if role == Role::Service {
-        return Err(Problem::invalid("The role service is for programs. Create a token with it instead.").into());
-    }
+    let role = super::checked_role(role)?;
     let insert =
         sqlx::query("insert into users (name, role, password_hash) values ($1, $2, $3) on conflict do nothing");
     if insert.bind(name).bind(role.to_string()).bind(hash).execute(&mut *connection).await?.rows_affected() == 0 {

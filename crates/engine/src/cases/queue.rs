@@ -19,15 +19,20 @@ const GROUPS: i64 = 50;
 const ROWS_PER_GROUP: i64 = 5;
 const PAGE: usize = 200;
 
-/// The rows that pass a filter, which takes `$1` to `$6`. `place` orders workflows by their start, then messages.
+/// The rows that pass a filter, which takes `$1` to `$8`. `place` orders workflows by their start, then messages.
 const FILTERED: &str = "
-    select *, coalesce(workflow_id::text, 'message-' || lpad(case_id::text, 19, '0')) collate \"C\" as place from queue q
+    select *, coalesce(workflow_id::text, 'message-' || lpad(case_id::text, 19, '0')) collate \"C\" as place from (select *, coalesce(workflow_id in (
+              select workflow_id from approvals a where not exists (
+                  select from timeline where workflow_id = a.workflow_id and revision > a.revision)), false) as awaits_approval
+          from queue) q
     where ($1::text is null or cause_id = $1)
       and ($2::text is null or case_id is not null and coalesce(owner, '-') = $2)
-      and ($3::text is null or team = $3)
+      and ($3::text is null or coalesce(team, '-') = $3)
       and ($4::text is null or exists (select from workflows where id = workflow_id and flow = $4))
-      and ($5::bool is null or (case_id is not null) = $5)
-      and ($6::bool is null or is_snoozed = $6)";
+      and ($5::text is null or coalesce(q.source, (select source from workflows where id = workflow_id)) = $5)
+      and ($6::bool is null or (case_id is not null) = $6)
+      and ($7::bool is null or is_snoozed = $7)
+      and ($8::bool is null or awaits_approval = $8)";
 
 #[derive(sqlx::FromRow)]
 struct Row {
@@ -37,17 +42,18 @@ struct Row {
     cause_id: String,
     fix_by: Option<Time>,
     will_undo: bool,
+    awaits_approval: bool,
     late_at: Option<Time>,
     #[sqlx(default)]
     in_group: i64,
 }
 
 fn filtered(sql: String, filter: &CaseFilter) -> QueryAs<'static, Postgres, Row, PgArguments> {
-    let texts = [&filter.cause, &filter.owner, &filter.team, &filter.flow];
+    let texts = [&filter.cause, &filter.owner, &filter.team, &filter.flow, &filter.source];
     let query = texts
         .into_iter()
         .fold(sqlx::query_as(AssertSqlSafe(sql)), |query, text| query.bind(text.as_deref().map(storable)));
-    query.bind(filter.late).bind(filter.snoozed)
+    query.bind(filter.late).bind(filter.snoozed).bind(filter.approval)
 }
 
 impl Engine {
@@ -60,7 +66,7 @@ impl Engine {
                         bool_or(waits_for_person) over by_cause as any_waits,
                         row_number() over (partition by cause_id order by waits_for_person desc, due_at, place) as rank
                  from ({FILTERED}) f window by_cause as (partition by cause_id))
-             select * from ranked where rank <= $7 order by any_waits desc, oldest, cause_id, rank limit $8"
+             select * from ranked where rank <= $9 order by any_waits desc, oldest, cause_id, rank limit $10"
         );
         let per_group = if filter.cause.is_some() { PAGE as i64 } else { ROWS_PER_GROUP };
         let rows = filtered(sql, filter).bind(per_group).bind(GROUPS * ROWS_PER_GROUP).fetch_all(&self.pool).await?;
@@ -76,25 +82,36 @@ impl Engine {
                 rows: rows.to_vec(),
             }
         };
-        let (open_cases, not_yet_late, mine, nobodys, snoozed) = sqlx::query_as(
+        let (open_cases, not_yet_late, mine, nobodys, snoozed, to_approve) = sqlx::query_as(
             "select count(case_id), count(*) - count(case_id), count(*) filter (where owner = $1 and not is_snoozed),
-                    count(case_id) filter (where owner is null and not is_snoozed), count(*) filter (where is_snoozed)
+                    count(case_id) filter (where owner is null and not is_snoozed), count(*) filter (where is_snoozed),
+                    (select count(*) from approvals a where not exists (
+                         select from timeline where workflow_id = a.workflow_id and revision > a.revision))
              from queue",
         )
         .bind(&caller.name)
         .fetch_one(&self.pool)
         .await?;
         let groups = rows.chunk_by(|a, b| a.cause_id == b.cause_id).map(group).collect();
-        Ok(Queue { open_cases, not_yet_late, mine, nobodys, snoozed, groups })
+        Ok(Queue { open_cases, not_yet_late, mine, nobodys, snoozed, to_approve, groups })
     }
 
     /// Every row of the queue: workflows, oldest first, then messages.
     pub async fn cases(&self, caller: &Caller, filter: &CaseFilter) -> Result<Page<QueueRow>> {
         caller.require(Right::Read)?;
-        let query = filtered(format!("select * from ({FILTERED}) f where place > $7 order by place limit $8"), filter);
+        let query = filtered(format!("select * from ({FILTERED}) f where place > $9 order by place limit $10"), filter);
         let query = query.bind(storable(filter.after.as_deref().unwrap_or_default())).bind(PAGE as i64 + 1);
         let Page { items, next } = Page::cut(query.fetch_all(&self.pool).await?, PAGE, |row| row.place.clone());
         Ok(Page { items: self.queue_rows(caller, items).await?, next })
+    }
+
+    /// The workflows in the queue that pass the filter, oldest first.
+    pub(crate) async fn queued_workflows(&self, filter: &CaseFilter, most: usize) -> Result<Vec<Uuid>> {
+        let query = filtered(
+            format!("select * from ({FILTERED}) f where workflow_id is not null order by place limit $9"),
+            filter,
+        );
+        Ok(query.bind(most as i64).fetch_all(&self.pool).await?.into_iter().filter_map(|row| row.workflow_id).collect())
     }
 
     async fn queue_rows(&self, caller: &Caller, rows: Vec<Row>) -> Result<Vec<QueueRow>> {
@@ -122,6 +139,7 @@ impl Engine {
             case: row.case_id.and_then(|id| cases.remove(&id)),
             cause_id: row.cause_id,
             late_at: row.late_at,
+            awaits_approval: row.awaits_approval,
             fix_by: row.fix_by,
             on_deadline: if row.will_undo { OnDeadline::Undo } else { OnDeadline::Stuck },
         });

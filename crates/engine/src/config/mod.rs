@@ -2,6 +2,7 @@
 
 mod alerts;
 mod environment;
+mod oidc;
 mod service;
 pub mod sink;
 mod source;
@@ -22,6 +23,7 @@ use model::{
     json::{self, Segment},
     time::Span,
 };
+pub use oidc::Oidc;
 use serde::Deserialize;
 pub(crate) use service::usual_keys_last;
 pub use service::{Address, Service};
@@ -41,6 +43,7 @@ pub struct Config {
     pub choreographies: Vec<Choreography>,
     pub escalation: Levels,
     pub alerts: Alerts,
+    pub oidc: Option<Oidc>,
     /// How long a silent node keeps its workflows.
     pub lease: Span,
     /// The flows in the `flows` folder, in the order of their files' names.
@@ -63,6 +66,7 @@ impl Default for Config {
             choreographies: Vec::new(),
             escalation: Levels::default(),
             alerts: Alerts::default(),
+            oidc: None,
             lease: Span::seconds(10),
             flow_files: Vec::new(),
             folder: PathBuf::new(),
@@ -127,6 +131,8 @@ impl Config {
         self.alerts.notify.iter().try_for_each(|sink| self.check_sink_name(sink, &["alerts", "notify"]))?;
         self.check_levels(&self.escalation)?;
         self.check_watched()?;
+        let oidc = self.oidc.iter().try_for_each(|oidc| oidc.check(self.public_url.is_some()));
+        oidc.map_err(|message| (place(&["oidc"]), message.to_owned()))?;
         if self.lease < Span::seconds(1) {
             return Err((place(&["lease"]), "the lease is under a second.\nWrite 1s or more.".to_owned()));
         }

@@ -29,6 +29,8 @@ pub struct Source {
 pub struct Outbox {
     pub table: TableName,
     pub columns: OutboxColumns,
+    /// False for a table whose rows are read from the database's log, and never marked.
+    pub marks_delivery: bool,
     /// Without it the team's own relay delivers, and we watch.
     pub relay_to: Option<String>,
     pub capture: Capture,
@@ -49,6 +51,7 @@ impl Default for Outbox {
         Self {
             table: TableName::ours("outbox"),
             columns: OutboxColumns::default(),
+            marks_delivery: true,
             relay_to: None,
             capture: Capture::Poll,
             poll_every: None,
@@ -130,6 +133,11 @@ impl Source {
             return Err((&["idempotency", "expire"], message));
         }
         let Some(outbox) = &self.outbox else { return Ok(()) };
+        if !outbox.marks_delivery && (outbox.relay_to.is_some() || outbox.keep_for.is_some()) {
+            let message = "the relay and the clean-up must know what has been delivered, and this table does not say.\n\
+                Remove `relay_to` and `keep_for` to only watch it.";
+            return Err((&["outbox", "marks_delivery"], message));
+        }
         if outbox.relay_to.is_some() && !self.writable {
             let message = "the relay marks what it delivers, but this source is not writable.\n\
                            Add `writable: true`, or remove `relay_to` to only watch.";

@@ -68,7 +68,7 @@ impl Engine {
 
     async fn make_calls(&self, mut driven: Driven, mut call: Option<(Request, Place)>) -> Option<Driven> {
         while let Some((request, place)) = call {
-            let Driven { stored, entries } = driven;
+            let Driven { mut stored, entries } = driven;
             // A node that was frozen since the commit has been replaced, and must not call.
             if stored.owner != self.coordinator.lease.holder() {
                 return None;
@@ -77,6 +77,7 @@ impl Engine {
             if self.services.0.values().any(|service| service.has_backlog.load(std::sync::atomic::Ordering::Relaxed)) {
                 self.coordinator.alarm.notify_one();
             }
+            self.allow_for_pauses(&mut stored.workflow);
             let decision =
                 self.in_world(|world| machine::decide(&stored.workflow, Input::Response(response), world)).ok()?;
             let step = Step { stored, decision, audit: None, has_queued: false };

@@ -24,6 +24,7 @@ const GRACE: Duration = Duration::from_secs(20);
 
 pub(crate) struct Coordinator {
     pub lease: Lease,
+    pub reading_pauses: tokio::sync::Mutex<()>,
     writes: mpsc::Sender<Pending>,
     /// The workflows that have a task here, and how many.
     attended: Mutex<HashMap<WorkflowId, usize>>,
@@ -37,6 +38,7 @@ impl Coordinator {
         let (writes, receiver) = mpsc::channel(committer::QUEUE);
         let coordinator = Self {
             lease: Lease::default(),
+            reading_pauses: Default::default(),
             writes,
             attended: Mutex::default(),
             alarm: Notify::new(),

@@ -20,7 +20,7 @@ pub(super) async fn run(source: Arc<Source>, place: Arc<Place>, now: Time) -> Re
         Ok((Days::read(&source, &table, db).await?, table))
     });
     let (days, table) = read.await?;
-    let outbox = OutboxTable::new(table, &config.columns, false)?;
+    let outbox = OutboxTable::new(table, config, false)?;
     let (table, delivered, cutoff) = (&outbox.name, format!("not ({})", outbox.is_pending), keep_for.before(now));
     let ageless = || table.unfit("does not say how old a message is. Map `created_at`, or remove `keep_for`.".into());
     let age = outbox.aged_from().ok_or_else(ageless)?;

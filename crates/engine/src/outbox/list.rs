@@ -152,6 +152,7 @@ impl Engine {
             (Some(Stage::Discarding), _) => (Discarded, &[]),
             (Some(Stage::Discarded | Stage::Replaying), false) => (Discarded, &[Replay]),
             (_, true) => (Pending, &[]),
+            (_, false) if !outbox.settings.marks_delivery => (Delivered, &[]),
             (_, false) => (Delivered, &[Replay]),
         };
         let failure = failure.filter(|_| matches!(state, Failing | Parked | Discarded));

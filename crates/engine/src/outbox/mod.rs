@@ -74,7 +74,7 @@ impl Outbox {
 
     async fn read_table(&self) -> Result<Arc<OutboxTable>> {
         let table = self.within(BRIEF, async |connection| self.source.table(connection, &self.settings.table).await);
-        let table = table.await.and_then(|table| OutboxTable::new(table, &self.settings.columns, self.is_own()));
+        let table = table.await.and_then(|table| OutboxTable::new(table, &self.settings, self.is_own()));
         let table = table.map(Arc::new);
         *self.table.lock() = table.clone().ok();
         table

@@ -4,8 +4,7 @@ use model::time::Time;
 use sqlx::{AssertSqlSafe, PgConnection};
 
 use crate::{
-    Result,
-    config::OutboxColumns,
+    Result, config,
     sources::{Column, Kind, Table},
 };
 
@@ -43,7 +42,8 @@ pub(super) struct Heading {
 }
 
 impl OutboxTable {
-    pub fn new(table: Table, columns: &OutboxColumns, is_own: bool) -> Result<Self> {
+    pub fn new(table: Table, settings: &config::Outbox, is_own: bool) -> Result<Self> {
+        let columns = &settings.columns;
         let id = table.column("id", &columns.id)?;
         let (topic, key) = (table.column("topic", &columns.topic)?, table.column("key", &columns.key)?);
         let payload = table.column("payload", &columns.payload)?;
@@ -51,12 +51,19 @@ impl OutboxTable {
         let created_at = table.optional_time("created_at", &columns.created_at)?;
         // An id that is not a number, such as a UUID, says nothing of when its row was written.
         let by_time = table.optional_column("created_at", &columns.created_at)?.filter(|_| id.kind != Kind::Number);
-        let mark = table.column("published_at", &columns.published_at)?;
-        let (is_pending, delivered_at, marked, unmarked) = match mark.kind {
-            Kind::Time => (format!("{mark} is null"), format!("{mark}::timestamptz"), "now()", "null"),
-            Kind::Boolean => (format!("{mark} is not true"), NO_TIME.to_owned(), "true", "false"),
-            Kind::Number | Kind::Other => {
-                let remedy = "Map `published_at` to a time or a boolean.";
+        let mark = settings.marks_delivery.then(|| table.column("published_at", &columns.published_at)).transpose()?;
+        let marking = |mark: &Column, is_pending: String, [marked, unmarked]: [&str; 2]| {
+            let delivered_at =
+                if mark.kind == Kind::Time { format!("{mark}::timestamptz") } else { NO_TIME.to_owned() };
+            (is_pending, delivered_at, format!("{mark} = {marked}"), format!("{mark} = {unmarked}"))
+        };
+        let (is_pending, delivered_at, mark, unmark) = match mark.as_ref().map(|mark| (mark, mark.kind)) {
+            None => ("false".to_owned(), NO_TIME.to_owned(), String::new(), String::new()),
+            Some((mark, Kind::Time)) => marking(mark, format!("{mark} is null"), ["now()", "null"]),
+            Some((mark, Kind::Boolean)) => marking(mark, format!("{mark} is not true"), ["true", "false"]),
+            Some((mark, Kind::Number)) => marking(mark, format!("({mark} = 0 or {mark} is null)"), ["1", "0"]),
+            Some((mark, Kind::Other)) => {
+                let remedy = "Map `published_at` to a time, a boolean or a number.";
                 let fault = format!("has {mark} of type {}, which cannot mark delivery. {remedy}", mark.type_name);
                 return Err(table.unfit(fault));
             }
@@ -69,8 +76,8 @@ impl OutboxTable {
             created_at: created_at.unwrap_or_else(|| NO_TIME.to_owned()),
             sink: if is_own { "sink" } else { "null::text" },
             order: by_time.iter().chain([&id]).map(|column| format!("m.{column}")).collect(),
-            mark: format!("{mark} = {marked}"),
-            unmark: format!("{mark} = {unmarked}"),
+            mark,
+            unmark,
             name: table,
             id,
             payload,

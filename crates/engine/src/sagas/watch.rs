@@ -29,11 +29,11 @@ type Digests = HashMap<String, String>;
 impl Engine {
     pub(crate) async fn begin_watching_sagas(&self) -> Result<()> {
         let mut tables = Vec::new();
-        for (source, settings) in
-            self.sources.values().flat_map(|source| source.config.sagas.iter().map(move |sagas| (source, sagas)))
-        {
-            let watched = self.watched_flow(&source.name, &settings.flow, settings.content()).await?;
-            tables.push(Arc::new(SagaTable { source: source.clone(), settings: settings.clone(), watched }));
+        for source in self.sources.values() {
+            for settings in &source.config.sagas {
+                let watched = self.watched_flow(&source.name, &settings.flow, settings.content()).await?;
+                tables.push(Arc::new(SagaTable { source: source.clone(), settings: settings.clone(), watched }));
+            }
         }
         for table in self.saga_tables.get_or_init(|| tables).iter().cloned() {
             let (source, next_search) = (table.source.clone(), Arc::new(Mutex::new(Instant::now())));

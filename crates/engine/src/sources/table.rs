@@ -119,6 +119,10 @@ impl Table {
         Ok(query.bind(self.oid).fetch_one(connection).await?)
     }
 
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
     fn find(&self, name: &str) -> Option<Column> {
         self.columns.iter().find(|column| column.name == name).cloned()
     }

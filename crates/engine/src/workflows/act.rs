@@ -18,8 +18,19 @@ use crate::{Engine, Result, audit::NewRecord, coordinator::Step};
 const PATIENCE: Duration = Duration::from_secs(60);
 
 impl Engine {
-    /// Returns the workflow as the action left it.
+    /// Returns the workflow as the action left it. If the action waits for a second person, the workflow is unchanged
+    /// and its `situation` has the approval.
     pub async fn act(&self, caller: &Caller, id: WorkflowId, request: ActionRequest) -> Result<WorkflowView> {
+        self.carry_out(caller, id, &request, None).await
+    }
+
+    pub(super) async fn carry_out(
+        &self,
+        caller: &Caller,
+        id: WorkflowId,
+        request: &ActionRequest,
+        approver: Option<&Caller>,
+    ) -> Result<WorkflowView> {
         caller.require(Right::Act)?;
         checked_reason(&request.reason)?;
         let began = Instant::now();
@@ -27,31 +38,40 @@ impl Engine {
             let stored = self.load(id).await?;
             stored.workflow.check_revision(request.revision)?;
             if stored.workflow.is_watched() {
-                self.act_on_row(caller, &stored, &request).await?;
+                self.act_on_row(caller, &stored, request).await?;
                 return self.workflow(caller, id).await;
             } else if stored.owner.is_some() {
                 self.wait_for_turn(id).await?;
-            } else if let Some((driven, _)) = self.drive(self.decide_action(caller, stored, &request)?).await? {
+                continue;
+            }
+            let step = self.decide_action(caller, stored, request, approver)?;
+            if approver.is_none() && step.stored.workflow.needs_approval(request.action) {
+                self.ask_for_approval(caller, &step, request).await?;
+                return self.workflow(caller, id).await;
+            } else if let Some((driven, _)) = self.drive(step).await? {
                 metrics::counter!("sagadesk_actions_total", "action" => <&str>::from(request.action)).increment(1);
-                return self.plain_view(caller, &driven.stored).await;
+                return self.plain_view(approver.unwrap_or(caller), &driven.stored).await;
             }
         }
         Err(Problem::new(ProblemKind::Busy, "A call is still in flight, and nothing was changed. Try again shortly.")
             .into())
     }
 
-    fn decide_action(&self, caller: &Caller, stored: Stored, request: &ActionRequest) -> Result<Step> {
+    fn decide_action(
+        &self,
+        caller: &Caller,
+        stored: Stored,
+        request: &ActionRequest,
+        approver: Option<&Caller>,
+    ) -> Result<Step> {
         let action = Input::Action { actor: caller.name.clone(), request: request.clone() };
-        let decision =
+        let mut decision =
             self.in_world(|world| machine::decide(&stored.workflow, Input::Orphaned, world)?.then(action, world))?;
-        let subject = stored.subject();
-        let audit = decision.records.first().map(|record| {
+        let audit = decision.records.first_mut().map(|record| {
+            record.entry.detail.approved_by = approver.map(|approver| approver.name.clone());
             let mut detail = record.entry.detail.clone();
-            let reason = detail.reason.take();
-            NewRecord::new(caller, request.action.into(), subject)
-                .workflow(stored.workflow.id)
-                .reason(reason)
-                .detail(detail)
+            let record = NewRecord::new(caller, request.action.into(), stored.subject()).workflow(stored.workflow.id);
+            record.reason(detail.reason.take()).detail(detail)
         });
         Ok(Step { stored, decision, audit, has_queued: true })
     }

@@ -120,7 +120,7 @@ impl Engine {
             id: WorkflowId(row.id),
             title: flow.title(),
             status: stored(&row.status)?,
-            step_title: flow.steps.iter().find(|step| Some(&step.name) == row.step.as_ref()).map(|step| step.title()),
+            step_title: row.step.as_ref().and_then(|step| flow.title_of(step)),
             cause: row.cause.as_deref().map(serde_json::from_str).transpose()?,
             source: row.source,
             flow: row.flow,

@@ -124,8 +124,10 @@ impl Engine {
         let state: State = serde_json::from_str(&row.state)?;
         let edits = row.edits.iter().map(|edit| serde_json::from_str(edit)).collect::<Result<_, _>>()?;
         let payload = Payload::new(Json::parse(&row.payload)?, edits);
+        let mut workflow = Workflow { id, flow: self.flow(&row.flow, row.version).await?, state, payload };
+        self.allow_for_pauses(&mut workflow);
         Ok(Stored {
-            workflow: Workflow { id, flow: self.flow(&row.flow, row.version).await?, state, payload },
+            workflow,
             header: Arc::new(Header {
                 source: row.source,
                 version: row.version,

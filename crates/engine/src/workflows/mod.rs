@@ -1,6 +1,7 @@
 //! Workflows: storing, starting, finding and acting on them.
 
 mod act;
+mod approve;
 mod list;
 mod load;
 mod related;

@@ -18,7 +18,8 @@ impl Engine {
         caller.require(Right::Read)?;
         let stored = self.load(id).await?;
         let (case, notes) = (self.case_of(caller, id).await?, self.notes_of(id).await?);
-        let situation = Situation { late_at: stored.late_at, case, notes, ..stored.workflow.situation() };
+        let approval = self.approval_of(caller, &stored.workflow).await?;
+        let situation = Situation { late_at: stored.late_at, case, notes, approval, ..stored.workflow.situation() };
         let mut view = WorkflowView { situation: Some(situation), ..self.plain_view(caller, &stored).await? };
         self.offer_actions(caller, &stored, &mut view);
         if !caller.may(Right::ReadPrivate) && !stored.workflow.flow.private.is_empty() {

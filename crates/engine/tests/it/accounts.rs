@@ -3,6 +3,7 @@
 use model::{
     access::{Caller, Role},
     problem::ProblemKind,
+    view::{UserAction, UserRequest},
 };
 use sagadesk_engine::accounts::Accounts;
 
@@ -78,4 +79,34 @@ async fn a_token_names_its_bearer_is_audited_and_is_not_stored() {
     let rows = "select count(*) from tokens, audit where audit.subject = 'token checkout'";
     let in_clear = format!("strpos(encode(hash, 'escape') || tokens::text || audit::text, '{token}')");
     assert_eq!(database.count(&format!("{rows} and {in_clear} = 0")).await, 1);
+}
+
+fn change(action: UserAction, role: Option<Role>) -> UserRequest {
+    UserRequest { action, reason: "ticket 7".into(), role, password: None }
+}
+
+#[tokio::test]
+async fn a_new_role_and_a_disabling_count_for_sessions_that_are_open() {
+    let ((accounts, _database), admin) = (accounts().await, Caller::command_line());
+    accounts.add_user(&admin, "kim", Role::Manager, PASSWORD).await.unwrap();
+    let session = accounts.sign_in("kim", PASSWORD).await.unwrap();
+
+    accounts.act_on_user(&admin, "Kim", change(UserAction::SetRole, Some(Role::Support))).await.unwrap();
+    assert_eq!(accounts.user_of(&session).await.unwrap().unwrap().role, Role::Support);
+
+    accounts.act_on_user(&admin, "kim", change(UserAction::Disable, None)).await.unwrap();
+    assert_eq!(problem(accounts.sign_in("kim", PASSWORD).await).kind, ProblemKind::WrongPassword);
+    accounts.act_on_user(&admin, "kim", change(UserAction::Enable, None)).await.unwrap();
+    assert_eq!(accounts.user_of(&session).await.unwrap(), None);
+    accounts.sign_in("kim", PASSWORD).await.unwrap();
+}
+
+#[tokio::test]
+async fn the_last_admin_stays() {
+    let ((accounts, _database), admin) = (accounts().await, Caller::command_line());
+    accounts.add_user(&admin, "kim", Role::Admin, PASSWORD).await.unwrap();
+
+    for request in [change(UserAction::Disable, None), change(UserAction::SetRole, Some(Role::Manager))] {
+        assert_eq!(problem(accounts.act_on_user(&admin, "kim", request).await).kind, ProblemKind::LastAdmin);
+    }
 }

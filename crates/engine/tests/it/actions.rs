@@ -1,9 +1,9 @@
 //! People's actions, their roles and their audit records.
 
+use model::view::AuditFilter;
 use model::{
     access::Role, action::Action, problem::ProblemKind, status::Status, timeline::EntryKind, view::WorkflowView,
 };
-use sagadesk_engine::AuditFilter;
 use strum::VariantArray;
 
 use crate::harness::{Answer, CONFIG, Gate, Rig, action, caller, flow, order, problem};
@@ -49,7 +49,7 @@ async fn of_two_fixes_at_once_one_wins_and_only_that_one_is_audited() {
         let bodies: Vec<String> = rig.service.calls("/ship").into_iter().map(|call| call.body).collect();
         assert_eq!(bodies[1..], [format!(r#"{{"zip":{zip}}}"#)]);
 
-        let filter = AuditFilter { workflow: Some(blocked.id), after: None };
+        let filter = AuditFilter { workflow: Some(blocked.id), ..AuditFilter::default() };
         let audit = rig.engine.audit(&caller(Role::Manager), &filter).await.unwrap().items;
         let [record] = &audit[..] else { panic!("{audit:?}") };
         let told = [&record.actor, &record.action, &record.subject, record.reason.as_ref().unwrap()];

@@ -2,8 +2,9 @@
 
 use std::fs;
 
+use model::view::AuditFilter;
 use model::{access::Role, problem::ProblemKind, status::Status};
-use sagadesk_engine::{AuditFilter, config::Config};
+use sagadesk_engine::config::Config;
 
 use crate::harness::{Answer, CONFIG, Node, Rig, caller, flow, problem};
 

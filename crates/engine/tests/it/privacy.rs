@@ -1,5 +1,6 @@
 //! `private` fields never reach support, except by an audited reveal.
 
+use model::view::AuditFilter;
 use model::{
     access::Role,
     json::Path,
@@ -7,7 +8,6 @@ use model::{
     status::Status,
     view::{CaseFilter, WorkflowFilter},
 };
-use sagadesk_engine::AuditFilter;
 
 use crate::harness::{Answer, Rig, caller, flow, problem};
 

@@ -63,6 +63,9 @@ pub struct Step {
     pub refused: Vec<u16>,
     #[serde(default)]
     pub says: Says,
+    /// Actions on it need a second person.
+    #[serde(default)]
+    pub approval: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -161,6 +164,10 @@ impl Flow {
 
     pub fn title(&self) -> Text {
         self.title.clone().unwrap_or_else(|| self.name.as_str().into())
+    }
+
+    pub fn title_of(&self, step: &str) -> Option<Text> {
+        self.steps.iter().find(|known| known.name == step).map(Step::title)
     }
 }
 

@@ -29,6 +29,12 @@ impl Workflow {
         }
     }
 
+    /// Whether the action is on a step marked `approval`, or would undo one. Pausing only makes things safer.
+    pub fn needs_approval(&self, action: Action) -> bool {
+        let undone = self.to_undo().filter(|_| action == Action::Compensate);
+        action != Action::Pause && self.current().into_iter().chain(undone).any(|call| self.step(call).approval)
+    }
+
     /// The values that a person must supply to get past the current call without a reply from it.
     pub fn values_to_supply(&self) -> Vec<Path> {
         let Some(call) = self.current() else { return Vec::new() };
@@ -122,7 +128,7 @@ impl Turn<'_> {
             call.confirmed_at = Some(now);
         }
         call.deadline = call.failure.as_ref().map(|_| self.workflow.allowance(&call).after(now));
-        (call.progress, call.streak) = (Progress::Due(now), 0);
+        (call.progress, call.streak, call.paused_to) = (Progress::Due(now), 0, None);
         *self.call() = call;
         Ok(())
     }

@@ -7,6 +7,7 @@
 mod actions;
 mod course;
 mod outcome;
+mod pauses;
 mod payload;
 mod replies;
 mod request;
@@ -16,6 +17,7 @@ mod tries;
 use std::sync::Arc;
 
 pub use outcome::{Failure, Fault, Reply, Response, Verdict};
+pub use pauses::Pause;
 pub use payload::{Edit, Payload};
 pub use request::Request;
 pub use state::{Call, Op, Phase, Progress, State, Stop};
@@ -153,6 +155,10 @@ impl Workflow {
 
     pub fn step(&self, call: &Call) -> &Step {
         &self.flow.steps[call.step]
+    }
+
+    pub fn service_of(&self, call: &Call) -> Option<&str> {
+        (!self.is_watched()).then(|| self.spec(call).endpoint.service.as_str())
     }
 
     pub fn spec(&self, call: &Call) -> &CallSpec {

@@ -122,6 +122,9 @@ pub struct Call {
     pub ended_at: Option<Time>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub deadline: Option<Time>,
+    /// The deadline has been put off by its service's pauses up to this time.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub paused_to: Option<Time>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub failure: Option<Failure>,
 }
@@ -150,6 +153,7 @@ impl Call {
             started_at: None,
             ended_at: None,
             deadline: None,
+            paused_to: None,
             failure: None,
         }
     }

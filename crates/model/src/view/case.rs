@@ -97,9 +97,11 @@ pub struct QueueRow {
     pub late_at: Option<DateTime<Utc>>,
     pub fix_by: Option<DateTime<Utc>>,
     pub on_deadline: OnDeadline,
+    /// An action on it waits for a second person.
+    pub awaits_approval: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, IntoParams)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, IntoParams, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct CaseFilter {
@@ -107,12 +109,15 @@ pub struct CaseFilter {
     pub cause: Option<String>,
     /// A user's name, or `-` for cases that nobody has.
     pub owner: Option<String>,
-    /// Cases that are with this team now.
+    /// Cases that are with this team now, or with none for `-`.
     pub team: Option<String>,
     pub flow: Option<String>,
+    pub source: Option<String>,
     /// Only cases, or only workflows that are not yet late.
     pub late: Option<bool>,
     pub snoozed: Option<bool>,
+    /// Only workflows with an action that waits for approval, or only the others.
+    pub approval: Option<bool>,
     /// The `next` of the page before.
     pub after: Option<String>,
 }
@@ -139,5 +144,6 @@ pub struct Queue {
     pub mine: i64,
     pub nobodys: i64,
     pub snoozed: i64,
+    pub to_approve: i64,
     pub groups: Vec<CauseGroup>,
 }

@@ -29,7 +29,7 @@ impl Cause {
             flow: workflow.flow.name.clone(),
             step: workflow.step(call).name.clone(),
             op: call.op,
-            service: if workflow.is_watched() { String::new() } else { workflow.spec(call).endpoint.service.clone() },
+            service: workflow.service_of(call).unwrap_or_default().to_owned(),
             ..Self::default()
         };
         match (&workflow.state.stop, workflow.failure()) {

@@ -69,6 +69,8 @@ impl Workflow {
             undo_plan: self.to_undo().map(plan).collect(),
             values_to_supply: self.values_to_supply(),
             unavailable: Action::VARIANTS.iter().filter_map(unavailable).collect(),
+            needs_approval: Action::VARIANTS.iter().copied().filter(|action| self.needs_approval(*action)).collect(),
+            approval: None,
             late_at: None,
             case: None,
             watch: self.state.seen.clone().map(|seen| super::Watch {

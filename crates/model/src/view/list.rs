@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::Cause;
-use crate::{ids::WorkflowId, json::Json, status::Status, text::Text};
+use crate::{ids::WorkflowId, status::Status, text::Text};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Page<T> {
@@ -75,17 +75,4 @@ pub struct Facets {
     pub counts: Vec<(Status, i64)>,
     pub flows: Vec<String>,
     pub sources: Vec<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct AuditRecord {
-    pub id: i64,
-    pub at: DateTime<Utc>,
-    pub actor: String,
-    pub action: String,
-    /// What was acted on, such as `order 1042`.
-    pub subject: String,
-    pub workflow: Option<WorkflowId>,
-    pub reason: Option<String>,
-    pub detail: Json,
 }

@@ -1,22 +1,37 @@
 //! What pages and the API show. Every source is shown through these same types.
 
+mod account;
 mod alert;
+mod approval;
+mod audit;
+mod bulk;
 mod case;
 mod cause;
+mod dashboard;
 mod explain;
 mod idempotency;
 mod list;
 mod outbox;
+mod service;
 mod workflow;
 
+pub use account::{Token, User, UserAction, UserRequest};
 pub use alert::{Alert, AlertKind, AlertSubject, Unit};
+pub use approval::{Approval, ApprovalAction, ApprovalRequest};
+pub use audit::{AuditFilter, AuditRecord};
+pub use bulk::{Bulk, BulkFilter, BulkItem, BulkPreview, BulkRequest, BulkResult, Chosen};
 pub use case::{Case, CaseAction, CaseFilter, CaseRequest, CauseGroup, Note, ParkedMessage, Queue, QueueRow};
 pub use cause::Cause;
+pub use dashboard::{
+    Bucket, CaseEvent, CauseCount, Dashboard, DashboardFilter, FlowFigures, Held, HistoryFilter, PastCase, Period,
+    Spread,
+};
 pub use idempotency::{Found, IdempotencyHealth, Key, KeyState, Related};
-pub use list::{AuditRecord, COUNT_CAP, Facets, Page, WorkflowFilter, WorkflowSummary};
+pub use list::{COUNT_CAP, Facets, Page, WorkflowFilter, WorkflowSummary};
 pub use outbox::{
     Capture, Heartbeat, Message, MessageAction, MessageFilter, MessageRequest, MessageState, OutboxHealth, Slot,
 };
+pub use service::{ServiceAction, ServiceHealth, ServicePause, ServiceRequest};
 pub use workflow::{
     CallState, CallView, Fact, Header, Situation, StepState, StepView, Unavailable, UndoPlan, Watch, WatchHealth,
     WorkflowView,

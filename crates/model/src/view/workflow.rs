@@ -102,6 +102,10 @@ pub struct Situation {
     /// What `mark_done` must supply.
     pub values_to_supply: Vec<Path>,
     pub unavailable: Vec<Unavailable>,
+    /// The actions that would wait for a second person.
+    pub needs_approval: Vec<Action>,
+    /// The action that is waiting for one, or that lapsed while it waited.
+    pub approval: Option<super::Approval>,
     pub late_at: Option<DateTime<Utc>>,
     /// The open case, or else the latest.
     pub case: Option<Case>,
@@ -189,4 +193,10 @@ pub struct WatchHealth {
     pub down: Option<String>,
     /// Such as the index that the table needs.
     pub advice: Option<String>,
+}
+
+impl WorkflowView {
+    pub fn awaits_approval(&self) -> bool {
+        self.situation.as_ref().and_then(|situation| situation.approval.as_ref()).is_some_and(|asked| !asked.has_lapsed)
+    }
 }

@@ -19,6 +19,7 @@ pub(super) const BLUEPRINT: Blueprint = Blueprint {
             .route("/orders/{id}/charge", post(charge))
             .route("/orders/{id}/screen", post(screen))
             .route("/orders/{id}/refund", post(refund))
+            .route("/orders/{id}/credit", post(credit))
     },
     records: "select id, state, concat(amount, ' KRW, card ', card, ', reference ' || refund_id) as detail
               from payments where order_id = $1",
@@ -60,6 +61,24 @@ async fn screen(State(pool): State<PgPool>, call: Call) -> Result<Reply, Error> 
             return Reply::json(StatusCode::UNPROCESSABLE_ENTITY, json!({ "code": "StolenCard" }));
         }
         Reply::json(StatusCode::OK, json!({ "risk": "low" }))
+    })
+    .await
+}
+
+#[derive(Deserialize)]
+struct Credit {
+    amount: i64,
+}
+
+async fn credit(State(pool): State<PgPool>, Path(order_id): Path<Text>, call: Call) -> Result<Reply, Error> {
+    const LIMIT: i64 = 50_000;
+    call.once(&mut *pool.acquire().await?, async |db| {
+        let Credit { amount } = call.json()?;
+        if amount > LIMIT {
+            return Reply::json(StatusCode::UNPROCESSABLE_ENTITY, json!({ "code": "OverLimit", "limit": LIMIT }));
+        }
+        enqueue(db, "payment.credited", &order_id.0, json!({ "order_id": order_id, "amount": amount })).await?;
+        Reply::json(StatusCode::CREATED, json!({}))
     })
     .await
 }

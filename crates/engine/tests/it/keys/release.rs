@@ -1,5 +1,6 @@
+use model::view::AuditFilter;
 use model::{access::Role, problem::ProblemKind};
-use sagadesk_engine::{AuditFilter, Result};
+use sagadesk_engine::Result;
 
 use super::{OWN_TABLE, Team};
 use crate::harness::{caller, problem};

@@ -1,0 +1,124 @@
+//! The dialog over the queue that shows what a bulk action would do, and begins it. It is read once and not kept
+//! live: what is confirmed is what was shown.
+
+use leptos::{prelude::*, server_fn::codec::Json};
+use leptos_router::hooks::use_query_map;
+use model::{
+    action::{Action, WhyNot},
+    view::{BulkPreview, WorkflowSummary},
+};
+
+use crate::{
+    Fields,
+    cases::in_effect,
+    components::{Dialog, ProblemNote, ReasonDialog, StatusPill, number},
+    door::Failed,
+    filters::Filters,
+    words::key,
+    workflows::wording::name_of,
+};
+
+const PACES: [u16; 4] = [1, 10, 50, 200];
+const USUAL_PACE: u16 = 10;
+
+#[server(prefix = "/console", endpoint = "bulk_preview", input = Json)]
+async fn read_preview(fields: Fields) -> Result<BulkPreview, Failed> {
+    crate::door::through(
+        |engine, caller| async move { engine.preview_bulk(&caller, &request(&engine, &fields)?).await },
+    )
+    .await
+}
+
+/// Opened by `all=ACTION&of=CAUSE` for a whole cause, or by `ticked=ACTION` and an `id` for each workflow.
+#[component]
+pub fn BulkDialog(filters: Memo<Filters>) -> impl IntoView {
+    let query = use_query_map();
+    let asked = Memo::new(move |_| {
+        let query = query.read();
+        let action: Action = query.get("all").or(query.get("ticked"))?.parse().ok()?;
+        let chosen = match query.get("of") {
+            Some(cause) => vec![("filter", in_effect(&filters.read()).with(&[("cause", &cause)]).query())],
+            None => query.get_all("id").unwrap_or_default().into_iter().map(|id| ("workflow", id)).collect(),
+        };
+        Some((action, [vec![("action", action.to_string())], chosen].concat()))
+    });
+    let read = async |asked: Option<(Action, Vec<(&'static str, String)>)>| {
+        Some(read_preview(Fields(asked?.1.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())).await)
+    };
+    let preview = Resource::new(move || asked.get(), read);
+    let body = move || {
+        Suspend::new(async move {
+            let preview = preview.await?;
+            let ((action, fields), close) = (asked.get_untracked()?, filters.read_untracked().link(&[]));
+            Some(match preview {
+                Ok(preview) => dialog(action, fields, preview, close).into_any(),
+                Err(Failed(problem)) => {
+                    view! { <Dialog title=t!("not-shown") close><ProblemNote problem /></Dialog> }.into_any()
+                }
+            })
+        })
+    };
+    view! { <Transition>{body}</Transition> }
+}
+
+fn dialog(
+    action: Action,
+    mut fields: Vec<(&'static str, String)>,
+    preview: BulkPreview,
+    close: String,
+) -> impl IntoView {
+    let BulkPreview { at, count, sample, workflows } = preview;
+    fields.retain(|(name, _)| *name != "workflow");
+    fields.extend(
+        workflows.iter().map(|each| ("workflow", format!("{} {}", each.id, each.revision.unwrap_or_default()))),
+    );
+    fields.push(("started_before", at.to_rfc3339()));
+    let (title, rest) = (t!(key("bulk", action), count = count, shown = number(count as i64)), count - sample.len());
+    let pace = |pace: u16| {
+        let label = t!(
+            "bulk-pace",
+            pace = pace,
+            length = crate::clock::age(chrono::TimeDelta::seconds(count.div_ceil(pace.into()) as i64))
+        );
+        view! { <option value=pace selected={pace == USUAL_PACE}>{label}</option> }
+    };
+    let paces = PACES.map(pace);
+    view! {
+        <ReasonDialog form="bulk" fields title=title.clone() close confirm=title is_grave={action == Action::Compensate}>
+            <p>{t!(key("bulk-will", action))}</p>
+            <ul class="sample" tabindex="0" aria-label=t!("nav-workflows")>
+                {sample.into_iter().map(line).collect_view()}
+                {(rest > 0).then(|| view! { <li class="quiet">{t!("queue-more", count = number(rest as i64))}</li> })}
+            </ul>
+            <label>{t!("field-pace")}<select name="per_second">{paces}</select></label>
+        </ReasonDialog>
+    }
+}
+
+fn line((workflow, why_not): (WorkflowSummary, Option<WhyNot>)) -> impl IntoView {
+    let skipped = why_not.map(|why| t!("bulk-will-skip", why = t!(key("why-not", why))));
+    view! { <li>{name_of(&workflow)} " " <StatusPill status=workflow.status /> " " <span class="warn">{skipped}</span></li> }
+}
+
+#[cfg(feature = "ssr")]
+fn request(engine: &engine::Engine, fields: &Fields) -> Result<model::view::BulkRequest, model::problem::Problem> {
+    let chosen = |text: &str| {
+        let (id, revision) = text.split_once(' ').unwrap_or((text, ""));
+        let id = id.parse().map_err(|_| model::problem::Problem::not_found("such workflow"))?;
+        Ok(model::view::Chosen { id, revision: revision.parse().ok() })
+    };
+    let workflows = fields.0.iter().filter(|(name, _)| name == "workflow").map(|(_, text)| chosen(text));
+    Ok(model::view::BulkRequest {
+        action: fields.parsed("action")?,
+        reason: fields.text("reason").to_owned(),
+        workflows: workflows.collect::<Result<_, model::problem::Problem>>()?,
+        filter: fields.find("filter").map(|query| Filters::of_query(query).read(engine.now())).transpose()?,
+        started_before: fields.parsed("started_before").ok(),
+        per_second: fields.parsed("per_second").ok(),
+    })
+}
+
+#[cfg(feature = "ssr")]
+pub async fn begin(engine: &engine::Engine, caller: &model::access::Caller, fields: &Fields) -> engine::Result<String> {
+    Ok(format!("/bulk/{}", engine.begin_bulk(caller, &request(engine, fields)?).await?.id))
+}

@@ -1,0 +1,129 @@
+//! One bulk action: how far it is, and what became of each workflow.
+
+use leptos::{prelude::*, server_fn::codec::Json};
+use leptos_meta::Title;
+use leptos_router::hooks::use_params_map;
+use model::view::{Bulk, BulkItem, BulkResult};
+use strum::VariantArray;
+
+use crate::{
+    clock::moment,
+    components::{Meter, Outcome, ReasonDialog, StatusPill, Table, number},
+    door::Failed,
+    filters::Filters,
+    live::{Steady, live_page},
+    viewer::{href, parameter, viewer},
+    words::key,
+    workflows::wording::link_to,
+};
+
+#[server(prefix = "/console", endpoint = "bulk", input = Json)]
+async fn read_bulk(id: String, filters: Filters) -> Result<(Filters, Bulk), Failed> {
+    crate::door::through(|engine, caller| async move {
+        let id = id.parse().map_err(|_| model::problem::Problem::not_found("such bulk action"))?;
+        let filter = filters.read(engine.now())?;
+        Ok((filters, engine.bulk(&caller, id, &filter).await?))
+    })
+    .await
+}
+
+#[component]
+pub fn BulkPage() -> impl IntoView {
+    let path = use_params_map();
+    let id = move || path.read().get("id").unwrap_or_default();
+    let filters = Filters::of_address(move || format!("/bulk/{}", id()), &["result", "after"]);
+    live_page(
+        Memo::new(move |_| (id(), filters.get())),
+        |(id, filters)| read_bulk(id, filters),
+        |data| {
+            let ((filters, bulk), asked) = (data.get_untracked(), parameter("do"));
+            let (id, title, close) = (bulk.id, title(&bulk), filters.link(&[]));
+            let cancel = filters.link(&[("do", "cancel")]);
+            let may_cancel = Memo::new(move |_| data.with(|(_, bulk)| bulk.waiting > 0 && bulk.cancelled_by.is_none()));
+            view! {
+            <Title text=title.clone() />
+            <header class="heading">
+                <h1>{title}</h1>
+                <div class="actions">
+                    {move || may_cancel.get().then(|| view! { <a class="button" href=cancel.clone()>{t!("bulk-cancel")} "…"</a> })}
+                    <a class="button" href=href("/queue")>{t!("bulk-back")}</a>
+                </div>
+            </header>
+            <Outcome />
+            {move || data.with(|(filters, bulk)| summary(filters, bulk))}
+            <Steady>{move || data.with(|(filters, bulk)| results(filters, bulk))}</Steady>
+            {move || (asked.get() == "cancel").then(|| view! {
+                <ReasonDialog form="cancel_bulk" fields=vec![("id", id.to_string())] title=t!("bulk-cancel") close=close.clone() confirm=t!("bulk-cancel")>
+                    <p>{t!("bulk-will-cancel")}</p>
+                </ReasonDialog>
+            })}
+        }
+        .into_any()
+        },
+    )
+}
+
+pub fn title(bulk: &Bulk) -> String {
+    t!(key("bulk", bulk.action), count = bulk.total(), shown = number(bulk.total()))
+}
+
+pub fn state(bulk: &Bulk) -> String {
+    match &bulk.cancelled_by {
+        Some(actor) => t!("bulk-cancelled", actor = actor.as_str()),
+        None if bulk.waiting == 0 => t!("bulk-finished"),
+        None => t!("bulk-running", left = number(bulk.waiting), pace = bulk.per_second),
+    }
+}
+
+fn summary(filters: &Filters, bulk: &Bulk) -> impl IntoView + use<> {
+    let chip = |&result: &BulkResult| {
+        let count = Some(bulk.count(result)).filter(|count| *count > 0)?;
+        Some(filters.chip("result", result.into(), t!(key("result", result)), Some(number(count))))
+    };
+    let (all, each) = (
+        filters.chip("result", "", t!("filter-all"), Some(number(bulk.total()))),
+        BulkResult::VARIANTS.iter().filter_map(chip),
+    );
+    view! {
+        <section class="card stack">
+            <h2 role="status">{state(bulk)}</h2>
+            <Meter tone="busy" part={bulk.total() - bulk.waiting - bulk.cancelled} whole=bulk.total() />
+            <p class="quiet">{t!("bulk-begun", actor = bulk.actor.as_str(), time = moment(bulk.created_at), reason = bulk.reason.as_str())}</p>
+            <nav class="chips" aria-label=t!("column-result")>{all}{each.collect_view()}</nav>
+        </section>
+    }
+}
+
+fn results(filters: &Filters, bulk: &Bulk) -> impl IntoView + use<> {
+    let rows = bulk.items.iter().map(row).collect_view();
+    view! {
+        <section class="card">
+            <Table columns=&["workflow", "result", "status-now"]>{rows}</Table>
+            {filters.paging(bulk.next.as_deref())}
+        </section>
+    }
+}
+
+fn row(BulkItem { id, workflow, result, problem }: &BulkItem) -> impl IntoView + use<> {
+    let why = problem.as_ref().map(|problem| match problem.kind {
+        model::problem::ProblemKind::Stale => t!("bulk-moved-on"),
+        _ => viewer().language.problem(problem),
+    });
+    view! {
+        <tr>
+            <td class="name">{workflow.as_ref().map_or_else(|| id.to_string().into_any(), link_to)}</td>
+            <td><b>{t!(key("result", *result))}</b> " " <span class="quiet">{why}</span></td>
+            <td>{workflow.as_ref().map(|workflow| view! { <StatusPill status=workflow.status /> })}</td>
+        </tr>
+    }
+}
+
+#[cfg(feature = "ssr")]
+pub async fn cancel(
+    engine: &engine::Engine,
+    caller: &model::access::Caller,
+    fields: &crate::Fields,
+) -> engine::Result<String> {
+    let bulk = engine.cancel_bulk(caller, fields.parsed("id")?, fields.text("reason")).await?;
+    Ok(format!("/bulk/{}?done=cancel_bulk", bulk.id))
+}

@@ -1,0 +1,79 @@
+//! The cases behind a figure of the dashboard, open or closed.
+
+use leptos::{prelude::*, server_fn::codec::Json};
+use leptos_meta::Title;
+use model::{
+    time::Time,
+    view::{CaseEvent, Page, PastCase},
+};
+
+use crate::{
+    cases::cause_words,
+    clock::{Moment, length, moment},
+    components::{Empty, Table},
+    door::Failed,
+    filters::Filters,
+    live::{Steady, live_page},
+    words::key,
+    workflows::wording::link_to,
+};
+
+#[server(prefix = "/console", endpoint = "case_history", input = Json)]
+async fn read_history(filters: Filters) -> Result<(Filters, Page<PastCase>), Failed> {
+    crate::door::through(|engine, caller| async move {
+        let filter = filters.read(engine.now())?;
+        Ok((filters, engine.case_history(&caller, &filter).await?))
+    })
+    .await
+}
+
+#[component]
+pub fn CaseHistoryPage() -> impl IntoView {
+    let filters = Filters::of_address(|| "/cases".to_owned(), &["event", "since", "until", "cause", "after"]);
+    live_page(filters, read_history, |data| {
+        let filters = data.read_untracked().0.clone();
+        let title = t!(key("cases", filters.get("event").parse::<CaseEvent>().unwrap_or_default()));
+        let edges = ["since", "until"].map(|edge| filters.get(edge).parse::<Time>().ok());
+        view! {
+            <Title text=title.clone() />
+            <header class="heading">
+                <div class="title">
+                    <h1>{title}</h1>
+                    <span class="quiet">{move || edges.iter().flatten().copied().map(moment).collect::<Vec<_>>().join(" – ")}</span>
+                </div>
+                {filters.export()}
+            </header>
+            <Steady>{move || data.with(|(filters, page)| rows(filters, page))}</Steady>
+        }
+        .into_any()
+    })
+}
+
+fn rows(filters: &Filters, page: &Page<PastCase>) -> AnyView {
+    if page.items.is_empty() {
+        return view! { <Empty title=t!("figure-none") advice=t!("cases-none-advice") /> }.into_any();
+    }
+    let rows = page.items.iter().map(row).collect_view();
+    view! {
+        <section class="card">
+            <Table columns=&["workflow", "cause", "owner", "opened", "taken-after", "closed-after"]>{rows}</Table>
+            {filters.paging(page.next.as_deref())}
+        </section>
+    }
+    .into_any()
+}
+
+fn row(case: &PastCase) -> impl IntoView + use<> {
+    let (title, detail) = cause_words(&case.cause_id, case.cause.as_ref(), case.step_title.as_ref());
+    let after = |at: Option<Time>| at.map_or("—".to_owned(), |at| length(at - case.opened_at));
+    view! {
+        <tr>
+            <td class="name">{case.workflow.as_ref().map_or_else(|| case.message_id.clone().into_any(), link_to)}</td>
+            <td>{title} " " <span class="quiet">{detail}</span></td>
+            <td>{case.owner.clone()}</td>
+            <td data-label=t!("column-opened")><Moment at=case.opened_at /></td>
+            <td class="figure" data-label=t!("column-taken-after")>{after(case.taken_at)}</td>
+            <td class="figure" data-label=t!("column-closed-after")>{after(case.closed_at)}</td>
+        </tr>
+    }
+}

@@ -1,0 +1,80 @@
+//! Creating and revoking the tokens that programs use.
+
+use leptos::prelude::*;
+use model::{access::Role, view::Token};
+use strum::VariantArray;
+
+use super::RoleChoice;
+use crate::{
+    clock::Moment,
+    components::{CopyButton, ReasonDialog, Table},
+    forms::{Answer, PlainForm, answer},
+    viewer::{href, href_with, parameter},
+    words::key,
+};
+
+#[component]
+pub fn NewToken() -> impl IntoView {
+    let Answer::Token(token) = answer()? else { return None };
+    Some(view! {
+        <div class="note good stack" role="status">
+            <p>{t!("token-once")}</p>
+            <p><code>{token.clone()}</code> " " <CopyButton label=t!("copy") text=token /></p>
+        </div>
+    })
+}
+
+#[component]
+pub fn Tokens(tokens: Memo<Vec<Token>>) -> impl IntoView {
+    let asked = parameter("revoke");
+    let open_dialog = move || {
+        let id = asked.get();
+        let token = tokens.get_untracked().into_iter().find(|token| token.id.to_string() == id)?;
+        let title = format!("{} · {}", t!("token-revoke"), token.name);
+        Some(view! {
+            <ReasonDialog form="revoke_token" fields=vec![("id", id)] title close=href("/settings") confirm=t!("token-revoke") is_grave=true>
+                <p>{t!("token-will-revoke")}</p>
+            </ReasonDialog>
+        })
+    };
+    let rows = move || {
+        match tokens.get() {
+        none if none.is_empty() => view! { <p class="quiet">{t!("tokens-none")}</p> }.into_any(),
+        all => view! { <Table columns=&["name", "role", "added", "action"]>{all.into_iter().map(row).collect_view()}</Table> }.into_any(),
+    }
+    };
+    view! {
+        <section class="card stack" aria-label=t!("settings-tokens")>
+            <h2>{t!("settings-tokens")}</h2>
+            {rows}
+            <PlainForm name="token" class="inline-fields">
+                <label>{t!("field-name")}<input name="name" required autocomplete="off" /></label>
+                <RoleChoice roles=Role::VARIANTS chosen=Role::Service />
+                <button class="button">{t!("token-create")}</button>
+            </PlainForm>
+        </section>
+        {open_dialog}
+    }
+}
+
+fn row(Token { id, name, role, created_at }: Token) -> impl IntoView {
+    let address = href_with("/settings", &[("revoke", &id.to_string())]);
+    view! {
+        <tr>
+            <td class="name"><b>{name}</b></td>
+            <td>{t!(key("role", role))}</td>
+            <td><Moment at=created_at /></td>
+            <td><a class="button small" href=address data-noscroll>{t!("token-revoke")} "…"</a></td>
+        </tr>
+    }
+}
+
+#[cfg(feature = "ssr")]
+pub async fn revoke_token(
+    engine: &engine::Engine,
+    caller: &model::access::Caller,
+    fields: &crate::Fields,
+) -> engine::Result<String> {
+    engine.accounts.revoke_token(caller, fields.parsed("id")?, fields.text("reason")).await?;
+    Ok("/settings?done=revoke".to_owned())
+}

@@ -1,0 +1,75 @@
+//! The progress and results of bulk actions.
+
+use model::{
+    access::{Caller, Right},
+    ids::WorkflowId,
+    problem::Problem,
+    view::{Bulk, BulkFilter, BulkItem, Page},
+};
+use sqlx::{Row, postgres::PgRow};
+use uuid::Uuid;
+
+use crate::{Engine, Result, error::stored};
+
+const PAGE: usize = 100;
+
+impl Engine {
+    /// The latest twenty, newest first.
+    pub async fn bulk_actions(&self, caller: &Caller) -> Result<Vec<Bulk>> {
+        self.bulk_summaries(caller, None).await
+    }
+
+    pub async fn bulk(&self, caller: &Caller, id: i64, filter: &BulkFilter) -> Result<Bulk> {
+        let bulk = self
+            .bulk_summaries(caller, Some(id))
+            .await?
+            .pop()
+            .ok_or_else(|| Problem::not_found(format!("bulk action {id}")))?;
+        let query = sqlx::query_as(
+            "select workflow_id, result, problem from bulk_items
+             where bulk_id = $1 and ($2::text is null or result = $2) and ($3::uuid is null or workflow_id > $3) order by 1 limit $4",
+        );
+        let query = query.bind(id).bind(filter.result.map(<&str>::from)).bind(filter.after.map(|after| after.0));
+        let rows: Vec<(Uuid, String, Option<String>)> = query.bind(PAGE as i64 + 1).fetch_all(&self.pool).await?;
+        let Page { items, next } = Page::cut(rows, PAGE, |row| row.0.to_string());
+        let mut workflows = self.summaries_of(&items.iter().map(|row| row.0).collect::<Vec<_>>()).await?;
+        let item = |(id, result, problem): (Uuid, String, Option<String>)| {
+            let problem = problem.as_deref().map(serde_json::from_str).transpose()?;
+            Ok(BulkItem { id: WorkflowId(id), workflow: workflows.remove(&id), result: stored(&result)?, problem })
+        };
+        Ok(Bulk { items: items.into_iter().map(item).collect::<Result<_>>()?, next, ..bulk })
+    }
+
+    async fn bulk_summaries(&self, caller: &Caller, id: Option<i64>) -> Result<Vec<Bulk>> {
+        caller.require(Right::Act)?;
+        let query = sqlx::query(
+            "select * from (select * from bulk_actions where $1::int8 is null or id = $1 order by id desc limit 20) b, lateral (
+                 select count(*) filter (where result = 'done') as done, count(*) filter (where result = 'asked') as asked,
+                        count(*) filter (where result = 'skipped') as skipped, count(*) filter (where result = 'waiting') as waiting,
+                        count(*) filter (where result = 'cancelled') as cancelled
+                 from bulk_items where bulk_id = b.id) counts
+             order by id desc",
+        );
+        query.bind(id).fetch_all(&self.pool).await?.iter().map(summary).collect()
+    }
+}
+
+fn summary(row: &PgRow) -> Result<Bulk> {
+    Ok(Bulk {
+        action: stored(row.try_get("action")?)?,
+        id: row.try_get("id")?,
+        reason: row.try_get("reason")?,
+        actor: row.try_get("actor")?,
+        per_second: row.try_get("per_second")?,
+        created_at: row.try_get("created_at")?,
+        cancelled_by: row.try_get("cancelled_by")?,
+        ended_at: row.try_get("ended_at")?,
+        done: row.try_get("done")?,
+        asked: row.try_get("asked")?,
+        skipped: row.try_get("skipped")?,
+        cancelled: row.try_get("cancelled")?,
+        waiting: row.try_get("waiting")?,
+        items: Vec::new(),
+        next: None,
+    })
+}

@@ -1,0 +1,116 @@
+//! Actions that need a second person. A request names a revision, so it lapses by itself when the workflow moves on.
+
+use model::{
+    access::{Caller, Right},
+    action::{ActionRequest, checked_reason},
+    ids::WorkflowId,
+    machine::Workflow,
+    problem::{Problem, ProblemKind},
+    time::Time,
+    view::{Approval, ApprovalAction, ApprovalRequest, WorkflowView},
+};
+use serde_json::json;
+use strum::VariantArray;
+use uuid::Uuid;
+
+use crate::{Engine, Result, audit::NewRecord, coordinator::Step, error::stored};
+
+#[derive(sqlx::FromRow)]
+struct Row {
+    id: i64,
+    workflow_id: Uuid,
+    request: String,
+    changes: String,
+    actor: String,
+    role: String,
+    asked_at: Time,
+}
+
+impl Row {
+    fn allows(&self, action: ApprovalAction, caller: &Caller) -> Result<(), Problem> {
+        let is_own = self.actor.to_lowercase() == caller.name.to_lowercase();
+        caller.require(if action == ApprovalAction::Withdraw { Right::Act } else { Right::Approve })?;
+        match (action == ApprovalAction::Withdraw, is_own) {
+            (false, true) => {
+                Err(Problem::new(ProblemKind::OwnRequest, "You asked for this, so someone else must decide."))
+            }
+            (true, false) => Err(Problem::new(ProblemKind::Forbidden, "Only the person who asked can withdraw it.")),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Engine {
+    /// Replaces any earlier request, under a new id: an approval given to that one must not carry this one out.
+    pub(super) async fn ask_for_approval(&self, caller: &Caller, step: &Step, request: &ActionRequest) -> Result<()> {
+        let (id, reason) = (step.stored.workflow.id, checked_reason(&request.reason)?);
+        let changes: Vec<_> = step.decision.records.iter().flat_map(|record| &record.entry.detail.changes).collect();
+        let mut tx = self.pool.begin().await?;
+        let ask = sqlx::query(
+            "insert into approvals (workflow_id, revision, request, changes, actor, role) values ($1, $2, $3, $4, $5, $6)
+             on conflict (workflow_id) do update set id = default, revision = $2, request = $3, changes = $4,
+                 actor = $5, role = $6, asked_at = now()",
+        );
+        let ask = ask.bind(id.0).bind(request.revision as i32).bind(serde_json::to_string(request)?);
+        ask.bind(serde_json::to_string(&changes)?)
+            .bind(&caller.name)
+            .bind(caller.role.to_string())
+            .execute(&mut *tx)
+            .await?;
+        // So that it is in the queue, where approvers look, though nothing may be failing.
+        let make_late =
+            sqlx::query("update open_workflows set late_at = least(late_at, now()) where id = $1 and case_id is null");
+        make_late.bind(id.0).execute(&mut *tx).await?;
+        let record = NewRecord::new(caller, "ask_approval", step.stored.subject()).workflow(id).reason(Some(reason));
+        record.detail(json!({ "action": request.action, "changes": changes })).insert(&mut tx).await?;
+        Ok(tx.commit().await?)
+    }
+
+    pub(super) async fn approval_of(&self, caller: &Caller, workflow: &Workflow) -> Result<Option<Approval>> {
+        let query = sqlx::query_as::<_, Row>("select * from approvals where workflow_id = $1").bind(workflow.id.0);
+        let Some(row) = query.fetch_optional(&self.pool).await? else { return Ok(None) };
+        let request: ActionRequest = serde_json::from_str(&row.request)?;
+        let has_lapsed = request.revision != workflow.state.revision;
+        let is_open = |action: &ApprovalAction| !has_lapsed && row.allows(*action, caller).is_ok();
+        Ok(Some(Approval {
+            actions: ApprovalAction::VARIANTS.iter().copied().filter(is_open).collect(),
+            id: row.id,
+            workflow: workflow.id,
+            action: request.action,
+            reason: request.reason,
+            changes: serde_json::from_str(&row.changes)?,
+            not_applied: request.not_applied,
+            asked_by: row.actor,
+            asked_at: row.asked_at,
+            has_lapsed,
+        }))
+    }
+
+    /// Approving carries the action out in the name of the person who asked.
+    pub async fn act_on_approval(&self, caller: &Caller, id: i64, request: ApprovalRequest) -> Result<WorkflowView> {
+        caller.require(Right::Act)?;
+        let gone = || {
+            Problem::new(ProblemKind::NotOpen, "That request has been decided or replaced. Look at the workflow again.")
+        };
+        let query = sqlx::query_as::<_, Row>("select * from approvals where id = $1").bind(id);
+        let row = query.fetch_optional(&self.pool).await?.ok_or_else(gone)?;
+        row.allows(request.action, caller)?;
+        let (reason, workflow) = (checked_reason(&request.reason)?, WorkflowId(row.workflow_id));
+        let (asked, seen): (ActionRequest, _) = (serde_json::from_str(&row.request)?, self.load(workflow).await?);
+        seen.workflow.check_revision(asked.revision)?;
+
+        let mut tx = self.pool.begin().await?;
+        if sqlx::query("delete from approvals where id = $1").bind(id).execute(&mut *tx).await?.rows_affected() == 0 {
+            return Err(gone().into());
+        }
+        let record =
+            NewRecord::new(caller, request.action.into(), seen.subject()).workflow(workflow).reason(Some(reason));
+        record.detail(json!({ "action": asked.action, "asked_by": row.actor })).insert(&mut tx).await?;
+        tx.commit().await?;
+        let asker = Caller { name: row.actor, role: stored(&row.role)? };
+        match request.action {
+            ApprovalAction::Approve => self.carry_out(&asker, workflow, &asked, Some(caller)).await,
+            _ => self.plain_view(caller, &seen).await,
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Actions that need a second person.
+
+use model::{
+    access::Role,
+    action::Action,
+    problem::ProblemKind,
+    status::Status,
+    view::{Approval, ApprovalAction, ApprovalRequest, WorkflowView},
+};
+
+use crate::harness::{Answer, Rig, action, caller, flow, problem};
+
+async fn refused_refund() -> (Rig, WorkflowView) {
+    let rig =
+        Rig::new(&flow(&["refund, approval: true, on_refusal: fix, fix_within: 2h, retry: { first: 1h, max: 1h }"]))
+            .await;
+    rig.service.on("/refund", [Answer::status(422), Answer::ok()]);
+    let seen = rig.until(rig.start("1042", r#"{"amount": 900}"#).await, Status::Blocked).await;
+    (rig, seen)
+}
+
+fn asked(view: WorkflowView) -> Approval {
+    view.situation.unwrap().approval.unwrap()
+}
+
+async fn decide(
+    rig: &Rig,
+    role: Role,
+    approval: &Approval,
+    action: ApprovalAction,
+) -> sagadesk_engine::Result<WorkflowView> {
+    rig.engine.act_on_approval(&caller(role), approval.id, ApprovalRequest { action, reason: "checked".into() }).await
+}
+
+#[tokio::test]
+async fn a_fix_waits_for_a_manager_and_is_then_carried_out_once() {
+    let (rig, seen) = refused_refund().await;
+
+    let approval = asked(rig.fix(&seen, r#"{"amount": 90}"#).await.unwrap());
+
+    assert_eq!((approval.changes[0].after.as_deref(), rig.view(seen.id).await.revision), (Some("90"), seen.revision));
+    assert_eq!(
+        problem(decide(&rig, Role::Operator, &approval, ApprovalAction::Approve).await).kind,
+        ProblemKind::Forbidden
+    );
+    let approve = |role| decide(&rig, role, &approval, ApprovalAction::Approve);
+    let (one, other) = tokio::join!(approve(Role::Manager), approve(Role::Admin));
+    assert_ne!(one.is_ok(), other.is_ok());
+    let timeline = rig.until(seen.id, Status::Completed).await.timeline;
+    let entry = timeline.iter().find(|entry| entry.detail.approved_by.is_some()).unwrap();
+    assert_eq!(entry.actor.as_deref(), Some("operator-1"));
+    assert_eq!(
+        rig.service.calls("/refund")[1..].iter().map(|call| &*call.body).collect::<Vec<_>>(),
+        [r#"{"amount":90}"#]
+    );
+}
+
+#[tokio::test]
+async fn nobody_approves_their_own_request() {
+    let (rig, seen) = refused_refund().await;
+    let approval =
+        asked(rig.engine.act(&caller(Role::Manager), seen.id, action(Action::Resolve, &seen)).await.unwrap());
+
+    assert_eq!(approval.actions, [ApprovalAction::Withdraw]);
+    assert_eq!(
+        problem(decide(&rig, Role::Manager, &approval, ApprovalAction::Approve).await).kind,
+        ProblemKind::OwnRequest
+    );
+    decide(&rig, Role::Admin, &approval, ApprovalAction::Decline).await.unwrap();
+    let after = rig.view(seen.id).await;
+    assert_eq!((after.status, after.situation.unwrap().approval), (Status::Blocked, None));
+}
+
+#[tokio::test]
+async fn a_request_lapses_when_the_workflow_moves_on_or_another_replaces_it() {
+    let (rig, seen) = refused_refund().await;
+    let first = asked(rig.fix(&seen, r#"{"amount": 90}"#).await.unwrap());
+    let second = asked(rig.fix(&seen, r#"{"amount": 9000}"#).await.unwrap());
+    assert_eq!(problem(decide(&rig, Role::Manager, &first, ApprovalAction::Approve).await).kind, ProblemKind::NotOpen);
+
+    rig.act(&seen, Action::Pause).await;
+
+    assert!(asked(rig.view(seen.id).await).has_lapsed);
+    assert_eq!(problem(decide(&rig, Role::Manager, &second, ApprovalAction::Approve).await).kind, ProblemKind::Stale);
+    assert_eq!(rig.service.calls("/refund").len(), 1);
+}

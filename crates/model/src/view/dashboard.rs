@@ -1,0 +1,171 @@
+//! What managers see: how things stand, and how they have gone.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+use utoipa::{IntoParams, ToSchema};
+
+use super::{Cause, WorkflowSummary};
+use crate::text::Text;
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+)]
+pub enum Period {
+    #[serde(rename = "1h")]
+    #[strum(serialize = "1h")]
+    Hour,
+    #[default]
+    #[serde(rename = "24h")]
+    #[strum(serialize = "24h")]
+    Day,
+    #[serde(rename = "7d")]
+    #[strum(serialize = "7d")]
+    Week,
+    #[serde(rename = "30d")]
+    #[strum(serialize = "30d")]
+    Month,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct DashboardFilter {
+    #[param(inline)]
+    pub period: Option<Period>,
+    /// The time zone that hours and days are cut in, such as Asia/Seoul. UTC by default.
+    pub zone: Option<String>,
+    /// A time in the period's last bucket; now by default.
+    pub until: Option<DateTime<Utc>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Dashboard {
+    pub period: Period,
+    pub zone: String,
+    pub since: DateTime<Utc>,
+    pub until: DateTime<Utc>,
+    /// The open cases by the team that has them, highest level first.
+    pub teams: Vec<Held>,
+    /// The open cases by owner.
+    pub owners: Vec<Held>,
+    pub buckets: Vec<Bucket>,
+    /// The cases opened in as much of the period before as has passed of this one.
+    pub opened_before: i64,
+    pub time_to_take: Option<Spread>,
+    pub time_to_resolve: Option<Spread>,
+    pub causes: Vec<CauseCount>,
+    pub flows: Vec<FlowFigures>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Held {
+    /// Null for the cases that no team, or nobody, has.
+    pub name: Option<String>,
+    /// The highest escalation level among them, from 1.
+    pub level: i32,
+    pub cases: i64,
+    pub oldest: DateTime<Utc>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Bucket {
+    pub since: DateTime<Utc>,
+    pub until: DateTime<Utc>,
+    pub opened: i64,
+    pub closed: i64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Spread {
+    pub cases: i64,
+    pub median_seconds: f64,
+    pub p90_seconds: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct CauseCount {
+    pub id: String,
+    pub cause: Option<Cause>,
+    pub step_title: Option<Text>,
+    pub cases: i64,
+}
+
+/// The workflows that started in the period, by how they have ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct FlowFigures {
+    pub flow: String,
+    pub source: String,
+    pub started: i64,
+    pub completed: i64,
+    pub compensated: i64,
+    pub resolved: i64,
+    /// Its open cases, whenever they began.
+    pub late: i64,
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    Display,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum CaseEvent {
+    #[default]
+    Opened,
+    Taken,
+    Closed,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct HistoryFilter {
+    /// What happened between `since` and `until`.
+    #[param(inline)]
+    pub event: Option<CaseEvent>,
+    pub since: Option<DateTime<Utc>>,
+    pub until: Option<DateTime<Utc>>,
+    pub cause: Option<String>,
+    /// The `next` of the page before.
+    #[param(value_type = Option<String>)]
+    pub after: Option<i64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct PastCase {
+    pub id: i64,
+    pub workflow: Option<WorkflowSummary>,
+    pub message_id: Option<String>,
+    pub cause_id: String,
+    /// The last that it had.
+    pub cause: Option<Cause>,
+    pub step_title: Option<Text>,
+    pub owner: Option<String>,
+    pub team: Option<String>,
+    pub opened_at: DateTime<Utc>,
+    pub taken_at: Option<DateTime<Utc>>,
+    pub closed_at: Option<DateTime<Utc>>,
+}

@@ -1,0 +1,52 @@
+//! The declared services, and pausing one.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+use utoipa::ToSchema;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ServiceHealth {
+    pub name: String,
+    /// Workflows whose next call is to it.
+    pub waiting: i64,
+    /// Those of them whose last try failed.
+    pub failing: i64,
+    pub pause: Option<ServicePause>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ServicePause {
+    pub service: String,
+    pub since: DateTime<Utc>,
+    pub actor: String,
+    pub reason: String,
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    Display,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ServiceAction {
+    Pause,
+    Resume,
+}
+
+#[derive(Clone, Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ServiceRequest {
+    pub action: ServiceAction,
+    pub reason: String,
+}

@@ -1,0 +1,165 @@
+//! Lists as files. Each takes the filters of its page, and holds what that page would show to the same person.
+
+use app::{Filters, Language, Visit};
+use axum::{
+    extract::{Path, State},
+    http::{HeaderMap, Uri, header},
+    response::{IntoResponse, Response},
+};
+use model::{
+    limits,
+    problem::Problem,
+    view::{AuditRecord, Bucket, Cause, DashboardFilter, Page, PastCase, QueueRow, WorkflowSummary},
+};
+use serde::de::DeserializeOwned;
+
+use super::{
+    Console, pages,
+    spreadsheet::{self, Cell},
+};
+
+type Sheet = (&'static [&'static str], Vec<Vec<Cell>>);
+
+pub async fn serve(State(console): State<Console>, Path(file): Path<String>, uri: Uri, headers: HeaderMap) -> Response {
+    let language = pages::language(&headers);
+    let export = async {
+        let visit = console.visit(&headers).await?;
+        let zone = visit.zone().await;
+        let (columns, mut rows) =
+            sheet(&visit, &file, Filters::of_query(uri.query().unwrap_or_default()), language).await?;
+        let heading = |(place, column): (usize, &&str)| {
+            let name = language.say(column, None);
+            let is_time = matches!(rows.first().map(|row| &row[place]), Some(Cell::Time(_)));
+            Cell::Text(if is_time { format!("{name} ({zone})") } else { name })
+        };
+        let headings = columns.iter().enumerate().map(heading).collect();
+        rows.insert(0, headings);
+        spreadsheet::write(&visit.engine, &zone, rows).await
+    };
+    match export.await.map_err(Problem::from) {
+        Ok(bytes) => {
+            let save = [(header::CONTENT_DISPOSITION, format!("attachment; filename=\"sagadesk-{file}\""))];
+            ([(header::CONTENT_TYPE, "text/csv; charset=utf-8")], save, bytes).into_response()
+        }
+        Err(problem) => (pages::status_of(&problem), language.problem(&problem)).into_response(),
+    }
+}
+
+async fn sheet(visit: &Visit, file: &str, filters: Filters, language: Language) -> engine::Result<Sheet> {
+    let (engine, caller, now) = (&visit.engine, &visit.caller()?, visit.engine.now());
+    Ok(match file {
+        "workflows.csv" => {
+            let filters = filters.with(&[("limit", "200")]);
+            let all = every_page(filters, now, |filter| async move { engine.workflows(caller, &filter).await }).await?;
+            (WORKFLOWS, all.into_iter().map(|each| workflow(each, language)).collect())
+        }
+        "queue.csv" => {
+            let all = every_page(filters, now, |filter| async move { engine.cases(caller, &filter).await }).await?;
+            (QUEUE, all.into_iter().map(queued).collect())
+        }
+        "cases.csv" => {
+            let all =
+                every_page(filters, now, |filter| async move { engine.case_history(caller, &filter).await }).await?;
+            (CASES, all.into_iter().map(case).collect())
+        }
+        "audit.csv" => {
+            let all = every_page(filters, now, |filter| async move { engine.audit(caller, &filter).await }).await?;
+            (AUDIT, all.into_iter().map(record).collect())
+        }
+        "dashboard.csv" => {
+            let filter = DashboardFilter { zone: Some(visit.zone().await), ..filters.read(now)? };
+            (DASHBOARD, engine.dashboard(caller, &filter).await?.buckets.into_iter().map(bucket).collect())
+        }
+        _ => return Err(Problem::not_found("such export").into()),
+    })
+}
+
+async fn every_page<K: DeserializeOwned, T, F: Future<Output = engine::Result<Page<T>>>>(
+    mut filters: Filters,
+    now: model::time::Time,
+    read: impl Fn(K) -> F,
+) -> engine::Result<Vec<T>> {
+    let mut all = Vec::new();
+    loop {
+        let filter = filters.read(now)?;
+        let Page { items, next } = read(filter).await?;
+        all.extend(items);
+        match next {
+            Some(_) if all.len() >= limits::EXPORT_ROWS => {
+                return Err(Problem::too_large("The export", "50,000 rows").into());
+            }
+            Some(next) => filters = filters.with(&[("after", &next)]),
+            None => return Ok(all),
+        }
+    }
+}
+
+fn why(cause: Option<&Cause>) -> Cell {
+    let parts = |cause: &Cause| {
+        let (stop, fault) = (cause.stop.as_ref().map(<&str>::from), cause.fault.map(<&str>::from));
+        let status = cause.status.map(|status| status.to_string());
+        let parts = [Some(&*cause.step), stop, fault, status.as_deref(), Some(&cause.error)];
+        parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
+    };
+    cause.map(parts).into()
+}
+
+const WORKFLOWS: &[&str] = &[
+    "column-flow",
+    "column-key",
+    "column-source",
+    "column-status",
+    "column-step",
+    "column-cause",
+    "column-started",
+    "column-ended",
+];
+
+fn workflow(it: WorkflowSummary, language: Language) -> Vec<Cell> {
+    let (status, cause) = (language.say(&format!("status-{}", it.status), None), why(it.cause.as_ref()));
+    let times = [Some(it.started_at), it.ended_at].map(Cell::Time);
+    [it.flow.into(), it.key.into(), it.source.into(), status.into(), it.step.into(), cause]
+        .into_iter()
+        .chain(times)
+        .collect()
+}
+
+const QUEUE: &[&str] = &["column-flow", "column-key", "column-cause", "case-owner", "case-opened", "column-fix-by"];
+
+fn queued(QueueRow { workflow, message, case, fix_by, .. }: QueueRow) -> Vec<Cell> {
+    let cause = why(workflow.as_ref().and_then(|workflow| workflow.cause.as_ref()));
+    let (flow, key) = workflow.map(|it| (it.flow, it.key)).or(message.map(|it| (it.topic, it.key))).unzip();
+    let (owner, opened_at) = case.map(|case| (case.owner, case.opened_at)).unzip();
+    vec![flow.into(), key.into(), cause, owner.flatten().into(), Cell::Time(opened_at), Cell::Time(fix_by)]
+}
+
+const CASES: &[&str] = &[
+    "column-flow",
+    "column-key",
+    "column-cause",
+    "case-owner",
+    "case-with",
+    "case-opened",
+    "column-taken",
+    "case-closed",
+];
+
+fn case(it: PastCase) -> Vec<Cell> {
+    let (flow, key) = it.workflow.map(|workflow| (workflow.flow, workflow.key)).unzip();
+    let texts = [flow.into(), key.or(it.message_id).into(), why(it.cause.as_ref()), it.owner.into(), it.team.into()];
+    texts.into_iter().chain([Some(it.opened_at), it.taken_at, it.closed_at].map(Cell::Time)).collect()
+}
+
+const AUDIT: &[&str] =
+    &["column-when", "column-who", "column-action", "column-subject", "field-reason", "column-detail"];
+
+fn record(it: AuditRecord) -> Vec<Cell> {
+    let detail = it.detail.as_str().to_owned();
+    vec![Cell::Time(Some(it.at)), it.actor.into(), it.action.into(), it.subject.into(), it.reason.into(), detail.into()]
+}
+
+const DASHBOARD: &[&str] = &["column-from", "column-until", "cases-opened", "cases-closed"];
+
+fn bucket(Bucket { since, until, opened, closed }: Bucket) -> Vec<Cell> {
+    vec![Cell::Time(Some(since)), Cell::Time(Some(until)), Cell::Number(opened), Cell::Number(closed)]
+}

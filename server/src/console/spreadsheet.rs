@@ -1,0 +1,65 @@
+//! CSV as Excel reads it.
+
+use chrono::NaiveDateTime;
+use engine::{Engine, Error};
+use model::time::Time;
+
+pub enum Cell {
+    Text(String),
+    Number(i64),
+    Time(Option<Time>),
+}
+
+impl<T: ToString> From<Option<T>> for Cell {
+    fn from(value: Option<T>) -> Self {
+        Self::Text(value.map(|value| value.to_string()).unwrap_or_default())
+    }
+}
+
+impl From<String> for Cell {
+    fn from(text: String) -> Self {
+        Self::Text(text)
+    }
+}
+
+/// Times are written as a clock in `zone` reads, since Excel takes a time with an offset for text.
+pub async fn write(engine: &Engine, zone: &str, rows: Vec<Vec<Cell>>) -> engine::Result<Vec<u8>> {
+    let times = rows.iter().flatten().filter_map(|cell| if let Cell::Time(at) = cell { *at } else { None });
+    let times: Vec<Time> = times.collect();
+    csv(rows, engine.in_zone(zone, &times).await?).map_err(|error| Error::Internal(error.to_string()))
+}
+
+fn csv(rows: Vec<Vec<Cell>>, local_times: Vec<NaiveDateTime>) -> anyhow::Result<Vec<u8>> {
+    let mut local_times = local_times.into_iter().map(|at| at.format("%F %T").to_string());
+    // Without the byte order mark Excel reads the file in the system's code page, which garbles Korean.
+    let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::from("\u{feff}"));
+    for row in rows {
+        writer.write_record(row.into_iter().map(|cell| match cell {
+            Cell::Text(text) => as_text(text),
+            Cell::Number(number) => number.to_string(),
+            Cell::Time(at) => at.and_then(|_| local_times.next()).unwrap_or_default(),
+        }))?;
+    }
+    Ok(writer.into_inner()?)
+}
+
+/// An apostrophe keeps Excel from running a cell as a formula, and from dropping digits of what looks like a number.
+fn as_text(text: String) -> String {
+    let loses_digits =
+        text.bytes().all(|byte| byte.is_ascii_digit()) && (text.len() > 11 || text.len() > 1 && text.starts_with('0'));
+    let is_formula = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
+    if is_formula || loses_digits { format!("'{text}") } else { text }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Cell, csv};
+
+    #[test]
+    fn text_stays_text() {
+        let texts = ["=1+1", " @cmd", "-2", "007", "9007199254740993", "1042", "주문 \"7\", 8\n9"];
+        let row = texts.into_iter().map(|text| Cell::Text(text.to_owned())).chain([Cell::Number(-2), Cell::Time(None)]);
+        let file = String::from_utf8(csv(vec![row.collect()], Vec::new()).unwrap()).unwrap();
+        assert_eq!(file, "\u{feff}'=1+1,' @cmd,'-2,'007,'9007199254740993,1042,\"주문 \"\"7\"\", 8\n9\",-2,\r\n");
+    }
+}
