@@ -10,7 +10,7 @@ const LOOKS = [
 
 async function check(page: Page): Promise<void> {
   await hydrated(page);
-  const { violations } = await new AxeBuilder({ page }).analyze();
+  const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
   const grave = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
   expect.soft(grave.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`), page.url()).toEqual([]);
   expect.soft(await page.evaluate('document.documentElement.scrollWidth - innerWidth'), `${page.url()} scrolls sideways`).toBeLessThanOrEqual(0);

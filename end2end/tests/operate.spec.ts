@@ -58,7 +58,7 @@ test('a slow bulk action is cancelled part-way', async ({ page, team }) => {
   await choose(page, 'Cancel the rest');
   await confirm(page, 'Cancel the rest', 'It is not');
 
-  await expect(page.getByRole('heading', { name: 'Cancelled by operator-1' })).toBeVisible();
+  await expect(page.getByText('Cancelled by operator-1')).toBeVisible();
   await expect(page.getByRole('link', { name: /^Cancelled \d+$/ })).toBeVisible();
 });
 

@@ -86,7 +86,7 @@ fn summary(filters: &Filters, bulk: &Bulk) -> impl IntoView + use<> {
     );
     view! {
         <section class="card stack">
-            <h2 role="status">{state(bulk)}</h2>
+            <div role="status"><h2>{state(bulk)}</h2></div>
             <Meter tone="busy" part={bulk.total() - bulk.waiting - bulk.cancelled} whole=bulk.total() />
             <p class="quiet">{t!("bulk-begun", actor = bulk.actor.as_str(), time = moment(bulk.created_at), reason = bulk.reason.as_str())}</p>
             <nav class="chips" aria-label=t!("column-result")>{all}{each.collect_view()}</nav>

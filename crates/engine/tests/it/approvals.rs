@@ -59,7 +59,7 @@ async fn a_fix_waits_for_a_manager_and_is_then_carried_out_once() {
 async fn nobody_approves_their_own_request() {
     let (rig, seen) = refused_refund().await;
     let approval =
-        asked(rig.engine.act(&caller(Role::Manager), seen.id, action(Action::Resolve, &seen)).await.unwrap());
+        asked(rig.engine.act(&caller(Role::Manager), seen.id, action(Action::Compensate, &seen)).await.unwrap());
 
     assert_eq!(approval.actions, [ApprovalAction::Withdraw]);
     assert_eq!(

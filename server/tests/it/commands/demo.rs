@@ -16,7 +16,7 @@ async fn demo_trades_in_a_cluster_of_its_own_and_starts_again() {
             until(status, async || !api.keys(&format!("status={status}")).await.is_empty()).await;
         }
         let confirmed = async || {
-            let newest = api.keys("status=completed").await.into_iter().max().unwrap();
+            let newest = api.keys("status=completed&flow=order").await.into_iter().max().unwrap();
             api.get(&format!("/shop/orders/{newest}")).await.text.matches("is on its way").count() == 1
         };
         until("the newest order's one confirmation", confirmed).await;
