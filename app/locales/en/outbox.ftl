@@ -64,3 +64,4 @@ done-replay = The message will be sent again.
 done-discard = The message was discarded.
 related = Messages and keys for this { $flow }
 delivered-after = { $time }, after { $length }
+message-numbered = Message { $id }

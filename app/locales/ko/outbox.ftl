@@ -64,3 +64,4 @@ done-replay = 메시지를 다시 보냅니다.
 done-discard = 메시지를 폐기했습니다.
 related = 이 { $flow }의 메시지와 키
 delivered-after = { $time }, { $length } 만에 전달
+message-numbered = 메시지 { $id }

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use model::{
     access::Right,
-    machine::Op,
+    machine::{Op, Stop},
     text::Text,
     view::{Cause, CauseGroup},
 };
@@ -36,13 +36,16 @@ pub fn group(group: &CauseGroup, filters: &Filters, selection: Selection) -> imp
             _ => view! { <span class="quiet">{text}</span> }.into_any(),
         }
     });
-    let on_all = group.cause.as_ref().filter(|_| viewer().may(Right::Act)).map(|cause| {
-        let button = |action: &str| {
-            let (address, label) = (filters.link(&[("all", action), ("of", &group.id)]), format!("queue-{action}-all"));
-            view! { <a class="button" href=address data-noscroll>{t!(label, count = number(group.count))}</a> }
-        };
-        view! { <div class="actions">{button("retry")}{(cause.op == Op::Run).then(|| button("compensate"))}</div> }
-    });
+    let is_choreography = |cause: &Cause| matches!(cause.stop, Some(Stop::Missing(_)));
+    let on_all =
+        group.cause.as_ref().filter(|cause| viewer().may(Right::Act) && !is_choreography(cause)).map(|cause| {
+            let button = |action: &str| {
+                let (address, label) =
+                    (filters.link(&[("all", action), ("of", &group.id)]), format!("queue-{action}-all"));
+                view! { <a class="button" href=address data-noscroll>{t!(label, count = number(group.count))}</a> }
+            };
+            view! { <div class="actions">{button("retry")}{(cause.op == Op::Run).then(|| button("compensate"))}</div> }
+        });
     view! {
         <section class="card group">
             <header class="heading">

@@ -68,7 +68,7 @@ fn row(case: &PastCase) -> impl IntoView + use<> {
     let after = |at: Option<Time>| at.map_or("—".to_owned(), |at| length(at - case.opened_at));
     view! {
         <tr>
-            <td class="name">{case.workflow.as_ref().map_or_else(|| case.message_id.clone().into_any(), link_to)}</td>
+            <td class="name">{case.workflow.as_ref().map_or_else(|| case.message_id.as_deref().map(|id| t!("message-numbered", id = id)).into_any(), link_to)}</td>
             <td>{title} " " <span class="quiet">{detail}</span></td>
             <td>{case.owner.clone()}</td>
             <td data-label=t!("column-opened")><Moment at=case.opened_at /></td>

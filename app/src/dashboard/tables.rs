@@ -17,7 +17,7 @@ pub fn causes(board: &Dashboard) -> impl IntoView + use<> {
         let (title, detail) = cause_words(&it.id, it.cause.as_ref(), it.step_title.as_ref());
         view! {
             <a class="cause" href=case_list(CaseEvent::Opened, board.since, board.until, &it.id)>
-                <span>{title} " " <span class="quiet">{detail}</span></span>
+                <span>{title}<small class="quiet">{detail}</small></span>
                 <b class="figure">{number(it.cases)}</b>
                 <Meter tone="busy" part=it.cases whole=most />
             </a>
@@ -43,7 +43,7 @@ pub fn flows(board: &Dashboard) -> impl IntoView + use<> {
             view! { <td class="figure" data-label=t!(format!("status-{status}"))><a href=list(status)>{number(count)}</a></td> }
         };
         // Rounded down, so that 100% means all of them.
-        let share = (it.started > 0).then(|| format!("{}%", 100 * it.completed / it.started));
+        let share = (it.started > 0).then(|| format!("({}%)", 100 * it.completed / it.started));
         view! {
             <tr>
                 <td class="name"><b>{it.flow.clone()}</b> " " <span class="quiet">{it.source.clone()}</span></td>
