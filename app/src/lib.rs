@@ -18,6 +18,7 @@ mod components;
 mod dashboard;
 mod door;
 mod filters;
+mod flows;
 mod forms;
 mod idempotency;
 mod live;

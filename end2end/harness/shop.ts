@@ -8,6 +8,7 @@ export interface Order {
   postcode?: string;
   card?: string;
   refuse_events?: string;
+  holds?: string;
 }
 
 export class Shop {

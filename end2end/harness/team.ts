@@ -90,6 +90,12 @@ export class Team {
     return this.api(`workflows/${id}`);
   }
 
+  /** Loads the parcel flow again, with one piece of its text replaced. */
+  async revise(before: string, after: string): Promise<void> {
+    const headers = { authorization: `Bearer ${this.binary.run(['token', 'create', 'deploy', '--role', 'admin'])}` };
+    expect((await fetch(`${this.url}/api/v1/flows/parcel`, { method: 'PUT', headers, body: FLOW.replace(before, after) })).status).toBe(200);
+  }
+
   async signIn(page: Page, name: string, url: string = this.url): Promise<void> {
     await page.goto(url);
     await page.getByLabel('Name').fill(name);

@@ -2,7 +2,7 @@ import AxeBuilder from '@axe-core/playwright';
 import type { Page } from '@playwright/test';
 import { confirm, enterDemo, expect, hydrated, search, test, visit } from '../harness';
 
-const PAGES = ['workflows', 'queue', 'bulk', 'services', 'outbox', 'outbox/shipping', 'idempotency', 'dashboard', 'cases', 'audit', 'settings', 'password'];
+const PAGES = ['workflows', 'queue', 'bulk', 'services', 'outbox', 'outbox/shipping', 'idempotency', 'dashboard', 'cases', 'flows', 'flows/preorder', 'audit', 'settings', 'password'];
 const LOOKS = [
   { language: 'en', colorScheme: 'light', width: 1440 },
   { language: 'ko', colorScheme: 'dark', width: 390 },

@@ -56,7 +56,7 @@ why-not-not-stuck = The workflow is not stuck. Pause it first.
 why-not-already-undoing = It is already being undone.
 why-not-no-way-back = A step with no undo is done.
 why-not-maybe-no-way-back = A step with no undo may have been applied.
-why-not-by-hand = The step was done by hand, so it must be undone by hand.
+why-not-by-hand = The step was done by hand, so it must be undone or confirmed by hand.
 ## Approvals
 
 approval-label = Approval

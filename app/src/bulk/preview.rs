@@ -1,4 +1,4 @@
-//! The dialog over the queue that shows what a bulk action would do, and begins it. It is read once and not kept
+//! The dialog that shows what a bulk action would do, and begins it. It is read once and not kept
 //! live: what is confirmed is what was shown.
 
 use leptos::{prelude::*, server_fn::codec::Json};
@@ -29,7 +29,7 @@ async fn read_preview(fields: Fields) -> Result<BulkPreview, Failed> {
     .await
 }
 
-/// Opened by `all=ACTION&of=CAUSE` for a whole cause, or by `ticked=ACTION` and an `id` for each workflow.
+/// Opened by `all=ACTION` with `of=CAUSE` or with `on=FLOW VERSION`, or by `ticked=ACTION` and an `id` for each workflow.
 #[component]
 pub fn BulkDialog(filters: Memo<Filters>) -> impl IntoView {
     let query = use_query_map();
@@ -38,6 +38,7 @@ pub fn BulkDialog(filters: Memo<Filters>) -> impl IntoView {
         let action: Action = query.get("all").or(query.get("ticked"))?.parse().ok()?;
         let chosen = match query.get("of") {
             Some(cause) => vec![("filter", in_effect(&filters.read()).with(&[("cause", &cause)]).query())],
+            None if query.get("on").is_some() => vec![("on", query.get("on")?)],
             None => query.get_all("id").unwrap_or_default().into_iter().map(|id| ("workflow", id)).collect(),
         };
         Some((action, [vec![("action", action.to_string())], chosen].concat()))
@@ -113,6 +114,9 @@ fn request(engine: &engine::Engine, fields: &Fields) -> Result<model::view::Bulk
         reason: fields.text("reason").to_owned(),
         workflows: workflows.collect::<Result<_, model::problem::Problem>>()?,
         filter: fields.find("filter").map(|query| Filters::of_query(query).read(engine.now())).transpose()?,
+        on_version: fields.text("on").split_once(' ').and_then(|(flow, version)| {
+            Some(model::view::OnVersion { flow: flow.to_owned(), version: version.parse().ok()? })
+        }),
         started_before: fields.parsed("started_before").ok(),
         per_second: fields.parsed("per_second").ok(),
     })

@@ -21,6 +21,9 @@ pub fn cause_words(id: &str, cause: Option<&Cause>, step: Option<&Text>) -> (Str
     match (cause, id.strip_prefix("parked-")) {
         (Some(cause), _) => (cause_title(cause, step), cause_detail(cause)),
         (_, Some(source)) => (t!("outbox-parked"), t!("outbox-of", source = source)),
+        _ if id.starts_with("prepared-") => {
+            (t!("cause-prepared"), t!("cause-prepared-in", source = &id["prepared-".len()..]))
+        }
         _ if id == "escalated" => (t!("cause-escalated"), String::new()),
         _ => (t!("cause-slow"), String::new()),
     }
@@ -44,7 +47,7 @@ pub fn group(group: &CauseGroup, filters: &Filters, selection: Selection) -> imp
                     (filters.link(&[("all", action), ("of", &group.id)]), format!("queue-{action}-all"));
                 view! { <a class="button" href=address data-noscroll>{t!(label, count = number(group.count))}</a> }
             };
-            view! { <div class="actions">{button("retry")}{(cause.op == Op::Run).then(|| button("compensate"))}</div> }
+            view! { <div class="actions">{button("retry")}{matches!(cause.op, Op::Check | Op::Run).then(|| button("compensate"))}</div> }
         });
     view! {
         <section class="card group">

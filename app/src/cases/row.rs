@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use model::{
     access::Right,
     flow::OnDeadline,
-    view::{MessageState, ParkedMessage, QueueRow, WorkflowSummary},
+    view::{MessageState, ParkedMessage, PreparedTransaction, QueueRow, WorkflowSummary},
 };
 
 use super::{Escalation, case_controls, queue::Selection};
@@ -30,7 +30,7 @@ pub fn row(row: &QueueRow, selection: Selection) -> impl IntoView + use<> {
     let (subject, retry) = match (&workflow, &message) {
         (Some(workflow), _) => workflow_cells(workflow, row.awaits_approval, selection),
         (_, Some(message)) => message_cells(message),
-        _ => (().into_any(), None),
+        _ => (row.transaction.as_ref().map(transaction_cells).into_any(), None),
     };
     let retry = retry.filter(|_| viewer().may(Right::Act));
     let (owner, controls) = (case.as_ref().and_then(|case| case.owner.clone()), case.as_ref().map(case_controls));
@@ -83,4 +83,16 @@ fn message_cells(message: &ParkedMessage) -> Cells {
         <td><MessagePill state=MessageState::Parked /></td>
     };
     (cells.into_any(), Some(address("retry")))
+}
+
+fn transaction_cells(transaction: &PreparedTransaction) -> impl IntoView + use<> {
+    let (prepared_at, workflow) =
+        (transaction.prepared_at, transaction.workflow().map(|id| href(&format!("/workflows/{id}"))));
+    view! {
+        <td class="name">
+            <code>{transaction.gid.clone()}</code> " "
+            {workflow.map(|address| view! { <a href=address>{t!("column-workflow")}</a> })}
+        </td>
+        <td>{move || t!("prepared-for", length = age(now() - prepared_at))}</td>
+    }
 }

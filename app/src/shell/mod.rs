@@ -28,6 +28,7 @@ use crate::{
     cases::QueuePage,
     components::ProblemPage,
     dashboard::{CaseHistoryPage, DashboardPage},
+    flows::{FlowPage, FlowsPage},
     forms::Answered,
     idempotency::IdempotencyPage,
     live::Live,
@@ -94,6 +95,8 @@ fn Pages() -> impl IntoView {
             <Route path=path!("/services") view=ServicesPage />
             <Route path=path!("/dashboard") view=DashboardPage />
             <Route path=path!("/cases") view=CaseHistoryPage />
+            <Route path=path!("/flows") view=FlowsPage />
+            <Route path=path!("/flows/:name") view=FlowPage />
             <Route path=path!("/audit") view=AuditPage />
             <Route path=path!("/settings") view=SettingsPage />
             <Route path=path!("/outbox") view=OutboxPage />

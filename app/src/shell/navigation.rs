@@ -24,6 +24,7 @@ pub fn Navigation() -> impl IntoView {
             <Link path="/outbox" label=t!("nav-outbox") count=alerts(AlertSubject::Outbox) />
             <Link path="/idempotency" label=t!("nav-idempotency") count=alerts(AlertSubject::Idempotency) />
             <Link path="/dashboard" label=t!("nav-dashboard") />
+            <Link path="/flows" label=t!("nav-flows") />
             {viewer().may(Right::ReadAudit).then(|| view! { <Link path="/audit" label=t!("nav-audit") /> })}
             {viewer().may(Right::Administer).then(|| view! { <Link path="/settings" label=t!("nav-settings") /> })}
             {viewer().is_demo.then(|| view! { <a class="aside" href=href("/shop") rel="external">{t!("nav-shop")}</a> })}

@@ -66,6 +66,7 @@ fn every_key_that_the_console_uses_has_text() {
         family::<EntryKind>("entry"),
         family::<CallState>("call"),
         family::<Fault>("fault"),
+        family::<model::flow::Kind>("kind"),
         family::<CaseAction>("case-action"),
         family::<AlertKind>("alert"),
         family::<KeyState>("key"),

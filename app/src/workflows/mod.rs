@@ -8,6 +8,6 @@ pub mod wording;
 #[cfg(feature = "ssr")]
 pub use actions::{act, decide};
 pub use list::ListPage;
-pub use page::WorkflowPage;
+pub use page::{WorkflowPage, change};
 #[cfg(feature = "ssr")]
 pub use page::{add_note, reveal};

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use model::{
+    flow::Kind,
     machine::{Failure, Fault, Op, Stop},
     text::Text,
     view::{CallView, Cause, WorkflowSummary},
@@ -21,15 +22,17 @@ pub fn link_to(workflow: &WorkflowSummary) -> AnyView {
     view! { <a href=href(&format!("/workflows/{}", workflow.id))>{name_of(workflow)}</a> }.into_any()
 }
 
-pub fn undo_title(step: &Text, title: Option<&Text>) -> String {
-    title.map_or_else(|| t!("undo-of", step = own(step)), own)
+/// A call's own title, or else what it does to its step, such as "Cancel: payment".
+pub fn op_title(kind: Kind, op: Op, step: &Text, title: Option<&Text>) -> String {
+    match (op, title) {
+        (Op::Run, _) => own(step),
+        (_, Some(title)) => own(title),
+        (_, None) => t!(format!("{}-of", kind.key(op)), step = own(step)),
+    }
 }
 
 pub fn call_title(call: &CallView) -> String {
-    match call.op {
-        Op::Run => own(&call.step_title),
-        Op::Undo => undo_title(&call.step_title, call.title.as_ref()),
-    }
+    op_title(call.kind, call.op, &call.step_title, call.title.as_ref())
 }
 
 /// Such as "StockShortage", "502" or "timed out".
@@ -43,13 +46,15 @@ pub fn failure_name(failure: &Failure) -> String {
 
 /// What is wrong, such as "“Reserve stock” refused".
 pub fn cause_title(cause: &Cause, step: Option<&Text>) -> String {
-    let step = step.map_or_else(|| cause.step.clone(), own);
+    let step = step.cloned().unwrap_or_else(|| cause.step.as_str().into());
+    let (call, step) = (op_title(cause.kind, cause.op, &step, None), own(&step));
     match (&cause.stop, cause.op, cause.refused) {
         (Some(stop), ..) => stop_title(stop, step),
-        (None, Op::Run, true) => t!("cause-refused", step = step),
-        (None, Op::Run, false) => t!("cause-failing", step = step),
+
         (None, Op::Undo, true) => t!("cause-undo-refused", step = step),
         (None, Op::Undo, false) => t!("cause-undo-failing", step = step),
+        (None, _, true) => t!("cause-refused", step = call),
+        (None, _, false) => t!("cause-failing", step = call),
     }
 }
 
@@ -58,7 +63,8 @@ pub fn stop_title(stop: &Stop, step: String) -> String {
         Stop::ReplyLacks(paths) | Stop::Needs(paths) => {
             paths.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
         }
-        Stop::Missing(event) => event.clone(),
+        Stop::Missing(name) | Stop::NoSignal(name) => name.clone(),
+        Stop::Condition(path) => path.to_string(),
         _ => String::new(),
     };
     t!(key("stop", stop), step = step, values = values)

@@ -22,6 +22,7 @@ mod housekeeping;
 mod idempotency;
 mod outbox;
 mod pauses;
+pub mod rehearse;
 mod sagas;
 mod services;
 pub mod sinks;
@@ -124,6 +125,7 @@ impl Engine {
             |engine| async move { engine.open_late_cases().await },
         );
         engine.begin_watching_keys();
+        engine.begin_watching_transactions();
         engine.begin_housekeeping();
         engine.begin_outboxes();
         engine.begin_watching_workflows().await?;
@@ -132,6 +134,9 @@ impl Engine {
         engine.every(Duration::from_millis(500), "reading pauses", |engine| async move { engine.read_pauses().await });
         engine.every(Duration::from_millis(200), "running bulk actions", |engine| async move {
             engine.run_bulk_actions().await
+        });
+        engine.every(Duration::from_millis(200), "passing signals on", |engine| async move {
+            engine.pass_signals_on().await
         });
         engine.every(Duration::from_secs(2), "summing tallies", |engine| async move { engine.sum_tallies().await });
         Ok(engine)

@@ -33,6 +33,8 @@ pub enum Action {
     Compensate,
     MarkDone,
     Resolve,
+    /// To another version of the flow that has the same steps.
+    Move,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -48,6 +50,9 @@ pub struct ActionRequest {
     /// The person has checked that the call in doubt had no effect.
     #[serde(default)]
     pub not_applied: bool,
+    /// For `move`: the version to move to. The current one by default.
+    #[serde(default)]
+    pub version: Option<i32>,
 }
 
 /// Why an action does not apply to a workflow now.
@@ -69,7 +74,11 @@ pub enum WhyNot {
     NoWayBack,
     #[error("a step with no undo may have been applied; check with its service, and state `not_applied` if it was not")]
     MaybeNoWayBack,
-    #[error("the step was done by hand, so it must be undone by hand and marked done")]
+    #[error("confirming has begun")]
+    Confirming,
+    #[error("the flow has no other version to move to with the same steps")]
+    NoOtherVersion,
+    #[error("the step was done by hand, so it must be undone or confirmed by hand and marked done")]
     ByHand,
     #[error("its source is only watched")]
     OnlyWatched,

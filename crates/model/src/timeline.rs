@@ -41,6 +41,15 @@ pub enum EntryKind {
     Undone,
     /// The first failure of a call. Later ones only update its counter and last error.
     Failed,
+    /// Its `when` was false.
+    Skipped,
+    Signal,
+    /// A signal did not come in time, which turns the workflow back.
+    NoSignal,
+    /// A hold was about to lapse, which turns the workflow back.
+    Lapsing,
+    /// The decision to confirm.
+    Confirming,
     Compensating,
     Stuck,
     Completed,
@@ -50,6 +59,7 @@ pub enum EntryKind {
     Compensate,
     MarkDone,
     Resolve,
+    Move,
 }
 
 impl From<Action> for EntryKind {
@@ -60,6 +70,7 @@ impl From<Action> for EntryKind {
             Action::Compensate => Self::Compensate,
             Action::MarkDone => Self::MarkDone,
             Action::Resolve => Self::Resolve,
+            Action::Move => Self::Move,
         }
     }
 }
@@ -83,6 +94,9 @@ pub struct Detail {
     pub reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub approved_by: Option<String>,
+    /// The version that it was moved to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<i32>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changes: Vec<Change>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]

@@ -15,6 +15,7 @@ pub struct Call {
     pub(crate) workflow: Option<String>,
     pub(crate) step: Option<String>,
     pub(crate) keep_for: Option<Duration>,
+    pub(crate) hold_for: Option<Duration>,
     target: String,
     body: Vec<u8>,
 }
@@ -23,10 +24,10 @@ impl Call {
     /// A call to `target`, such as `POST /charges`. Its key is refused if it comes again with another target or body.
     pub fn new(key: impl Into<String>, target: impl Into<String>, body: impl Into<Vec<u8>>) -> Self {
         let (key, target, body) = (key.into(), target.into(), body.into());
-        Self { key, forward_key: None, workflow: None, step: None, keep_for: None, target, body }
+        Self { key, forward_key: None, workflow: None, step: None, keep_for: None, hold_for: None, target, body }
     }
 
-    /// Names the call that this one undoes.
+    /// Names the call that this one undoes or confirms.
     pub fn with_forward_key(self, key: impl Into<String>) -> Self {
         Self { forward_key: Some(key.into()), ..self }
     }
@@ -39,6 +40,11 @@ impl Call {
     /// Sets how long the key must be kept, in place of 14 days.
     pub fn keep_for(self, duration: Duration) -> Self {
         Self { keep_for: Some(duration), ..self }
+    }
+
+    /// Sets how long a hold lasts, as `Sagadesk-Hold-For` does.
+    pub fn hold_for(self, duration: Duration) -> Self {
+        Self { hold_for: Some(duration), ..self }
     }
 
     /// The `Idempotency-Key`. Store it with the effect, so that an undo can find that by [`Call::forward_key`].

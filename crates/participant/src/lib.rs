@@ -4,6 +4,8 @@
 //! arrived. [`Call::once`] makes the first harmless and [`Call::undo`] the second. Both keep their records in the
 //! service's own PostgreSQL database, in the transaction that makes the effect, so a crash leaves both or neither.
 //!
+//! [`Call::hold`] and [`Call::confirm`] serve try-confirm-cancel, and [`Call::prepare`] two-phase commit.
+//!
 //! [`enqueue`] sends a message if that transaction commits, and [`Delivery::once`] acts on a message once however
 //! often it arrives.
 //!
@@ -54,15 +56,18 @@
 mod call;
 mod consumer;
 mod error;
+mod holds;
 mod outbox;
 mod receiver;
 mod reply;
+mod two_phase;
 #[cfg(feature = "axum")]
 mod web;
 
 pub use call::Call;
 pub use consumer::Delivery;
 pub use error::Error;
+pub use holds::sweep;
 pub use http::StatusCode;
 pub use outbox::enqueue;
 pub use reply::Reply;

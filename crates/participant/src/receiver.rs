@@ -50,7 +50,7 @@ impl Call {
         self.receive(CLAIM_UNDO, db, handler).await
     }
 
-    async fn receive(
+    pub(crate) async fn receive(
         &self,
         claim: &'static str,
         db: &mut PgConnection,

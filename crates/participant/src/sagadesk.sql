@@ -24,6 +24,12 @@ if to_regclass('sagadesk.idempotency') is null then
         forward_key text,
         -- In a forward call's row: the undo that reversed it or shut it out.
         undone_by   text,
+        -- In a confirm's row: the hold that it confirms.
+        confirms    text,
+        -- In a hold's row: what it holds, when it may be swept, and the confirm that settled it.
+        hold_kind   text,
+        held_until  timestamptz,
+        confirmed_by text,
         workflow    text,
         step        text,
         created_at  timestamptz not null default now(),
@@ -32,6 +38,8 @@ if to_regclass('sagadesk.idempotency') is null then
     create index idempotency_workflow on sagadesk.idempotency (workflow) where workflow is not null;
     create index idempotency_expires_at on sagadesk.idempotency (expires_at);
 
+    create index idempotency_held on sagadesk.idempotency (hold_kind, held_until)
+        where hold_kind is not null and undone_by is null and confirmed_by is null;
     create type sagadesk.reply as (status integer, headers jsonb, body bytea);
 end if;
 
@@ -116,13 +124,73 @@ begin
 
     -- Undos of one call take turns here, whatever their own keys.
     select * into original from sagadesk.idempotency i where i.key = claim_undo.forward_key for update;
-    if original.status between 200 and 299 and original.undone_by is null then
+    if original.confirmed_by is not null then
+        return next sagadesk.refuse(key, 409, 'AlreadyConfirmed', 'This hold was confirmed, and cannot be cancelled.');
+        return;
+    elsif original.status between 200 and 299 and original.undone_by is null then
         return;
     end if;
     return next sagadesk.complete(key, 204);
 exception
     when serialization_failure or lock_not_available then
         return next sagadesk.still_running();
+end $$;
+
+-- As sagadesk.claim, for a confirm. It returns no row only while the hold stands.
+create or replace function sagadesk.claim_confirm(
+    key text, forward_key text, request bytea,
+    workflow text default null, step text default null, keep_for interval default null
+) returns setof sagadesk.reply language plpgsql set lock_timeout = '2s' as $$
+declare
+    original sagadesk.idempotency;
+begin
+    if coalesce(octet_length(forward_key), 0) not between 1 and 255 or forward_key = key then
+        return next sagadesk.problem(400, 'BadRequest',
+            'A confirm needs its own Idempotency-Key, and the key of its hold in Sagadesk-Forward-Key.');
+        return;
+    end if;
+    return query select * from sagadesk.claim(
+        key, sha256(convert_to(forward_key, 'UTF8')) || coalesce(request, ''), workflow, step, keep_for);
+    if found then
+        return;
+    end if;
+    update sagadesk.idempotency i set confirms = claim_confirm.forward_key where i.key = claim_confirm.key;
+
+    -- A confirm, a cancel and the sweep take turns here.
+    select * into original from sagadesk.idempotency i where i.key = claim_confirm.forward_key for update;
+    if original.confirmed_by is not null then
+        return next sagadesk.complete(key, 204);
+    elsif (original.status between 200 and 299 and original.undone_by is null) is not true then
+        return next sagadesk.refuse(key, 410, 'HoldGone', 'The hold has lapsed, was cancelled or was never made.');
+    end if;
+exception
+    when serialization_failure or lock_not_available then
+        return next sagadesk.still_running();
+end $$;
+
+-- Makes the claimed call a hold of this kind. With no length it is never swept.
+create or replace function sagadesk.hold(key text, kind text, hold_for interval)
+returns void language sql as $$
+    update sagadesk.idempotency i
+    set hold_kind = kind, held_until = clock_timestamp() + hold_for, expires_at = i.expires_at + coalesce(hold_for, '0')
+    where i.key = hold.key
+$$;
+
+-- The key of one hold of this kind that has lapsed, or null. Release what it held in the same transaction.
+create or replace function sagadesk.take_lapsed(kind text) returns text language sql as $$
+    update sagadesk.idempotency set undone_by = '(lapsed)' where key = (
+        select key from sagadesk.idempotency
+        where hold_kind = kind and held_until < now() and undone_by is null and confirmed_by is null
+        limit 1 for update skip locked)
+    returning key
+$$;
+
+create or replace function sagadesk.refuse(key text, status integer, code text, detail text)
+returns sagadesk.reply language plpgsql as $$
+declare
+    problem constant sagadesk.reply := sagadesk.problem(status, code, detail);
+begin
+    return sagadesk.complete(key, status, problem.headers, problem.body);
 end $$;
 
 -- Ends a claim and returns the reply to send. A success or a refusal is stored; any other reply frees the key.
@@ -133,6 +201,7 @@ declare
     done constant boolean := status between 200 and 299;
     refused boolean;
     undoes text;
+    settles text;
 begin
     select coalesce(jsonb_object_agg(lower(h.name), h.value), '{}') into headers
     from jsonb_each_text(headers) h (name, value) where lower(h.name) <> 'sagadesk-final';
@@ -145,7 +214,7 @@ begin
     if done or refused then
         update sagadesk.idempotency i set status = complete.status, headers = complete.headers, body = complete.body
         where i.key = complete.key and i.status is null
-        returning i.forward_key into undoes;
+        returning i.forward_key, i.confirms into undoes, settles;
     else
         delete from sagadesk.idempotency i where i.key = complete.key and i.status is null;
     end if;
@@ -156,6 +225,8 @@ begin
 
     if done and undoes is not null then
         update sagadesk.idempotency i set undone_by = complete.key where i.key = undoes;
+    elsif done and settles is not null then
+        update sagadesk.idempotency i set confirmed_by = complete.key where i.key = settles and i.confirmed_by is null;
     end if;
     return (status, headers, body)::sagadesk.reply;
 end $$;

@@ -20,6 +20,10 @@ impl<S: Send + Sync> FromRequest<S> for Call {
         let [workflow, step] = ["sagadesk-workflow", "sagadesk-step"]
             .map(|name| headers.get(name).map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned()));
 
+        let seconds = headers.get("sagadesk-hold-for").map(|value| value.to_str().ok()?.parse::<u32>().ok());
+        let seconds = seconds
+            .map(|read| read.ok_or_else(|| Reply::bad_request("Sagadesk-Hold-For must be a whole number of seconds.")))
+            .transpose()?;
         // A nested router sees only the end of the path, which two routes may share.
         let uri = request.extensions().get::<OriginalUri>().map_or(request.uri(), |original| &original.0);
         let target = format!("{} {}", request.method(), uri.path_and_query().map_or("/", |path| path.as_str()));
@@ -34,6 +38,7 @@ impl<S: Send + Sync> FromRequest<S> for Call {
 
         let mut call = Call::new(key, target, body);
         (call.forward_key, call.workflow, call.step) = (forward_key, workflow, step);
+        call.hold_for = seconds.map(|seconds| std::time::Duration::from_secs(seconds.into()));
         Ok(call)
     }
 }

@@ -23,11 +23,7 @@ impl Desk {
 
     /// Starts the order's workflow, trying for as long as the desk gives no answer. One key starts one workflow,
     /// however often it is sent.
-    pub async fn start(&self, order: &Order) -> anyhow::Result<()> {
-        self.start_flow("order", order).await
-    }
-
-    pub async fn start_flow(&self, flow: &str, order: &Order) -> anyhow::Result<()> {
+    pub async fn start(&self, flow: &str, order: &Order) -> anyhow::Result<()> {
         let body = json!({ "flow": flow, "key": order.id, "payload": order.payload });
         loop {
             let request = self.client.post(&self.workflows_url).bearer_auth(&self.token).timeout(TIMEOUT).json(&body);

@@ -24,8 +24,11 @@ use tokio_util::sync::CancellationToken;
 use crate::{desk::Desk, services::Services, sinks::Sinks};
 
 /// The shop's flows, as (file name, YAML).
-pub const FLOWS: &[(&str, &str)] =
-    &[("order.yaml", include_str!("../flows/order.yaml")), ("goodwill.yaml", include_str!("../flows/goodwill.yaml"))];
+pub const FLOWS: &[(&str, &str)] = &[
+    ("order.yaml", include_str!("../flows/order.yaml")),
+    ("preorder.yaml", include_str!("../flows/preorder.yaml")),
+    ("goodwill.yaml", include_str!("../flows/goodwill.yaml")),
+];
 
 pub struct Shop {
     services: Arc<Services>,
@@ -63,7 +66,10 @@ impl Shop {
         let desk = Desk::new(self.client, &desk_url, token);
         let orders = trickle::run(self.services.clone(), self.sinks.clone(), desk.clone());
         let others = (returns::trickle(self.services.clone()), subscriptions::run(self.services.payments.pool.clone()));
-        tokio::spawn(self.stop.run_until_cancelled_owned(async { tokio::join!(orders, others.0, others.1) }));
+        let services = self.services.clone();
+        tokio::spawn(self.stop.run_until_cancelled_owned(async move {
+            tokio::join!(orders, others.0, others.1, services.sweep_holds())
+        }));
         office::routes(self.services, self.sinks, desk)
     }
 }

@@ -29,6 +29,10 @@ enum Kind {
     Unconfirmed,
     /// It goes well, and then the customer is promised more credit than payments will give.
     OverCredited,
+    /// An order with holds, which are confirmed.
+    Held,
+    /// One that cannot be shipped, so that its holds are cancelled.
+    HeldInVain,
 }
 
 /// The failing refund is first, since it takes the longest to become stuck.
@@ -41,11 +45,11 @@ const TROUBLES: [Kind; 5] = [
 ];
 
 pub async fn run(services: Arc<Services>, sinks: Arc<Sinks>, desk: Desk) {
-    for kind in TROUBLES.into_iter().chain([Kind::Unconfirmed, Kind::OverCredited]) {
+    for kind in TROUBLES.into_iter().chain([Kind::Unconfirmed, Kind::OverCredited, Kind::Held, Kind::HeldInVain]) {
         order(&services, &sinks, &desk, kind).await;
     }
     for trouble in TROUBLES.into_iter().cycle() {
-        for kind in [Kind::Plain; PLAIN_ORDERS_PER_TROUBLE].into_iter().chain([trouble]) {
+        for kind in [Kind::Plain; PLAIN_ORDERS_PER_TROUBLE].into_iter().chain([Kind::Held, trouble]) {
             order(&services, &sinks, &desk, kind).await;
             tokio::time::sleep(BETWEEN_ORDERS).await;
         }
@@ -60,9 +64,9 @@ async fn order(services: &Services, sinks: &Sinks, desk: &Desk, kind: Kind) {
         }
         if let Kind::OverCredited = kind {
             let payload = serde_json::json!({ "order_id": format!("GW-{}", order.id), "amount": 200_000 });
-            desk.start_flow("goodwill", &checkout::Order { id: format!("GW-{}", order.id), payload }).await?;
+            desk.start("goodwill", &checkout::Order { id: format!("GW-{}", order.id), payload }).await?;
         }
-        desk.start(&order).await
+        desk.start(if matches!(kind, Kind::Held | Kind::HeldInVain) { "preorder" } else { "order" }, &order).await
     };
     if let Err(error) = placed.await {
         tracing::warn!("the shop could not place an order: {error:#}");
@@ -83,9 +87,9 @@ async fn fill(services: &Services, kind: Kind) -> anyhow::Result<Basket> {
         card: Card::Valid,
     };
     Ok(match kind {
-        Kind::Plain | Kind::Unconfirmed | Kind::OverCredited => plain,
+        Kind::Plain | Kind::Unconfirmed | Kind::OverCredited | Kind::Held => plain,
         Kind::PaidWith(card) => Basket { card, ..plain },
-        Kind::BadPostcode => Basket { postcode: "00000".into(), ..plain },
+        Kind::BadPostcode | Kind::HeldInVain => Basket { postcode: "00000".into(), ..plain },
         Kind::ShortOfStock => {
             let available = inventory::restock(stock, SCARCE_SKU, Restock::AtLeast(3)).await?;
             Basket { sku: SCARCE_SKU.into(), quantity: (available + 2).try_into()?, ..plain }

@@ -20,15 +20,29 @@ const ARRIVE_WITHIN: Duration = Duration::from_secs(60);
 
 pub struct JsonBody<T>(pub T);
 
+pub struct OptionalJsonBody<T>(pub Option<T>);
+
 pub struct FlowFile(pub Vec<u8>);
 
 impl<S: Sync, T: DeserializeOwned> FromRequest<S> for JsonBody<T> {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, ApiError> {
-        let bytes = read(request.into_body(), JSON_BYTES).await?;
-        Ok(Self(parse(&bytes.ok_or_else(|| Problem::too_large("The body", "1 MiB"))?)?))
+        Ok(Self(parse(&json_bytes(request).await?)?))
     }
+}
+
+impl<S: Sync, T: DeserializeOwned> FromRequest<S> for OptionalJsonBody<T> {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, ApiError> {
+        let bytes = json_bytes(request).await?;
+        Ok(Self((!bytes.is_empty()).then(|| parse(&bytes)).transpose()?))
+    }
+}
+
+async fn json_bytes(request: Request) -> Result<Vec<u8>, Problem> {
+    read(request.into_body(), JSON_BYTES).await?.ok_or_else(|| Problem::too_large("The body", "1 MiB"))
 }
 
 impl<S: Sync> FromRequest<S> for FlowFile {

@@ -16,6 +16,7 @@ mod outbox;
 mod parameters;
 mod problem;
 mod services;
+mod signals;
 mod support;
 mod watches;
 mod workflows;
@@ -36,7 +37,11 @@ const DESCRIPTION: &str = "/api/v1/openapi.json";
 
 pub fn router(engine: Engine) -> Router {
     let routes = OpenApiRouter::new()
-        .routes(routes!(flows::put))
+        .routes(routes!(flows::put, flows::show))
+        .routes(routes!(flows::list))
+        .routes(routes!(flows::dry_run))
+        .routes(routes!(signals::send))
+        .routes(routes!(watches::prepared))
         .routes(routes!(workflows::start, workflows::list))
         .routes(routes!(workflows::show))
         .routes(routes!(workflows::act))

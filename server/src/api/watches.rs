@@ -2,7 +2,7 @@
 
 use axum::{Json, extract::State};
 use engine::Engine;
-use model::view::{Page, WatchHealth};
+use model::view::{Page, PreparedTransaction, WatchHealth};
 
 use super::{bearer::Bearer, problem::ApiError};
 
@@ -13,4 +13,16 @@ use super::{bearer::Bearer, problem::ApiError};
 )]
 pub async fn list(State(engine): State<Engine>, Bearer(caller): Bearer) -> Result<Json<Page<WatchHealth>>, ApiError> {
     Ok(Json(engine.watches(&caller).await?.into()))
+}
+
+/// List the prepared transactions in sources
+#[utoipa::path(
+    get, path = "/prepared-transactions", tag = "workflows", operation_id = "list_prepared_transactions",
+    responses((status = 200, description = "Oldest first", body = Page<PreparedTransaction>)),
+)]
+pub async fn prepared(
+    State(engine): State<Engine>,
+    Bearer(caller): Bearer,
+) -> Result<Json<Page<PreparedTransaction>>, ApiError> {
+    Ok(Json(engine.prepared_transactions(&caller).await?.into()))
 }

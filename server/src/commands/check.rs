@@ -10,7 +10,9 @@ use engine::config::{self, Config};
 use model::{
     document::Document,
     flow::{Checked, Flow, OnDeadline, OnRefusal, Step, Undo},
+    machine::Op,
 };
+use strum::VariantArray;
 
 use super::{CONFIG_FILE, ConfigOption};
 
@@ -61,30 +63,39 @@ fn check_config(file: &Path) -> anyhow::Result<String> {
     Ok(format!("{}: a configuration with {services} and {flows}\n", file.display()))
 }
 
+pub fn read_flow(file: &Path, services: Option<&[&str]>) -> anyhow::Result<Checked> {
+    Flow::check(&config::read(file)?, services).map_err(|findings| {
+        anyhow!(findings.iter().map(|finding| finding.in_file(file.display())).collect::<Vec<_>>().join("\n"))
+    })
+}
+
 fn check_flow(file: &Path, services: Option<&[&str]>) -> anyhow::Result<String> {
-    let name = file.display();
-    let Checked { flow, warnings, .. } = Flow::check(&config::read(file)?, services).map_err(|findings| {
-        anyhow!(findings.iter().map(|finding| finding.in_file(&name)).collect::<Vec<_>>().join("\n"))
-    })?;
-    let mut report = format!("{name}: the flow {:?} has {}\n", flow.name, count(flow.steps.len(), "step"));
+    let (name, Checked { flow, warnings, .. }) = (file.display(), read_flow(file, services)?);
+    let (steps, paths) = (count(flow.steps.len(), "step"), count(flow.failure_paths().len(), "failure path"));
+    let mut report = format!("{name}: the flow {:?} has {steps} and {paths}\n", flow.name);
     report.extend(flow.steps.iter().zip(1..).map(|(step, number)| describe(step, number)));
     report.extend(warnings.iter().map(|warning| format!("{name}:{}: warning: {}\n", warning.line, warning.message)));
     Ok(report)
 }
 
 fn describe(step: &Step, number: usize) -> String {
-    let undo = match &step.undo {
-        Undo::Call(call) => call.endpoint.to_string(),
-        Undo::Needless => "nothing to undo".to_owned(),
-        Undo::Impossible => "impossible: no way back from here".to_owned(),
+    let call = |&op: &Op| {
+        let what = match (op, &step.undo) {
+            (Op::Undo, Undo::Needless) if step.wait.is_none() => "nothing to undo".to_owned(),
+            (Op::Undo, Undo::Impossible) => "impossible: no way back from here".to_owned(),
+            _ => step.describe(op)?,
+        };
+        Some((step.kind.key(op), what))
     };
     let if_refused = match (step.on_refusal, step.on_deadline) {
         (OnRefusal::Undo, _) => "undo".to_owned(),
         (OnRefusal::Fix, OnDeadline::Undo) => format!("retry for {}, then undo", step.fix_within),
         (OnRefusal::Fix, OnDeadline::Stuck) => format!("retry for {}, then stuck", step.fix_within),
     };
-    let (name, run) = (&step.name, &step.run.endpoint);
-    format!("{number:>3}. {name}\n     run      {run}\n     undo     {undo}\n     refused  {if_refused}\n")
+    let lines = step.when.iter().map(|path| ("when", path.to_string())).chain(Op::VARIANTS.iter().filter_map(call));
+    let lines = lines.chain(step.hold_for.map(|span| ("hold for", span.to_string())));
+    let lines = lines.chain(step.wait.is_none().then_some(("refused", if_refused)));
+    lines.fold(format!("{number:>3}. {}\n", step.name), |text, (key, what)| format!("{text}     {key:<9}{what}\n"))
 }
 
 fn count(number: usize, thing: &str) -> String {

@@ -5,6 +5,7 @@ mod check;
 mod demo;
 mod init;
 mod migrate;
+mod rehearse;
 mod serve;
 mod slot;
 mod sql;
@@ -45,6 +46,8 @@ enum Command {
     Init,
     /// Validate flows and print their steps
     Check(check::Check),
+    /// Drive every failure path of a flow against test services
+    Rehearse(rehearse::Rehearse),
     /// Find a database's saga, outbox and idempotency tables, and print the configuration that watches them
     Attach(attach::Attach),
     /// Print the SQL that a service's database needs to receive calls safely
@@ -70,6 +73,7 @@ impl Cli {
             Command::Serve(serve) => serve.run(&self.database).await,
             Command::Init => init::run(),
             Command::Check(check) => check.run(),
+            Command::Rehearse(rehearse) => rehearse.run().await,
             Command::Attach(attach) => attach.run().await,
             Command::Sql => sql::run(),
             Command::Migrate => migrate::run(&self.database).await,

@@ -126,9 +126,13 @@ fn workflow(it: WorkflowSummary, language: Language) -> Vec<Cell> {
 
 const QUEUE: &[&str] = &["column-flow", "column-key", "column-cause", "case-owner", "case-opened", "column-fix-by"];
 
-fn queued(QueueRow { workflow, message, case, fix_by, .. }: QueueRow) -> Vec<Cell> {
+fn queued(QueueRow { workflow, message, transaction, case, fix_by, .. }: QueueRow) -> Vec<Cell> {
     let cause = why(workflow.as_ref().and_then(|workflow| workflow.cause.as_ref()));
-    let (flow, key) = workflow.map(|it| (it.flow, it.key)).or(message.map(|it| (it.topic, it.key))).unzip();
+    let (flow, key) = workflow
+        .map(|it| (it.flow, it.key))
+        .or(message.map(|it| (it.topic, it.key)))
+        .or(transaction.map(|it| (it.source, it.gid)))
+        .unzip();
     let (owner, opened_at) = case.map(|case| (case.owner, case.opened_at)).unzip();
     vec![flow.into(), key.into(), cause, owner.flatten().into(), Cell::Time(opened_at), Cell::Time(fix_by)]
 }

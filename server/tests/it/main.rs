@@ -8,3 +8,4 @@ mod embedded;
 mod harness;
 mod observability;
 mod recovery;
+mod two_phase;

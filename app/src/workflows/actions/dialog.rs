@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use model::{
     access::Right,
     action::Action,
-    machine::Stop,
+    machine::{Op, Stop},
     problem::{Problem, ProblemKind},
     status::Status,
     view::{CallState, UndoPlan},
@@ -21,7 +21,7 @@ use crate::{
     words::key,
     workflows::{
         page::{Story, sentence},
-        wording::{call_title, undo_title},
+        wording::{call_title, op_title},
     },
 };
 
@@ -70,6 +70,7 @@ fn ActionForm(offer: Offer, story: Signal<Story>, close: String) -> impl IntoVie
     let in_doubt = Memo::new(move |_| story.read().current().is_some_and(|call| call.in_doubt));
     let needed = match (&opened_on.situation.stop, action) {
         (Some(Stop::Needs(paths) | Stop::ReplyLacks(paths)), Action::Retry) => paths.clone(),
+        (Some(Stop::Condition(path)), Action::Retry) => vec![path.clone()],
         (_, Action::MarkDone) => opened_on.situation.values_to_supply.clone(),
         _ => Vec::new(),
     };
@@ -84,6 +85,7 @@ fn ActionForm(offer: Offer, story: Signal<Story>, close: String) -> impl IntoVie
         <Form name="act" class="stack" refusal>
             <Hidden name="id" value=opened_on.workflow.id.to_string() />
             <Hidden name="action" value=action.to_string() />
+            {opened_on.situation.movable_to.filter(|_| offer == Offer::Move).map(|version| view! { <Hidden name="version" value=version.to_string() /> })}
             <Hidden name="offer" value={<&str>::from(offer)} />
             <input type="hidden" name="revision" value=move || seen.read().workflow.revision />
             {move || is_stale.get().then(|| moved_on(&seen.read()))}
@@ -91,7 +93,7 @@ fn ActionForm(offer: Offer, story: Signal<Story>, close: String) -> impl IntoVie
             {needs_approval.then(|| view! { <p class="note busy"><Icon glyph=Glyph::Hand />{t!("approval-needed")}</p> })}
             {to_fix.map(|document| view! { <FixFields document except=needed.clone() /> })}
             <NewValues paths=needed />
-            {move || (in_doubt.get() && matches!(offer, Offer::Fix | Offer::Compensate)).then(not_applied)}
+            {move || (in_doubt.get() && matches!(offer, Offer::Fix | Offer::Compensate | Offer::Move)).then(not_applied)}
             <label>
                 {reason_label}
                 <input name="reason" value=typed("reason") required maxlength="2000" autocomplete="off" autofocus={offer != Offer::Fix} />
@@ -127,13 +129,17 @@ fn consequences(offer: Offer, pauses_first: bool, story: &Story) -> AnyView {
         Offer::Retry | Offer::Fix | Offer::MarkDone if is_finished => t!("will-go-on", step = step),
         Offer::Retry | Offer::Fix if situation.stop == Some(Stop::KeysForgotten) => t!("will-confirm", step = step),
         Offer::Retry | Offer::Fix if situation.watch.is_some() => t!("will-retry-row", step = step),
+        Offer::Retry | Offer::Fix if story.current().is_some_and(|call| call.kind == model::flow::Kind::Wait) => {
+            t!("will-wait", step = step)
+        }
+        Offer::Move => t!("will-move", from = story.workflow.version, to = situation.movable_to.unwrap_or_default()),
         Offer::MarkDone if pauses_first => t!("will-stop-retries", step = step),
         Offer::Compensate if situation.undo_plan.is_empty() => t!("will-undo-nothing"),
         Offer::Resolve if !situation.facts.iter().any(|fact| fact.outstanding) => t!("will-resolve-clean"),
         _ => t!(key("will", offer), step = step),
     };
     let undo = |plan: &UndoPlan| {
-        let title = undo_title(&plan.step_title, plan.title.as_ref());
+        let title = op_title(plan.kind, Op::Undo, &plan.step_title, plan.title.as_ref());
         if plan.by_hand { t!("undo-by-hand", step = title) } else { title }
     };
     let items: Vec<String> = match offer {

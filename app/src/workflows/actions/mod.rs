@@ -27,6 +27,7 @@ pub enum Offer {
     Compensate,
     Pause,
     Resolve,
+    Move,
 }
 
 impl Offer {
@@ -37,6 +38,7 @@ impl Offer {
             Self::Compensate => Action::Compensate,
             Self::Pause => Action::Pause,
             Self::Resolve => Action::Resolve,
+            Self::Move => Action::Move,
         }
     }
 }

@@ -23,7 +23,13 @@ pub async fn act(engine: &Engine, caller: &Caller, fields: &Fields) -> engine::R
         _ => None,
     };
     let (reason, not_applied) = (fields.text("reason").to_owned(), fields.find("not_applied").is_some());
-    let workflow = engine.act(caller, id, ActionRequest { action, reason, revision, patch, not_applied }).await?;
+    let workflow = engine
+        .act(
+            caller,
+            id,
+            ActionRequest { action, reason, revision, patch, not_applied, version: fields.parsed("version").ok() },
+        )
+        .await?;
     if workflow.awaits_approval() {
         return Ok(format!("/workflows/{id}?done=ask"));
     }

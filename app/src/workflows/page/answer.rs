@@ -2,10 +2,11 @@
 
 use leptos::prelude::*;
 use model::{
-    flow::OnDeadline,
+    flow::{Kind, OnDeadline},
     machine::{Op, Stop},
     status::Status,
     time::Time,
+    timeline::EntryKind,
     view::{Fact, StepState},
 };
 
@@ -23,6 +24,10 @@ pub fn answer(story: &Story) -> impl IntoView + use<> {
     let for_customer = format!("{}: {headline}\n{}", story.name(), sentences.join(" "));
     let is_trying = situation.fix_by.is_some() && story.current().is_some_and(|call| call.failure.is_some());
     let next_try = is_trying.then(|| countdown(t!("next-try"), "", situation.next_try_at));
+    let lapses =
+        situation.facts.iter().filter_map(|fact| fact.held_until).min().filter(|_| !story.workflow.status.has_ended());
+    let lapses = lapses.map(|at| countdown(t!("hold-lapses-in"), "busy", Some(at)));
+    let wait = situation.wait_until.map(|at| countdown(t!("wait-time-left"), "busy", Some(at)));
     let time_left = situation.fix_by.map(|at| countdown(t!("time-left-to-fix"), "warn", Some(at)));
     view! {
         <section class=format!("card answer {}", look_of(story.workflow.status).0) aria-label=t!("answer-label")>
@@ -31,7 +36,7 @@ pub fn answer(story: &Story) -> impl IntoView + use<> {
                 <ul class="facts">{situation.facts.iter().map(fact).collect_view()}</ul>
                 <p class="quiet">{next(story)} " " <CopyButton label=t!("copy-for-customer") text=for_customer /></p>
             </div>
-            <div class="countdowns">{next_try}{time_left}</div>
+            <div class="countdowns">{next_try}{time_left}{wait}{lapses}</div>
         </section>
     }
 }
@@ -47,9 +52,16 @@ fn headline(story: &Story) -> String {
     let situation = &story.situation;
     let (call, refusal) = (story.current(), situation.refusal.as_ref().map(own));
     let step = call.map(call_title).unwrap_or_default();
-    let with_refusal = |sentence: String| refusal.iter().cloned().chain([sentence]).collect::<Vec<_>>().join(" ");
+    let why = story.workflow.timeline.iter().find_map(|entry| match entry.kind {
+        EntryKind::Lapsing => Some(t!("headline-lapsed")),
+        EntryKind::NoSignal => Some(t!("headline-no-signal")),
+        _ => None,
+    });
+    let with_refusal =
+        |sentence: String| refusal.iter().chain(&why).cloned().chain([sentence]).collect::<Vec<_>>().join(" ");
     let failing = || match (call.map(|call| call.op), situation.cause.as_ref().is_some_and(|cause| cause.refused)) {
         (Some(Op::Undo), _) => t!("headline-undo-failing", step = step.as_str()),
+        (Some(Op::Confirm), _) => t!("headline-confirm-failing", step = step.as_str()),
         (_, true) => refusal.clone().unwrap_or_else(|| t!("headline-refused", step = step.as_str())),
         (_, false) => t!("headline-failing", step = step.as_str()),
     };
@@ -60,9 +72,8 @@ fn headline(story: &Story) -> String {
     }
     match (story.workflow.status, &situation.stop) {
         (Status::Stuck, Some(Stop::RunnerStopped)) if call.is_some() => failing(),
-        (Status::Stuck, Some(Stop::OutOfTime | Stop::UndoRefused | Stop::NoWayBack)) | (Status::Blocked, _) => {
-            failing()
-        }
+        (Status::Stuck, Some(Stop::OutOfTime | Stop::UndoRefused | Stop::ConfirmRefused | Stop::NoWayBack))
+        | (Status::Blocked, _) => failing(),
         (Status::Stuck, Some(stop)) => {
             format!("{}.", stop_title(stop, call.map(|call| own(&call.step_title)).unwrap_or_default()))
         }
@@ -71,6 +82,7 @@ fn headline(story: &Story) -> String {
         (Status::Compensated, _) => with_refusal(t!("headline-compensated")),
         (Status::Completed, _) => t!("headline-completed"),
         (Status::Resolved, _) => t!("headline-resolved"),
+        (Status::Running, _) if situation.wait_until.is_some() => t!("headline-waiting", step = step.as_str()),
         (Status::Running | Status::Stuck, _) => t!("headline-running", step = step.as_str()),
     }
 }
@@ -79,7 +91,13 @@ fn next(story: &Story) -> impl IntoView + use<> {
     let (status, fix_by, on_deadline) = (story.workflow.status, story.situation.fix_by, story.situation.on_deadline);
     let awaits_event = matches!(story.situation.stop, Some(Stop::Missing(_)));
     let needs_hand = matches!(story.situation.stop, Some(Stop::KeysForgotten));
-    move || match (status, fix_by, on_deadline) {
+    let wait_until = story.situation.wait_until;
+    let has_come =
+        matches!(&story.situation.stop, Some(Stop::NoSignal(name)) if story.situation.signals.contains(name));
+    move || match (status, fix_by.or(wait_until), on_deadline) {
+        (_, Some(at), OnDeadline::Undo) if wait_until.is_some() => t!("next-wait-then-undo", time = moment(at)),
+        (_, Some(at), OnDeadline::Stuck) if wait_until.is_some() => t!("next-wait-then-stuck", time = moment(at)),
+        _ if has_come => t!("next-signal-came"),
         (_, Some(at), OnDeadline::Undo) => t!("next-retry-then-undo", time = moment(at)),
         (_, Some(at), OnDeadline::Stuck) => t!("next-retry-then-stuck", time = moment(at)),
         (Status::Stuck, ..) if awaits_event => t!("next-event"),
@@ -91,13 +109,20 @@ fn next(story: &Story) -> impl IntoView + use<> {
 }
 
 pub fn sentence(fact: &Fact) -> String {
-    fact.says.as_ref().map_or_else(|| t!(key("fact", fact.state), step = own(&fact.title)), own)
+    let usual = match (fact.kind, fact.state) {
+        (Kind::TwoPhase, StepState::Held) => "fact-prepared".to_owned(),
+        (Kind::Hold, StepState::Undone) => "fact-cancelled".to_owned(),
+        (_, state) => key("fact", state),
+    };
+    fact.says.as_ref().map_or_else(|| t!(usual, step = own(&fact.title)), own)
 }
 
 fn fact(fact: &Fact) -> impl IntoView + use<> {
     let (tone, glyph) = match fact.state {
         StepState::Done => ("good", Glyph::Check),
         StepState::Undone => ("back", Glyph::Undo),
+        StepState::Held => ("busy", Glyph::Pause),
+        StepState::Waiting => ("busy", Glyph::Clock),
         StepState::Failed => ("bad", Glyph::Cross),
         StepState::InDoubt => ("warn", Glyph::Question),
         _ => ("quiet", Glyph::Pending),

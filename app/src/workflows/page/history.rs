@@ -1,7 +1,12 @@
 //! What happened, in words: who changed what, and why.
 
 use leptos::prelude::*;
-use model::{json::Change, timeline::Entry};
+use model::{
+    flow::Kind,
+    json::Change,
+    machine::Op,
+    timeline::{Entry, EntryKind},
+};
 
 use super::Story;
 use crate::{
@@ -27,13 +32,20 @@ pub fn entry_title(story: &Story, entry: &Entry) -> String {
         Some(call) => (call_title(call), own(&call.step_title)),
         None => (entry.step.clone().unwrap_or_default(), entry.step.clone().unwrap_or_default()),
     };
+    let what = match (entry.kind, call.map(|call| (call.op, call.kind))) {
+        (EntryKind::Done, Some((Op::Check, _))) => "entry-passed".to_owned(),
+        (EntryKind::Done, Some((Op::Run, Kind::Hold))) => "entry-held".to_owned(),
+        (EntryKind::Done, Some((Op::Run, Kind::TwoPhase))) => "entry-prepared".to_owned(),
+        (kind, _) => key("entry", kind),
+    };
     t!(
-        key("entry", entry.kind),
+        what,
         step = step,
         actor = entry.actor.clone().unwrap_or_default(),
         error = entry.detail.failure.as_ref().map(failure_name).unwrap_or_default(),
         stop = entry.detail.stop.as_ref().map(|stop| stop_title(stop, step_title)).unwrap_or_default(),
         changes = entry.detail.changes.len(),
+        version = entry.detail.version.unwrap_or_default(),
     )
 }
 

@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use model::{
     access::Right,
+    flow::Kind,
     machine::Op,
     time::Time,
     timeline::{Entry, EntryKind},
@@ -39,7 +40,8 @@ pub fn timeline(story: &Story) -> impl IntoView + use<> {
 
 fn look_of(call: &CallView) -> (&'static str, Glyph) {
     match call.state {
-        CallState::Pending => ("quiet", Glyph::Pending),
+        CallState::Pending | CallState::Skipped => ("quiet", Glyph::Pending),
+        CallState::Waiting => ("busy", Glyph::Clock),
         CallState::Running => ("busy", Glyph::Forward),
         CallState::Failing => ("warn", Glyph::Clock),
         CallState::Stopped => ("bad", Glyph::Stop),
@@ -57,17 +59,22 @@ fn row(story: &Story, call: &CallView, is_current: bool, axis: Axis) -> impl Int
     let last_try = call.failure.as_ref().map(|failure| failure.at).filter(|_| call.state == CallState::Stopped);
     let (from, to) = (call.started_at.or(call.ended_at).or(last_try), call.ended_at.or(last_try));
     let tries = (call.tries > 1).then(|| t!("tries", count = call.tries));
-    let by_hand = (call.state == CallState::DoneByHand).then(|| t!(key("call", call.state)));
+    let by_hand = matches!(call.state, CallState::DoneByHand | CallState::Skipped | CallState::Waiting)
+        .then(|| t!(key("call", call.state)));
     let caption =
         [by_hand, tries, call.failure.as_ref().map(failure_name)].into_iter().flatten().collect::<Vec<_>>().join(" · ");
-    let deadline = story.situation.fix_by.filter(|_| is_current);
+    let deadline = story.situation.fix_by.or(story.situation.wait_until).filter(|_| is_current);
     let is_open = is_current && call.failure.is_some() && viewer().may(Right::Act);
-    let irreversible =
-        (call.irreversible && call.op == Op::Run).then(|| view! { <span class="pill quiet">{t!("no-undo")}</span> });
+    let mark = match (call.op, call.kind) {
+        (Op::Run, Kind::Saga) => call.irreversible.then(|| t!("no-undo")),
+        (Op::Run, kind) => Some(t!(key("kind", kind))),
+        _ => None,
+    };
+    let mark = mark.map(|label| view! { <span class="pill quiet">{label}</span> });
     view! {
         <details class=tone class:current=is_current open=is_open>
             <summary class="lane">
-                <span class="step"><Icon glyph /><span>{call_title(call)}</span>{irreversible}
+                <span class="step"><Icon glyph /><span>{call_title(call)}</span>{mark}
                     <span class="unseen">{t!(key("call", call.state))}</span>
                 </span>
                 <span class="track">{from.map(|from| bar(axis, from, to, caption))}{deadline.map(|at| time_left(axis, at))}</span>
@@ -158,10 +165,12 @@ fn people(story: &Story, axis: Axis) -> impl IntoView + use<> {
     let taken = story.situation.case.iter().filter_map(|case| {
         Some(mark(case.taken_at?, "busy", Glyph::Dot, t!("case-taken"), case.owner.clone().unwrap_or_default()))
     });
-    let acts =
-        story.workflow.timeline.iter().filter(|entry| entry.kind != EntryKind::Started).filter_map(|entry| {
-            Some(mark(entry.at, "busy", Glyph::Hand, entry.actor.clone()?, entry_title(story, entry)))
-        });
+    let acts = story
+        .workflow
+        .timeline
+        .iter()
+        .filter(|entry| !matches!(entry.kind, EntryKind::Started | EntryKind::Signal))
+        .filter_map(|entry| Some(mark(entry.at, "busy", Glyph::Hand, entry.actor.clone()?, entry_title(story, entry))));
     let mut marks: Vec<_> = case.chain(taken).chain(acts).collect();
     marks.sort_by_key(|(at, _)| *at);
     (!marks.is_empty()).then(|| {

@@ -25,7 +25,12 @@ impl Engine {
         let (mut summaries, mut sample) = (self.summaries_of(&first).await?, Vec::new());
         for id in first {
             if let Some(summary) = summaries.remove(&id) {
-                sample.push((summary, self.allows(&self.load(WorkflowId(id)).await?, request.action).err()));
+                let stored = self.load(WorkflowId(id)).await?;
+                let why_not = match request.action {
+                    Action::Move => self.destination(&stored, None).await?.err(),
+                    action => self.allows(&stored, action).err(),
+                };
+                sample.push((summary, why_not));
             }
         }
         let named = chosen.iter().take(request.workflows.len());
@@ -44,15 +49,21 @@ impl Engine {
         if ids.is_empty() {
             return Err(Problem::new(ProblemKind::NotOpen, "No workflow is chosen, so nothing was begun.").into());
         }
+        // A version loaded while it runs must not take some of them elsewhere.
+        let version = match request.on_version.as_ref().filter(|_| request.action == Action::Move) {
+            Some(on) => Some(self.current_flow(&on.flow).await?.0),
+            None => None,
+        };
         let mut tx = self.pool.begin().await?;
         let begin = sqlx::query_scalar(
-            "with begun as (insert into bulk_actions (action, reason, actor, role, per_second) values ($1, $2, $3, $4, $5) returning id),
+            "with begun as (insert into bulk_actions (action, reason, actor, role, per_second, version)
+                            values ($1, $2, $3, $4, $5, $8) returning id),
                   items as (insert into bulk_items (bulk_id, workflow_id, revision) select id, u.* from begun, unnest($6::uuid[], $7::int4[]) as u)
              table begun",
         );
         let begin =
             begin.bind(request.action.to_string()).bind(&reason).bind(&caller.name).bind(caller.role.to_string());
-        let id: i64 = begin.bind(i32::from(pace)).bind(&ids).bind(revisions).fetch_one(&mut *tx).await?;
+        let id: i64 = begin.bind(i32::from(pace)).bind(&ids).bind(revisions).bind(version).fetch_one(&mut *tx).await?;
         let record = NewRecord::new(caller, "begin_bulk", format!("bulk action {id}")).reason(Some(reason));
         record
             .detail(json!({ "action": request.action, "workflows": ids.len(), "per_second": pace }))
@@ -86,18 +97,30 @@ impl Engine {
 
     /// Each workflow once, oldest first, with its revision.
     async fn choose(&self, request: &BulkRequest) -> Result<Vec<(Uuid, i32)>> {
-        if !matches!(request.action, Action::Retry | Action::Compensate) {
+        if !matches!(request.action, Action::Retry | Action::Compensate | Action::Move) {
             return Err(Problem::invalid(
-                "This action takes one workflow at a time. In bulk, use retry or compensate.",
+                "This action takes one workflow at a time. In bulk, use retry, compensate or move.",
             )
             .into());
         }
-        let (ids, revisions): (Vec<Uuid>, Vec<Option<i32>>) = match (&request.filter, request.workflows.as_slice()) {
-            (Some(filter), []) => (self.queued_workflows(filter, limits::BULK_WORKFLOWS + 1).await?, Vec::new()),
-            (None, named) => {
+        let (ids, revisions): (Vec<Uuid>, Vec<Option<i32>>) = match (
+            &request.filter,
+            &request.on_version,
+            request.workflows.as_slice(),
+        ) {
+            (None, Some(on), []) => {
+                let open = sqlx::query_scalar(
+                    "select id from open_workflows join workflows using (id) where flow = $1 and version = $2 and version > 0 limit $3",
+                );
+                let open =
+                    open.bind(model::text::storable(&on.flow)).bind(on.version).bind(limits::BULK_WORKFLOWS as i64 + 1);
+                (open.fetch_all(&self.pool).await?, Vec::new())
+            }
+            (Some(filter), None, []) => (self.queued_workflows(filter, limits::BULK_WORKFLOWS + 1).await?, Vec::new()),
+            (None, None, named) => {
                 named.iter().map(|chosen| (chosen.id.0, chosen.revision.map(|revision| revision as i32))).unzip()
             }
-            _ => return Err(Problem::invalid("There are both `workflows` and a `filter`. Send one of them.").into()),
+            _ => return Err(Problem::invalid("Send only one of `workflows`, `filter` and `on_version`.").into()),
         };
         if ids.len() > limits::BULK_WORKFLOWS {
             return Err(Problem::too_large("The selection", "100,000 workflows").into());

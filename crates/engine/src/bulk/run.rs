@@ -33,6 +33,7 @@ struct Running {
     actor: String,
     role: String,
     per_second: i32,
+    version: Option<i32>,
 }
 
 impl Engine {
@@ -86,7 +87,14 @@ impl Engine {
         } else if workflow.status().has_ended() {
             return Err(WhyNot::Ended.refusal_of(action).into());
         }
-        let request = ActionRequest { action, reason: bulk.reason.clone(), revision, patch: None, not_applied: false };
+        let request = ActionRequest {
+            action,
+            reason: bulk.reason.clone(),
+            revision,
+            patch: None,
+            not_applied: false,
+            version: bulk.version,
+        };
         let after = self.act(&caller, id, request).await?;
         Ok(if after.revision == revision { BulkResult::Asked } else { BulkResult::Done })
     }

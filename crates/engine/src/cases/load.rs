@@ -40,7 +40,8 @@ where
         "select c.id, c.workflow_id, c.opened_at, c.closed_at, c.owner, c.taken_at, c.level, w.flow, w.version,
                 case when c.snoozed_until > now() then c.snoozed_until end as snoozed_until,
                 coalesce(c.escalates_from, c.opened_at) as escalates_from, w.ended_at is not null as has_ended,
-                coalesce(w.flow || ' ' || w.key, 'message ' || c.source || ' ' || c.message_id, 'case ' || c.id) as subject
+                coalesce(w.flow || ' ' || w.key, 'message ' || c.source || ' ' || c.message_id,
+                         'transaction ' || c.source || ' ' || c.gid, 'case ' || c.id) as subject
          from cases c left join workflows w on w.id = c.workflow_id where {rest}"
     )));
     Ok(query.bind(value).fetch_all(executor).await?)

@@ -83,6 +83,9 @@ impl Engine {
         let why = match (&group.escalated_by, &cause, &group.source) {
             (Some(person), ..) => format!("{person} escalated it"),
             (_, Some(cause), _) => sentence(cause),
+            (.., Some(source)) if group.cause_id.starts_with("prepared-") => {
+                format!("a prepared transaction in {source} holds its locks")
+            }
             (.., Some(source)) => format!("a message of the {source} outbox is parked"),
             _ => "late, though nothing is failing".to_owned(),
         };
@@ -105,7 +108,10 @@ impl Engine {
 }
 
 fn sentence(cause: &Cause) -> String {
-    let call = format!("{}\"{}\"", if cause.op == Op::Undo { "the undo of " } else { "" }, cause.step);
+    let call = match cause.op {
+        Op::Run => format!("\"{}\"", cause.step),
+        op => format!("the {} of \"{}\"", cause.kind.key(op), cause.step),
+    };
     let answer = cause
         .status
         .map(|status| status.to_string())

@@ -7,7 +7,7 @@ use model::{
     flow::OnDeadline,
     text::storable,
     time::Time,
-    view::{CaseFilter, CauseGroup, Page, ParkedMessage, Queue, QueueRow},
+    view::{CaseFilter, CauseGroup, Page, ParkedMessage, PreparedTransaction, Queue, QueueRow},
 };
 use sqlx::{AssertSqlSafe, Postgres, postgres::PgArguments, query::QueryAs};
 use uuid::Uuid;
@@ -133,7 +133,15 @@ impl Engine {
             (case, ParkedMessage { source, id, topic, key, waiting_behind })
         };
         let mut messages: HashMap<i64, ParkedMessage> = parked.into_iter().map(message).collect();
+        let prepared = sqlx::query_as(
+            "select c.id, source, gid, prepared_at from cases c join prepared_transactions using (source, gid) where c.id = any($1)",
+        );
+        let prepared = prepared.bind(&case_ids).fetch_all(&self.pool).await?.into_iter();
+        let mut transactions: HashMap<i64, _> = prepared
+            .map(|(case, source, gid, prepared_at)| (case, PreparedTransaction { source, gid, prepared_at }))
+            .collect();
         let rows = rows.into_iter().map(|row| QueueRow {
+            transaction: row.case_id.and_then(|id| transactions.remove(&id)),
             workflow: row.workflow_id.and_then(|id| workflows.remove(&id)),
             message: row.case_id.and_then(|id| messages.remove(&id)),
             case: row.case_id.and_then(|id| cases.remove(&id)),
@@ -144,6 +152,6 @@ impl Engine {
             on_deadline: if row.will_undo { OnDeadline::Undo } else { OnDeadline::Stuck },
         });
         // A message that was delivered between the queries is no longer there.
-        Ok(rows.filter(|row| row.workflow.is_some() || row.message.is_some()).collect())
+        Ok(rows.filter(|row| row.workflow.is_some() || row.message.is_some() || row.transaction.is_some()).collect())
     }
 }

@@ -17,6 +17,8 @@ pub struct Alerts {
     pub expired_keys: Span,
     pub stuck: u32,
     pub oldest_stuck: Span,
+    /// A prepared transaction that is older gets a case.
+    pub oldest_prepared: Span,
 }
 
 impl Default for Alerts {
@@ -31,6 +33,7 @@ impl Default for Alerts {
             expired_keys: Span::seconds(86_400),
             stuck: 10,
             oldest_stuck: Span::seconds(3600),
+            oldest_prepared: Span::seconds(60),
         }
     }
 }

@@ -169,7 +169,16 @@ impl Config {
     /// Checks a flow file by its own rules, and against the services and sinks that are declared.
     pub fn check_flow(&self, file: &[u8]) -> Result<Checked, Vec<model::document::Finding>> {
         let checked = Flow::check(file, Some(&self.service_names()))?;
-        match checked.flow.escalation.iter().try_for_each(|levels| self.check_levels(levels)) {
+        let unheard =
+            checked.flow.steps.iter().position(|step| step.emits().is_some() && self.events.is_none()).map(|index| {
+                let message =
+                    "this step confirms with `emit`, but no sink takes it.\nSet `events` in the configuration.";
+                (place(&["steps"]).then(json::Segment::Index(index)), message.to_owned())
+            });
+        match unheard
+            .map_or(Ok(()), Err)
+            .and_then(|()| checked.flow.escalation.iter().try_for_each(|levels| self.check_levels(levels)))
+        {
             Ok(()) => Ok(checked),
             Err((path, message)) => {
                 Err(vec![Document::parse(file).map_or_else(|found| found, |text| text.finding(&path, message))])

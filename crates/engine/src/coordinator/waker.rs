@@ -87,6 +87,14 @@ impl Engine {
         let result = async {
             // With no owner, a call that is still marked as in flight was left behind. Otherwise this changes nothing.
             let decision = self.in_world(|world| machine::decide(&stored.workflow, Input::Orphaned, world))?;
+            // A signal that has come counts before its deadline does.
+            let decision = match self.signal_for(&decision.workflow).await? {
+                Some(signal) => self.in_world(|world| decision.then(Input::Signal(signal), world))?,
+                None if decision.workflow.due().is_some_and(|due| due.service.is_empty()) => {
+                    self.in_world(|world| decision.then(Input::Due, world))?
+                }
+                None => decision,
+            };
             self.drive(Step { stored, decision, audit: None, has_queued: true }).await
         };
         result.await.inspect_err(|error| tracing::warn!(%id, %error, "a workflow was not woken")).is_ok()

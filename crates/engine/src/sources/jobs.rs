@@ -21,6 +21,7 @@ pub(crate) enum Job {
     WatchKeys,
     Expiry,
     WatchWorkflows,
+    WatchTransactions,
 }
 
 /// This node's right to do a job. It lasts as long as the lease that it was taken under.

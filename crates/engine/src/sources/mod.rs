@@ -3,6 +3,7 @@
 mod jobs;
 mod measurements;
 mod pages;
+mod prepared;
 mod table;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};

@@ -53,9 +53,20 @@ impl Engine {
         }
     }
 
-    /// What a watched workflow offers depends on its source's configuration, which the state does not know.
-    pub(crate) fn offer_actions(&self, caller: &Caller, stored: &Stored, view: &mut WorkflowView) {
-        let verdicts = || Action::VARIANTS.iter().map(|&action| (action, self.allows(stored, action)));
+    /// What a watched workflow offers depends on its source's configuration, and a move on the flow's other
+    /// versions. The state knows neither.
+    pub(crate) fn offer_actions(
+        &self,
+        caller: &Caller,
+        stored: &Stored,
+        moving: Result<(), WhyNot>,
+        view: &mut WorkflowView,
+    ) {
+        let verdicts = || {
+            Action::VARIANTS
+                .iter()
+                .map(|&action| (action, if action == Action::Move { moving } else { self.allows(stored, action) }))
+        };
         view.actions = verdicts()
             .filter(|(_, verdict)| verdict.is_ok() && caller.may(Right::Act))
             .map(|(action, _)| action)

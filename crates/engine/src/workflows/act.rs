@@ -1,10 +1,14 @@
 //! Carrying out a person's action.
 
-use std::time::{Duration, Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use model::{
     access::{Caller, Right},
-    action::{ActionRequest, checked_reason},
+    action::{Action, ActionRequest, checked_reason},
+    flow::Flow,
     ids::WorkflowId,
     machine::{self, Input},
     problem::{Problem, ProblemKind},
@@ -35,7 +39,7 @@ impl Engine {
         checked_reason(&request.reason)?;
         let began = Instant::now();
         while began.elapsed() < PATIENCE && !self.stopping.is_cancelled() {
-            let stored = self.load(id).await?;
+            let mut stored = self.load(id).await?;
             stored.workflow.check_revision(request.revision)?;
             if stored.workflow.is_watched() {
                 self.act_on_row(caller, &stored, request).await?;
@@ -44,7 +48,8 @@ impl Engine {
                 self.wait_for_turn(id).await?;
                 continue;
             }
-            let step = self.decide_action(caller, stored, request, approver)?;
+            let (request, flow) = &self.settle_move(&mut stored, request).await?;
+            let step = self.decide_action(caller, stored, request, flow.clone(), approver)?;
             if approver.is_none() && step.stored.workflow.needs_approval(request.action) {
                 self.ask_for_approval(caller, &step, request).await?;
                 return self.workflow(caller, id).await;
@@ -57,14 +62,31 @@ impl Engine {
             .into())
     }
 
+    /// For a move, names its version in the request and in the header that will be stored, and gives that version.
+    async fn settle_move(
+        &self,
+        stored: &mut Stored,
+        request: &ActionRequest,
+    ) -> Result<(ActionRequest, Option<Arc<Flow>>)> {
+        if request.action != Action::Move {
+            return Ok((request.clone(), None));
+        }
+        let (version, flow) =
+            self.destination(stored, request.version).await?.map_err(|why| why.refusal_of(Action::Move))?;
+        self.check_runnable(&flow)?;
+        Arc::make_mut(&mut stored.header).version = version;
+        Ok((ActionRequest { version: Some(version), ..request.clone() }, Some(flow)))
+    }
+
     fn decide_action(
         &self,
         caller: &Caller,
         stored: Stored,
         request: &ActionRequest,
+        flow: Option<Arc<Flow>>,
         approver: Option<&Caller>,
     ) -> Result<Step> {
-        let action = Input::Action { actor: caller.name.clone(), request: request.clone() };
+        let action = Input::Action { actor: caller.name.clone(), request: request.clone(), flow };
         let mut decision =
             self.in_world(|world| machine::decide(&stored.workflow, Input::Orphaned, world)?.then(action, world))?;
         let audit = decision.records.first_mut().map(|record| {

@@ -2,10 +2,12 @@
 
 mod act;
 mod approve;
+mod dry_run;
 mod list;
 mod load;
 mod related;
 mod show;
+mod signals;
 mod start;
 mod store;
 mod write;

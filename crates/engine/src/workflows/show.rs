@@ -19,9 +19,23 @@ impl Engine {
         let stored = self.load(id).await?;
         let (case, notes) = (self.case_of(caller, id).await?, self.notes_of(id).await?);
         let approval = self.approval_of(caller, &stored.workflow).await?;
-        let situation = Situation { late_at: stored.late_at, case, notes, approval, ..stored.workflow.situation() };
+        let signals = if stored.workflow.flow.steps.iter().any(|step| step.wait.is_some()) {
+            self.pending_signals(id).await?
+        } else {
+            Vec::new()
+        };
+        let moving = self.destination(&stored, None).await?.map(|(version, _)| version);
+        let situation = Situation {
+            signals,
+            movable_to: moving.ok(),
+            late_at: stored.late_at,
+            case,
+            notes,
+            approval,
+            ..stored.workflow.situation()
+        };
         let mut view = WorkflowView { situation: Some(situation), ..self.plain_view(caller, &stored).await? };
-        self.offer_actions(caller, &stored, &mut view);
+        self.offer_actions(caller, &stored, moving.map(drop), &mut view);
         if !caller.may(Right::ReadPrivate) && !stored.workflow.flow.private.is_empty() {
             let revealed = self.revealed(caller, id).await?;
             Mask::of(&stored.workflow).view(&mut view, &revealed);

@@ -7,7 +7,6 @@ use model::{
     ids::{OWN_SOURCE, WorkflowId},
     json::Json,
     limits, machine,
-    machine::Op,
     problem::{Problem, ProblemKind},
     status::Status,
     view::{Header, WorkflowView},
@@ -61,15 +60,7 @@ impl Engine {
 
     async fn first_step(&self, caller: &Caller, start: &Start) -> Result<Step> {
         let (version, flow) = self.current_flow(&start.flow).await?;
-        let calls = flow.steps.iter().flat_map(|step| [Op::Run, Op::Undo].map(|op| step.call(op))).flatten();
-        if let Some(service) =
-            calls.map(|call| &call.endpoint.service).find(|name| !self.config.services.contains_key(*name))
-        {
-            let detail = format!(
-                "The flow calls {service:?}, which this node's configuration lacks. Declare it under `services`."
-            );
-            return Err(Problem::new(ProblemKind::InvalidFlow, detail).into());
-        }
+        self.check_runnable(&flow)?;
         let id = WorkflowId(Uuid::now_v7());
         let (decision, started_at) = self.in_world(|world| {
             (machine::start(id, flow.clone(), start.payload.clone(), &caller.name, world), world.now)

@@ -25,6 +25,7 @@ impl Engine {
         }
         let stored_writes: Vec<&Write> = stored.iter().map(|(write, _)| *write).collect();
         insert_history(&mut tx, &stored_writes).await?;
+        revise_headings(&mut tx, &stored_writes).await?;
         self.announce_writes(&mut tx, &stored_writes).await?;
         cases::follow_writes(&mut tx, &stored).await?;
         for record in stored.iter().filter_map(|(write, _)| write.audit.as_ref()) {
@@ -52,18 +53,20 @@ async fn insert_workflows(connection: &mut PgConnection, batch: &[&Write]) -> Re
         "with u as (
              select * from unnest($1::int4[], $2::uuid[], $3::text[], $4::text[], $5::int4[], $6::text[], $7::text[],
                  $8::timestamptz[], $9::text[], $10::text[], $11::uuid[], $12::timestamptz[], $13::text[], $14::text[],
-                 $15::text[], $16::timestamptz[], $17::text[])
+                 $15::text[], $16::timestamptz[], $17::text[],
+                                  $18::timestamptz[])
              as u(n, id, source, flow, version, key, status, started_at, traceparent, payload, owner, wake_at, service,
-                 step, cause, late_at, state)),
+                 step, cause, late_at, state, ended_at)),
          created as (
-             insert into workflows (id, source, flow, version, key, status, started_at, traceparent, payload)
-             select id, source, flow, version, key, status, started_at, traceparent, payload from u
+             insert into workflows (id, source, flow, version, key, status, started_at, traceparent, payload, ended_at, state)
+             select id, source, flow, version, key, status, started_at, traceparent, payload, ended_at,
+                    case when ended_at is not null then state end from u
              on conflict do nothing returning id),
          won as (select * from u where id in (table created)),
          opened as (
              insert into open_workflows (id, fence, owner, wake_at, service, step, cause, late_at, state, stuck_at)
              select id, 1, owner, wake_at, service, step, cause, late_at, state, case when status = 'stuck' then now() end
-             from won)
+             from won where ended_at is null)
          select n, null::int8 from won",
     )
     .bind(indexes)
@@ -82,7 +85,8 @@ async fn insert_workflows(connection: &mut PgConnection, batch: &[&Write]) -> Re
     .bind(column(&writes, |w| w.step.as_deref()))
     .bind(column(&writes, |w| w.cause.as_deref()))
     .bind(column(&starts, |s| s.late_at))
-    .bind(column(&writes, |w| w.state.as_str()));
+.bind(column(&writes, |w| w.state.as_str()))
+.bind(column(&writes, |w| w.ended_at));
     Ok(query.fetch_all(connection).await?)
 }
 
@@ -135,6 +139,20 @@ async fn update_workflows(connection: &mut PgConnection, batch: &[&Write]) -> Re
     .bind(column(&writes, |w| w.state.as_str()))
     .bind(writes.iter().filter(|w| w.status_changed).map(|w| w.id).collect::<Vec<_>>());
     Ok(query.fetch_all(connection).await?)
+}
+
+/// What few writes change, kept out of the statement that all of them run.
+async fn revise_headings(connection: &mut PgConnection, writes: &[&Write]) -> Result<()> {
+    let (ids, times): (Vec<_>, Vec<_>) = writes.iter().filter_map(|w| Some((w.id, w.new_late_at?))).unzip();
+    if !ids.is_empty() {
+        let put_off = "update open_workflows o set late_at = u.at from unnest($1::uuid[], $2::timestamptz[]) as u(id, at) where o.id = u.id";
+        sqlx::query(put_off).bind(ids).bind(times).execute(&mut *connection).await?;
+    }
+    for write in writes.iter().filter(|write| write.is_moved) {
+        let moved = sqlx::query("update workflows set version = $2 where id = $1");
+        moved.bind(write.id).bind(write.header.version).execute(&mut *connection).await?;
+    }
+    Ok(())
 }
 
 pub(crate) async fn insert_history(connection: &mut PgConnection, writes: &[&Write]) -> Result<()> {

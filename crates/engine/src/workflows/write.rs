@@ -5,7 +5,7 @@ use std::sync::Arc;
 use model::{
     flow::OnDeadline,
     json::Json,
-    machine::Decision,
+    machine::{Decision, Emit},
     search,
     status::Status,
     time::Time,
@@ -37,6 +37,11 @@ pub(crate) struct Write {
     pub revision: i32,
     pub entries: Vec<EntryRow>,
     pub terms: Vec<String>,
+    pub emits: Vec<Emit>,
+    /// `header` has a new version.
+    pub is_moved: bool,
+    /// Set when a wait begins or ends, which changes when the workflow is late.
+    pub new_late_at: Option<Option<Time>>,
     pub audit: Option<NewRecord>,
 }
 
@@ -70,7 +75,11 @@ impl Write {
                 edit: edit.as_ref().map(serde_json::to_string).transpose()?,
             })
         };
+        let late_at = workflow.late_at(before.header.started_at);
         Ok(Self {
+            emits: decision.emits.clone(),
+            is_moved: decision.records.iter().any(|record| record.entry.kind == model::timeline::EntryKind::Move),
+            new_late_at: (late_at != before.workflow.late_at(before.header.started_at)).then_some(late_at),
             id: workflow.id.0,
             flow: workflow.flow.name.clone(),
             header: before.header.clone(),
@@ -79,7 +88,7 @@ impl Write {
             start: before.is_new().then(|| Start {
                 payload: workflow.payload.first().clone(),
                 traceparent: before.traceparent.clone(),
-                late_at: before.late_at,
+                late_at,
             }),
             status,
             status_changed: status != before.workflow.status(),

@@ -24,7 +24,15 @@ async fn blocked(count: usize) -> (Rig, Vec<WorkflowView>) {
 
 fn whole_queue(action: Action, per_second: u16) -> BulkRequest {
     let (filter, per_second) = (Some(CaseFilter::default()), Some(per_second));
-    BulkRequest { action, reason: "restocked".into(), workflows: Vec::new(), filter, started_before: None, per_second }
+    BulkRequest {
+        action,
+        reason: "restocked".into(),
+        workflows: Vec::new(),
+        filter,
+        on_version: None,
+        started_before: None,
+        per_second,
+    }
 }
 
 async fn begin(node: &Node, request: &BulkRequest) -> i64 {

@@ -27,5 +27,6 @@ mod sagas;
 mod search;
 mod sinks;
 mod starting;
+mod strategies;
 mod tls;
 mod undoing;

@@ -76,3 +76,26 @@ impl<'de> Deserialize<'de> for Undo {
         text_or_map(deserializer, EXPECTING, from_text, |long| Self::Call(CallSpec::from_map(long).into()))
     }
 }
+
+#[derive(Debug)]
+pub enum Confirm {
+    Call(Box<CallSpec>),
+    /// A message with this topic, through the outbox.
+    Emit(String),
+}
+
+impl<'de> Deserialize<'de> for Confirm {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Emit {
+            emit: String,
+        }
+        let written = serde_json::Value::deserialize(deserializer)?;
+        let read = match written.get("emit") {
+            Some(_) => Emit::deserialize(written).map(|Emit { emit }| Self::Emit(emit)),
+            None => CallSpec::deserialize(written).map(|call| Self::Call(call.into())),
+        };
+        read.map_err(serde::de::Error::custom)
+    }
+}

@@ -2,13 +2,19 @@
 
 mod call;
 mod endpoint;
+mod paths;
 mod rules;
+mod step;
 mod template;
+mod warnings;
 
-pub use call::{CallSpec, Undo};
+pub use call::{CallSpec, Confirm, Undo};
 pub use endpoint::Endpoint;
 pub(crate) use endpoint::RESERVED;
+pub use paths::FailurePath;
 use serde::{Deserialize, Serialize};
+pub use step::{Kind, Says, Step, Wait};
+use strum::VariantArray;
 pub use template::Template;
 
 use crate::{
@@ -36,36 +42,6 @@ pub struct Flow {
     /// Replaces the levels of the configuration.
     pub escalation: Option<crate::escalation::Levels>,
     pub steps: Vec<Step>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Step {
-    pub name: String,
-    title: Option<Text>,
-    pub run: CallSpec,
-    #[serde(default)]
-    pub undo: Undo,
-    #[serde(default)]
-    pub on_refusal: OnRefusal,
-    #[serde(default = "seconds::<3600>")]
-    pub fix_within: Span,
-    #[serde(default)]
-    pub on_deadline: OnDeadline,
-    #[serde(default = "seconds::<10>")]
-    pub timeout: Span,
-    #[serde(default)]
-    pub retry: Retry,
-    #[serde(default = "seconds::<300>")]
-    pub undo_within: Span,
-    /// The statuses that are a business answer rather than a fault.
-    #[serde(default = "usual_refusals")]
-    pub refused: Vec<u16>,
-    #[serde(default)]
-    pub says: Says,
-    /// Actions on it need a second person.
-    #[serde(default)]
-    pub approval: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -112,23 +88,8 @@ impl Default for Retry {
     }
 }
 
-/// What a step means to the customer, in each of its states.
-#[derive(Debug, Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Says {
-    pub pending: Option<Text>,
-    pub done: Option<Text>,
-    pub undone: Option<Text>,
-    pub unsure: Option<Text>,
-    pub refused: Option<Text>,
-}
-
 fn seconds<const N: u64>() -> Span {
     Span::seconds(N)
-}
-
-fn usual_refusals() -> Vec<u16> {
-    vec![400, 402, 409, 410, 412, 422]
 }
 
 /// A flow that passed every rule.
@@ -152,7 +113,7 @@ impl Flow {
         if !errors.is_empty() {
             return Err(errors);
         }
-        let warnings = locate(rules::warnings(&flow));
+        let warnings = locate(warnings::warnings(&flow));
         document.value.sort_all_objects();
         Ok(Checked { flow, content: document.value.to_string(), warnings })
     }
@@ -166,26 +127,22 @@ impl Flow {
         self.title.clone().unwrap_or_else(|| self.name.as_str().into())
     }
 
+    /// Where the waits at the end begin. They come after the confirms.
+    pub fn trailing_waits(&self) -> usize {
+        self.steps.iter().rposition(|step| step.wait.is_none()).map_or(0, |last| last + 1)
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = &CallSpec> {
+        self.steps.iter().flat_map(|step| Op::VARIANTS.iter().filter_map(|op| step.call(*op)))
+    }
+
+    /// Whether a workflow's calls so far mean the same in the other flow, so that it can be moved there.
+    pub fn has_same_steps(&self, other: &Self) -> bool {
+        self.steps.iter().map(Step::outline).eq(other.steps.iter().map(Step::outline))
+    }
+
     pub fn title_of(&self, step: &str) -> Option<Text> {
         self.steps.iter().find(|known| known.name == step).map(Step::title)
-    }
-}
-
-impl Step {
-    pub fn title(&self) -> Text {
-        self.title.clone().unwrap_or_else(|| self.name.as_str().into())
-    }
-
-    pub fn call(&self, op: Op) -> Option<&CallSpec> {
-        match (op, &self.undo) {
-            (Op::Run, _) => Some(&self.run),
-            (Op::Undo, Undo::Call(call)) => Some(call),
-            (Op::Undo, _) => None,
-        }
-    }
-
-    pub fn is_irreversible(&self) -> bool {
-        matches!(self.undo, Undo::Impossible)
     }
 }
 

@@ -1,6 +1,8 @@
-//! What a flow must keep to beyond its syntax, and what deserves a warning.
+//! What a flow must keep to beyond its syntax.
 
 use http::{HeaderName, HeaderValue, Method};
+
+use strum::VariantArray;
 
 use super::{CallSpec, Flow, NAME_REMEDY, Step, Template, Undo, is_name};
 use crate::{
@@ -32,9 +34,9 @@ pub fn errors(flow: &Flow, services: Option<&[&str]>) -> Vec<Remark> {
             |key: &str, message: String| errors.push((place(index, key), format!("step {:?} {message}", step.name)));
         check_order(flow, index, &mut report);
         check_settings(step, &mut report);
-        for (key, op) in [("run", Op::Run), ("undo", Op::Undo)] {
+        for &op in Op::VARIANTS {
             if let Some(call) = step.call(op) {
-                check_call(call, services, &mut |message| report(key, message));
+                check_call(call, services, &mut |message| report(step.kind.key(op), message));
             }
         }
     }
@@ -45,6 +47,14 @@ fn check_order(flow: &Flow, index: usize, report: &mut impl FnMut(&str, String))
     let (step, name) = (&flow.steps[index], &flow.steps[index].name);
     if flow.steps[..index].iter().any(|earlier| earlier.name == *name) {
         report("name", "has the name of an earlier step.\nGive each step its own.".to_owned());
+    }
+    if let Some(wait) = &step.wait
+        && flow.steps[..index].iter().flat_map(|earlier| &earlier.wait).any(|earlier| earlier.signal == wait.signal)
+    {
+        report(
+            "wait",
+            "waits for the same signal as an earlier step.\nA signal counts once, so give each its own.".to_owned(),
+        );
     }
     let later_with_undo = flow.steps[index + 1..].iter().find(|later| matches!(later.undo, Undo::Call(_)));
     if let Some(later) = later_with_undo.filter(|_| step.is_irreversible()) {
@@ -58,8 +68,20 @@ fn check_settings(step: &Step, report: &mut impl FnMut(&str, String)) {
     if !is_name(&step.name) {
         report("name", format!("cannot have that name.\n{NAME_REMEDY} Words for people go in `title`."));
     }
-    for (key, span) in [("timeout", step.timeout), ("retry", step.retry.first)] {
-        if span.duration().as_millis() == 0 {
+    let signal = step.wait.as_ref().map(|wait| wait.signal.as_str());
+    for (key, name) in [("wait", signal), ("confirm", step.emits())] {
+        if let Some(name) = name.filter(|name| !is_name(name)) {
+            report(key, format!("has {name:?} in `{key}`, which cannot be a name.\n{NAME_REMEDY}"));
+        }
+    }
+    let within = step.wait.as_ref().map(|wait| wait.within);
+    for (key, span) in [
+        ("timeout", Some(step.timeout)),
+        ("retry", Some(step.retry.first)),
+        ("hold_for", step.hold_for),
+        ("wait", within),
+    ] {
+        if span.is_some_and(|span| span.duration().as_millis() == 0) {
             report(key, format!("has a `{key}` time under a millisecond.\nWrite a longer one, such as 1s."));
         }
     }
@@ -98,30 +120,6 @@ fn check_call(call: &CallSpec, services: Option<&[&str]>, report: &mut impl FnMu
     }
 }
 
-/// An undo also runs when its step's reply never came, and then cannot have a value from that reply.
-pub fn warnings(flow: &Flow) -> Vec<Remark> {
-    let remedy = "Undo by a value from the payload or by the Sagadesk-Forward-Key header.";
-    let warn = |(index, step): (usize, &Step)| {
-        let mut names = step.call(Op::Undo)?.reads().into_iter().filter_map(Path::root);
-        let (name, cause) = if step.run.save.is_some() {
-            (names.find(|name| step.run.saved_names().any(|saved| saved == *name))?, "comes from its own reply")
-        } else {
-            let is_known_before = |name: &str| {
-                let mut earlier = flow.steps[..index].iter().flat_map(|earlier| earlier.run.saved_names());
-                let read = flow.search.iter().chain(step.run.reads());
-                earlier.any(|saved| saved == name) || read.into_iter().any(|path| path.root() == Some(name))
-            };
-            (names.find(|name| !is_known_before(name))?, "may come from its own reply")
-        };
-        let message = format!(
-            "the undo of step {:?} needs {name:?}, which {cause}. If that reply is lost, the workflow will be stuck.\n{remedy}",
-            step.name
-        );
-        Some((place(index, "undo"), message))
-    };
-    flow.steps.iter().enumerate().filter_map(warn).collect()
-}
-
-fn place(index: usize, key: &str) -> Path {
+pub(super) fn place(index: usize, key: &str) -> Path {
     Path::member("steps").then(Segment::Index(index)).then(Segment::Name(key.to_owned()))
 }

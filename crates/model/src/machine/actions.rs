@@ -1,8 +1,11 @@
 //! What people's actions do, and when they apply.
 
-use super::{Edit, Phase, Progress, Stop, Turn, Verdict, Workflow};
+use std::sync::Arc;
+
+use super::{Edit, Op, Phase, Progress, Stop, Turn, Verdict, Workflow};
 use crate::{
     action::{Action, ActionRequest, WhyNot, checked_reason},
+    flow::{CallSpec, Flow},
     json::{Json, Path},
     limits,
     problem::{Problem, ProblemKind},
@@ -21,6 +24,7 @@ impl Workflow {
             Action::MarkDone | Action::Resolve if !is_stuck => Err(WhyNot::NotStuck),
             Action::Compensate if self.state.phase == Phase::Undoing => Err(WhyNot::AlreadyUndoing),
             Action::Compensate => match self.point_of_no_return() {
+                Some(call) if call.op == Op::Confirm => Err(WhyNot::Confirming),
                 Some(call) if call.is_done() => Err(WhyNot::NoWayBack),
                 Some(_) => Err(WhyNot::MaybeNoWayBack),
                 None => Ok(()),
@@ -40,7 +44,7 @@ impl Workflow {
         let Some(call) = self.current() else { return Vec::new() };
         match &self.state.stop {
             Some(Stop::ReplyLacks(names)) => names.clone(),
-            _ => self.spec(call).saved_names().map(Path::member).collect(),
+            _ => self.spec(call).into_iter().flat_map(CallSpec::saved_names).map(Path::member).collect(),
         }
     }
 
@@ -58,8 +62,13 @@ impl Workflow {
 }
 
 impl Turn<'_> {
-    pub(super) fn act(&mut self, actor: String, request: ActionRequest) -> Result<(), Problem> {
-        let ActionRequest { action, reason, revision, patch, not_applied } = request;
+    pub(super) fn act(
+        &mut self,
+        actor: String,
+        request: ActionRequest,
+        flow: Option<Arc<Flow>>,
+    ) -> Result<(), Problem> {
+        let ActionRequest { action, reason, revision, patch, not_applied, version } = request;
         let reason = checked_reason(&reason)?;
         let patch = patch.filter(|patch| patch.object().is_none_or(|members| !members.is_empty()));
         if let Some(patch) = &patch {
@@ -68,6 +77,9 @@ impl Turn<'_> {
                 return Err(Problem::invalid(format!("The action {action} takes no patch. Leave it out.")));
             }
         }
+        if version.is_some() && action != Action::Move {
+            return Err(Problem::invalid(format!("The action {action} takes no version. Leave it out.")));
+        }
         self.workflow.check_revision(revision)?;
         if self.workflow.is_calling() {
             return Err(Problem::new(ProblemKind::Busy, "A call is in flight. Try again when it has ended."));
@@ -75,7 +87,7 @@ impl Turn<'_> {
         let not_applied = not_applied && self.lift_doubt();
         self.workflow.allows(action).map_err(|why| why.refusal_of(action))?;
 
-        let detail = Detail { reason: Some(reason), not_applied, ..Detail::default() };
+        let detail = Detail { reason: Some(reason), not_applied, version, ..Detail::default() };
         self.record(action.into(), detail).entry.actor = Some(actor);
         match action {
             Action::Pause => {
@@ -88,6 +100,7 @@ impl Turn<'_> {
                 self.workflow.state.stop = None;
                 self.turn_back();
             }
+            Action::Move => self.move_to(flow)?,
             Action::Resolve => {
                 self.give_up_call();
                 self.workflow.state.stop = None;
@@ -123,13 +136,21 @@ impl Turn<'_> {
         }
         let stop = self.workflow.state.stop.take();
         let mut call = self.call().clone();
-        self.workflow.request(&call).map_err(|missing| values_needed(&missing))?;
         if stop == Some(Stop::KeysForgotten) {
             call.confirmed_at = Some(now);
         }
         call.deadline = call.failure.as_ref().map(|_| self.workflow.allowance(&call).after(now));
         (call.progress, call.streak, call.paused_to) = (Progress::Due(now), 0, None);
-        *self.call() = call;
+        *self.call() = call.clone();
+        if call.op == Op::Run && call.tries == 0 {
+            self.workflow.applies(call.step).map_err(|path| values_needed(&[path]))?;
+            self.open_step();
+        }
+        let is_to_be_sent =
+            self.call().progress == Progress::Due(now) && (self.call().step, self.call().op) == (call.step, call.op);
+        if is_to_be_sent {
+            self.workflow.request(&call).map_err(|missing| values_needed(&missing))?;
+        }
         Ok(())
     }
 

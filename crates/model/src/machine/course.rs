@@ -19,20 +19,46 @@ impl Workflow {
         })
     }
 
-    /// The call that rules out compensating: one with no undo that is done or in doubt.
+    /// The call that rules out compensating: a confirm, or a run with no undo that is done or in doubt.
     pub fn point_of_no_return(&self) -> Option<&Call> {
-        self.state.calls.iter().find(|call| call.may_have_applied() && self.step(call).is_irreversible())
+        let is_final =
+            |call: &&Call| call.op == Op::Run && call.may_have_applied() && self.step(call).is_irreversible();
+        let calls = || self.state.calls.iter();
+        calls().find(|call| call.op == Op::Confirm).or_else(|| calls().find(is_final))
+    }
+
+    /// Whether a step's `when` lets it run, or the path of one that is neither true nor false.
+    pub fn applies(&self, step: usize) -> Result<bool, Path> {
+        let Some(path) = &self.flow.steps[step].when else { return Ok(true) };
+        self.payload.current().at(path).and_then(|value| value.as_str().parse().ok()).ok_or_else(|| path.clone())
+    }
+
+    /// Every check, the steps, the confirms, then the waits at the end. A check whose step may not run is left out.
+    fn next_forward(&self) -> Option<(usize, Op)> {
+        let after_last = |op: Op| self.state.calls.iter().rfind(|call| call.op == op).map_or(0, |call| call.step + 1);
+        let (steps, next) = (&self.flow.steps, after_last(Op::Run));
+        let is_checked = |&step: &usize| steps[step].call(Op::Check).is_some() && self.applies(step) == Ok(true);
+        let check = (after_last(Op::Check)..steps.len()).take_while(|_| next == 0).find(is_checked);
+        // Emitted confirms come first, so that they are all in the commit of the decision.
+        let is_emitted = |call: &&Call| self.step(call).emits().is_some() && call.progress == Progress::Done;
+        let confirm = self.holds().filter(|_| next >= self.flow.trailing_waits()).min_by_key(|call| !is_emitted(call));
+        let run = (next < steps.len()).then_some((next, Op::Run));
+        check.map(|step| (step, Op::Check)).or(confirm.map(|call| (call.step, Op::Confirm))).or(run)
     }
 
     /// The payload fields that a reply to this call would have set.
     pub(super) fn fields_from_reply(&self, call: &Call) -> Vec<String> {
         let step = self.step(call);
-        if step.run.save.is_some() {
-            return step.run.saved_names().map(str::to_owned).collect();
+        if let Some(run) = step.run.as_ref().filter(|run| run.save.is_some()) {
+            return run.saved_names().map(str::to_owned).collect();
         }
         // With no `save` any field could have come. One that an earlier reply brought, such as `id`, is the kind that
         // this reply would have replaced, and must not send this step's undo to the earlier step's record.
-        let read_by_undo = step.call(Op::Undo).into_iter().flat_map(|undo| undo.reads()).filter_map(Path::root);
+        let read_by_undo = [Op::Undo, Op::Confirm]
+            .into_iter()
+            .flat_map(|op| step.call(op))
+            .flat_map(|call| call.reads())
+            .filter_map(Path::root);
         read_by_undo.filter(|name| self.payload.came_by_merge(name)).map(str::to_owned).collect()
     }
 }
@@ -40,24 +66,53 @@ impl Workflow {
 impl Turn<'_> {
     /// Begins the next call, or ends the workflow if there is none.
     pub(super) fn go_on(&mut self) {
-        let (workflow, now) = (&self.workflow, self.world.now);
-        if workflow.state.phase == Phase::Undoing {
-            let Some(forward) = workflow.to_undo().next() else {
+        let next = match self.workflow.state.phase {
+            Phase::Undoing => self.workflow.to_undo().next().map(|forward| (forward.step, Op::Undo)),
+            _ => self.workflow.next_forward(),
+        };
+        let (step, op) = match next {
+            Some(next) => next,
+            None if self.workflow.state.phase == Phase::Undoing => {
                 return self.end(Status::Compensated, EntryKind::Compensated);
-            };
-            let (undo, by_hand) =
-                (Call::new(forward.step, Op::Undo, forward.edits_after, now), forward.progress == Progress::DoneByHand);
-            self.workflow.state.calls.push(undo);
-            if by_hand {
-                self.stop(Stop::UndoByHand);
             }
-        } else {
-            let next = workflow.state.calls.last().map_or(0, |call| call.step + 1);
-            if next == workflow.flow.steps.len() {
-                return self.end(Status::Completed, EntryKind::Completed);
+            None => return self.end(Status::Completed, EntryKind::Completed),
+        };
+        if op == Op::Confirm && self.workflow.state.phase == Phase::Forward {
+            if self.cancel_if_lapsing() {
+                return;
             }
-            let call = Call::new(next, Op::Run, workflow.payload.edits().len(), now);
-            self.workflow.state.calls.push(call);
+            self.record(EntryKind::Confirming, Detail::default());
+            self.workflow.state.phase = Phase::Confirming;
+        }
+        let mut call = Call::new(step, op, self.workflow.payload.edits().len(), self.world.now);
+        let forward = self.workflow.forward_of(&call).map(|forward| (forward.edits_after, forward.progress));
+        call.basis = forward.map_or(call.basis, |(edits, _)| edits);
+        self.workflow.state.calls.push(call);
+        match (op, forward) {
+            (Op::Undo, Some((_, Progress::DoneByHand))) => self.stop(Stop::UndoByHand),
+            (Op::Confirm, Some((_, Progress::DoneByHand))) => self.stop(Stop::ConfirmByHand),
+            (Op::Confirm, _) => self.emit_confirm(),
+            (Op::Run, _) => self.open_step(),
+            _ => {}
+        }
+    }
+
+    /// Skips the current step or begins its wait, if it is of that kind. Otherwise its call is due.
+    pub(super) fn open_step(&mut self) {
+        let (step, now) = (self.call().step, self.world.now);
+        match (self.workflow.applies(step), self.workflow.flow.steps[step].wait.as_ref().map(|wait| wait.within)) {
+            (Err(path), _) => self.stop(Stop::Condition(path)),
+            (Ok(false), _) => {
+                self.record(EntryKind::Skipped, Detail::default());
+                self.end_call(Progress::Skipped);
+                self.go_on();
+            }
+            (Ok(true), Some(within)) => {
+                let call = self.call();
+                call.progress = Progress::Waiting(within.after(now));
+                call.started_at.get_or_insert(now);
+            }
+            (Ok(true), None) => {}
         }
     }
 

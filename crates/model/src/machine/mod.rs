@@ -6,6 +6,8 @@
 
 mod actions;
 mod course;
+mod holds;
+mod moving;
 mod outcome;
 mod pauses;
 mod payload;
@@ -13,14 +15,17 @@ mod replies;
 mod request;
 mod state;
 mod tries;
+mod waits;
 
 use std::sync::Arc;
 
+pub use holds::Emit;
 pub use outcome::{Failure, Fault, Reply, Response, Verdict};
 pub use pauses::Pause;
 pub use payload::{Edit, Payload};
 pub use request::Request;
 pub use state::{Call, Op, Phase, Progress, State, Stop};
+pub use waits::Signal;
 
 use crate::{
     action::ActionRequest,
@@ -49,9 +54,12 @@ pub enum Input {
     Response(Response),
     /// The call in flight was left by a node that died or lost its lease.
     Orphaned,
+    Signal(Signal),
     Action {
         actor: String,
         request: ActionRequest,
+        /// For a move: the version to move to.
+        flow: Option<Arc<Flow>>,
     },
 }
 
@@ -69,6 +77,7 @@ pub struct Decision {
     pub workflow: Workflow,
     pub records: Vec<Record>,
     pub request: Option<Request>,
+    pub emits: Vec<Emit>,
 }
 
 /// A timeline entry, with the change that it made to the payload.
@@ -78,7 +87,7 @@ pub struct Record {
     pub edit: Option<Edit>,
 }
 
-/// When a workflow next needs [`Input::Due`], and the service it will then call.
+/// When a workflow next needs [`Input::Due`], and the service it will then call, which is empty for none.
 #[derive(Debug)]
 pub struct Due<'a> {
     pub at: Time,
@@ -87,7 +96,7 @@ pub struct Due<'a> {
 
 pub fn start(id: WorkflowId, flow: Arc<Flow>, payload: Json, actor: &str, world: World) -> Decision {
     let workflow = Workflow { id, flow, state: State::default(), payload: Payload::new(payload, Vec::new()) };
-    let mut turn = Turn { workflow, records: Vec::new(), request: None, world };
+    let mut turn = Turn { workflow, records: Vec::new(), request: None, emits: Vec::new(), world };
     turn.record(EntryKind::Started, Detail::default()).entry.actor = Some(actor.to_owned());
     turn.go_on();
     turn.into_decision()
@@ -95,12 +104,13 @@ pub fn start(id: WorkflowId, flow: Arc<Flow>, payload: Json, actor: &str, world:
 
 /// An input that does not fit the state, such as a timer that is not due, changes nothing. Only an action can fail.
 pub fn decide(workflow: &Workflow, input: Input, world: World) -> Result<Decision, Problem> {
-    let mut turn = Turn { workflow: workflow.clone(), records: Vec::new(), request: None, world };
+    let mut turn = Turn { workflow: workflow.clone(), records: Vec::new(), request: None, emits: Vec::new(), world };
     match input {
         Input::Due => turn.try_call(),
         Input::Response(response) => turn.take_response(response),
         Input::Orphaned => turn.adopt_orphan(),
-        Input::Action { actor, request } => turn.act(actor, request)?,
+        Input::Signal(signal) => turn.take_signal(signal),
+        Input::Action { actor, request, flow } => turn.act(actor, request, flow)?,
     }
     Ok(turn.into_decision())
 }
@@ -110,7 +120,8 @@ impl Decision {
     pub fn then(mut self, input: Input, world: World) -> Result<Self, Problem> {
         let mut next = decide(&self.workflow, input, world)?;
         self.records.append(&mut next.records);
-        Ok(Self { records: self.records, ..next })
+        self.emits.append(&mut next.emits);
+        Ok(Self { records: self.records, emits: self.emits, ..next })
     }
 }
 
@@ -120,8 +131,8 @@ impl Workflow {
             Phase::Ended(status) => status,
             _ if self.state.stop.is_some() => Status::Stuck,
             Phase::Undoing => Status::Compensating,
-            Phase::Forward if self.failure().is_some() => Status::Blocked,
-            Phase::Forward => Status::Running,
+            _ if self.failure().is_some() => Status::Blocked,
+            _ => Status::Running,
         }
     }
 
@@ -143,10 +154,11 @@ impl Workflow {
 
     pub fn due(&self) -> Option<Due<'_>> {
         let call = self.current().filter(|_| self.state.stop.is_none())?;
-        match call.progress {
-            Progress::Due(at) | Progress::Expiring(at) => Some(Due { at, service: &self.spec(call).endpoint.service }),
-            _ => None,
-        }
+        let (Progress::Due(at) | Progress::Expiring(at) | Progress::Waiting(at)) = call.progress else { return None };
+        Some(match self.lapsing() {
+            Some((cutoff, _)) if cutoff < at => Due { at: cutoff, service: "" },
+            _ => Due { at, service: self.spec(call).map_or("", |spec| &spec.endpoint.service) },
+        })
     }
 
     pub fn is_calling(&self) -> bool {
@@ -158,11 +170,11 @@ impl Workflow {
     }
 
     pub fn service_of(&self, call: &Call) -> Option<&str> {
-        (!self.is_watched()).then(|| self.spec(call).endpoint.service.as_str())
+        self.spec(call).filter(|_| !self.is_watched()).map(|spec| spec.endpoint.service.as_str())
     }
 
-    pub fn spec(&self, call: &Call) -> &CallSpec {
-        self.step(call).call(call.op).expect("a call is begun only for an operation that its step has")
+    pub fn spec(&self, call: &Call) -> Option<&CallSpec> {
+        self.step(call).call(call.op)
     }
 }
 
@@ -171,6 +183,7 @@ struct Turn<'a> {
     workflow: Workflow,
     records: Vec<Record>,
     request: Option<Request>,
+    emits: Vec<Emit>,
     world: World<'a>,
 }
 
@@ -208,6 +221,6 @@ impl Turn<'_> {
     }
 
     fn into_decision(self) -> Decision {
-        Decision { workflow: self.workflow, records: self.records, request: self.request }
+        Decision { workflow: self.workflow, records: self.records, request: self.request, emits: self.emits }
     }
 }

@@ -29,13 +29,13 @@ impl Turn<'_> {
         if reply.over_limit || json.as_ref().is_some_and(Json::is_too_deep) {
             self.call().unanswered = match call.op {
                 Op::Run => self.workflow.fields_from_reply(&call),
-                Op::Undo => Vec::new(),
+                _ => Vec::new(),
             };
             self.end_call(Progress::Done);
             return self.stop(Stop::ReplyTooLarge);
         }
         let mut lacking = Vec::new();
-        let edit = match &self.workflow.spec(&call).save {
+        let edit = match self.workflow.spec(&call).and_then(|spec| spec.save.as_ref()) {
             None => json.filter(|json| call.op == Op::Run && json.is_object()).map(Edit::Merged),
             Some(save) => {
                 let mut values = Object::default();
@@ -85,7 +85,8 @@ impl Turn<'_> {
         }
         match (verdict, op, self.workflow.flow.steps[step].on_refusal) {
             (Verdict::Refused, Op::Undo, _) => self.stop(Stop::UndoRefused),
-            (Verdict::Refused, Op::Run, OnRefusal::Undo) => self.turn_back(),
+            (Verdict::Refused, Op::Confirm, _) => self.stop(Stop::ConfirmRefused),
+            (Verdict::Refused, Op::Check, _) | (Verdict::Refused, Op::Run, OnRefusal::Undo) => self.turn_back(),
             _ => self.schedule_retry(retry_after),
         }
     }

@@ -21,9 +21,17 @@ pub struct Request {
     pub body: Option<Json>,
     pub step: String,
     pub key: Uuid,
-    /// For an undo, the key of the call that it undoes.
+    /// For an undo or a confirm, the key of its step's run.
     pub forward_key: Option<Uuid>,
     pub timeout: Duration,
+}
+
+impl Request {
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        let parts =
+            |it: &Self| (it.service.clone(), it.method.clone(), it.target.clone(), it.headers.clone(), it.body.clone());
+        parts(self) == parts(other)
+    }
 }
 
 impl Workflow {
@@ -41,7 +49,7 @@ impl Workflow {
 
     /// The request, or the payload values that it cannot be built without.
     pub fn request(&self, call: &Call) -> Result<Request, Vec<Path>> {
-        let (step, spec, payload) = (self.step(call), self.spec(call), self.payload_of(call));
+        let (step, spec, payload) = (self.step(call), self.spec(call).ok_or(Vec::new())?, self.payload_of(call));
         let mut missing = Vec::new();
         let target = spec.endpoint.fill(&payload).unwrap_or_else(|paths| {
             missing = paths;
@@ -54,7 +62,11 @@ impl Workflow {
                 String::new()
             })
         };
-        let headers = spec.headers.iter().map(|(name, template)| (name.clone(), header(template))).collect();
+        let mut headers: Vec<_> =
+            spec.headers.iter().map(|(name, template)| (name.clone(), header(template))).collect();
+        let hold_for =
+            step.hold_for.filter(|_| call.op == Op::Run).map(|span| span.duration().as_millis().div_ceil(1000));
+        headers.extend(hold_for.map(|seconds| ("sagadesk-hold-for".to_owned(), seconds.to_string())));
         let body = match &spec.body {
             Some(template) => Some(template.fill(&payload, &mut missing)),
             None => (spec.endpoint.method != Method::GET).then_some(payload),
@@ -94,6 +106,6 @@ impl Workflow {
     }
 
     pub(super) fn forward_of(&self, call: &Call) -> Option<&Call> {
-        self.state.call(call.step, Op::Run).filter(|_| call.op == Op::Undo)
+        self.state.call(call.step, Op::Run).filter(|_| matches!(call.op, Op::Undo | Op::Confirm))
     }
 }

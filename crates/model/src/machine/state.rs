@@ -1,7 +1,7 @@
 //! What is stored of a workflow between inputs. This is a stored format: add fields with defaults, and rename nothing.
 
 use serde::{Deserialize, Serialize};
-use strum::IntoStaticStr;
+use strum::{IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
 use super::Failure;
@@ -25,17 +25,21 @@ pub struct State {
 pub enum Phase {
     #[default]
     Forward,
+    /// It has been decided to confirm the holds, so there is no way back.
+    Confirming,
     Undoing,
     Ended(Status),
 }
 
 /// Which of a step's calls.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, IntoStaticStr)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Op {
+    Check,
     #[default]
     Run,
+    Confirm,
     Undo,
 }
 
@@ -45,10 +49,17 @@ pub enum Op {
 #[strum(serialize_all = "kebab-case")]
 pub enum Stop {
     Paused,
-    /// The time to fix, or to undo, ran out.
+    /// The time to fix, undo or confirm ran out.
     OutOfTime,
     UndoRefused,
-    /// It would have been undone, but a step with no undo is done or in doubt.
+    ConfirmRefused,
+    /// The hold was made by hand, so its service has nothing to confirm by.
+    ConfirmByHand,
+    /// The step's `when` is neither true nor false.
+    Condition(Path),
+    /// This signal did not come in time.
+    NoSignal(String),
+    /// It would have been undone, but confirming is decided, or a step with no undo is done or in doubt.
     NoWayBack,
     /// The call is done, but its reply lacked these values to save.
     ReplyLacks(Vec<Path>),
@@ -73,6 +84,10 @@ pub enum Progress {
     /// The service asked for no try before the deadline, which is all that is left to wait for.
     Expiring(Time),
     InFlight,
+    /// For a signal, until this time.
+    Waiting(Time),
+    /// Its `when` was false.
+    Skipped,
     Done,
     DoneByHand,
     /// Left unfinished when the workflow turned back or was closed.
@@ -159,7 +174,7 @@ impl Call {
     }
 
     pub fn is_open(&self) -> bool {
-        matches!(self.progress, Progress::Due(_) | Progress::Expiring(_) | Progress::InFlight)
+        matches!(self.progress, Progress::Due(_) | Progress::Expiring(_) | Progress::InFlight | Progress::Waiting(_))
     }
 
     pub fn is_done(&self) -> bool {

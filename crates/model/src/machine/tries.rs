@@ -6,20 +6,21 @@ use super::{Call, Op, Progress, Stop, Turn, Workflow};
 use crate::{
     flow::OnDeadline,
     time::{Span, Time},
+    timeline::{Detail, EntryKind},
 };
 
 impl Workflow {
     /// How long the call may keep failing.
     pub(super) fn allowance(&self, call: &Call) -> Span {
         match call.op {
-            Op::Run => self.step(call).fix_within,
-            Op::Undo => self.step(call).undo_within,
+            Op::Check | Op::Run => self.step(call).fix_within,
+            Op::Confirm | Op::Undo => self.step(call).undo_within,
         }
     }
 
     /// What would happen now if the call ran out of time.
     pub fn on_deadline(&self, call: &Call) -> OnDeadline {
-        let can_undo = call.op == Op::Run && self.point_of_no_return().is_none();
+        let can_undo = matches!(call.op, Op::Check | Op::Run) && self.point_of_no_return().is_none();
         if can_undo { self.step(call).on_deadline } else { OnDeadline::Stuck }
     }
 
@@ -38,8 +39,11 @@ impl Turn<'_> {
         if self.workflow.due().is_none_or(|due| due.at > now) {
             return;
         }
+        if self.cancel_if_lapsing() {
+            return;
+        }
         let mut call = self.call().clone();
-        if matches!(call.progress, Progress::Expiring(_)) {
+        if matches!(call.progress, Progress::Expiring(_) | Progress::Waiting(_)) {
             return self.run_out_of_time();
         }
         if self.may_be_forgotten(&call) {
@@ -60,8 +64,8 @@ impl Turn<'_> {
 
     /// A call in doubt relies on the service remembering its key, and an undo on it remembering the forward call's.
     fn may_be_forgotten(&self, call: &Call) -> bool {
-        let relied_on = self.workflow.forward_of(call).or(call.in_doubt.then_some(call));
-        let keys_last = (self.world.keys_last)(&self.workflow.spec(call).endpoint.service);
+        let relied_on = self.workflow.forward_of(call).or((call.in_doubt && call.op == Op::Run).then_some(call));
+        let keys_last = (self.world.keys_last)(self.workflow.service_of(call).unwrap_or_default());
         let since = call.confirmed_at.max(relied_on.and_then(Call::key_first_sent));
         relied_on.is_some() && since.is_some_and(|since| keys_last.after(since) < self.world.now)
     }
@@ -95,8 +99,17 @@ impl Turn<'_> {
 
     fn run_out_of_time(&mut self) {
         let call = self.call().clone();
-        match (call.op, self.workflow.step(&call).on_deadline) {
-            (Op::Run, OnDeadline::Undo) => self.turn_back(),
+        let signal = self.workflow.awaited().map(|(signal, _)| signal.to_owned());
+        match (call.op, self.workflow.step(&call).on_deadline, signal) {
+            (_, _, Some(signal)) if self.workflow.on_deadline(&call) == OnDeadline::Stuck => {
+                self.stop(Stop::NoSignal(signal))
+            }
+            (Op::Check | Op::Run, OnDeadline::Undo, signal) => {
+                if signal.is_some() {
+                    self.record(EntryKind::NoSignal, Detail::default());
+                }
+                self.turn_back();
+            }
             _ => self.stop(Stop::OutOfTime),
         }
     }

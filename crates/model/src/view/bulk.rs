@@ -15,19 +15,28 @@ use crate::{
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BulkRequest {
-    /// `retry` or `compensate`.
+    /// `retry`, `compensate`, or `move` to the current version.
     pub action: Action,
     #[serde(default)]
     pub reason: String,
-    /// The workflows, unless `filter` finds them.
+    /// The workflows, unless `filter` or `on_version` finds them.
     #[serde(default)]
     pub workflows: Vec<Chosen>,
     /// Rows of the queue, as `GET /cases` narrows them.
     pub filter: Option<CaseFilter>,
+    /// The open workflows on one version of a flow.
+    pub on_version: Option<OnVersion>,
     /// Leaves out workflows that started later, such as after a preview.
     pub started_before: Option<DateTime<Utc>>,
     /// From 1 to 1,000; 10 by default.
     pub per_second: Option<u16>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OnVersion {
+    pub flow: String,
+    pub version: i32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -85,11 +85,27 @@ pub struct ParkedMessage {
     pub waiting_behind: i64,
 }
 
-/// A workflow or a parked message.
+/// One that is neither committed nor rolled back, and holds its locks until it is.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct PreparedTransaction {
+    pub source: String,
+    pub gid: String,
+    pub prepared_at: DateTime<Utc>,
+}
+
+impl PreparedTransaction {
+    /// The participant's names end with the workflow's id.
+    pub fn workflow(&self) -> Option<crate::ids::WorkflowId> {
+        self.gid.strip_prefix("sagadesk:")?.split_once(':')?.1.parse().ok()
+    }
+}
+
+/// A workflow, a parked message or a prepared transaction.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct QueueRow {
     pub workflow: Option<WorkflowSummary>,
     pub message: Option<ParkedMessage>,
+    pub transaction: Option<PreparedTransaction>,
     /// The id of its group.
     pub cause_id: String,
     /// Null for a workflow that is failing but not yet late.
@@ -128,7 +144,7 @@ impl CaseFilter {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct CauseGroup {
-    /// Names the group in a URL: a hash of the cause, `late`, `escalated`, or `parked-` and a source.
+    /// Names the group in a URL: a hash of the cause, `late`, `escalated`, or `parked-` or `prepared-` and a source.
     pub id: String,
     pub cause: Option<Cause>,
     pub step_title: Option<Text>,

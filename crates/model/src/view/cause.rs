@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::machine::{Fault, Op, Stop, Verdict, Workflow};
+use crate::{
+    flow::Kind,
+    machine::{Fault, Op, Stop, Verdict, Workflow},
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
@@ -11,6 +14,8 @@ pub struct Cause {
     pub flow: String,
     pub step: String,
     pub op: Op,
+    #[serde(skip_serializing_if = "is_saga")]
+    pub kind: Kind,
     pub service: String,
     /// Set when it is stuck for a reason other than a failing call.
     pub stop: Option<Stop>,
@@ -21,6 +26,10 @@ pub struct Cause {
     pub error: String,
 }
 
+fn is_saga(kind: &Kind) -> bool {
+    *kind == Kind::Saga
+}
+
 impl Cause {
     /// `None` while nothing is failing or stuck.
     pub fn of(workflow: &Workflow) -> Option<Self> {
@@ -29,12 +38,21 @@ impl Cause {
             flow: workflow.flow.name.clone(),
             step: workflow.step(call).name.clone(),
             op: call.op,
+            kind: workflow.step(call).kind,
             service: workflow.service_of(call).unwrap_or_default().to_owned(),
             ..Self::default()
         };
         match (&workflow.state.stop, workflow.failure()) {
             (
-                None | Some(Stop::OutOfTime | Stop::UndoRefused | Stop::NoWayBack | Stop::Paused | Stop::RunnerStopped),
+                None
+                | Some(
+                    Stop::OutOfTime
+                    | Stop::UndoRefused
+                    | Stop::ConfirmRefused
+                    | Stop::NoWayBack
+                    | Stop::Paused
+                    | Stop::RunnerStopped,
+                ),
                 Some(failure),
             ) => Some(Self {
                 refused: failure.verdict == Verdict::Refused,

@@ -10,7 +10,7 @@ use crate::{
     action::Action,
     flow::{Step, Undo},
     json::Json,
-    machine::{Call, Failure, Op, Progress, Verdict, Workflow},
+    machine::{Call, Failure, Op, Phase, Progress, Verdict, Workflow},
     status::Status,
     text::{Text, clip},
     timeline::Entry,
@@ -20,7 +20,8 @@ const BODY_CHARS: usize = 4000;
 
 impl Workflow {
     pub fn view(&self, header: &Header, timeline: Vec<Entry>, caller: &Caller) -> WorkflowView {
-        let is_open_to_caller = |action: &Action| caller.may(Right::Act) && self.allows(*action).is_ok();
+        let is_open_to_caller =
+            |action: &Action| caller.may(Right::Act) && *action != Action::Move && self.allows(*action).is_ok();
         WorkflowView {
             id: self.id,
             source: header.source.clone(),
@@ -43,10 +44,10 @@ impl Workflow {
     /// The case, the notes and the time of lateness are the store's to fill in.
     pub fn situation(&self) -> Situation {
         let current = self.current();
-        let unreached =
-            self.flow.steps.iter().enumerate().filter(|(index, _)| self.state.call(*index, Op::Run).is_none());
+
         let begun = self.state.calls.iter().map(|call| self.call_view(call));
         let plan = |call: &Call| UndoPlan {
+            kind: self.step(call).kind,
             step_title: self.step(call).title(),
             title: self.step(call).call(Op::Undo).and_then(|undo| undo.title.clone()),
             by_hand: call.progress == Progress::DoneByHand,
@@ -55,7 +56,7 @@ impl Workflow {
         Situation {
             title: self.flow.title(),
             facts: (0..self.flow.steps.len()).map(|index| self.fact(index)).collect(),
-            calls: begun.chain(unreached.map(|(_, step)| pending_call(step, Op::Run))).collect(),
+            calls: begun.chain(self.unreached()).collect(),
             current: current.map(|_| self.state.calls.len() - 1),
             cause: Cause::of(self),
             refusal: self.refusal(),
@@ -65,6 +66,9 @@ impl Workflow {
                 _ => None,
             },
             fix_by: self.fix_by(),
+            wait_until: self.awaited().map(|(_, until)| until),
+            signals: Vec::new(),
+            movable_to: None,
             on_deadline: current.map(|call| self.on_deadline(call)).unwrap_or_default(),
             undo_plan: self.to_undo().map(plan).collect(),
             values_to_supply: self.values_to_supply(),
@@ -83,18 +87,44 @@ impl Workflow {
         }
     }
 
+    /// The steps not reached, and while it goes forward the confirms to come, in their order.
+    fn unreached(&self) -> Vec<CallView> {
+        let (steps, waits) = (&self.flow.steps, self.flow.trailing_waits());
+        let goes_on = matches!(self.state.phase, Phase::Forward | Phase::Confirming);
+        let is_skipped =
+            |step: usize| self.state.call(step, Op::Run).is_some_and(|run| run.progress == Progress::Skipped);
+        let confirms = (0..waits).filter(|&step| goes_on && steps[step].confirm.is_some() && !is_skipped(step));
+        let runs = |range: std::ops::Range<usize>| range.map(|step| (step, Op::Run));
+        let all = runs(0..waits).chain(confirms.map(|step| (step, Op::Confirm))).chain(runs(waits..steps.len()));
+        all.filter(|&(step, op)| self.state.call(step, op).is_none())
+            .map(|(step, op)| pending_call(&steps[step], op))
+            .collect()
+    }
+
+    /// Its try is done, and its confirm is not.
+    fn is_held(&self, index: usize) -> bool {
+        let is_done = |op: Op| self.state.call(index, op).is_some_and(Call::is_done);
+        self.flow.steps[index].confirm.is_some() && is_done(Op::Run) && !is_done(Op::Confirm)
+    }
+
     pub fn fix_by(&self) -> Option<crate::time::Time> {
         self.current().filter(|_| self.state.stop.is_none())?.deadline
     }
 
     fn step_view(&self, index: usize) -> StepView {
         let (run, undo) = (self.state.call(index, Op::Run), self.state.call(index, Op::Undo));
-        let latest = undo.or(run);
+        let calls = || self.state.calls.iter().rev().filter(|call| call.step == index);
+        let latest = calls().next();
         let state = match (run, undo) {
+            (None, _) if latest.is_some_and(|check| check.failure.is_some() && check.is_open()) => StepState::Failing,
+            (None, _) if latest.is_some_and(|check| check.failure.is_some() && !check.is_done()) => StepState::Failed,
             (None, _) => StepState::Pending,
             (_, Some(undo)) if undo.is_done() => StepState::Undone,
             (_, Some(undo)) if undo.is_open() => StepState::Undoing,
+            _ if self.is_held(index) => StepState::Held,
             (Some(run), _) if run.is_done() => StepState::Done,
+            (Some(Call { progress: Progress::Skipped, .. }), _) => StepState::Skipped,
+            (Some(Call { progress: Progress::Waiting(_), .. }), _) => StepState::Waiting,
             (Some(run), _) if run.is_open() && run.failure.is_some() => StepState::Failing,
             (Some(run), _) if run.is_open() => StepState::Running,
             (Some(run), _) if run.in_doubt => StepState::InDoubt,
@@ -107,7 +137,7 @@ impl Workflow {
             tries: latest.map_or(0, |call| call.tries),
             started_at: run.and_then(|call| call.started_at),
             ended_at: latest.and_then(|call| call.ended_at),
-            last_error: undo.into_iter().chain(run).find_map(|call| call.failure.as_ref()).map(Failure::line),
+            last_error: calls().find_map(|call| call.failure.as_ref()).map(Failure::line),
         }
     }
 
@@ -115,13 +145,17 @@ impl Workflow {
         let (step, seen) = (&self.flow.steps[index], self.state.seen.as_ref());
         let (state, says) = match (self.state.call(index, Op::Run), self.state.call(index, Op::Undo)) {
             (_, Some(undo)) if undo.is_done() => (StepState::Undone, &step.says.undone),
+            _ if self.state.call(index, Op::Confirm).is_some_and(|confirm| confirm.in_doubt) => {
+                (StepState::InDoubt, &None)
+            }
+            _ if self.is_held(index) => (StepState::Held, &step.says.held),
             (Some(run), _) if run.is_done() => (StepState::Done, &step.says.done),
+            (Some(Call { progress: Progress::Skipped, .. }), _) => (StepState::Skipped, &None),
+            (Some(Call { progress: Progress::Waiting(_), .. }), _) => (StepState::Waiting, &step.says.pending),
             (None, _) if seen.is_some_and(|seen| seen.as_is.is_some() || seen.is_deleted) => {
                 (StepState::InDoubt, &step.says.unsure)
             }
-            (None, _)
-                if seen.is_some_and(|seen| seen.has_gaps) && self.state.phase != crate::machine::Phase::Forward =>
-            {
+            (None, _) if seen.is_some_and(|seen| seen.has_gaps) && self.state.phase != Phase::Forward => {
                 (StepState::Cleared, &None)
             }
             (Some(run), _) if run.in_doubt || run.progress == Progress::InFlight && run.failure.is_none() => {
@@ -135,15 +169,27 @@ impl Workflow {
             _ => (StepState::Pending, &step.says.pending),
         };
         Fact {
+            kind: step.kind,
+            held_until: self
+                .state
+                .call(index, Op::Run)
+                .filter(|_| state == StepState::Held)
+                .and_then(|hold| self.held_until(hold)),
             title: step.title(),
             state,
             says: says.as_ref().and_then(|text| self.filled(text, None)),
-            outstanding: matches!(state, StepState::Done | StepState::InDoubt) && !matches!(step.undo, Undo::Needless),
+            outstanding: matches!(state, StepState::Done | StepState::InDoubt | StepState::Held)
+                && (step.confirm.is_some() || !matches!(step.undo, Undo::Needless)),
         }
     }
 
     fn refusal(&self) -> Option<Text> {
-        let call = self.state.calls.iter().rfind(|call| call.op == Op::Run).filter(|call| !call.is_done())?;
+        let call = self
+            .state
+            .calls
+            .iter()
+            .rfind(|call| matches!(call.op, Op::Check | Op::Run))
+            .filter(|call| !call.is_done())?;
         let failure = call.failure.as_ref().filter(|failure| failure.verdict == Verdict::Refused)?;
         let says = self.step(call).says.refused.as_ref().filter(|_| self.status() != Status::Resolved)?;
         self.filled(says, Json::parse(&failure.text).ok())
@@ -164,9 +210,11 @@ impl Workflow {
         let state = match call.progress {
             Progress::Done => CallState::Done,
             Progress::DoneByHand => CallState::DoneByHand,
-            Progress::GivenUp if call.tries == 0 => CallState::Pending,
+            Progress::Skipped => CallState::Skipped,
+            Progress::GivenUp if call.tries == 0 && call.started_at.is_none() => CallState::Pending,
             Progress::GivenUp => CallState::GivenUp,
             _ if self.state.stop.is_some() => CallState::Stopped,
+            Progress::Waiting(_) => CallState::Waiting,
             _ if call.failure.is_some() => CallState::Failing,
             _ => CallState::Running,
         };
@@ -190,20 +238,21 @@ impl Workflow {
 }
 
 fn pending_call(step: &Step, op: Op) -> CallView {
-    let spec = step.call(op).unwrap_or(&step.run);
+    let spec = step.call(op);
     CallView {
         step: step.name.clone(),
         step_title: step.title(),
-        title: spec.title.clone(),
+        title: spec.and_then(|spec| spec.title.clone()),
         op,
+        kind: step.kind,
         state: CallState::Pending,
         irreversible: step.is_irreversible(),
         in_doubt: false,
         tries: 0,
         started_at: None,
         ended_at: None,
-        service: spec.endpoint.service.clone(),
-        request: spec.endpoint.to_string(),
+        service: spec.map(|spec| spec.endpoint.service.clone()).unwrap_or_default(),
+        request: step.describe(op).unwrap_or_default(),
         body: None,
         key: None,
         failure: None,

@@ -9,6 +9,7 @@ mod case;
 mod cause;
 mod dashboard;
 mod explain;
+mod flow;
 mod idempotency;
 mod list;
 mod outbox;
@@ -19,13 +20,16 @@ pub use account::{Token, User, UserAction, UserRequest};
 pub use alert::{Alert, AlertKind, AlertSubject, Unit};
 pub use approval::{Approval, ApprovalAction, ApprovalRequest};
 pub use audit::{AuditFilter, AuditRecord};
-pub use bulk::{Bulk, BulkFilter, BulkItem, BulkPreview, BulkRequest, BulkResult, Chosen};
-pub use case::{Case, CaseAction, CaseFilter, CaseRequest, CauseGroup, Note, ParkedMessage, Queue, QueueRow};
+pub use bulk::{Bulk, BulkFilter, BulkItem, BulkPreview, BulkRequest, BulkResult, Chosen, OnVersion};
+pub use case::{
+    Case, CaseAction, CaseFilter, CaseRequest, CauseGroup, Note, ParkedMessage, PreparedTransaction, Queue, QueueRow,
+};
 pub use cause::Cause;
 pub use dashboard::{
     Bucket, CaseEvent, CauseCount, Dashboard, DashboardFilter, FlowFigures, Held, HistoryFilter, PastCase, Period,
     Spread,
 };
+pub use flow::{CheckResult, FlowView, StepPlan, VersionView};
 pub use idempotency::{Found, IdempotencyHealth, Key, KeyState, Related};
 pub use list::{COUNT_CAP, Facets, Page, WorkflowFilter, WorkflowSummary};
 pub use outbox::{

@@ -9,7 +9,7 @@ use uuid::Uuid;
 use super::{Case, Cause};
 use crate::{
     action::{Action, WhyNot},
-    flow::OnDeadline,
+    flow::{Kind, OnDeadline},
     ids::WorkflowId,
     json::{Json, Path},
     machine::{Failure, Op, Stop},
@@ -75,6 +75,10 @@ pub enum StepState {
     /// Given up, though it may have had its effect.
     InDoubt,
     Done,
+    /// Tried or prepared, and not yet confirmed.
+    Held,
+    Skipped,
+    Waiting,
     Undoing,
     Undone,
     /// In a watched workflow that turned back: never done, or done and undone unseen.
@@ -96,6 +100,12 @@ pub struct Situation {
     pub stop: Option<Stop>,
     pub next_try_at: Option<DateTime<Utc>>,
     pub fix_by: Option<DateTime<Utc>>,
+    /// Until when the signal that it is waiting for may come.
+    pub wait_until: Option<DateTime<Utc>>,
+    /// Signals that have come, and that their steps have not yet taken.
+    pub signals: Vec<String>,
+    /// The flow's current version, if the workflow is on another and can move there.
+    pub movable_to: Option<i32>,
     pub on_deadline: OnDeadline,
     /// What compensating would do from here, in order.
     pub undo_plan: Vec<UndoPlan>,
@@ -118,8 +128,11 @@ pub struct Situation {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Fact {
+    pub kind: Kind,
+    /// When its hold lapses.
+    pub held_until: Option<DateTime<Utc>>,
     pub title: Text,
-    /// One of `pending`, `in_doubt`, `done` and `undone`; or `failed`, for a check that did not pass.
+    /// One of `pending`, `in_doubt`, `held`, `waiting`, `skipped`, `done` and `undone`; or `failed`, for a check that did not pass.
     pub state: StepState,
     pub says: Option<Text>,
     /// The effect stands or may stand, and closing the workflow would leave it so.
@@ -134,6 +147,7 @@ pub struct CallView {
     /// The call's own title, such as "Refund the payment".
     pub title: Option<Text>,
     pub op: Op,
+    pub kind: Kind,
     pub state: CallState,
     pub irreversible: bool,
     pub in_doubt: bool,
@@ -157,6 +171,8 @@ pub enum CallState {
     Running,
     Failing,
     Stopped,
+    Waiting,
+    Skipped,
     Done,
     DoneByHand,
     GivenUp,
@@ -164,6 +180,7 @@ pub enum CallState {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct UndoPlan {
+    pub kind: Kind,
     pub step_title: Text,
     pub title: Option<Text>,
     pub by_hand: bool,

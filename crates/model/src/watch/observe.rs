@@ -47,7 +47,7 @@ pub fn observe(before: &Workflow, sighting: Sighting) -> Decision {
         .into_iter()
         .map(|entry| Record { entry, edit: None })
         .collect();
-    Decision { workflow, records, request: None }
+    Decision { workflow, records, request: None, emits: Vec::new() }
 }
 
 fn failure(error: &str, at: Time) -> Failure {

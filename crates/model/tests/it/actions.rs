@@ -46,7 +46,7 @@ fn each_action_applies_only_where_it_should() {
 
 #[test]
 fn a_paused_workflow_is_stuck_and_takes_any_action() {
-    for action in Action::VARIANTS {
+    for action in Action::VARIANTS.iter().filter(|action| **action != Action::Move) {
         let mut run = after(&[200]);
         assert_eq!(run.act(Pause).status(), Status::Stuck);
         assert_eq!(run.try_action(*action, None, false), Ok(()));
@@ -119,7 +119,8 @@ fn automatic_retries_do_not_make_an_action_stale_and_progress_does() {
 
     run.answer(status(200));
 
-    let pause = ActionRequest { action: Pause, reason: "x".into(), revision, patch: None, not_applied: false };
+    let pause =
+        ActionRequest { action: Pause, reason: "x".into(), revision, patch: None, not_applied: false, version: None };
     assert_eq!(run.request(pause).unwrap_err().kind, ProblemKind::Stale);
 }
 
@@ -132,7 +133,8 @@ fn a_malformed_action_is_refused() {
     assert_eq!(run.try_action(Pause, Some(r#"{"a":1}"#), false).unwrap_err().kind, ProblemKind::InvalidRequest);
 
     let revision = run.workflow.state.revision;
-    let blank = ActionRequest { action: Pause, reason: " \n".into(), revision, patch: None, not_applied: false };
+    let blank =
+        ActionRequest { action: Pause, reason: " \n".into(), revision, patch: None, not_applied: false, version: None };
     assert_eq!(run.request(blank).unwrap_err().kind, ProblemKind::ReasonNeeded);
     assert_eq!(run.wake().try_action(Pause, None, false).unwrap_err().kind, ProblemKind::Busy);
 }

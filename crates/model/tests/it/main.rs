@@ -12,4 +12,5 @@ mod replies;
 mod requests;
 mod run;
 mod simulation;
+mod strategies;
 mod undoing;

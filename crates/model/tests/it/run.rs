@@ -20,6 +20,7 @@ pub struct Run {
     pub workflow: Workflow,
     pub now: Time,
     pub sent: Vec<Request>,
+    pub emitted: Vec<machine::Emit>,
     pub timeline: Vec<Entry>,
     stored_edits: Vec<String>,
 }
@@ -30,6 +31,9 @@ impl Run {
     pub fn new(steps: &[&str], payload: &str) -> Self {
         let line = |step: &&str| {
             let name = step.split([',', '!']).next().unwrap();
+            if step.contains(", wait:") || step.contains(", try:") || step.contains(", prepare:") {
+                return format!("{{ name: {step} }}");
+            }
             let run = if step.contains(", run:") { String::new() } else { format!(", run: POST shop/{name}") };
             let has_own = step.contains(", undo:") || step.contains('!');
             let undo = if has_own { String::new() } else { format!(", undo: POST shop/{name}/undo") };
@@ -37,15 +41,19 @@ impl Run {
         };
         let file = format!("{{ name: order, steps: [{}] }}", steps.iter().map(line).collect::<Vec<_>>().join(", "));
         let flow = Flow::from_content(&Flow::check(file.as_bytes(), None).unwrap().content).unwrap();
+        Self::of(flow, payload)
+    }
+
+    pub fn of(flow: Flow, payload: &str) -> Self {
         let (id, now) = (WorkflowId(uuid::Uuid::from_u128(7)), Time::UNIX_EPOCH);
         let Decision { workflow, records, .. } = machine::start(id, Arc::new(flow), json(payload), "shop", world(now));
         let timeline = records.into_iter().map(|record| record.entry).collect();
-        Self { workflow, now, sent: Vec::new(), timeline, stored_edits: Vec::new() }
+        Self { workflow, now, sent: Vec::new(), emitted: Vec::new(), timeline, stored_edits: Vec::new() }
     }
 
     /// The workflow goes through its stored form after every input, as if each came to a new node.
     pub fn give(&mut self, input: Input) -> Result<(), Problem> {
-        let Decision { workflow, records, request } = machine::decide(&self.workflow, input, world(self.now))?;
+        let Decision { workflow, records, request, emits } = machine::decide(&self.workflow, input, world(self.now))?;
         for record in records {
             self.stored_edits.extend(record.edit.map(|edit| serde_json::to_string(&edit).unwrap()));
             self.timeline.push(record.entry);
@@ -54,6 +62,7 @@ impl Run {
         let state = serde_json::from_str(&serde_json::to_string(&workflow.state).unwrap()).unwrap();
         self.workflow = Workflow { state, payload: Payload::new(workflow.payload.first().clone(), edits), ..workflow };
         self.sent.extend(request);
+        self.emitted.extend(emits);
         Ok(())
     }
 
@@ -83,11 +92,11 @@ impl Run {
 
     pub fn try_action(&mut self, action: Action, patch: Option<&str>, not_applied: bool) -> Result<(), Problem> {
         let (reason, revision) = ("ticket 7".to_owned(), self.workflow.state.revision);
-        self.request(ActionRequest { action, reason, revision, patch: patch.map(json), not_applied })
+        self.request(ActionRequest { action, reason, revision, patch: patch.map(json), not_applied, version: None })
     }
 
     pub fn request(&mut self, request: ActionRequest) -> Result<(), Problem> {
-        self.give(Input::Action { actor: "kim".to_owned(), request })
+        self.give(Input::Action { actor: "kim".to_owned(), request, flow: None })
     }
 
     #[track_caller]

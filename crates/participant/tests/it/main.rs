@@ -4,8 +4,10 @@
 
 mod barrier;
 mod consumer;
+mod holds;
 mod ledger;
 mod outbox;
 mod receiver;
 mod sql;
+mod two_phase;
 mod web;

@@ -37,7 +37,12 @@ pub async fn place_order(State(office): State<Office>, Form(fields): Form<Fields
     if fields.has("refuse_events") {
         office.sinks.switch.lock().refuse(&order.id, None);
     }
-    match tokio::time::timeout(WAIT_FOR_DESK, office.desk.start(&order)).await {
+    match tokio::time::timeout(
+        WAIT_FOR_DESK,
+        office.desk.start(if fields.has("holds") { "preorder" } else { "order" }, &order),
+    )
+    .await
+    {
         Ok(Ok(())) => Ok(Redirect::to(&order::path(&order.id))),
         Ok(Err(error)) => Err(Failure::new(StatusCode::BAD_GATEWAY, format!("The order was not started: {error}"))),
         Err(_) => {

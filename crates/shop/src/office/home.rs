@@ -45,6 +45,7 @@ fn order_form() -> Markup {
                     select name="card" { @for card in Card::iter() { option value=(card.name()) { (card.description()) } } }
                 }
                 label.check { input type="checkbox" name="refuse_events"; "The sink refuses its events" }
+                label.check { input type="checkbox" name="holds"; "Hold first, then confirm" }
                 button.main { "Place order" }
             }
         }
@@ -90,6 +91,7 @@ fn health_section(services: &Services) -> Markup {
         section #services {
             h2 { "Services" }
             p { "A slow service does the work, but answers after the desk has stopped waiting. One that is down answers 503." }
+            p { "The other four break a rule of idempotency each, for sagadesk rehearse to find." }
             (layout::table(&["Service", "Health"], rows))
         }
     }

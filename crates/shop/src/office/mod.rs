@@ -31,6 +31,7 @@ pub fn routes(services: Arc<Services>, sinks: Arc<Sinks>, desk: Desk) -> Router 
         .route("/orders", post(forms::place_order))
         .route("/orders/{number}", get(order::page))
         .route("/orders/{number}/calls", get(order::calls))
+        .route("/orders/{number}/leftovers", get(order::leftovers))
         .route("/refunds", post(forms::refund))
         .route("/stock", post(forms::restock))
         .route("/services", post(forms::set_health))

@@ -119,3 +119,17 @@ fn calls_section(calls: &[Received]) -> Markup {
         }
     }
 }
+
+/// For `sagadesk rehearse --verify`: 409 with whatever of the order still stands.
+pub async fn leftovers(
+    State(office): State<Office>,
+    Path(number): Path<Text>,
+) -> Result<(StatusCode, String), Failure> {
+    let mut standing = Vec::new();
+    for service in office.services.all() {
+        let records = service.records(&number.0).await?.into_iter();
+        let left = records.filter(|record| !["cancelled", "refunded", "voided", "released"].contains(&&*record.state));
+        standing.extend(left.map(|record| format!("{} {} is {}", service.name, record.id, record.state)));
+    }
+    Ok((if standing.is_empty() { StatusCode::OK } else { StatusCode::CONFLICT }, standing.join(", ")))
+}

@@ -36,6 +36,24 @@ impl Services {
         })
     }
 
+    /// Frees the holds that nobody came back for.
+    pub async fn sweep_holds(&self) {
+        loop {
+            let sweep = async {
+                let (mut stock, mut cards) =
+                    (self.inventory.pool.acquire().await?, self.payments.pool.acquire().await?);
+                participant::sweep(&mut stock, inventory::HOLD, async |db, key| inventory::put_back(db, &key).await)
+                    .await?;
+                participant::sweep(&mut cards, payments::HOLD, async |db, key| payments::lift_hold(db, &key).await)
+                    .await
+            };
+            if let Err(error) = sweep.await {
+                tracing::warn!(%error, "the shop could not sweep its holds");
+            }
+            tokio::time::sleep(std::time::Duration::from_secs(5)).await;
+        }
+    }
+
     pub fn all(&self) -> [&Service; 4] {
         [&self.orders, &self.payments, &self.inventory, &self.shipping]
     }
@@ -81,7 +99,7 @@ impl Service {
             Self { name, address: listener.local_addr()?, pool, health: watch::Sender::new(Health::Up), records };
 
         let routes = routes()
-            .route_layer(from_fn_with_state(service.health.subscribe(), health::apply))
+            .route_layer(from_fn_with_state((service.health.subscribe(), service.pool.clone()), health::apply))
             .route_layer(from_fn_with_state(service.pool.clone(), calls::record))
             .with_state(service.pool.clone());
         tokio::spawn(

@@ -11,12 +11,17 @@ use sqlx::{PgConnection, PgPool};
 use super::Blueprint;
 use crate::{card::Card, text::Text};
 
+pub const HOLD: &str = "payment";
+
 pub(super) const BLUEPRINT: Blueprint = Blueprint {
     name: "payments",
     schema: include_str!("payments.sql"),
     routes: || {
         Router::new()
             .route("/orders/{id}/charge", post(charge))
+            .route("/orders/{id}/authorize", post(authorize))
+            .route("/orders/{id}/capture", post(capture))
+            .route("/orders/{id}/void", post(void))
             .route("/orders/{id}/screen", post(screen))
             .route("/orders/{id}/refund", post(refund))
             .route("/orders/{id}/credit", post(credit))
@@ -32,22 +37,56 @@ struct Charge {
 }
 
 async fn charge(State(pool): State<PgPool>, Path(order_id): Path<Text>, call: Call) -> Result<Reply, Error> {
-    call.once(&mut *pool.acquire().await?, async |db| {
-        let Charge { amount, card } = call.json()?;
-        if amount <= 0 {
-            return Reply::json(StatusCode::UNPROCESSABLE_ENTITY, json!({ "code": "BadAmount", "amount": amount }));
-        }
-        if card == Card::Declined {
-            return Reply::json(StatusCode::PAYMENT_REQUIRED, json!({ "code": "CardDeclined" }));
-        }
-        let insert = "insert into payments (call_key, order_id, amount, card) values ($1, $2, $3, $4) returning id";
-        let insert = sqlx::query_scalar(insert).bind(call.key()).bind(&order_id).bind(amount).bind(card.name());
-        let id: String = insert.fetch_one(&mut *db).await?;
-        let charged = json!({ "order_id": order_id, "payment_id": id, "amount": amount });
-        enqueue(db, "payment.charged", &order_id.0, charged).await?;
-        Reply::json(StatusCode::CREATED, json!({ "id": id }))
+    call.once(&mut *pool.acquire().await?, async |db| pay(db, &call, order_id, "charged").await).await
+}
+
+async fn authorize(State(pool): State<PgPool>, Path(order_id): Path<Text>, call: Call) -> Result<Reply, Error> {
+    call.hold(&mut *pool.acquire().await?, HOLD, async |db| pay(db, &call, order_id, "held").await).await
+}
+
+async fn capture(State(pool): State<PgPool>, Path(order_id): Path<Text>, call: Call) -> Result<Reply, Error> {
+    call.confirm(&mut *pool.acquire().await?, async |db| {
+        let charge = sqlx::query_as("update payments set state = 'charged' where call_key = $1 returning id, amount");
+        let (id, amount): (String, i64) = charge.bind(call.forward_key()).fetch_one(&mut *db).await?;
+        enqueue(
+            db,
+            "payment.charged",
+            &order_id.0,
+            json!({ "order_id": order_id, "payment_id": id, "amount": amount }),
+        )
+        .await?;
+        Ok(Reply::empty(StatusCode::OK))
     })
     .await
+}
+
+async fn void(State(pool): State<PgPool>, call: Call) -> Result<Reply, Error> {
+    call.undo(&mut *pool.acquire().await?, async |db| {
+        lift_hold(db, call.forward_key().unwrap_or_default()).await?;
+        Ok(Reply::empty(StatusCode::OK))
+    })
+    .await
+}
+
+pub async fn lift_hold(db: &mut PgConnection, key: &str) -> Result<(), Error> {
+    Ok(sqlx::query("update payments set state = 'voided' where call_key = $1").bind(key).execute(db).await.map(drop)?)
+}
+
+async fn pay(db: &mut PgConnection, call: &Call, order_id: Text, state: &str) -> Result<Reply, Error> {
+    let Charge { amount, card } = call.json()?;
+    if amount <= 0 {
+        return Reply::json(StatusCode::UNPROCESSABLE_ENTITY, json!({ "code": "BadAmount", "amount": amount }));
+    }
+    if card == Card::Declined {
+        return Reply::json(StatusCode::PAYMENT_REQUIRED, json!({ "code": "CardDeclined" }));
+    }
+    let insert =
+        "insert into payments (call_key, order_id, amount, card, state) values ($1, $2, $3, $4, $5) returning id";
+    let insert = sqlx::query_scalar(insert).bind(call.key()).bind(&order_id).bind(amount).bind(card.name()).bind(state);
+    let id: String = insert.fetch_one(&mut *db).await?;
+    let charged = json!({ "order_id": order_id, "payment_id": id, "amount": amount });
+    enqueue(db, &format!("payment.{state}"), &order_id.0, charged).await?;
+    Reply::json(StatusCode::CREATED, json!({ "id": id }))
 }
 
 #[derive(Deserialize)]

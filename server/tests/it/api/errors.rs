@@ -103,7 +103,7 @@ async fn unknown_routes_and_methods_get_problem_documents() {
     }
     let id = uuid::Uuid::nil().to_string();
     desk.admin.get(&format!("workflows/{id}")).await.is_problem(404, "not-found", &[&id]);
-    for (path, allowed) in [("flows/order", "PUT"), ("openapi.json", "GET,HEAD")] {
+    for (path, allowed) in [("flows/order", "PUT,GET,HEAD"), ("openapi.json", "GET,HEAD")] {
         let answer = desk.admin.post(path, "").await;
         answer.is_problem(405, "method-not-allowed", &["POST"]);
         assert_eq!(answer.header("allow"), allowed);

@@ -7,7 +7,8 @@ use crate::harness::{Answer, Desk, FLOW, STEPS};
 async fn same_content_keeps_its_version_in_any_format() {
     let desk = Desk::open().await;
     let first = desk.admin.put("flows/order", format!("\u{feff}# A comment\n{FLOW}")).await;
-    assert_eq!(first.expect(200), json!({ "name": "order", "version": 1, "warnings": [] }));
+    let first = first.expect(200);
+    assert_eq!((&first["name"], &first["version"]), (&json!("order"), &json!(1)));
 
     let yaml = "name: order\nsteps:\n  - name: ship\n    run: POST shop/ship\n";
     let mislabelled = desk.admin.request(Method::PUT, "flows/order").header("content-type", "application/json");

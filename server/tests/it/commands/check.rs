@@ -13,7 +13,10 @@ async fn every_bad_file_is_reported_with_its_line_and_remedy() {
         "order.yaml:5: step \"payment\" has no undo",
         "Move \"payment\" last",
     ]);
-    assert!(outcome.stdout.starts_with("good.yaml: the flow \"order\" has 4 steps\n"), "{outcome:?}");
+    assert!(
+        outcome.stdout.starts_with("good.yaml: the flow \"order\" has 4 steps and 10 failure paths\n"),
+        "{outcome:?}"
+    );
 }
 
 #[tokio::test]

@@ -3,4 +3,5 @@ mod check;
 mod database;
 mod demo;
 mod init;
+mod rehearse;
 mod serve;

@@ -25,7 +25,14 @@ pub fn order(key: &str, payload: &str) -> Start {
 
 /// An action decided on this view of a workflow.
 pub fn action(action: Action, seen: &WorkflowView) -> ActionRequest {
-    ActionRequest { action, reason: "ticket 7".into(), revision: seen.revision, patch: None, not_applied: false }
+    ActionRequest {
+        action,
+        reason: "ticket 7".into(),
+        revision: seen.revision,
+        patch: None,
+        not_applied: false,
+        version: None,
+    }
 }
 
 impl Node {

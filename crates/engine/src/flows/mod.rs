@@ -1,5 +1,7 @@
 //! Flows and their versions.
 
+mod show;
+
 use std::{
     collections::{BTreeMap, HashMap},
     sync::Arc,
@@ -128,6 +130,22 @@ impl Engine {
         let flow = Arc::new(Flow::from_content(&content)?);
         self.flows.versions.write().insert(id, flow.clone());
         Ok(flow)
+    }
+
+    /// A stored flow may have been loaded through a node with another configuration.
+    pub(crate) fn check_runnable(&self, flow: &Flow) -> Result<(), Problem> {
+        let mut services = flow.calls().map(|call| &call.endpoint.service);
+        let detail = match services.find(|name| !self.config.services.contains_key(*name)) {
+            Some(service) => format!(
+                "The flow calls {service:?}, which this node's configuration lacks. Declare it under `services`."
+            ),
+            None if self.config.events.is_none() && flow.steps.iter().any(|step| step.emits().is_some()) => {
+                "The flow confirms with `emit`, and this node's configuration has no sink for that. Set `events`."
+                    .to_owned()
+            }
+            None => return Ok(()),
+        };
+        Err(Problem::new(ProblemKind::InvalidFlow, detail))
     }
 
     pub(crate) async fn flow_names(&self) -> Result<Vec<String>> {

@@ -1,0 +1,58 @@
+//! A flow in the order of its work: checks, steps with their undos, the point of no return, confirms and last waits.
+
+use leptos::prelude::*;
+use model::{flow::Kind, machine::Op, view::StepPlan};
+
+use crate::{
+    components::{Glyph, Icon},
+    words::key,
+    workflows::wording::op_title,
+};
+
+pub fn diagram(steps: &[StepPlan], shows_calls: bool) -> impl IntoView + use<> {
+    let (main, waits) =
+        steps.split_at(steps.iter().rposition(|step| step.kind != Kind::Wait).map_or(0, |last| last + 1));
+    let order = [(steps, Op::Check), (main, Op::Run), (steps, Op::Confirm), (waits, Op::Run)];
+    let all = order
+        .into_iter()
+        .flat_map(|(steps, op)| steps.iter().filter(move |step| call(step, op).is_some()).map(move |step| (step, op)));
+    let all: Vec<_> = all.collect();
+    let no_return = all.iter().position(|(step, op)| *op == Op::Confirm || (*op == Op::Run && step.irreversible));
+    let nodes =
+        all.iter().enumerate().map(|(place, (step, op))| node(step, *op, Some(place) == no_return, shows_calls));
+    view! { <ol class="diagram">{nodes.collect_view()}</ol> }
+}
+
+fn call(step: &StepPlan, op: Op) -> Option<String> {
+    step.calls.iter().find(|(known, _)| *known == op).map(|(_, text)| text.clone())
+}
+
+fn node(step: &StepPlan, op: Op, is_no_return: bool, shows_calls: bool) -> impl IntoView + use<> {
+    let notes = [
+        (step.kind != Kind::Saga).then(|| t!(key("kind", step.kind))),
+        step.hold_for.as_deref().map(|length| t!("flow-held-for", length = length)),
+        step.when.as_deref().map(|path| t!("flow-when", path = path)),
+        step.fixes.then(|| t!("flow-fixes")),
+    ];
+    let notes: Vec<_> = notes.into_iter().flatten().filter(|_| op == Op::Run).collect();
+    let code = |text: String| shows_calls.then(|| view! { <code>{text}</code> });
+    let undo = call(step, Op::Undo).filter(|_| op == Op::Run).map(|text| {
+        view! { <div class="node back"><span><Icon glyph=Glyph::Undo /> " " {t!(format!("flow-{}", step.kind.key(Op::Undo)))}</span>{code(text)}</div> }
+    });
+    let tone = match op {
+        Op::Check => "node quiet",
+        Op::Confirm => "node good",
+        _ => "node busy",
+    };
+    view! {
+        <li class:no-return=is_no_return>
+            <p class="bad">{is_no_return.then(|| t!("flow-no-return"))}</p>
+            <div class=tone>
+                <b>{op_title(step.kind, op, &step.title, None)}</b>
+                <span>{notes.join(" · ")}</span>
+                {call(step, op).and_then(code)}
+            </div>
+            {undo}
+        </li>
+    }
+}

@@ -1,0 +1,54 @@
+//! A flow's checks, with no workflow.
+
+use model::{
+    access::{Caller, Right},
+    ids::WorkflowId,
+    json::Json,
+    machine::{self, Input, Op},
+    problem::{Problem, ProblemKind},
+    view::CheckResult,
+};
+use uuid::Uuid;
+
+use crate::{Engine, Result, trace::Trace};
+
+impl Engine {
+    /// Makes each check once, in order, up to the first that does not pass. Nothing is stored.
+    pub async fn dry_run(&self, caller: &Caller, flow: &str, payload: Json) -> Result<Vec<CheckResult>> {
+        caller.require(Right::Start)?;
+        payload.check_as_payload("The payload")?;
+        let ((_, flow), id) = (self.current_flow(flow).await?, WorkflowId(Uuid::now_v7()));
+        let mut workflow = self.in_world(|world| machine::start(id, flow, payload, &caller.name, world)).workflow;
+        let mut results: Vec<CheckResult> = Vec::new();
+        while let Some(call) =
+            workflow.current().filter(|call| call.op == Op::Check && results.iter().all(|result| result.passed))
+        {
+            let (index, step) = (call.step, workflow.step(call).name.clone());
+            let tried = self.in_world(|world| machine::decide(&workflow, Input::Due, world))?;
+            let Some(request) = tried.request else {
+                let lacking: Vec<_> =
+                    workflow.request(call).err().into_iter().flatten().map(|path| path.to_string()).collect();
+                let detail = format!(
+                    "The check of {step:?} cannot be made without {}. Add it to the payload.",
+                    lacking.join(", ")
+                );
+                return Err(Problem::new(ProblemKind::ValuesNeeded, detail).into());
+            };
+            let place = self.services.0.get(&request.service).and_then(|service| service.place(true));
+            let busy = || {
+                Problem::new(
+                    ProblemKind::Busy,
+                    format!("The service {} is paused or has no room. Try again later.", request.service),
+                )
+            };
+            let response = place.ok_or_else(busy)?.call(request, id, Trace::new(None, id), self.now()).await;
+            workflow =
+                self.in_world(|world| machine::decide(&tried.workflow, Input::Response(response), world))?.workflow;
+            let failure = workflow.state.call(index, Op::Check).and_then(|check| check.failure.clone());
+            let passed = failure.is_none()
+                && !matches!(workflow.state.stop, Some(machine::Stop::ReplyLacks(_) | machine::Stop::ReplyTooLarge));
+            results.push(CheckResult { step, passed, failure, says: workflow.situation().refusal });
+        }
+        Ok(results)
+    }
+}

@@ -1,0 +1,35 @@
+//! The ways in which a workflow can fail.
+
+use super::Flow;
+use crate::machine::Op;
+
+/// Each names steps by their place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FailurePath {
+    CheckRefused(usize),
+    /// The step is refused or its signal never comes; then perhaps the undo of an earlier step fails too.
+    StepFails {
+        step: usize,
+        undo: Option<usize>,
+    },
+    HoldLapses(usize),
+    ConfirmFails(usize),
+}
+
+impl Flow {
+    /// For N plain steps there are N + N(N−1)/2.
+    pub fn failure_paths(&self) -> Vec<FailurePath> {
+        let with = |op: Op| (0..self.steps.len()).filter(move |&step| self.steps[step].call(op).is_some());
+        let confirms = self.steps.iter().any(|step| step.confirm.is_some());
+        let failures = (0..self.steps.len()).flat_map(|step| {
+            let is_too_late = self.steps[..step].iter().any(|earlier| earlier.is_irreversible())
+                || (confirms && step >= self.trailing_waits());
+            let undos = with(Op::Undo).filter(move |&undo| undo < step && !is_too_late).map(Some);
+            [None].into_iter().chain(undos).map(move |undo| FailurePath::StepFails { step, undo })
+        });
+        let lapses = (0..self.steps.len()).filter(|&step| self.steps[step].hold_for.is_some());
+        let (checks, confirms) = (with(Op::Check), with(Op::Confirm));
+        let others = lapses.map(FailurePath::HoldLapses).chain(confirms.map(FailurePath::ConfirmFails));
+        checks.map(FailurePath::CheckRefused).chain(failures).chain(others).collect()
+    }
+}

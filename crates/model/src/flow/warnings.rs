@@ -1,0 +1,63 @@
+//! What is allowed in a flow, but seldom meant.
+
+use std::collections::BTreeSet;
+
+use super::{
+    CallSpec, Flow,
+    rules::{Remark, place},
+};
+use crate::{json::Path, machine::Op};
+
+pub fn warnings(flow: &Flow) -> Vec<Remark> {
+    let of_step = |index| undo_needs_reply(flow, index).into_iter().chain(short_hold(flow, index));
+    (0..flow.steps.len()).flat_map(of_step).chain(one_service(flow)).collect()
+}
+
+/// An undo also runs when its step's reply never came, and then cannot have a value from that reply.
+fn undo_needs_reply(flow: &Flow, index: usize) -> Option<Remark> {
+    let step = &flow.steps[index];
+    let (run, mut names) = (step.run.as_ref()?, step.call(Op::Undo)?.reads().into_iter().filter_map(Path::root));
+    let (name, cause) = if run.save.is_some() {
+        (names.find(|name| run.saved_names().any(|saved| saved == *name))?, "comes from its own reply")
+    } else {
+        let is_known_before = |name: &str| {
+            let mut earlier =
+                flow.steps[..index].iter().flat_map(|earlier| &earlier.run).flat_map(CallSpec::saved_names);
+            earlier.any(|saved| saved == name)
+                || flow.search.iter().chain(run.reads()).any(|path| path.root() == Some(name))
+        };
+        (names.find(|name| !is_known_before(name))?, "may come from its own reply")
+    };
+    let key = step.kind.key(Op::Undo);
+    let message = format!(
+        "the {key} of step {:?} needs {name:?}, which {cause}. If that reply is lost, the workflow will be stuck.\n\
+         Undo by a value from the payload or by the Sagadesk-Forward-Key header.",
+        step.name
+    );
+    Some((place(index, key), message))
+}
+
+fn short_hold(flow: &Flow, index: usize) -> Option<Remark> {
+    let (step, hold_for) = (&flow.steps[index], flow.steps[index].hold_for?);
+    let later = flow.steps.get(index + 1..flow.trailing_waits())?.iter();
+    let allowances = later.map(|later| (later.wait.as_ref().map_or(later.fix_within, |wait| wait.within), &later.name));
+    let (allowance, name) = allowances.max().filter(|(allowance, _)| *allowance > hold_for)?;
+    let message = format!(
+        "step {:?} holds for {hold_for}, but {name:?} after it may take {allowance}. The workflow would be cancelled first.\n\
+         Lengthen `hold_for`, or give {name:?} less time.",
+        step.name
+    );
+    Some((place(index, "hold_for"), message))
+}
+
+fn one_service(flow: &Flow) -> Option<Remark> {
+    let services: BTreeSet<&str> = flow.calls().map(|call| call.endpoint.service.as_str()).collect();
+    let is_one_transaction =
+        flow.steps.len() > 1 && services.len() == 1 && flow.steps.iter().all(|step| step.wait.is_none());
+    let message = format!(
+        "every step calls {:?}, so a saga may be the wrong tool.\n\
+         If the steps share a database, one transaction there is simpler, and isolated too.",
+        services.first()?
+    );
+    is_one_transaction.then(|| (Path::member("steps"), message))
+}

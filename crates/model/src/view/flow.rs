@@ -1,0 +1,83 @@
+//! A flow and its versions.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use strum::VariantArray;
+use utoipa::ToSchema;
+
+use crate::{
+    flow::{Flow, Kind, OnRefusal},
+    json::Change,
+    machine::{Failure, Op},
+    text::Text,
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[schema(as = Flow)]
+pub struct FlowView {
+    pub name: String,
+    pub title: Text,
+    /// The version that new workflows start on.
+    pub current: i32,
+    /// The version that `steps` and `failure_paths` describe.
+    pub version: i32,
+    pub steps: Vec<StepPlan>,
+    pub failure_paths: usize,
+    /// Newest first.
+    pub versions: Vec<VersionView>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[schema(as = Version)]
+pub struct VersionView {
+    pub version: i32,
+    pub created_at: DateTime<Utc>,
+    /// Workflows that are still on it.
+    pub open: i64,
+    /// They can move to the current version.
+    pub is_movable: bool,
+    /// From the version before it. Steps are named, not numbered.
+    pub changes: Vec<Change>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct StepPlan {
+    pub name: String,
+    pub title: Text,
+    pub kind: Kind,
+    pub when: Option<String>,
+    pub hold_for: Option<String>,
+    /// Each of its operations, as the flow spells it.
+    #[schema(value_type = Vec<Vec<String>>)]
+    pub calls: Vec<(Op, String)>,
+    pub irreversible: bool,
+    /// A refusal waits for a fix instead of undoing.
+    pub fixes: bool,
+}
+
+/// How one `check` of a dry run ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct CheckResult {
+    pub step: String,
+    pub passed: bool,
+    /// Its `verdict` is `refused` for a business answer; anything else says nothing of the payload.
+    pub failure: Option<Failure>,
+    /// The flow's words for the refusal.
+    pub says: Option<Text>,
+}
+
+impl Flow {
+    pub fn plan(&self) -> Vec<StepPlan> {
+        let plan = |step: &crate::flow::Step| StepPlan {
+            name: step.name.clone(),
+            title: step.title(),
+            kind: step.kind,
+            when: step.when.as_ref().map(ToString::to_string),
+            hold_for: step.hold_for.map(|span| span.to_string()),
+            calls: Op::VARIANTS.iter().filter_map(|&op| Some((op, step.describe(op)?))).collect(),
+            irreversible: step.is_irreversible(),
+            fixes: step.on_refusal == OnRefusal::Fix,
+        };
+        self.steps.iter().map(plan).collect()
+    }
+}

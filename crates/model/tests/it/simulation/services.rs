@@ -1,0 +1,172 @@
+//! Services that keep to the participant's rules, and the checks of what they were asked.
+
+use std::collections::{HashMap, hash_map::Entry};
+
+use sagadesk_model::{
+    machine::{Op, Reply, Request, Response},
+    status::Status,
+    time::Time,
+    timeline::EntryKind,
+};
+use uuid::Uuid;
+
+use crate::run::{Run, json, marked_final};
+
+#[derive(Default)]
+pub struct Services {
+    /// For each key, what came with it first.
+    requests: HashMap<Uuid, String>,
+    /// Whether each key was accepted. An undo that comes first refuses its call's key.
+    answers: HashMap<Uuid, bool>,
+    effects: HashMap<String, Effect>,
+    has_confirmed: bool,
+    has_undone: bool,
+}
+
+#[derive(Debug)]
+struct Effect {
+    /// None if it was made by hand.
+    key: Option<Uuid>,
+    made_at: Time,
+    settled: Option<Op>,
+}
+
+fn op_of(request: &Request) -> Op {
+    serde_json::from_value(request.target[1..].into()).unwrap()
+}
+
+impl Services {
+    pub fn has_applied(&self, key: Uuid) -> bool {
+        self.answers.get(&key) == Some(&true)
+    }
+
+    /// What the coordinator may send, whether or not it arrives.
+    pub fn note_sent(&mut self, request: &Request, run: &Run) {
+        let (op, bytes) =
+            (op_of(request), format!("{:?}", (&request.target, &request.body, &request.headers, request.forward_key)));
+        assert_eq!(
+            *self.requests.entry(request.key).or_insert(bytes.clone()),
+            bytes,
+            "one key was sent with two requests"
+        );
+        let said = |kind: EntryKind| {
+            run.timeline.iter().any(|entry| {
+                entry.kind == kind && entry.step.as_ref() == Some(&request.step) && entry.detail.op == Some(op)
+            })
+        };
+        assert!(
+            !said(EntryKind::Done) && !said(EntryKind::Undone) && !said(EntryKind::MarkDone),
+            "a finished call was made again"
+        );
+        assert!(op != Op::Check || self.effects.is_empty(), "a check came after a step");
+        let steps = &run.workflow.flow.steps;
+        let is_final = |name: &String| steps.iter().any(|step| step.name == *name && step.is_irreversible());
+        let has_shipped = self.effects.keys().any(is_final);
+        assert!(op != Op::Undo || !has_shipped, "an undo was sent after a step with no undo");
+        let is_first_try = run.workflow.current().is_some_and(|call| call.tries == 1);
+        if op == Op::Run && is_final(&request.step) && !has_shipped && is_first_try {
+            for (step, hold) in steps
+                .iter()
+                .filter_map(|step| Some((step, self.effects.get(&step.name).filter(|hold| hold.key.is_some())?)))
+            {
+                assert!(
+                    step.hold_for.is_none_or(|span| span.after(hold.made_at) > run.now),
+                    "a step with no undo ran on a lapsed hold"
+                );
+            }
+        }
+        self.note_decision(op, run);
+    }
+
+    fn note_decision(&mut self, op: Op, run: &Run) {
+        self.has_confirmed |= op == Op::Confirm;
+        self.has_undone |= op == Op::Undo;
+        assert!(!(self.has_confirmed && self.has_undone), "one workflow both confirmed and cancelled");
+        let is_decided = run.timeline.iter().any(|entry| entry.kind == EntryKind::Confirming);
+        assert!(op != Op::Confirm || is_decided, "a confirm went out before its decision was recorded");
+    }
+
+    pub fn observe(&mut self, run: &mut Run) {
+        for emit in std::mem::take(&mut run.emitted) {
+            self.note_decision(Op::Confirm, run);
+            assert_eq!(self.effects[&emit.step].key, Some(emit.forward_key));
+            self.settle(&emit.step, Op::Confirm);
+        }
+    }
+
+    fn settle(&mut self, step: &str, op: Op) {
+        if let Some(effect) = self.effects.get_mut(step) {
+            assert_eq!(effect.settled.replace(op), None, "{step} was settled twice");
+        }
+    }
+
+    fn apply(&mut self, step: &str, key: Option<Uuid>, made_at: Time) {
+        let before = self.effects.insert(step.to_owned(), Effect { key, made_at, settled: None });
+        assert!(before.is_none(), "{step} had its effect twice");
+    }
+
+    pub fn do_by_hand(&mut self, step: &str, op: Op) {
+        match op {
+            Op::Check => {}
+            Op::Run => self.apply(step, None, Time::default()),
+            Op::Confirm | Op::Undo => self.settle(step, op),
+        }
+    }
+
+    pub fn serve(&mut self, request: &Request, accepts: bool, run: &Run) -> Response {
+        let op = op_of(request);
+        if let Entry::Vacant(answer) = self.answers.entry(request.key) {
+            answer.insert(accepts);
+            match (op, request.forward_key.filter(|_| accepts)) {
+                (Op::Run, _) if accepts => self.apply(&request.step, Some(request.key), run.now),
+                (_, Some(forward)) if *self.answers.entry(forward).or_insert(false) => {
+                    // Every reply brings an `id`, and a later one must not reach this step's undo or confirm.
+                    let id = request.body.as_ref().unwrap().object().unwrap().get("id").cloned();
+                    let had_reply = run.timeline.iter().any(|entry| {
+                        entry.kind == EntryKind::Done
+                            && entry.step.as_ref() == Some(&request.step)
+                            && entry.detail.op == Some(Op::Run)
+                    });
+                    assert!(
+                        !had_reply || id == Some(json(&format!("\"{forward}\""))),
+                        "a call got another step's value"
+                    );
+                    self.settle(&request.step, op);
+                }
+                _ => {}
+            }
+        }
+        match self.answers[&request.key] {
+            true => Response::Reply(Reply {
+                status: 200,
+                body: format!(r#"{{"id": "{}"}}"#, request.key).into(),
+                ..Reply::default()
+            }),
+            false => marked_final(422),
+        }
+    }
+
+    pub fn check_the_end(&self, run: &Run) {
+        for step in run.workflow.flow.steps.iter().filter(|step| step.wait.is_none()) {
+            let (effect, is_skipped) =
+                (self.effects.get(&step.name), step.when.as_ref().is_some_and(|path| path.root() == Some("no")));
+            let settled = effect.map(|effect| effect.settled);
+            match run.status() {
+                Status::Completed if is_skipped => assert_eq!(settled, None, "a skipped step ran"),
+                Status::Completed => assert_eq!(
+                    settled,
+                    Some(step.confirm.as_ref().map(|_| Op::Confirm)),
+                    "completed without {}",
+                    step.name
+                ),
+                Status::Compensated if step.is_irreversible() => {
+                    assert_eq!(settled, None, "compensated, though {} stands", step.name)
+                }
+                Status::Compensated if step.call(Op::Undo).is_some() => {
+                    assert!(settled.is_none_or(|op| op == Some(Op::Undo)), "compensated, though {} stands", step.name);
+                }
+                _ => {}
+            }
+        }
+    }
+}
