@@ -1,11 +1,15 @@
 //! A flow in the order of its work: checks, steps with their undos, the point of no return, confirms and last waits.
 
 use leptos::prelude::*;
-use model::{flow::Kind, machine::Op, view::StepPlan};
+use model::{
+    flow::Kind,
+    machine::Op,
+    view::{CallPlan, StepPlan},
+};
 
 use crate::{
     components::{Glyph, Icon},
-    words::key,
+    words::{key, own},
     workflows::wording::op_title,
 };
 
@@ -23,8 +27,8 @@ pub fn diagram(steps: &[StepPlan], shows_calls: bool) -> impl IntoView + use<> {
     view! { <ol class="diagram">{nodes.collect_view()}</ol> }
 }
 
-fn call(step: &StepPlan, op: Op) -> Option<String> {
-    step.calls.iter().find(|(known, _)| *known == op).map(|(_, text)| text.clone())
+fn call(step: &StepPlan, op: Op) -> Option<&CallPlan> {
+    step.calls.iter().find(|call| call.op == op)
 }
 
 fn node(step: &StepPlan, op: Op, is_no_return: bool, shows_calls: bool) -> impl IntoView + use<> {
@@ -35,9 +39,13 @@ fn node(step: &StepPlan, op: Op, is_no_return: bool, shows_calls: bool) -> impl 
         step.fixes.then(|| t!("flow-fixes")),
     ];
     let notes: Vec<_> = notes.into_iter().flatten().filter(|_| op == Op::Run).collect();
-    let code = |text: String| shows_calls.then(|| view! { <code>{text}</code> });
-    let undo = call(step, Op::Undo).filter(|_| op == Op::Run).map(|text| {
-        view! { <div class="node back"><span><Icon glyph=Glyph::Undo /> " " {t!(format!("flow-{}", step.kind.key(Op::Undo)))}</span>{code(text)}</div> }
+    let code = |call: &CallPlan| {
+        let pieces = call.request.split_inclusive('/').map(|piece| view! { {piece.to_owned()}<wbr /> }).collect_view();
+        shows_calls.then(|| view! { <code>{pieces}</code> })
+    };
+    let undo = call(step, Op::Undo).filter(|_| op == Op::Run).map(|undo| {
+        let title = undo.title.as_ref().map_or_else(|| t!(format!("flow-{}", step.kind.key(Op::Undo))), own);
+        view! { <div class="node back"><span><Icon glyph=Glyph::Undo /> " " {title}</span>{code(undo)}</div> }
     });
     let tone = match op {
         Op::Check => "node quiet",
@@ -48,7 +56,7 @@ fn node(step: &StepPlan, op: Op, is_no_return: bool, shows_calls: bool) -> impl 
         <li class:no-return=is_no_return>
             <p class="bad">{is_no_return.then(|| t!("flow-no-return"))}</p>
             <div class=tone>
-                <b>{op_title(step.kind, op, &step.title, None)}</b>
+                <b>{op_title(step.kind, op, &step.title, call(step, op).and_then(|call| call.title.as_ref()))}</b>
                 <span>{notes.join(" · ")}</span>
                 {call(step, op).and_then(code)}
             </div>

@@ -47,12 +47,18 @@ pub struct StepPlan {
     pub kind: Kind,
     pub when: Option<String>,
     pub hold_for: Option<String>,
-    /// Each of its operations, as the flow spells it.
-    #[schema(value_type = Vec<Vec<String>>)]
-    pub calls: Vec<(Op, String)>,
+    pub calls: Vec<CallPlan>,
     pub irreversible: bool,
     /// A refusal waits for a fix instead of undoing.
     pub fixes: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct CallPlan {
+    pub op: Op,
+    pub title: Option<Text>,
+    /// As the flow spells it.
+    pub request: String,
 }
 
 /// How one `check` of a dry run ended.
@@ -74,7 +80,16 @@ impl Flow {
             kind: step.kind,
             when: step.when.as_ref().map(ToString::to_string),
             hold_for: step.hold_for.map(|span| span.to_string()),
-            calls: Op::VARIANTS.iter().filter_map(|&op| Some((op, step.describe(op)?))).collect(),
+            calls: Op::VARIANTS
+                .iter()
+                .filter_map(|&op| {
+                    Some(CallPlan {
+                        op,
+                        title: step.call(op).and_then(|call| call.title.clone()),
+                        request: step.describe(op)?,
+                    })
+                })
+                .collect(),
             irreversible: step.is_irreversible(),
             fixes: step.on_refusal == OnRefusal::Fix,
         };

@@ -29,7 +29,7 @@ pub use dashboard::{
     Bucket, CaseEvent, CauseCount, Dashboard, DashboardFilter, FlowFigures, Held, HistoryFilter, PastCase, Period,
     Spread,
 };
-pub use flow::{CheckResult, FlowView, StepPlan, VersionView};
+pub use flow::{CallPlan, CheckResult, FlowView, StepPlan, VersionView};
 pub use idempotency::{Found, IdempotencyHealth, Key, KeyState, Related};
 pub use list::{COUNT_CAP, Facets, Page, WorkflowFilter, WorkflowSummary};
 pub use outbox::{
