@@ -10,8 +10,9 @@ async fn demo_trades_in_a_cluster_of_its_own_and_starts_again() {
         let mut node = Node::start(site.command(&["demo"])).await;
         let token = site.run(&["token", "create", "t", "--role", "support", "--data-dir", "sagadesk-data/demo"]).await;
         let api = Api::new(&node.url, token.succeeded().trim());
-        let completed = api.keys("status=completed").await.len();
-        until("a new order to complete", async || api.keys("status=completed").await.len() > completed).await;
+        let completed = api.keys("status=completed&flow=order").await.len();
+        until("a new order to complete", async || api.keys("status=completed&flow=order").await.len() > completed)
+            .await;
         for status in ["blocked", "compensated"] {
             until(status, async || !api.keys(&format!("status={status}")).await.is_empty()).await;
         }
