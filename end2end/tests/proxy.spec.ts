@@ -36,7 +36,7 @@ for (const [strips, javaScriptEnabled] of [[false, true], [true, false]]) {
       await team.start('1042', '{"postcode": "00000"}');
       await team.signIn(page, 'manager-1', base);
       for (const link of await page.getByRole('navigation', { name: 'Pages' }).getByRole('link').allTextContents()) {
-        await page.getByRole('navigation', { name: 'Pages' }).getByRole('link', { name: link.replace(/\d+$/, '') }).click();
+        await page.getByRole('navigation', { name: 'Pages' }).getByRole('link', { name: new RegExp(`^${link.replace(/\d+$/, '')}`) }).click();
         await expect(page.getByRole('heading', { level: 1 })).toContainText(link === 'sagadesk' ? '' : link.replace(/\d+$/, ''));
         await hydrated(page);
         await staysUnderPrefix();
