@@ -99,7 +99,7 @@ fn bar(axis: Axis, from: Time, to: Option<Time>, caption: String) -> impl IntoVi
 fn time_left(axis: Axis, deadline: Time) -> impl IntoView {
     view! {
         <span class="bar left" style=move || axis.between(now(), deadline)>
-            <span>{move || t!("until", time = hour_and_minute(deadline))}</span>
+            <span>{move || t!("until", time = if (deadline - now()).num_hours() < 12 { hour_and_minute(deadline) } else { moment(deadline) })}</span>
         </span>
     }
 }
