@@ -70,7 +70,8 @@ fn describe_sagas(found: &mut Found, values: &[(String, Option<i64>)]) {
         values.iter().filter(|(value, _)| phase_of(value) == phase).map(|(value, _)| value.clone()).collect()
     };
     let most = values.iter().filter(|(value, _)| phase_of(value).is_some()).filter_map(|(_, step)| *step).max();
-    let steps: Vec<String> = (1..=most.unwrap_or(1).clamp(1, 100)).map(|step| format!("step-{step}")).collect();
+    let steps: Vec<String> =
+        (1..=most.unwrap_or(1).clamp(1, model::limits::STEPS as i64)).map(|step| format!("step-{step}")).collect();
     let phases = PHASES.iter().map(|(phase, _)| (phase, those(Some(phase)))).filter(|(_, values)| !values.is_empty());
     let phases: Vec<String> = phases.map(|(phase, values)| format!("{phase}: {}", list(&values))).collect();
 

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use model::{
     access::{Caller, Right},
     flow::OnDeadline,
+    problem::Problem,
     text::storable,
     time::Time,
     view::{CaseFilter, CauseGroup, Page, ParkedMessage, PreparedTransaction, Queue, QueueRow},
@@ -18,6 +19,11 @@ use crate::{Engine, Result};
 const GROUPS: i64 = 50;
 const ROWS_PER_GROUP: i64 = 5;
 const PAGE: usize = 200;
+
+/// A `place` of [`FILTERED`].
+fn is_place(cursor: &str) -> bool {
+    cursor.parse::<Uuid>().is_ok() || cursor.strip_prefix("message-").is_some_and(|id| id.parse::<i64>().is_ok())
+}
 
 /// The rows that pass a filter, which takes `$1` to `$8`. `place` orders workflows by their start, then messages.
 const FILTERED: &str = "
@@ -99,8 +105,11 @@ impl Engine {
     /// Every row of the queue: workflows, oldest first, then messages.
     pub async fn cases(&self, caller: &Caller, filter: &CaseFilter) -> Result<Page<QueueRow>> {
         caller.require(Right::Read)?;
+        if filter.after.as_deref().is_some_and(|after| !is_place(after)) {
+            return Err(Problem::invalid("`after` is not a cursor. Pass the `next` of the page before.").into());
+        }
         let query = filtered(format!("select * from ({FILTERED}) f where place > $9 order by place limit $10"), filter);
-        let query = query.bind(storable(filter.after.as_deref().unwrap_or_default())).bind(PAGE as i64 + 1);
+        let query = query.bind(filter.after.clone().unwrap_or_default()).bind(PAGE as i64 + 1);
         let Page { items, next } = Page::cut(query.fetch_all(&self.pool).await?, PAGE, |row| row.place.clone());
         Ok(Page { items: self.queue_rows(caller, items).await?, next })
     }

@@ -88,6 +88,7 @@ async fn bad_path_or_query_names_the_value_and_the_remedy() {
         ("workflows?until=2026-03-01+09:00", ["`until`", "an offset"]),
         ("workflows?limit=-1", ["`limit`", "1 to 200"]),
         ("workflows?after=2", ["`after`", "`next`"]),
+        ("cases?after=2", ["`after`", "`next`"]),
         ("audit?workflow=1042", ["`workflow`", "id"]),
     ] {
         desk.admin.get(path).await.is_problem(400, "invalid-request", &phrases);

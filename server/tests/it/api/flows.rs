@@ -7,8 +7,9 @@ use crate::harness::{Answer, Desk, FLOW, STEPS};
 async fn same_content_keeps_its_version_in_any_format() {
     let desk = Desk::open().await;
     let first = desk.admin.put("flows/order", format!("\u{feff}# A comment\n{FLOW}")).await;
-    let first = first.expect(200);
-    assert_eq!((&first["name"], &first["version"]), (&json!("order"), &json!(1)));
+    let warning = "line 4: every step calls \"shop\", so a saga may be the wrong tool.\n\
+        If the steps share a database, one transaction there is simpler, and isolated too.";
+    assert_eq!(first.expect(200), json!({ "name": "order", "version": 1, "warnings": [warning] }));
 
     let yaml = "name: order\nsteps:\n  - name: ship\n    run: POST shop/ship\n";
     let mislabelled = desk.admin.request(Method::PUT, "flows/order").header("content-type", "application/json");
