@@ -50,3 +50,5 @@ audit-enable = Enabled a user
 audit-create-token = Created a token
 audit-revoke-token = Revoked a token
 audit-sign-in = Signed in
+audit-temporal-confirmed = Its effect showed on Temporal
+audit-temporal-unconfirmed = Its effect did not show on Temporal

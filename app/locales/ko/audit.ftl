@@ -50,3 +50,5 @@ audit-enable = 사용자 활성화
 audit-create-token = 토큰 발급
 audit-revoke-token = 토큰 폐기
 audit-sign-in = 로그인
+audit-temporal-confirmed = Temporal에서 결과 확인됨
+audit-temporal-unconfirmed = Temporal에서 결과 확인 안 됨

@@ -63,7 +63,7 @@ pub fn stop_title(stop: &Stop, step: String) -> String {
         Stop::ReplyLacks(paths) | Stop::Needs(paths) => {
             paths.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
         }
-        Stop::Missing(name) | Stop::NoSignal(name) => name.clone(),
+        Stop::Missing(name) | Stop::NoSignal(name) | Stop::Abandoned(name) => name.clone(),
         Stop::Condition(path) => path.to_string(),
         _ => String::new(),
     };

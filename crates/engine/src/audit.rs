@@ -6,13 +6,14 @@ use model::{
     json::Json,
     text::storable,
     time::Time,
+    timeline::Entry,
     view::{AuditFilter, AuditRecord, Page},
 };
 use serde::Serialize;
 use sqlx::PgConnection;
 use uuid::Uuid;
 
-use crate::{Engine, Result};
+use crate::{Engine, Result, workflows::Stored};
 
 const PAGE: usize = 100;
 
@@ -30,6 +31,20 @@ impl NewRecord {
     pub fn new(caller: &Caller, action: &'static str, subject: String) -> Self {
         let detail = Json::of(&serde_json::json!({}));
         Self { actor: caller.name.clone(), action, subject, workflow: None, reason: None, detail }
+    }
+
+    /// The record of an entry that a person's action made.
+    pub fn of_action(stored: &Stored, entry: &Entry) -> Option<Self> {
+        let (action, mut detail) = (entry.kind.into(), entry.detail.clone());
+        let (actor, reason) = (entry.actor.clone()?, Some(detail.reason.take()?));
+        Some(Self {
+            actor,
+            action,
+            subject: stored.subject(),
+            workflow: Some(stored.workflow.id.0),
+            reason,
+            detail: Json::of(&detail),
+        })
     }
 
     pub fn workflow(self, id: WorkflowId) -> Self {

@@ -27,6 +27,7 @@ mod sagas;
 mod services;
 pub mod sinks;
 mod sources;
+pub mod temporal;
 mod trace;
 mod watched;
 mod workflows;
@@ -52,6 +53,7 @@ use crate::{
     services::Services,
     sinks::{Brokers, Sinks},
     sources::Sources,
+    temporal::Namespaces,
 };
 
 /// One node. Cloning gives another handle on the same node.
@@ -59,7 +61,7 @@ use crate::{
 pub struct Engine(Arc<Node>);
 
 pub struct Node {
-    pub config: Config,
+    pub config: Arc<Config>,
     pub accounts: Accounts,
     pub sinks: Sinks,
     pool: PgPool,
@@ -70,6 +72,7 @@ pub struct Node {
     flows: Flows,
     services: Services,
     sources: Sources,
+    namespaces: Namespaces,
     outboxes: Vec<Arc<Outbox>>,
     coordinator: Coordinator,
     /// Cancelled when the node should take on no more work.
@@ -90,12 +93,18 @@ impl Deref for Engine {
 impl Engine {
     /// Loads the configured flows and starts coordinating. The database must be migrated.
     pub async fn launch(pool: PgPool, config: Config) -> Result<Self> {
-        let sinks = Sinks::open(&config, Brokers::default())?;
-        Self::launch_with(pool, config, sinks).await
+        let (sinks, namespaces) = (Sinks::open(&config, Brokers::default())?, Namespaces::open(&config, None)?);
+        Self::launch_all(pool, config, sinks, namespaces).await
     }
 
     /// Launches with sinks that the caller opened, which may include brokers.
     pub async fn launch_with(pool: PgPool, config: Config, sinks: Sinks) -> Result<Self> {
+        let namespaces = Namespaces::open(&config, None)?;
+        Self::launch_all(pool, config, sinks, namespaces).await
+    }
+
+    /// A node that can write, and that knows the time and the pauses. It takes on no work yet.
+    async fn bare(pool: PgPool, config: Arc<Config>, sinks: Sinks, namespaces: Namespaces) -> Result<Self> {
         let (coordinator, writes) = Coordinator::new();
         let sources = sources::configured(&config);
         let engine = Self(Arc::new(Node {
@@ -112,13 +121,22 @@ impl Engine {
             stopped: CancellationToken::new(),
             jobs: TaskTracker::new(),
             coordinator,
+            namespaces,
             sinks,
             config,
             pool,
         }));
-        engine.load_configured_flows().await?;
         engine.read_pauses().await?;
-        engine.begin_coordinating(writes).await?;
+        engine.begin_committing(writes).await?;
+        engine.every(Duration::from_millis(500), "reading pauses", |engine| async move { engine.read_pauses().await });
+        Ok(engine)
+    }
+
+    /// Launches with the sinks and the Temporal sources that the caller opened.
+    pub async fn launch_all(pool: PgPool, config: Config, sinks: Sinks, namespaces: Namespaces) -> Result<Self> {
+        let engine = Self::bare(pool, config.into(), sinks, namespaces).await?;
+        engine.load_configured_flows().await?;
+        engine.begin_coordinating().await?;
         engine.every(
             Duration::from_secs(1),
             "opening late cases",
@@ -131,7 +149,6 @@ impl Engine {
         engine.begin_watching_workflows().await?;
         engine.every(Duration::from_secs(2), "checking alerts", |engine| async move { engine.check_alerts().await });
         engine.every(Duration::from_secs(1), "escalating cases", |engine| async move { engine.escalate_cases().await });
-        engine.every(Duration::from_millis(500), "reading pauses", |engine| async move { engine.read_pauses().await });
         engine.every(Duration::from_millis(200), "running bulk actions", |engine| async move {
             engine.run_bulk_actions().await
         });

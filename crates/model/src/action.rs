@@ -55,6 +55,18 @@ pub struct ActionRequest {
     pub version: Option<i32>,
 }
 
+impl ActionRequest {
+    /// An empty patch is none.
+    pub fn checked_patch(&self) -> Result<Option<&Json>, Problem> {
+        let patch = self.patch.as_ref().filter(|patch| patch.object().is_none_or(|members| !members.is_empty()));
+        patch.map(|patch| patch.check_as_payload("The patch")).transpose()?;
+        if patch.is_some() && !matches!(self.action, Action::Retry | Action::MarkDone) {
+            return Err(Problem::invalid(format!("The action {} takes no patch. Leave it out.", self.action)));
+        }
+        Ok(patch)
+    }
+}
+
 /// Why an action does not apply to a workflow now.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, IntoStaticStr, VariantArray, thiserror::Error,
@@ -88,6 +100,20 @@ pub enum WhyNot {
     RunnerHasIt,
     #[error("the mapping does not know the row's phase or step")]
     Unmapped,
+    #[error("it is still running on Temporal, and closing it there would skip its compensations")]
+    StillRunning,
+    #[error("its run on Temporal has closed")]
+    RunClosed,
+    #[error("the configuration does not say which activities are compensations, and cancelling could abandon one")]
+    UndosUnknown,
+    #[error("Temporal is not retrying any activity of it")]
+    NoActivity,
+    #[error("this Temporal server cannot pause or reset an activity")]
+    ServerCannot,
+    #[error("the configuration names no `fix_signal` for it")]
+    NoFixSignal,
+    #[error("its input is not one readable JSON object")]
+    Unreadable,
 }
 
 impl WhyNot {

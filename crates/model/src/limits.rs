@@ -10,3 +10,5 @@ pub const REASON_CHARS: usize = 2000;
 pub const NAME_CHARS: usize = 64;
 pub const BULK_WORKFLOWS: usize = 100_000;
 pub const EXPORT_ROWS: usize = 50_000;
+/// For the payload and for each reply of a flow that runs on Temporal, which takes at most 2 MB in one message.
+pub const TEMPORAL_BYTES: usize = 256 << 10;

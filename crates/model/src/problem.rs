@@ -32,6 +32,8 @@ pub enum ProblemKind {
     PastKeys,
     NotOpen,
     SourceDown,
+    /// A source took a request, but its effect has not shown.
+    Unconfirmed,
     TooLarge,
     Busy,
     Unavailable,
@@ -51,6 +53,7 @@ impl ProblemKind {
             TooLarge => 413,
             InvalidFlow | InvalidName | InvalidValue | WeakPassword | ReasonNeeded | ValuesNeeded => 422,
             Internal => 500,
+            Unconfirmed => 504,
             Busy | Unavailable | SourceDown => 503,
         }
     }

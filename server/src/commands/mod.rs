@@ -11,6 +11,7 @@ mod slot;
 mod sql;
 mod token;
 mod user;
+mod worker;
 
 use std::path::PathBuf;
 
@@ -42,6 +43,8 @@ enum Command {
     Demo(demo::Demo),
     /// Run the coordinator, the API and the console
     Serve(serve::Serve),
+    /// Run the flows that name a Temporal source as their engine
+    Worker(worker::Worker),
     /// Write a commented sagadesk.yaml and a first flow in this folder
     Init,
     /// Validate flows and print their steps
@@ -71,6 +74,7 @@ impl Cli {
         match self.command {
             Command::Demo(demo) => demo.run(&self.database).await,
             Command::Serve(serve) => serve.run(&self.database).await,
+            Command::Worker(worker) => worker.run(&self.database).await,
             Command::Init => init::run(),
             Command::Check(check) => check.run(),
             Command::Rehearse(rehearse) => rehearse.run().await,

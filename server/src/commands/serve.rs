@@ -6,6 +6,7 @@ use engine::{
     Engine,
     config::Config,
     sinks::{Brokers, Sinks},
+    temporal::Namespaces,
 };
 
 use super::ConfigOption;
@@ -31,13 +32,15 @@ impl Serve {
         // Whatever can be refused without the database is, so that a mistake creates and changes nothing.
         let config = self.config.file().map(|file| Config::load(&file)).transpose()?.unwrap_or_default();
         let sinks = Sinks::open(&config, brokers())?;
+        let namespaces =
+            Namespaces::open(&config, cfg_select! { feature = "temporal" => Some(temporal::open), _ => None })?;
         let port = Port::bind(&node::resolve(&self.listen).await?).await?;
         log_warnings(&config);
 
         let (mut signals, metrics) = (Signals::listen()?, Metrics::record()?);
         let start = async {
             let database = location.open().await?;
-            let engine = Engine::launch_with(database.pool.clone(), config, sinks).await?;
+            let engine = Engine::launch_all(database.pool.clone(), config, sinks, namespaces).await?;
             let setup_secret = engine.accounts.setup_secret().await?;
             anyhow::Ok((database, engine, setup_secret))
         };

@@ -7,7 +7,7 @@ use model::{
 };
 use strum::VariantArray;
 
-use super::Offer;
+use super::{Offer, pauses_first};
 use crate::{
     viewer::{href_with, parameter},
     words::key,
@@ -22,10 +22,14 @@ pub fn ActionBar(story: Signal<Story>) -> impl IntoView {
         let is_stuck = story.workflow.status == Status::Stuck;
         let why_not = |offer: Offer| -> Option<WhyNot> {
             let action = match offer {
-                Offer::MarkDone if !is_stuck && story.situation.watch.is_none() => Action::Retry,
+                Offer::MarkDone if pauses_first(&story) => Action::Retry,
                 _ => offer.action(),
             };
-            let why = story.situation.unavailable.iter().find(|entry| entry.action == action)?.why;
+            let why = story.situation.unavailable.iter().find(|entry| entry.action == action).map(|entry| entry.why);
+            let why = match (story.on_temporal().filter(|_| offer == Offer::Fix), why) {
+                (Some(run), None | Some(WhyNot::NoActivity | WhyNot::ServerCannot)) => run.why_no_fix?,
+                _ => why?,
+            };
             // The dialog lets the person state that the step was not applied.
             (why != WhyNot::MaybeNoWayBack).then_some(why)
         };

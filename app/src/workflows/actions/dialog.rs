@@ -6,7 +6,6 @@ use model::{
     action::Action,
     machine::{Op, Stop},
     problem::{Problem, ProblemKind},
-    status::Status,
     view::{CallState, UndoPlan},
 };
 
@@ -52,7 +51,7 @@ pub fn ActionDialog(story: Signal<Story>) -> impl IntoView {
 #[component]
 fn ActionForm(offer: Offer, story: Signal<Story>, close: String) -> impl IntoView {
     let opened_on = story.get_untracked();
-    let pauses_first = offer == Offer::MarkDone && opened_on.workflow.status != Status::Stuck;
+    let pauses_first = offer == Offer::MarkDone && super::pauses_first(&opened_on);
     let action = if pauses_first { Action::Pause } else { offer.action() };
     let (seen, refusal) = (RwSignal::new(opened_on.clone()), RwSignal::new(None::<Problem>));
     let is_stale =
@@ -125,7 +124,10 @@ fn consequences(offer: Offer, pauses_first: bool, story: &Story) -> AnyView {
     let situation = &story.situation;
     let step = story.current().map(call_title).unwrap_or_default();
     let is_finished = story.current().is_some_and(|call| call.state == CallState::Done);
+    let is_theirs = story.on_temporal().is_some();
     let text = match offer {
+        Offer::Retry | Offer::Fix | Offer::Compensate if is_theirs => t!(key("will-temporal", offer), step = step),
+        Offer::MarkDone if is_theirs && !pauses_first => t!("will-temporal-mark-done", step = step),
         Offer::Retry | Offer::Fix | Offer::MarkDone if is_finished => t!("will-go-on", step = step),
         Offer::Retry | Offer::Fix if situation.stop == Some(Stop::KeysForgotten) => t!("will-confirm", step = step),
         Offer::Retry | Offer::Fix if situation.watch.is_some() => t!("will-retry-row", step = step),
@@ -143,7 +145,7 @@ fn consequences(offer: Offer, pauses_first: bool, story: &Story) -> AnyView {
         if plan.by_hand { t!("undo-by-hand", step = title) } else { title }
     };
     let items: Vec<String> = match offer {
-        Offer::Compensate => situation.undo_plan.iter().map(undo).collect(),
+        Offer::Compensate if !is_theirs => situation.undo_plan.iter().map(undo).collect(),
         Offer::Resolve => situation.facts.iter().filter(|fact| fact.outstanding).map(sentence).collect(),
         _ => Vec::new(),
     };

@@ -42,3 +42,12 @@ impl Offer {
         }
     }
 }
+
+/// Whether marking done must begin by stopping the retries.
+fn pauses_first(story: &super::page::Story) -> bool {
+    story
+        .situation
+        .unavailable
+        .iter()
+        .any(|it| (it.action, it.why) == (Action::MarkDone, model::action::WhyNot::NotStuck))
+}

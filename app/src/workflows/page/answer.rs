@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use model::{
+    action::WhyNot,
     flow::{Kind, OnDeadline},
     machine::{Op, Stop},
     status::Status,
@@ -22,7 +23,8 @@ pub fn answer(story: &Story) -> impl IntoView + use<> {
     let (headline, situation) = (headline(story), &story.situation);
     let sentences: Vec<String> = situation.facts.iter().map(sentence).collect();
     let for_customer = format!("{}: {headline}\n{}", story.name(), sentences.join(" "));
-    let is_trying = situation.fix_by.is_some() && story.current().is_some_and(|call| call.failure.is_some());
+    let is_trying = situation.fix_by.or(situation.next_try_at).is_some()
+        && story.current().is_some_and(|call| call.failure.is_some());
     let next_try = is_trying.then(|| countdown(t!("next-try"), "", situation.next_try_at));
     let lapses =
         situation.facts.iter().filter_map(|fact| fact.held_until).min().filter(|_| !story.workflow.status.has_ended());
@@ -66,6 +68,7 @@ fn headline(story: &Story) -> String {
         (_, false) => t!("headline-failing", step = step.as_str()),
     };
     match situation.watch.as_ref().map(|watch| (watch.is_deleted, watch.as_is.clone())) {
+        Some((true, _)) if story.on_temporal().is_some() => return t!("headline-run-deleted"),
         Some((true, _)) => return t!("headline-deleted"),
         Some((_, Some(as_is))) => return t!("headline-as-is", says = as_is),
         _ => {}
@@ -94,7 +97,12 @@ fn next(story: &Story) -> impl IntoView + use<> {
     let wait_until = story.situation.wait_until;
     let has_come =
         matches!(&story.situation.stop, Some(Stop::NoSignal(name)) if story.situation.signals.contains(name));
+    let (is_theirs, has_failed) =
+        (story.on_temporal().is_some(), status != Status::Stuck && story.situation.cause.is_some());
+    let is_waiting = story.situation.unavailable.iter().any(|it| it.why == WhyNot::NoActivity);
     move || match (status, fix_by.or(wait_until), on_deadline) {
+        (_, Some(at), _) if is_theirs => t!("next-temporal-until", time = moment(at)),
+        _ if is_theirs && has_failed => t!(if is_waiting { "next-temporal-waits" } else { "next-temporal" }),
         (_, Some(at), OnDeadline::Undo) if wait_until.is_some() => t!("next-wait-then-undo", time = moment(at)),
         (_, Some(at), OnDeadline::Stuck) if wait_until.is_some() => t!("next-wait-then-stuck", time = moment(at)),
         _ if has_come => t!("next-signal-came"),

@@ -51,6 +51,10 @@ impl Story {
         format!("/workflows/{}", self.workflow.id)
     }
 
+    pub fn on_temporal(&self) -> Option<&model::view::TemporalRun> {
+        self.situation.watch.as_ref()?.temporal.as_ref()
+    }
+
     pub fn current(&self) -> Option<&CallView> {
         self.situation.calls.get(self.situation.current?)
     }
@@ -64,7 +68,8 @@ async fn read_story(id: String) -> Result<Story, Failed> {
         let mut workflow = engine.workflow(&caller, id).await?;
         let situation = workflow.situation.take().ok_or_else(|| Problem::not_found("such workflow"))?;
         let payload = Document::of(&std::mem::replace(&mut workflow.payload, model::json::Json::null()));
-        let to_fix = match workflow.actions.contains(&model::action::Action::Retry) {
+        let takes_signal = situation.watch.iter().flat_map(|watch| &watch.temporal).any(|it| it.why_no_fix.is_none());
+        let to_fix = match workflow.actions.contains(&model::action::Action::Retry) || takes_signal {
             // If the workflow has moved meanwhile, a fix made from this page would be refused as stale anyway.
             true => engine
                 .payload_to_fix(&caller, id, workflow.revision)
@@ -90,6 +95,7 @@ pub fn WorkflowPage() -> impl IntoView {
                 <Title text=story.read_untracked().name() />
                 <header class="heading">{move || heading(&story.read())}<ActionBar story /></header>
                 <Outcome />
+                {move || story.read().situation.is_out_of_date.then(|| view! { <p class="note warn" role="status">{t!("out-of-date")}</p> })}
                 <ApprovalCard story />
                 {move || answer::answer(&story.read())}
                 <div class="columns">
@@ -134,6 +140,7 @@ fn heading(story: &Story) -> impl IntoView + use<> {
             <h1>{story.name()}</h1>
             <StatusPill status />
             <span class="quiet">{facts}</span>
+            {story.on_temporal().map(|it| view! { <span class="quiet">{t!("temporal-run")} " " <code>{it.run.clone()}</code></span> })}
         </div>
     }
 }

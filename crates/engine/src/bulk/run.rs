@@ -102,7 +102,7 @@ impl Engine {
     /// A node may have died between an action and the record of its result.
     async fn was_done_by(&self, bulk: &Running, id: WorkflowId, revision: u32) -> Result<bool> {
         let query = sqlx::query_scalar(
-            "select exists (select from timeline where workflow_id = $1 and revision = $2 + 1 and kind = $3 and actor = $4
+            "select exists (select from timeline where workflow_id = $1 and revision > $2 and kind = $3 and actor = $4
                             and detail::json ->> 'reason' = $5)",
         );
         Ok(query

@@ -38,12 +38,12 @@ impl Engine {
             };
             let dance =
                 Arc::new(Mutex::new(Dance { settings: settings.clone(), steps: steps.clone(), watched, listeners }));
-            self.every_on_one_node(first, Job::WatchWorkflows, EVERY, move |engine, _| {
+            self.every_on_one_node(&first.name, Job::WatchWorkflows, EVERY, move |engine| {
                 let dance = dance.clone();
                 async move {
                     let dance = &mut *dance.lock().await;
                     let outcome = engine.follow(dance).await;
-                    engine.record_look(&dance.watched, outcome.map(|()| None)).await
+                    engine.record_look(&dance.watched.source, &dance.watched.flow.name, outcome.map(|()| None)).await
                 }
             });
         }

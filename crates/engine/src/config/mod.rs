@@ -6,6 +6,7 @@ mod oidc;
 mod service;
 pub mod sink;
 mod source;
+mod temporal;
 mod watched;
 
 use std::{
@@ -25,9 +26,11 @@ use model::{
 };
 pub use oidc::Oidc;
 use serde::Deserialize;
+use serde_json::{Map, Value, json};
 pub(crate) use service::usual_keys_last;
 pub use service::{Address, Service};
 pub use source::{DatabaseUrl, Idempotency, IdempotencyColumns, Outbox, OutboxColumns, Source, TableName};
+pub use temporal::Temporal;
 pub use watched::{Choreography, Sagas};
 
 #[derive(Deserialize)]
@@ -37,7 +40,11 @@ pub struct Config {
     flows: Option<PathBuf>,
     pub services: BTreeMap<String, Service>,
     pub sinks: BTreeMap<String, sink::Sink>,
+    /// Those on PostgreSQL.
     pub sources: BTreeMap<String, Source>,
+    /// The others under `sources`.
+    #[serde(skip)]
+    pub temporal: BTreeMap<String, Temporal>,
     /// The sink that hears of workflows that end or get stuck.
     pub events: Option<String>,
     pub choreographies: Vec<Choreography>,
@@ -62,6 +69,7 @@ impl Default for Config {
             services: BTreeMap::new(),
             sinks: BTreeMap::new(),
             sources: BTreeMap::new(),
+            temporal: BTreeMap::new(),
             events: None,
             choreographies: Vec::new(),
             escalation: Levels::default(),
@@ -98,7 +106,18 @@ impl Config {
         if let Some(sections) = document.value.as_object_mut() {
             sections.retain(|_, section| !section.is_null());
         }
-        let config: Self = document.read().map_err(located)?;
+        // The two kinds of source are read apart, so that each is checked for its own keys.
+        let sources = document.value.get_mut("sources").and_then(Value::as_object_mut);
+        let temporal: Map<String, Value> = sources.map_or_else(Map::new, |sources| {
+            let temporal;
+            (temporal, *sources) =
+                std::mem::take(sources).into_iter().partition(|(_, source)| source.get("temporal").is_some());
+            temporal
+        });
+        let mut config: Self = document.read().map_err(located)?;
+        document.value = json!({ "sources": temporal });
+        config.temporal =
+            document.read::<BTreeMap<String, _>>().map_err(located)?.remove("sources").unwrap_or_default();
         config.check().map_err(|(path, message)| located(document.finding(&path, message)))?;
         Ok(Self { folder: file.parent().map(Path::to_owned).unwrap_or_default(), ..config })
     }
@@ -124,8 +143,12 @@ impl Config {
         if let Some(name) = self.sinks.keys().find(|name| !is_name(name)) {
             return Err((place(&["sinks", name]), format!("{name:?} cannot name a sink.\n{NAME_REMEDY}")));
         }
+        self.sources.keys().chain(self.temporal.keys()).try_for_each(|name| check_source_name(name))?;
         for (name, source) in &self.sources {
             self.check_source(name, source)?;
+        }
+        for (name, source) in &self.temporal {
+            source.check().map_err(|(key, message)| (place(&["sources", name, key]), message.to_owned()))?;
         }
         self.events.iter().try_for_each(|sink| self.check_sink_name(sink, &["events"]))?;
         self.alerts.notify.iter().try_for_each(|sink| self.check_sink_name(sink, &["alerts", "notify"]))?;
@@ -140,15 +163,6 @@ impl Config {
     }
 
     fn check_source(&self, name: &str, source: &Source) -> Result<(), (json::Path, String)> {
-        if !is_name(name) {
-            return Err((place(&["sources", name]), format!("{name:?} cannot name a source.\n{NAME_REMEDY}")));
-        }
-        if name == OWN_SOURCE || name == model::ids::EVENTS_SOURCE {
-            return Err((
-                place(&["sources", name]),
-                format!("{name:?} names the built-in source.\nChoose another name."),
-            ));
-        }
         source
             .check()
             .map_err(|(under, message)| (place(&[&["sources", name], under].concat()), message.to_owned()))?;
@@ -175,7 +189,16 @@ impl Config {
                     "this step confirms with `emit`, but no sink takes it.\nSet `events` in the configuration.";
                 (place(&["steps"]).then(json::Segment::Index(index)), message.to_owned())
             });
+        let unhosted = checked.flow.engine.as_ref().filter(|name| !self.temporal.contains_key(*name)).map(|name| {
+            (
+                place(&["engine"]),
+                format!(
+                    "there is no Temporal source {name:?}.\nDeclare it under `sources`, with a `temporal` address."
+                ),
+            )
+        });
         match unheard
+            .or(unhosted)
             .map_or(Ok(()), Err)
             .and_then(|()| checked.flow.escalation.iter().try_for_each(|levels| self.check_levels(levels)))
         {
@@ -206,6 +229,16 @@ impl Config {
         };
         files.iter().map(check).collect()
     }
+}
+
+fn check_source_name(name: &str) -> Result<(), (json::Path, String)> {
+    if !is_name(name) {
+        return Err((place(&["sources", name]), format!("{name:?} cannot name a source.\n{NAME_REMEDY}")));
+    }
+    if name == OWN_SOURCE || name == model::ids::EVENTS_SOURCE {
+        return Err((place(&["sources", name]), format!("{name:?} names the built-in source.\nChoose another name.")));
+    }
+    Ok(())
 }
 
 /// Names that begin with a dot are what editors and archivers leave behind.

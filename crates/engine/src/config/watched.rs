@@ -157,7 +157,12 @@ fn described(keys: &Map<String, Value>, others: &[&str], undo: Value) -> Result<
 }
 
 /// The flow, as it is stored.
-fn content(name: &str, keys: &Map<String, Value>, others: &[&str], steps: Vec<Value>) -> Result<String, String> {
+pub(super) fn content(
+    name: &str,
+    keys: &Map<String, Value>,
+    others: &[&str],
+    steps: Vec<Value>,
+) -> Result<String, String> {
     if !is_name(name) {
         return Err(format!("{name:?} cannot name a flow.\n{NAME_REMEDY}"));
     }
@@ -175,13 +180,17 @@ fn content(name: &str, keys: &Map<String, Value>, others: &[&str], steps: Vec<Va
 }
 
 impl super::Config {
-    /// The source and name of each.
+    /// The source and name of each. A Temporal namespace is looked at as one.
     pub(crate) fn watched_flows(&self) -> Vec<(&str, &str)> {
         let tables = self
             .sources
             .iter()
             .flat_map(|(name, source)| source.sagas.iter().map(move |sagas| (name.as_str(), sagas.flow.as_str())));
-        tables.chain(self.choreographies.iter().map(|dance| (model::ids::EVENTS_SOURCE, dance.flow.as_str()))).collect()
+        let namespaces = self.temporal.iter().map(|(name, source)| (name.as_str(), source.namespace.as_str()));
+        tables
+            .chain(namespaces)
+            .chain(self.choreographies.iter().map(|dance| (model::ids::EVENTS_SOURCE, dance.flow.as_str())))
+            .collect()
     }
 
     pub(super) fn check_watched(&self) -> Result<(), (Path, String)> {
@@ -197,6 +206,12 @@ impl super::Config {
             for (index, sagas) in source.sagas.iter().enumerate() {
                 check(name, &sagas.flow, sagas.content())
                     .map_err(|message| (item(&["sources", name, "sagas"], index), message))?;
+            }
+        }
+        for (name, source) in &self.temporal {
+            for (index, kind) in source.workflows.iter().enumerate() {
+                let checked = kind.content(&kind.steps()).and_then(|content| self.check_flow_levels(&content));
+                checked.map_err(|message| (item(&["sources", name, "workflows"], index), message))?;
             }
         }
         for (index, dance) in self.choreographies.iter().enumerate() {

@@ -19,7 +19,7 @@ pub(crate) struct Pending {
 
 impl Engine {
     /// Whether the write won. After an error it may or may not have been committed.
-    pub(super) async fn write(&self, write: Arc<Write>) -> Result<bool> {
+    pub(crate) async fn write(&self, write: Arc<Write>) -> Result<bool> {
         let stopped =
             || Problem::new(ProblemKind::Unavailable, "This node is shutting down. Send the same request again.");
         let (outcome, committed) = oneshot::channel();

@@ -131,14 +131,15 @@ impl Engine {
         if let Some(due) = decision.workflow.due() {
             self.wake_at(due.at);
         }
-        report(&stored, &decision);
+        count(&stored, &decision);
         entries.extend(decision.records.into_iter().map(|record| record.entry));
         let stored = Stored { workflow: decision.workflow, fence: stored.fence + 1, owner: write.owner, ..stored };
         Ok(Some((Driven { stored, entries }, call)))
     }
 }
 
-fn report(before: &Stored, Decision { workflow, .. }: &Decision) {
+/// Adds a committed decision to the metrics and the log.
+pub(crate) fn count(before: &Stored, Decision { workflow, .. }: &Decision) {
     let (flow, status) = (&workflow.flow.name, workflow.status());
     if before.is_new() {
         metrics::counter!("sagadesk_workflows_started_total", "flow" => flow.clone()).increment(1);

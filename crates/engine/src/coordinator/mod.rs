@@ -10,7 +10,7 @@ mod waker;
 
 use std::{collections::HashMap, time::Duration};
 
-pub(crate) use drive::{Driven, Step};
+pub(crate) use drive::{Driven, Step, count};
 use model::ids::WorkflowId;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, mpsc};
@@ -49,13 +49,22 @@ impl Coordinator {
 }
 
 impl Engine {
-    pub(crate) async fn begin_coordinating(&self, writes: mpsc::Receiver<Pending>) -> Result<()> {
+    pub(crate) async fn begin_committing(&self, writes: mpsc::Receiver<Pending>) -> Result<()> {
         self.keep_lease().await?;
-        self.warn_of_undeclared_services().await?;
-        let beat = self.config.lease.duration() / 5;
-        self.every(beat, "renewing the lease", |engine| async move { engine.keep_lease().await });
-        self.every(beat, "releasing orphaned workflows", |engine| async move { engine.release_orphans().await });
+        self.every(self.beat_length(), "renewing the lease", |engine| async move { engine.keep_lease().await });
         self.jobs.spawn(self.stopped.clone().run_until_cancelled_owned(self.clone().commit_in_groups(writes)));
+        Ok(())
+    }
+
+    fn beat_length(&self) -> Duration {
+        self.config.lease.duration() / 5
+    }
+
+    pub(crate) async fn begin_coordinating(&self) -> Result<()> {
+        self.warn_of_undeclared_services().await?;
+        self.every(self.beat_length(), "releasing orphaned workflows", |engine| async move {
+            engine.release_orphans().await
+        });
         self.jobs.spawn(self.stopping.clone().run_until_cancelled_owned(self.clone().wake_workflows()));
         Ok(())
     }

@@ -85,6 +85,9 @@ impl Engine {
     async fn wake(&self, stored: Stored) -> bool {
         let id = stored.workflow.id;
         let result = async {
+            if stored.workflow.flow.engine.is_some() {
+                return self.make_sure_of_start(&stored).await.map(|()| None);
+            }
             // With no owner, a call that is still marked as in flight was left behind. Otherwise this changes nothing.
             let decision = self.in_world(|world| machine::decide(&stored.workflow, Input::Orphaned, world))?;
             // A signal that has come counts before its deadline does.

@@ -143,7 +143,12 @@ impl Engine {
                 "The flow confirms with `emit`, and this node's configuration has no sink for that. Set `events`."
                     .to_owned()
             }
-            None => return Ok(()),
+            None => match flow.engine.as_ref().filter(|name| !self.config.temporal.contains_key(*name)) {
+                Some(name) => format!(
+                    "The flow runs on {name:?}, which this node's configuration lacks. Declare it under `sources`."
+                ),
+                None => return Ok(()),
+            },
         };
         Err(Problem::new(ProblemKind::InvalidFlow, detail))
     }

@@ -23,13 +23,13 @@ impl Engine {
         for source in self.sources.values() {
             if source.config.outbox.as_ref().is_some_and(|outbox| outbox.keep_for.is_some()) {
                 let place = Arc::new(Place::default());
-                self.every_on_one_node(source, Job::CleanUp, PERIOD, move |engine, source| {
+                self.every_on_source(source, Job::CleanUp, PERIOD, move |engine, source| {
                     clean_up::run(source, place.clone(), engine.now())
                 });
             }
             if let Some(keys) = source.config.idempotency.clone().filter(|keys| keys.expire) {
                 let place = Arc::new(Place::default());
-                self.every_on_one_node(source, Job::Expiry, PERIOD, move |_, source| {
+                self.every_on_source(source, Job::Expiry, PERIOD, move |_, source| {
                     expire(source, keys.clone(), place.clone())
                 });
             }

@@ -74,7 +74,7 @@ impl Engine {
 
     pub(crate) fn begin_watching_keys(&self) {
         for source in self.sources.values().filter(|source| source.config.idempotency.is_some()) {
-            self.every_on_one_node(source, Job::WatchKeys, PERIOD, Self::measure_keys);
+            self.every_on_source(source, Job::WatchKeys, PERIOD, Self::measure_keys);
         }
     }
 

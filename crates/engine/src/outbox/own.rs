@@ -61,7 +61,7 @@ pub(super) fn source(pool: &PgPool) -> Arc<Source> {
 
 impl Engine {
     pub(super) fn begin_cleaning_own_outbox(&self, outbox: &Outbox) {
-        self.every_on_one_node(&outbox.source, Job::CleanUp, CLEAN_EVERY, |engine, _| async move {
+        self.every_on_one_node(&outbox.source.name, Job::CleanUp, CLEAN_EVERY, |engine| async move {
             while engine.in_time(engine.remove_old_announcements()).await? == CLEAN_BATCH {}
             Ok(())
         });

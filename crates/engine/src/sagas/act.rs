@@ -85,16 +85,10 @@ impl Engine {
 }
 
 fn fixed_payload(stored: &Stored, request: &ActionRequest) -> Result<Option<Json>, Problem> {
-    let Some(patch) = request.patch.as_ref().filter(|patch| patch.object().is_none_or(|members| !members.is_empty()))
-    else {
-        return Ok(None);
-    };
-    patch.check_as_payload("The patch")?;
+    let Some(patch) = request.checked_patch()? else { return Ok(None) };
     let payload = stored.workflow.payload.current();
-    if !matches!(request.action, Action::Retry | Action::MarkDone) || !payload.is_object() {
-        return Err(Problem::invalid(
-            "Only retry and mark_done take a patch, and only for a payload that is an object. Leave it out.",
-        ));
+    if !payload.is_object() {
+        return Err(Problem::invalid("Only a payload that is an object takes a patch. Leave it out."));
     }
     let fixed = payload.patched(patch);
     fixed.check_as_payload("The fixed payload").map(|()| Some(fixed))

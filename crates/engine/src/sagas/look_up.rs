@@ -1,8 +1,8 @@
-//! Ended rows are not copied. One is read through when somebody asks for it by its id.
+//! Ended rows and executions are not all copied. One is read through when somebody asks for it by its id.
 
 use std::time::Duration;
 
-use futures::future::join_all;
+use futures::future::{join, join_all};
 use model::{limits, text::storable};
 
 use crate::Engine;
@@ -22,6 +22,8 @@ impl Engine {
         // One spelling at a time, since one that cannot be an id would fail the others with it.
         let looks =
             self.saga_tables().iter().flat_map(|table| keys.chunks(1).map(|key| self.refresh(table, key, PATIENCE)));
-        let _ = tokio::time::timeout(PATIENCE, join_all(looks.collect::<Vec<_>>())).await;
+        let executions = keys.iter().map(|key| self.look_up_executions(key));
+        let all = join(join_all(looks.collect::<Vec<_>>()), join_all(executions.collect::<Vec<_>>()));
+        let _ = tokio::time::timeout(PATIENCE, all).await;
     }
 }

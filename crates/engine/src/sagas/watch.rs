@@ -37,9 +37,13 @@ impl Engine {
         }
         for table in self.saga_tables.get_or_init(|| tables).iter().cloned() {
             let (source, next_search) = (table.source.clone(), Arc::new(Mutex::new(Instant::now())));
-            self.every_on_one_node(&source, Job::WatchWorkflows, EVERY, move |engine, _| {
+            self.every_on_one_node(&source.name, Job::WatchWorkflows, EVERY, move |engine| {
                 let (table, next_search) = (table.clone(), next_search.clone());
-                async move { engine.record_look(&table.watched, engine.look(&table, &next_search).await).await }
+                async move {
+                    engine
+                        .record_look(&table.source.name, &table.settings.flow, engine.look(&table, &next_search).await)
+                        .await
+                }
             });
         }
         Ok(())

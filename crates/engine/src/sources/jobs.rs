@@ -73,21 +73,33 @@ impl Engine {
     /// Runs `work` on one node, now and then again `period` after each run, and records how each run went.
     pub(crate) fn every_on_one_node<F: Future<Output = Result<()>> + Send>(
         &self,
+        source: &str,
+        job: Job,
+        period: Duration,
+        work: impl Fn(Self) -> F + Send + 'static,
+    ) {
+        let (engine, source) = (self.clone(), source.to_owned());
+        self.jobs.spawn(self.stopping.clone().run_until_cancelled_owned(async move {
+            loop {
+                engine.until_held(&source, job).await;
+                let run = work(engine.clone());
+                let fault = run.await.err().map(|error| error.to_string());
+                engine.beat(&source, job, fault.as_deref()).await;
+                tokio::time::sleep(if fault.is_some() { period.min(5 * LOOK_AGAIN) } else { period }).await;
+            }
+        }));
+    }
+
+    /// The same, for work on a source's database.
+    pub(crate) fn every_on_source<F: Future<Output = Result<()>> + Send>(
+        &self,
         source: &Arc<Source>,
         job: Job,
         period: Duration,
         work: impl Fn(Self, Arc<Source>) -> F + Send + 'static,
     ) {
-        let (engine, source) = (self.clone(), source.clone());
-        self.jobs.spawn(self.stopping.clone().run_until_cancelled_owned(async move {
-            loop {
-                engine.until_held(&source.name, job).await;
-                let run = work(engine.clone(), source.clone());
-                let fault = run.await.err().map(|error| error.to_string());
-                engine.beat(&source.name, job, fault.as_deref()).await;
-                tokio::time::sleep(if fault.is_some() { period.min(5 * LOOK_AGAIN) } else { period }).await;
-            }
-        }));
+        let owned = source.clone();
+        self.every_on_one_node(&source.name, job, period, move |engine| work(engine, owned.clone()));
     }
 
     /// Records a run of the job. A fault is logged when it first appears.

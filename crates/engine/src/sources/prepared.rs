@@ -25,7 +25,7 @@ const RECORD: &str = "
 impl Engine {
     pub(crate) fn begin_watching_transactions(&self) {
         for source in self.sources.values() {
-            self.every_on_one_node(source, Job::WatchTransactions, EVERY, Self::look_for_transactions);
+            self.every_on_source(source, Job::WatchTransactions, EVERY, Self::look_for_transactions);
         }
     }
 

@@ -14,6 +14,7 @@ use crate::{Engine, Result, workflows::Stored};
 
 impl Engine {
     pub(crate) async fn begin_watching_workflows(&self) -> Result<()> {
+        self.begin_watching_temporal();
         self.begin_watching_sagas().await?;
         self.begin_watching_choreographies().await
     }
@@ -46,9 +47,14 @@ impl Engine {
         if !stored.workflow.is_watched() {
             return stored.workflow.allows(action);
         }
-        match self.saga_table_of(stored).map(|table| &table.source.config) {
-            _ if stored.workflow.status().has_ended() => Err(WhyNot::Ended),
-            Some(source) if source.writable => stored.workflow.row_allows(action, source.fenced),
+        let (workflow, temporal) = (&stored.workflow, self.config.temporal.get(&stored.header.source));
+        match (self.saga_table_of(stored).map(|table| &table.source.config), temporal.zip(workflow.tracked())) {
+            _ if workflow.status().has_ended() => Err(WhyNot::Ended),
+            (Some(source), _) if source.writable => workflow.row_allows(action, source.fenced),
+            // Resolving changes nothing on Temporal, and is the only way that a terminated workflow leaves the queue.
+            (_, Some((source, tracked))) if source.writable || action == Action::Resolve => {
+                workflow.execution_allows(tracked, action)
+            }
             _ => Err(WhyNot::OnlyWatched),
         }
     }
@@ -92,8 +98,7 @@ impl Engine {
     }
 
     /// Keeps how a look went, with any advice that it gave. A fault or advice is logged when it first appears.
-    pub(crate) async fn record_look(&self, watched: &Watched, outcome: Result<Option<String>>) -> Result<()> {
-        let (source, flow) = (&watched.source, &watched.flow.name);
+    pub(crate) async fn record_look(&self, source: &str, flow: &str, outcome: Result<Option<String>>) -> Result<()> {
         let (down, advice) = (outcome.as_ref().err().map(ToString::to_string), outcome.ok().flatten());
         let is_news: bool = sqlx::query_scalar(
             "insert into watches as w (source, flow, looked_at, down, advice) values ($1, $2, case when $3::text is null then now() end, $3, $4)

@@ -32,6 +32,16 @@ pub(crate) struct Watched {
     pub flow: Arc<Flow>,
 }
 
+impl Watched {
+    pub fn of(stored: &Stored) -> Self {
+        Self {
+            source: stored.header.source.clone(),
+            version: stored.header.version,
+            flow: stored.workflow.flow.clone(),
+        }
+    }
+}
+
 /// A person's action, which the sighting is the result of.
 pub(crate) struct Remark {
     pub entry: Entry,
@@ -52,18 +62,26 @@ impl Engine {
         lock.bind(&watched.source).bind(&watched.flow.name).bind(key).execute(&mut *tx).await?;
         let mut before = self.last_seen(&mut tx, watched, key).await?;
         let known = before.workflow.state.seen.clone();
+        let has_moved = |sighting: &Sighting| known.as_ref().is_none_or(|known| known.digest != sighting.seen.digest);
+        let has_tried = |sighting: &Sighting| {
+            let is_same = sighting.calls == before.workflow.state.calls
+                && sighting.seen.execution.as_deref() == before.workflow.tracked();
+            !is_same && sighting.seen.execution.is_some() && !before.workflow.status().has_ended()
+        };
         let is_news = |sighting: &Sighting| {
-            remark.is_some()
-                || known
-                    .as_ref()
-                    .is_none_or(|known| known.digest != sighting.seen.digest && known.at <= sighting.seen.at)
+            let is_later = known.as_ref().is_none_or(|known| known.at <= sighting.seen.at);
+            remark.is_some() || (is_later && (has_moved(sighting) || has_tried(sighting)))
         };
         let Some(sighting) = see(&before.workflow).filter(is_news) else { return Ok(()) };
         if before.is_new() {
             let started_at = sighting.started_at.unwrap_or(sighting.seen.at);
             before.header = Arc::new(Header { started_at, ..Header::clone(&before.header) });
         }
+        let is_only_a_try = remark.is_none() && !has_moved(&sighting);
         let (first_seen, mut decision) = (sighting.started_at.is_none(), observe(&before.workflow, sighting));
+        if is_only_a_try && decision.records.is_empty() {
+            decision.workflow.state.revision = before.workflow.state.revision;
+        }
         let audit = remark.map(|Remark { entry, audit }| {
             decision.records.insert(0, Record { entry, edit: None });
             audit
@@ -77,7 +95,7 @@ impl Engine {
         let case = store(&mut tx, &write, watched.version, payload, first_seen, late_at).await?;
         insert_history(&mut tx, &[&write]).await?;
         cases::follow_writes(&mut tx, &[(&write, case)]).await?;
-        if let Some(record) = &write.audit {
+        for record in &write.audit {
             record.insert(&mut tx).await?;
         }
         Ok(tx.commit().await?)
@@ -127,11 +145,11 @@ async fn store(
              on conflict (id) do update set version = $4, status = $6, ended_at = $8, payload = $9, state = excluded.state),
          ended as (delete from open_workflows where id = $1 and $8 is not null returning case_id),
          open as (
-             insert into open_workflows as o (id, fence, step, cause, late_at, state, stuck_at, case_id)
-             select $1, 1, $12, $13, $14, $10, case when $6 = 'stuck' then now() end,
+             insert into open_workflows as o (id, fence, step, cause, late_at, state, stuck_at, fix_by, case_id)
+             select $1, 1, $12, $13, $14, $10, case when $6 = 'stuck' then now() end, $15,
                     (select id from cases where workflow_id = $1 and closed_at is null)
              where $8 is null
-             on conflict (id) do update set fence = o.fence + 1, step = $12, cause = $13, state = $10,
+             on conflict (id) do update set fence = o.fence + 1, step = $12, cause = $13, state = $10, fix_by = $15,
                  stuck_at = case when $6 = 'stuck' then coalesce(o.stuck_at, now()) end
              returning case_id)
          select (table ended union all table open)",
@@ -142,6 +160,7 @@ async fn store(
         .bind(write.header.started_at)
         .bind(write.ended_at)
         .bind(payload.as_str());
-    let query = query.bind(&write.state).bind(first_seen).bind(&write.step).bind(&write.cause).bind(late_at);
+    let query =
+        query.bind(&write.state).bind(first_seen).bind(&write.step).bind(&write.cause).bind(late_at).bind(write.fix_by);
     Ok(query.fetch_one(connection).await?)
 }

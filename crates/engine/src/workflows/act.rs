@@ -10,13 +10,15 @@ use model::{
     action::{Action, ActionRequest, checked_reason},
     flow::Flow,
     ids::WorkflowId,
+    json::Json,
     machine::{self, Input},
     problem::{Problem, ProblemKind},
+    time::Span,
     view::WorkflowView,
 };
 
 use super::Stored;
-use crate::{Engine, Result, audit::NewRecord, coordinator::Step};
+use crate::{Engine, Result, audit::NewRecord, coordinator::Step, temporal::Act};
 
 /// How long an action waits for the call in flight.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -40,8 +42,15 @@ impl Engine {
         let began = Instant::now();
         while began.elapsed() < PATIENCE && !self.stopping.is_cancelled() {
             let mut stored = self.load(id).await?;
+            if stored.workflow.flow.engine.is_some() && stored.workflow.state.revision < request.revision {
+                self.catch_up(&stored).await;
+                stored = self.load(id).await?;
+            }
             stored.workflow.check_revision(request.revision)?;
-            if stored.workflow.is_watched() {
+            if stored.workflow.tracked().is_some() {
+                self.act_on_execution(caller, &stored, request).await?;
+                return self.workflow(caller, id).await;
+            } else if stored.workflow.is_watched() {
                 self.act_on_row(caller, &stored, request).await?;
                 return self.workflow(caller, id).await;
             } else if stored.owner.is_some() {
@@ -49,13 +58,31 @@ impl Engine {
                 continue;
             }
             let (request, flow) = &self.settle_move(&mut stored, request).await?;
-            let step = self.decide_action(caller, stored, request, flow.clone(), approver)?;
-            if approver.is_none() && step.stored.workflow.needs_approval(request.action) {
+            if approver.is_none() && stored.workflow.needs_approval(request.action) {
+                let step = self.decide_action(caller, stored, request, flow.clone(), None)?;
                 self.ask_for_approval(caller, &step, request).await?;
                 return self.workflow(caller, id).await;
-            } else if let Some((driven, _)) = self.drive(step).await? {
+            }
+            let is_done_there = stored.workflow.flow.engine.is_some() && {
+                let act = Act {
+                    actor: caller.name.clone(),
+                    approved_by: approver.map(|approver| approver.name.clone()),
+                    request: request.clone(),
+                    flow: flow.as_ref().map(|flow| Json::parse(&flow.content)).transpose()?,
+                    until: Span::from(PATIENCE).after(self.now()),
+                };
+                self.act_on_temporal(&stored, act).await?
+            };
+            let after = match is_done_there {
+                true => Some(self.load(id).await?),
+                false => self
+                    .drive(self.decide_action(caller, stored, request, flow.clone(), approver)?)
+                    .await?
+                    .map(|(driven, _)| driven.stored),
+            };
+            if let Some(after) = after {
                 metrics::counter!("sagadesk_actions_total", "action" => <&str>::from(request.action)).increment(1);
-                return self.plain_view(approver.unwrap_or(caller), &driven.stored).await;
+                return self.plain_view(approver.unwrap_or(caller), &after).await;
             }
         }
         Err(Problem::new(ProblemKind::Busy, "A call is still in flight, and nothing was changed. Try again shortly.")
@@ -89,11 +116,9 @@ impl Engine {
         let action = Input::Action { actor: caller.name.clone(), request: request.clone(), flow };
         let mut decision =
             self.in_world(|world| machine::decide(&stored.workflow, Input::Orphaned, world)?.then(action, world))?;
-        let audit = decision.records.first_mut().map(|record| {
+        let audit = decision.records.first_mut().and_then(|record| {
             record.entry.detail.approved_by = approver.map(|approver| approver.name.clone());
-            let mut detail = record.entry.detail.clone();
-            let record = NewRecord::new(caller, request.action.into(), stored.subject()).workflow(stored.workflow.id);
-            record.reason(detail.reason.take()).detail(detail)
+            NewRecord::of_action(&stored, &record.entry)
         });
         Ok(Step { stored, decision, audit, has_queued: true })
     }

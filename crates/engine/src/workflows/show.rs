@@ -16,7 +16,11 @@ use crate::{Engine, Result, audit::NewRecord};
 impl Engine {
     pub async fn workflow(&self, caller: &Caller, id: WorkflowId) -> Result<WorkflowView> {
         caller.require(Right::Read)?;
-        let stored = self.load(id).await?;
+        let mut stored = self.load(id).await?;
+        let is_out_of_date = !self.catch_up(&stored).await;
+        if stored.workflow.tracked().is_some() || stored.workflow.flow.engine.is_some() {
+            stored = self.load(id).await?;
+        }
         let (case, notes) = (self.case_of(caller, id).await?, self.notes_of(id).await?);
         let approval = self.approval_of(caller, &stored.workflow).await?;
         let signals = if stored.workflow.flow.steps.iter().any(|step| step.wait.is_some()) {
@@ -26,6 +30,7 @@ impl Engine {
         };
         let moving = self.destination(&stored, None).await?.map(|(version, _)| version);
         let situation = Situation {
+            is_out_of_date,
             signals,
             movable_to: moving.ok(),
             late_at: stored.late_at,

@@ -28,7 +28,8 @@ impl Engine {
     pub async fn signal(&self, caller: &Caller, id: WorkflowId, name: &str, body: Json) -> Result<bool> {
         caller.require(Right::Start)?;
         body.check_as_payload("The signal")?;
-        let workflow = self.load(id).await?.workflow;
+        let stored = self.load(id).await?;
+        let workflow = &stored.workflow;
         let waits =
             || workflow.flow.steps.iter().filter_map(|step| Some((&step.name, step.wait.as_ref()?.signal.as_str())));
         let Some((step, _)) = waits().find(|(_, signal)| *signal == name) else {
@@ -47,7 +48,11 @@ impl Engine {
             "insert into signals (workflow_id, name, step, actor, body) values ($1, $2, $3, $4, $5) on conflict do nothing",
         );
         let keep = keep.bind(id.0).bind(name).bind(step).bind(&caller.name).bind(body.as_str());
-        Ok(keep.execute(&self.pool).await?.rows_affected() > 0)
+        let is_first = keep.execute(&self.pool).await?.rows_affected() > 0;
+        if workflow.flow.engine.is_some() {
+            self.signal_on_temporal(&stored, name).await?;
+        }
+        Ok(is_first)
     }
 
     /// Makes each workflow due that is waiting for a signal which has come.
@@ -57,9 +62,13 @@ impl Engine {
 
     pub(crate) async fn signal_for(&self, workflow: &Workflow) -> Result<Option<Signal>> {
         let Some((name, _)) = workflow.awaited() else { return Ok(None) };
-        let query = sqlx::query_as("select actor, body from signals where workflow_id = $1 and name = $2");
-        let found: Option<(String, String)> = query.bind(workflow.id.0).bind(name).fetch_optional(&self.pool).await?;
-        found.map(|(actor, body)| Ok(Signal { name: name.to_owned(), actor, body: Json::parse(&body)? })).transpose()
+        Ok(self.kept_signals(workflow.id).await?.into_iter().find(|signal| signal.name == name))
+    }
+
+    pub(crate) async fn kept_signals(&self, id: WorkflowId) -> Result<Vec<Signal>> {
+        let query = sqlx::query_as("select name, actor, body from signals where workflow_id = $1");
+        let rows: Vec<(String, String, String)> = query.bind(id.0).fetch_all(&self.pool).await?;
+        rows.into_iter().map(|(name, actor, body)| Ok(Signal { name, actor, body: Json::parse(&body)? })).collect()
     }
 
     pub(super) async fn pending_signals(&self, id: WorkflowId) -> Result<Vec<String>> {

@@ -42,14 +42,20 @@ impl Engine {
         caller.require(Right::Start)?;
         check_key(&start.key)?;
         start.payload.check_as_payload("The payload")?;
-        let (id, task) = match self.drive(self.first_step(caller, &start).await?).await? {
-            Some((driven, _)) if start.wait.is_zero() => {
+        let mut step = self.first_step(caller, &start).await?;
+        let (id, mut task) = (step.stored.workflow.id, None);
+        let created = if step.stored.workflow.flow.engine.is_some() {
+            self.start_on_temporal(&mut step.stored, &step.decision).await?
+        } else if let Some((driven, driving)) = self.drive(step).await? {
+            if start.wait.is_zero() {
                 return Ok(Started { created: true, workflow: driven.view(caller) });
             }
-            Some((driven, task)) => (driven.stored.workflow.id, Some(task)),
-            None => (self.same_start(&start).await?, None),
+            task = Some(driving);
+            true
+        } else {
+            false
         };
-        let created = task.is_some();
+        let id = if created { id } else { self.same_start(&start).await? };
         let waiting = tokio::time::timeout(start.wait, self.until_settled(id, task));
         let workflow = match self.stopping.run_until_cancelled(waiting).await {
             Some(Ok(Some(driven))) => driven.view(caller),
@@ -61,6 +67,9 @@ impl Engine {
     async fn first_step(&self, caller: &Caller, start: &Start) -> Result<Step> {
         let (version, flow) = self.current_flow(&start.flow).await?;
         self.check_runnable(&flow)?;
+        if flow.engine.is_some() && start.payload.as_str().len() > limits::TEMPORAL_BYTES {
+            return Err(Problem::too_large("The payload of a flow that runs on Temporal", "256 KiB").into());
+        }
         let id = WorkflowId(Uuid::now_v7());
         let (decision, started_at) = self.in_world(|world| {
             (machine::start(id, flow.clone(), start.payload.clone(), &caller.name, world), world.now)

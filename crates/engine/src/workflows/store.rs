@@ -28,7 +28,7 @@ impl Engine {
         revise_headings(&mut tx, &stored_writes).await?;
         self.announce_writes(&mut tx, &stored_writes).await?;
         cases::follow_writes(&mut tx, &stored).await?;
-        for record in stored.iter().filter_map(|(write, _)| write.audit.as_ref()) {
+        for record in stored.iter().flat_map(|(write, _)| &write.audit) {
             record.insert(&mut tx).await?;
         }
         tx.commit().await?;

@@ -42,7 +42,7 @@ pub(crate) struct Write {
     pub is_moved: bool,
     /// Set when a wait begins or ends, which changes when the workflow is late.
     pub new_late_at: Option<Option<Time>>,
-    pub audit: Option<NewRecord>,
+    pub audit: Vec<NewRecord>,
 }
 
 /// What only the first write has.
@@ -103,7 +103,7 @@ impl Write {
             revision: workflow.state.revision as i32,
             entries: decision.records.iter().map(entry_row).collect::<Result<_>>()?,
             terms: new_terms(before, decision),
-            audit,
+            audit: audit.into_iter().collect(),
         })
     }
 

@@ -3,9 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod accounts;
-mod actions;
 mod alerts;
-mod approvals;
 mod attach;
 mod bulk;
 mod calls;
@@ -17,16 +15,17 @@ mod embedded;
 mod escalation;
 mod flows;
 mod harness;
+mod host;
 mod keys;
 mod load;
 mod nodes;
 mod outbox;
 mod pauses;
+mod prepared;
 mod privacy;
 mod sagas;
+mod scenarios;
 mod search;
 mod sinks;
 mod starting;
-mod strategies;
 mod tls;
-mod undoing;

@@ -41,7 +41,12 @@ pub struct Flow {
     pub escalate_after: Span,
     /// Replaces the levels of the configuration.
     pub escalation: Option<crate::escalation::Levels>,
+    /// The Temporal source that runs it, instead of our coordinator.
+    pub engine: Option<String>,
     pub steps: Vec<Step>,
+    /// What a stored version was read from.
+    #[serde(skip)]
+    pub content: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -120,7 +125,7 @@ impl Flow {
 
     /// Reads a stored version. The rules are not applied again, so a stricter release can finish older workflows.
     pub fn from_content(content: &str) -> Result<Self, serde_json::Error> {
-        serde_json::from_str(content)
+        Ok(Self { content: content.to_owned(), ..serde_json::from_str(content)? })
     }
 
     pub fn title(&self) -> Text {
@@ -138,7 +143,7 @@ impl Flow {
 
     /// Whether a workflow's calls so far mean the same in the other flow, so that it can be moved there.
     pub fn has_same_steps(&self, other: &Self) -> bool {
-        self.steps.iter().map(Step::outline).eq(other.steps.iter().map(Step::outline))
+        self.engine == other.engine && self.steps.iter().map(Step::outline).eq(other.steps.iter().map(Step::outline))
     }
 
     pub fn title_of(&self, step: &str) -> Option<Text> {

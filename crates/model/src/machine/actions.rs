@@ -68,15 +68,8 @@ impl Turn<'_> {
         request: ActionRequest,
         flow: Option<Arc<Flow>>,
     ) -> Result<(), Problem> {
-        let ActionRequest { action, reason, revision, patch, not_applied, version } = request;
-        let reason = checked_reason(&reason)?;
-        let patch = patch.filter(|patch| patch.object().is_none_or(|members| !members.is_empty()));
-        if let Some(patch) = &patch {
-            patch.check_as_payload("The patch")?;
-            if !matches!(action, Action::Retry | Action::MarkDone) {
-                return Err(Problem::invalid(format!("The action {action} takes no patch. Leave it out.")));
-            }
-        }
+        let ActionRequest { action, revision, not_applied, version, .. } = request;
+        let (reason, patch) = (checked_reason(&request.reason)?, request.checked_patch()?.cloned());
         if version.is_some() && action != Action::Move {
             return Err(Problem::invalid(format!("The action {action} takes no version. Leave it out.")));
         }

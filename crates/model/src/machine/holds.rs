@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// A confirm to put in the outbox, in the commit of its decision.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Emit {
     pub topic: String,
     pub step: String,

@@ -81,7 +81,7 @@ pub struct Decision {
 }
 
 /// A timeline entry, with the change that it made to the payload.
-#[derive(Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Record {
     pub entry: Entry,
     pub edit: Option<Edit>,

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use base64_serde::base64_serde_type;
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
@@ -12,22 +13,26 @@ use crate::{
     time::Time,
 };
 
+base64_serde_type!(AsBase64, base64::engine::general_purpose::STANDARD);
+
 const ERROR_CHARS: usize = 2000;
 const SUMMARY_CHARS: usize = 120;
 /// Where services usually put the short name of an error, best first.
 const SUMMARY_FIELDS: [&str; 9] =
     ["code", "error.code", "error.message", "error", "title", "message", "reason", "detail", "type"];
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Response {
     Reply(Reply),
     /// No reply, with the client's words for why.
     Fault(Fault, String),
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Reply {
     pub status: u16,
+    #[serde(with = "AsBase64")]
     pub body: Vec<u8>,
     /// `body` is only the beginning.
     pub over_limit: bool,

@@ -3,7 +3,7 @@
 use super::{Progress, Workflow};
 use crate::time::Time;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Pause {
     pub service: String,
     pub from: Time,

@@ -11,9 +11,10 @@ use crate::{
     json::{Json, Path},
 };
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Request {
     pub service: String,
+    #[serde(with = "http_serde::method")]
     pub method: Method,
     /// The path and query, to follow the service's address.
     pub target: String,

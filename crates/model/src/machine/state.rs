@@ -15,6 +15,9 @@ pub struct State {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stop: Option<Stop>,
     pub calls: Vec<Call>,
+    /// Counts the decisions of a flow that runs on Temporal, whose reports may arrive in any order.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub serial: u64,
     /// Set for a workflow that something else runs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seen: Option<crate::watch::Seen>,
@@ -75,6 +78,8 @@ pub enum Stop {
     RunnerStopped,
     /// This event of a choreography is late.
     Missing(String),
+    /// Its run on Temporal closed with this status, and left effects standing.
+    Abandoned(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use crate::{
     timeline::{Detail, EntryKind},
 };
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Signal {
     pub name: String,
     pub actor: String,

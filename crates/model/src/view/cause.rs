@@ -33,7 +33,10 @@ fn is_saga(kind: &Kind) -> bool {
 impl Cause {
     /// `None` while nothing is failing or stuck.
     pub fn of(workflow: &Workflow) -> Option<Self> {
-        let call = workflow.current()?;
+        let Some(call) = workflow.current() else {
+            let stop = workflow.state.stop.clone().filter(|stop| matches!(stop, Stop::Abandoned(_)))?;
+            return Some(Self { flow: workflow.flow.name.clone(), stop: Some(stop), ..Self::default() });
+        };
         let place = Self {
             flow: workflow.flow.name.clone(),
             step: workflow.step(call).name.clone(),

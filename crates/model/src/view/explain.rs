@@ -81,9 +81,15 @@ impl Workflow {
                 first_seen: seen.first_seen,
                 as_is: seen.as_is,
                 is_deleted: seen.is_deleted,
+                temporal: seen.execution.map(|it| super::TemporalRun {
+                    id: it.id,
+                    run: it.run,
+                    why_no_fix: it.why_no_fix,
+                }),
             }),
             notes: Vec::new(),
             masked: Vec::new(),
+            is_out_of_date: false,
         }
     }
 
@@ -219,7 +225,7 @@ impl Workflow {
             _ => CallState::Running,
         };
         let pending = pending_call(self.step(call), call.op);
-        let sent = self.request(call).ok().filter(|_| call.tries > 0);
+        let sent = self.request(call).ok().filter(|_| call.tries > 0 && !self.is_watched());
         CallView {
             state,
             in_doubt: call.in_doubt,

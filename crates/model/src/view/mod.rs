@@ -37,6 +37,6 @@ pub use outbox::{
 };
 pub use service::{ServiceAction, ServiceHealth, ServicePause, ServiceRequest};
 pub use workflow::{
-    CallState, CallView, Fact, Header, Situation, StepState, StepView, Unavailable, UndoPlan, Watch, WatchHealth,
-    WorkflowView,
+    CallState, CallView, Fact, Header, Situation, StepState, StepView, TemporalRun, Unavailable, UndoPlan, Watch,
+    WatchHealth, WorkflowView,
 };

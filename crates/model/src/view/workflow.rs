@@ -124,6 +124,8 @@ pub struct Situation {
     pub notes: Vec<super::Note>,
     /// The `private` fields that are hidden from the caller.
     pub masked: Vec<Path>,
+    /// Temporal did not answer, so this is what was last known.
+    pub is_out_of_date: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -199,9 +201,18 @@ pub struct Watch {
     /// What the source says, where its mapping cannot place that.
     pub as_is: Option<String>,
     pub is_deleted: bool,
+    pub temporal: Option<TemporalRun>,
 }
 
-/// How the last look at a saga table or a choreography went.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct TemporalRun {
+    pub id: String,
+    pub run: String,
+    /// Why `retry` takes no patch. One that does is sent as a signal, and needs no activity to be pending.
+    pub why_no_fix: Option<WhyNot>,
+}
+
+/// How the last look at a saga table, a choreography or a Temporal namespace went.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct WatchHealth {
     pub source: String,

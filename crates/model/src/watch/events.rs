@@ -67,6 +67,7 @@ pub fn sighting_of_events(
     let late_at = awaited.map(|(step, ..)| steps[step].within.after(latest));
     let stop = awaited.filter(|_| late_at <= Some(now)).map(|(.., event)| Stop::Missing(event.clone()));
     let sighting = Sighting {
+        calls: Vec::new(),
         seen: Seen { at: now, digest: format!("{} {}", times.len(), stop.is_some()), ..Seen::default() },
         started_at: Some(started_at),
         phase: match (awaited, is_undoing) {

@@ -1,18 +1,22 @@
 //! Workflows that something else runs. What is seen of one is put into the same state as ours, so that every page,
 //! case and figure treats the two alike.
 
+mod activities;
 mod events;
+mod execution;
 mod observe;
 mod row;
 
+pub use activities::{Execution, Mapped, OWN_CODE, latest_of_each};
 pub use events::{Expected, Heard, sighting_of_events};
+pub use execution::{Activity, Closed, Described, End, History, Pending, Signalled, Tracked};
 pub use observe::observe;
 pub use row::{RowPhase, SagaRow};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     json::Json,
-    machine::{Op, Phase, Stop},
+    machine::{Call, Op, Phase, Stop},
     time::Time,
 };
 
@@ -33,6 +37,8 @@ pub struct Seen {
     /// An error that the row still holds from a step that it has got past.
     pub spent_error: Option<String>,
     pub is_deleted: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub execution: Option<Box<Tracked>>,
 }
 
 /// One look at a workflow.
@@ -41,6 +47,8 @@ pub struct Sighting {
     pub seen: Seen,
     pub started_at: Option<Time>,
     pub phase: Phase,
+    /// Whole, from a source that keeps tries and times. The others give `finished`, `current` and `error`.
+    pub calls: Vec<Call>,
     /// The calls that have finished, in order, each with its time if the source keeps that.
     pub finished: Vec<(usize, Op, Option<Time>)>,
     pub current: Option<(usize, Op)>,

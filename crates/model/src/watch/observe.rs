@@ -13,7 +13,7 @@ use crate::{
 /// new gets the time at which it was seen.
 pub fn observe(before: &Workflow, sighting: Sighting) -> Decision {
     let (now, is_first) = (sighting.seen.at, before.state.revision == 0);
-    let mut calls: Vec<Call> = Vec::new();
+    let mut calls = sighting.calls;
     let mut begin = |step: usize, op: Op, progress: Progress, ended_at: Option<Time>| {
         let known = before.state.call(step, op);
         let after_last =
@@ -41,6 +41,7 @@ pub fn observe(before: &Workflow, sighting: Sighting) -> Decision {
         stop: sighting.stop,
         calls,
         seen: Some(seen),
+        serial: 0,
     };
     let workflow = Workflow { state, payload: Payload::new(sighting.payload, Vec::new()), ..before.clone() };
     let records = news(before, &workflow, sighting.started_at, now)
@@ -50,7 +51,7 @@ pub fn observe(before: &Workflow, sighting: Sighting) -> Decision {
     Decision { workflow, records, request: None, emits: Vec::new() }
 }
 
-fn failure(error: &str, at: Time) -> Failure {
+pub(super) fn failure(error: &str, at: Time) -> Failure {
     let summary = storable(&clip(error.lines().next().unwrap_or_default(), 120));
     Failure { at, verdict: Verdict::Unknown, status: None, fault: None, summary, text: storable(&clip(error, 2000)) }
 }
@@ -66,9 +67,9 @@ fn news(before: &Workflow, after: &Workflow, started_at: Option<Time>, now: Time
     if is_first {
         entries.push(started_at.map_or_else(|| plain(now, EntryKind::FirstSeen), |at| plain(at, EntryKind::Began)));
     }
-    for call in
-        after.state.calls.iter().filter(|call| !before.state.call(call.step, call.op).is_some_and(Call::is_done))
-    {
+    let is_newly_done =
+        |call: &&Call| call.is_done() && !before.state.call(call.step, call.op).is_some_and(Call::is_done);
+    for call in after.state.calls.iter().filter(is_newly_done) {
         let kind = if call.op == Op::Undo { EntryKind::Undone } else { EntryKind::Done };
         entries.extend(call.ended_at.map(|at| entry(at, kind, Some(call), Detail::default())));
     }
@@ -113,6 +114,7 @@ impl Sighting {
         Self {
             seen,
             started_at: None,
+            calls: Vec::new(),
             phase: Phase::Ended(Status::Resolved),
             finished: finished.collect(),
             current: None,

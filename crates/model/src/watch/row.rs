@@ -75,6 +75,7 @@ impl SagaRow {
         Sighting {
             seen: Seen { at, digest: self.digest, as_is, has_gaps: true, spent_error, ..Seen::default() },
             started_at: self.created_at,
+            calls: Vec::new(),
             stop: has_stopped.then_some(Stop::RunnerStopped),
             payload: self.payload,
             phase,

@@ -58,7 +58,11 @@ impl Deref for Rig {
 
 impl Service {
     pub fn config(&self, text: &str) -> Config {
-        Config::parse(text.replace("SERVICE", &self.url()).as_bytes(), Path::new("sagadesk.yaml")).unwrap()
+        Config::parse(
+            crate::host::config(text, self).replace("SERVICE", &self.url()).as_bytes(),
+            Path::new("sagadesk.yaml"),
+        )
+        .unwrap()
     }
 }
 

@@ -13,9 +13,11 @@ use sagadesk_engine::{Engine, Start, config::Config};
 use sqlx::postgres::PgConnectOptions;
 
 use super::{caller, eventually, json};
+use crate::host;
 
 pub struct Node {
     pub engine: Engine,
+    _worker: host::Worker,
 }
 
 /// A request to start the flow `order`.
@@ -38,12 +40,13 @@ pub fn action(action: Action, seen: &WorkflowView) -> ActionRequest {
 impl Node {
     pub async fn launch(database: PgConnectOptions, config: Config) -> Self {
         let pool = sagadesk_engine::database::connect(database).await.unwrap();
-        Self { engine: Engine::launch(pool, config).await.unwrap() }
+        let (engine, _worker) = host::launch(pool, config).await;
+        Self { engine, _worker }
     }
 
     /// Makes this the current version of the flow `order`, and returns its number.
     pub async fn load(&self, flow: &str) -> i32 {
-        self.engine.put_flow(&caller(Role::Admin), "order", flow.as_bytes()).await.unwrap().version
+        self.engine.put_flow(&caller(Role::Admin), "order", host::flow(flow).as_bytes()).await.unwrap().version
     }
 
     pub async fn start(&self, key: &str, payload: &str) -> WorkflowId {

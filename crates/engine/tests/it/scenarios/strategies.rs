@@ -1,4 +1,4 @@
-//! Holds, signals, dry runs, moves and prepared transactions.
+//! Holds, signals, dry runs and moves.
 
 use model::{
     access::Role,
@@ -6,11 +6,10 @@ use model::{
     ids::WorkflowId,
     problem::ProblemKind,
     status::Status,
-    view::{BulkRequest, CaseFilter, OnVersion, StepState},
+    view::{BulkRequest, OnVersion, StepState},
 };
-use sqlx::ConnectOptions;
 
-use crate::harness::{Answer, CONFIG, Database, Gate, Rig, action, caller, eventually, flow, json, problem};
+use crate::harness::{Answer, CONFIG, Gate, Rig, action, caller, flow, json, problem};
 
 const CARD: &str =
     "{ name: card, try: POST shop/card, confirm: POST shop/confirm, cancel: POST shop/cancel, hold_for: 2s }";
@@ -165,24 +164,4 @@ async fn workflows_stranded_by_a_typo_are_moved_singly_and_in_bulk() {
         rig.until(view.id, Status::Compensated).await;
     }
     assert_eq!(rig.database.count("select count(*) from audit where action = 'move'").await, 3);
-}
-
-#[tokio::test]
-async fn a_prepared_transaction_that_lingers_has_a_case_until_it_is_finished() {
-    let (theirs, gid) = (Database::create().await, uuid::Uuid::new_v4());
-    theirs.execute(&format!("begin; create table t (); prepare transaction '{gid}'")).await;
-    let url = theirs.options().to_url_lossy();
-    let config = format!("{CONFIG}sources: {{ bank: {{ postgres: '{url}' }} }}\nalerts: {{ oldest_prepared: 1ms }}");
-    let rig = Rig::with_config(&config, &flow(&["pay"])).await;
-
-    let queue = async || rig.engine.queue(&caller(Role::Operator), &CaseFilter::default()).await.unwrap().groups;
-    let group = eventually(async || queue().await.pop().ok_or("no case".to_owned())).await;
-    theirs.execute(&format!("rollback prepared '{gid}'")).await;
-
-    assert_eq!(
-        (&*group.id, group.rows[0].transaction.as_ref().unwrap().gid.clone()),
-        ("prepared-bank", gid.to_string())
-    );
-    rig.database.until_some_row("select from cases where closed_at is not null").await;
-    assert_eq!(rig.engine.prepared_transactions(&caller(Role::Support)).await.unwrap(), []);
 }

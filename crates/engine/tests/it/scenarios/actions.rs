@@ -6,7 +6,10 @@ use model::{
 };
 use strum::VariantArray;
 
-use crate::harness::{Answer, CONFIG, Gate, Rig, action, caller, flow, order, problem};
+use crate::{
+    harness::{Answer, CONFIG, Gate, Rig, action, caller, flow, order, problem},
+    host,
+};
 
 /// Shipping refuses once, and is not tried again unless a person asks.
 async fn refused_postcode(payload: &str) -> (Rig, WorkflowView) {
@@ -14,10 +17,6 @@ async fn refused_postcode(payload: &str) -> (Rig, WorkflowView) {
     rig.service.on("/ship", [Answer::status(422), Answer::ok()]);
     let blocked = rig.until(rig.start("1001", payload).await, Status::Blocked).await;
     (rig, blocked)
-}
-
-async fn until_an_action_waits(rig: &Rig) {
-    rig.database.until_some_row("select from open_workflows where wanted_until is not null").await;
 }
 
 #[tokio::test]
@@ -67,7 +66,7 @@ async fn an_action_waits_for_the_call_in_flight_and_is_stale_if_that_call_succee
 
     let compensate = rig.send(id, action(Action::Compensate, &rig.view(id).await));
     let (result, ()) = tokio::join!(compensate, async {
-        until_an_action_waits(&rig).await;
+        host::until_an_action_waits(&rig, id).await;
         gate.open();
     });
 
@@ -86,7 +85,7 @@ async fn an_action_takes_account_of_the_failure_that_it_waited_for() {
     assert_eq!(seen.situation.as_ref().unwrap().undo_plan.len(), 1);
 
     tokio::join!(rig.act(&seen, Action::Compensate), async {
-        until_an_action_waits(&rig).await;
+        host::until_an_action_waits(&rig, id).await;
         gate.open();
     });
 

@@ -1,0 +1,69 @@
+//! What passes between a node, a workflow of ours on Temporal, and its activities. Temporal stores these in histories:
+//! add fields with defaults, and rename nothing.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use model::{
+    action::ActionRequest,
+    ids::WorkflowId,
+    json::Json,
+    machine::{Edit, Emit, Pause, Record, Request, Response, Signal, State},
+    time::Time,
+};
+use serde::{Deserialize, Serialize};
+
+/// All that a run needs, so that it reads nothing from our database.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Begin {
+    pub id: WorkflowId,
+    pub key: String,
+    pub flow: Json,
+    pub version: i32,
+    pub started_at: Time,
+    pub traceparent: Option<String>,
+    /// As first sent.
+    pub payload: Json,
+    pub edits: Vec<Edit>,
+    pub state: State,
+    pub signals: Vec<Signal>,
+    pub keys_last: BTreeMap<String, Duration>,
+    /// How long a silent worker keeps a call.
+    pub lease: Duration,
+}
+
+/// Where a workflow stands, with what our database may not yet have. Each item has the revision that it belongs to.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Report {
+    pub id: WorkflowId,
+    pub version: i32,
+    pub state: State,
+    pub records: Vec<(u32, Record)>,
+    pub emits: Vec<(u32, Emit)>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Act {
+    pub actor: String,
+    pub approved_by: Option<String>,
+    pub request: ActionRequest,
+    /// For a move: the version to move to.
+    pub flow: Option<Json>,
+    /// Past this the person has been told that nothing was changed.
+    pub until: Time,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Call {
+    pub id: WorkflowId,
+    pub request: Request,
+    pub started_at: Time,
+    pub traceparent: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Made {
+    /// None if the call was not made, because its service is paused or has no room.
+    pub response: Option<Response>,
+    /// The service's, since the workflow started.
+    pub pauses: Vec<Pause>,
+}

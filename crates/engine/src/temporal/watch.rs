@@ -1,0 +1,147 @@
+//! Looks at a namespace in rounds. No query finds the workflows whose activities are failing, so each running one is
+//! described, and the history is read of those whose description has changed.
+
+use std::{
+    collections::{HashMap, HashSet},
+    hash::{DefaultHasher, Hash, Hasher},
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use futures::{StreamExt, TryStreamExt, stream};
+use model::{
+    time::{Span, Time},
+    watch::Described,
+};
+use tokio::sync::Mutex;
+
+use super::{Namespace, Selection};
+use crate::{Engine, Result, sources::Job};
+
+const REST: Duration = Duration::from_secs(2);
+const AT_ONCE: usize = 8;
+const MOST_LISTED: usize = 50_000;
+/// Completed workflows need nobody, so they get only this many seconds of a round's requests.
+const FOR_COMPLETED: usize = 10;
+/// Lists lag behind what they list.
+const OVERLAP: Span = Span::seconds(30);
+const BEFORE_FIRST_LOOK: Span = Span::seconds(3600);
+
+/// A workflow id and a run id.
+type Run = (String, String);
+
+#[derive(Default)]
+struct Memory {
+    /// Of each run of the last round, a hash of its description.
+    described: HashMap<Run, u64>,
+    closed_since: Option<Time>,
+}
+
+impl Engine {
+    pub(crate) fn begin_watching_temporal(&self) {
+        for namespace in self.namespaces.0.values().cloned() {
+            let memory = Arc::new(Mutex::new(Memory::default()));
+            self.every_on_one_node(&namespace.name.clone(), Job::WatchWorkflows, REST, move |engine| {
+                let (namespace, memory) = (namespace.clone(), memory.clone());
+                async move {
+                    let outcome = engine.round(&namespace, &mut *memory.lock().await).await;
+                    engine.record_look(&namespace.name, &namespace.settings.namespace, outcome).await
+                }
+            });
+        }
+    }
+
+    /// Returns advice, if it cannot keep up.
+    async fn round(&self, namespace: &Namespace, memory: &mut Memory) -> Result<Option<String>> {
+        let (began, mut described) = (Instant::now(), HashMap::new());
+        let running = namespace.list(Selection::Running).await?;
+        described.extend(self.look_at(namespace, &running, &memory.described).await?);
+
+        let since = match memory.closed_since {
+            Some(since) => since,
+            None => BEFORE_FIRST_LOOK.before(self.last_look(namespace).await?.unwrap_or(self.now())),
+        };
+        let (listed_at, most) = (self.now(), FOR_COMPLETED * usize::from(namespace.settings.per_second.get()) / 2);
+        let mut left_out = 0;
+        for (selection, most) in
+            [(Selection::BrokenOffSince(since), MOST_LISTED), (Selection::CompletedSince(since), most)]
+        {
+            let mut closed = namespace.list(selection).await?;
+            described.extend(closed.iter().map(|run| (run.clone(), CLOSED)));
+            closed.retain(|run| memory.described.get(run) != Some(&CLOSED));
+            left_out += closed.len().saturating_sub(most);
+            closed.truncate(most);
+            self.look_at(namespace, &closed, &HashMap::new()).await?;
+        }
+
+        let listed: HashSet<&Run> = running.iter().collect();
+        let mut missing = self.tracked_runs(namespace).await?;
+        missing.retain(|run| !listed.contains(run));
+        self.look_at(namespace, &missing, &HashMap::new()).await?;
+
+        *memory = Memory { described, closed_since: Some(OVERLAP.before(listed_at)) };
+        let remedy = "Raise `per_second`, or narrow `query`.";
+        Ok(match began.elapsed().as_secs() {
+            _ if running.len() >= MOST_LISTED => {
+                Some(format!("Only {MOST_LISTED} running workflows are watched. {remedy}"))
+            }
+            60.. => Some(format!("A look at every running workflow takes over a minute. {remedy}")),
+            _ if left_out > 0 => Some(format!("Some completed workflows are left out of the figures. {remedy}")),
+            _ => None,
+        })
+    }
+
+    /// Records those that are not as `known`, and returns how each is now.
+    async fn look_at(&self, namespace: &Namespace, runs: &[Run], known: &HashMap<Run, u64>) -> Result<Vec<(Run, u64)>> {
+        let look = |run: Run| async move {
+            let at = self.now();
+            let Some(described) = namespace.found(namespace.in_turn().await.describe(&run.0, &run.1).await)? else {
+                return self.forget_run(namespace, &run.0, &run.1).await.map(|()| (run, CLOSED));
+            };
+            let hash = hash_of(&described);
+            if known.get(&run) != Some(&hash) {
+                self.record_execution(namespace, described, at, None).await?;
+            }
+            Ok((run, hash))
+        };
+        stream::iter(runs.to_vec()).map(look).buffer_unordered(AT_ONCE).try_collect().await
+    }
+
+    /// The runs that were running when we last saw them.
+    async fn tracked_runs(&self, namespace: &Namespace) -> Result<Vec<Run>> {
+        let query = sqlx::query_as(
+            "select it ->> 'id', it ->> 'run'
+             from open_workflows o join workflows w using (id), lateral (select o.state::json #> '{seen,execution}') as e(it)
+             where source = $1 and it ->> 'is_closed' = 'false'",
+        );
+        Ok(query.bind(&namespace.name).fetch_all(&self.pool).await?)
+    }
+
+    async fn last_look(&self, namespace: &Namespace) -> Result<Option<Time>> {
+        let query = sqlx::query_scalar("select max(looked_at) from watches where source = $1");
+        Ok(query.bind(&namespace.name).fetch_one(&self.pool).await?)
+    }
+}
+
+/// Stands for the description of a run that has closed, and so never changes.
+const CLOSED: u64 = 0;
+
+fn hash_of(described: &Described) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    described.hash(&mut hasher);
+    hasher.finish()
+}
+
+impl Namespace {
+    async fn list(&self, selection: Selection) -> Result<Vec<Run>> {
+        let (mut runs, mut page) = (Vec::new(), Vec::new());
+        loop {
+            let (more, next) = self.in_turn().await.list(selection, page).await.map_err(|error| self.down(error))?;
+            runs.extend(more);
+            if next.is_empty() || runs.len() >= MOST_LISTED {
+                return Ok(runs);
+            }
+            page = next;
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! A team's own workflow on Temporal, as its server describes it.
+
+use serde::{Deserialize, Serialize};
+use strum::Display;
+
+use crate::{
+    action::{Action, WhyNot},
+    json::Json,
+    machine::{Phase, Workflow},
+    time::Time,
+};
+
+/// One run, without its history. Retries show only here.
+#[derive(Clone, Debug, Default, Hash)]
+pub struct Described {
+    pub id: String,
+    pub run: String,
+    /// The same for all the runs that continue one another.
+    pub first_run: String,
+    pub kind: String,
+    pub started_at: Time,
+    pub closed: Option<(Closed, Time)>,
+    pub events: i64,
+    pub pending: Vec<Pending>,
+    /// The attempt of the workflow's own code that is due or running, or zero.
+    pub task_attempt: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display)]
+pub enum Closed {
+    Completed,
+    Failed,
+    Canceled,
+    Terminated,
+    ContinuedAsNew,
+    TimedOut,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Hash)]
+pub struct Pending {
+    pub id: String,
+    /// Begun since it was scheduled or last reset.
+    pub tries: u32,
+    pub failure: Option<String>,
+    pub failed_at: Option<Time>,
+    pub next_try_at: Option<Time>,
+    pub deadline: Option<Time>,
+    pub is_running: bool,
+    pub is_paused: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct History {
+    /// As an object: the only argument if that is one, or else a description of the arguments.
+    pub input: Option<Json>,
+    pub input_is_plain: bool,
+    pub previous_run: Option<String>,
+    pub next_run: Option<String>,
+    pub activities: Vec<Activity>,
+    pub signals: Vec<Signalled>,
+    /// Set once cancelling was asked for: whether the workflow's code has reacted.
+    pub cancel_taken: Option<bool>,
+    /// What the run, or its own code, last failed with.
+    pub error: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Activity {
+    pub id: String,
+    pub kind: String,
+    pub at: Time,
+    pub tries: u32,
+    pub end: Option<(Time, End)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum End {
+    Done,
+    ByHand,
+    Failed(String),
+    Cancelled,
+}
+
+#[derive(Clone, Debug)]
+pub struct Signalled {
+    pub name: String,
+    pub body: Option<Json>,
+    /// The workflow's code did something in answer. The server accepts a signal that nothing listens for.
+    pub was_taken: bool,
+}
+
+/// What a workflow's state keeps of its execution. This is a stored format.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Tracked {
+    pub id: String,
+    pub run: String,
+    pub first_run: String,
+    pub is_closed: bool,
+    /// The latest of each kind of activity in the runs before this one.
+    pub earlier: Vec<Activity>,
+    /// The id of the pending activity that the workflow is at.
+    pub activity: Option<String>,
+    /// Its tries as the server counts them, which begins again at a reset.
+    pub tries_since_reset: u32,
+    pub is_cancelled: bool,
+    pub why_no_fix: Option<WhyNot>,
+    pub knows_undos: bool,
+    /// The server can pause and reset activities.
+    pub can_steer: bool,
+}
+
+impl Workflow {
+    pub fn tracked(&self) -> Option<&Tracked> {
+        self.state.seen.as_ref()?.execution.as_deref()
+    }
+
+    /// Terminating and resetting a workflow are never offered: one skips its compensations, and the other repeats steps.
+    pub fn execution_allows(&self, tracked: &Tracked, action: Action) -> Result<(), WhyNot> {
+        let is_stuck = self.state.stop.is_some();
+        match action {
+            Action::Move => Err(WhyNot::NotOffered),
+            Action::Resolve if tracked.is_closed => Ok(()),
+            Action::Resolve => Err(WhyNot::StillRunning),
+            _ if tracked.is_closed => Err(WhyNot::RunClosed),
+            // Cancelling while a compensation is failing can abandon it, so we must know which activities those are.
+            Action::Compensate if !tracked.knows_undos => Err(WhyNot::UndosUnknown),
+            Action::Compensate if self.state.phase == Phase::Undoing || tracked.is_cancelled => {
+                Err(WhyNot::AlreadyUndoing)
+            }
+            Action::Compensate => Ok(()),
+            _ if !is_stuck && self.failure().is_none() => Err(WhyNot::NothingFailing),
+            _ if tracked.activity.is_none() => Err(WhyNot::NoActivity),
+            Action::Retry | Action::Pause if !tracked.can_steer => Err(WhyNot::ServerCannot),
+            Action::MarkDone if !is_stuck && tracked.can_steer => Err(WhyNot::NotStuck),
+            _ => Ok(()),
+        }
+    }
+}

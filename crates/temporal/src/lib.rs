@@ -1,0 +1,13 @@
+//! Temporal's side of sagadesk: the client behind [`engine::temporal::Server`], and the worker that runs our flows.
+
+mod activities;
+mod connection;
+mod history;
+mod payloads;
+mod run;
+mod server;
+mod worker;
+mod workflow;
+
+pub use server::open;
+pub use worker::work;

@@ -1,0 +1,48 @@
+//! Takes a task queue's work until it is told to stop.
+
+use std::time::Duration;
+
+use anyhow::{Context, anyhow};
+use temporalio_client::{Client, ClientOptions, Connection};
+use temporalio_sdk::{Runtime, Worker, WorkerOptions};
+
+use crate::{activities::Activities, connection, workflow::Hosted};
+
+/// Works for the named source. Once `stop` is ready it finishes the calls in flight and returns.
+pub async fn work(node: engine::temporal::Worker, source: &str, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
+    let settings =
+        node.config().temporal.get(source).with_context(|| format!("There is no Temporal source {source:?}."))?;
+    let options =
+        connection::options(settings, &node.config().folder).map_err(|cause| anyhow!("source {source:?}: {cause}"))?;
+    let mut stop = std::pin::pin!(stop);
+    let connection = loop {
+        match Connection::connect(options.clone()).await {
+            Ok(connection) => break connection,
+            Err(error) => {
+                tracing::warn!(source, error = connection::describe(&error), "Temporal cannot be reached yet")
+            }
+        }
+        if tokio::time::timeout(Duration::from_secs(2), &mut stop).await.is_ok() {
+            return Ok(());
+        }
+    };
+    let client = Client::new(connection, ClientOptions::new(&settings.namespace).build())?;
+    let options = WorkerOptions::new(&settings.task_queue)
+        .register_workflow::<Hosted>()?
+        .register_activities(Activities(node.clone()))
+        // How long the workflows that a dead worker had in memory wait for it.
+        .sticky_queue_schedule_to_start_timeout(Duration::from_secs(1));
+    let runtime = Runtime::from_current_tokio(Default::default())?;
+    let mut worker = Worker::new(&runtime, client, options.build())?;
+    tracing::info!(source, task_queue = settings.task_queue, "working");
+    let shut_down = worker.shutdown_handle();
+    let stopping = async {
+        stop.await;
+        shut_down();
+        std::future::pending().await
+    };
+    tokio::select! {
+        ended = worker.run() => Ok(ended?),
+        never = stopping => never,
+    }
+}

@@ -1,0 +1,157 @@
+//! The one Temporal workflow that runs every flow. It only carries inputs to the state machine and its effects out.
+//!
+//! Temporal replays this code, and the machine with it, against stored histories. A change to the commands that either
+//! gives for the same inputs needs `WorkflowContext::patched`.
+
+use std::time::Duration;
+
+use engine::temporal::{Act, Begin, Report};
+use model::{
+    machine::{Input, Request, Signal, State},
+    problem::Problem,
+    status::Status,
+    time::Time,
+};
+use temporalio_common::RetryPolicy;
+use temporalio_macros::{workflow, workflow_methods};
+use temporalio_sdk::{
+    ActivityOptions, ContinueAsNewOptions, SyncWorkflowContext, TimerOptions, WaitConditionOptions,
+    WorkflowCancellationToken, WorkflowContext, WorkflowContextView, WorkflowResult, workflows::select,
+};
+
+use crate::{activities::Activities, payloads::Exact, run::Run};
+
+pub const TYPE: &str = "sagadesk";
+/// For a service that is paused or has no room.
+const ASK_AGAIN: Duration = Duration::from_secs(2);
+
+#[workflow]
+pub struct Hosted {
+    run: Run,
+    /// The actions that wait for the call in flight. No new try starts before them.
+    waiting: usize,
+}
+
+type Context = WorkflowContext<Hosted>;
+
+#[workflow_methods]
+impl Hosted {
+    #[init]
+    pub fn new(view: &WorkflowContextView, begin: Exact<Begin>) -> Self {
+        let run = Run::new(begin.0, view.start_time().map(Time::from).unwrap_or_default());
+        // A panic fails only the task, which waits for a worker new enough to read the flow.
+        Self { run: run.expect("this worker cannot read the flow"), waiting: 0 }
+    }
+
+    #[run(name = "sagadesk")]
+    pub async fn run(context: &mut WorkflowContext<Self>) -> WorkflowResult<Status> {
+        loop {
+            until(context, |it| it.waiting == 0, None).await;
+            let (now, is_long) = (now(context), context.continue_as_new_suggested());
+            let (status, due) = context.state(|it| (it.run.workflow.status(), it.run.workflow.due().map(|due| due.at)));
+            if context.state(|it| it.run.has_news(now) || (is_long && !it.run.is_all_reported())) {
+                report(context).await;
+            } else if status.has_ended() {
+                return Ok(status);
+            } else if is_long {
+                context.continue_as_new(Exact(context.state(|it| it.run.next())), ContinueAsNewOptions::default())?;
+            } else if let Some(signal) = context.state(|it| it.run.awaited_signal().cloned()) {
+                context.state_mut(|it| it.run.decide(Input::Signal(signal), now));
+            } else if due.is_none_or(|due| due > now) {
+                rest(context, due.and_then(|due| (due - now).to_std().ok())).await;
+            } else {
+                let before = context.state(|it| it.run.workflow.state.clone());
+                if let Some(request) = context.state_mut(|it| it.run.decide(Input::Due, now)) {
+                    call(context, request, before).await;
+                }
+            }
+        }
+    }
+
+    /// A refusal is an answer like any other, and not a failure of the update.
+    #[update(name = "act")]
+    pub async fn act(context: &mut WorkflowContext<Self>, act: Exact<Act>) -> Exact<Result<Report, Problem>> {
+        let Exact(act) = act;
+        context.state_mut(|it| it.waiting += 1);
+        until(
+            context,
+            |it| !it.run.workflow.is_calling(),
+            (act.until - now(context)).to_std().ok().or(Some(Duration::ZERO)),
+        )
+        .await;
+        let now = now(context);
+        context.state_mut(|it| {
+            it.waiting -= 1;
+            Exact(it.run.act(act, now))
+        })
+    }
+
+    #[signal(name = "signal")]
+    pub fn signal(&mut self, _context: &mut SyncWorkflowContext<Self>, signal: Exact<Signal>) {
+        self.run.keep(signal.0);
+    }
+
+    #[query(name = "report")]
+    pub fn report(&self, _view: &WorkflowContextView) -> Exact<Report> {
+        Exact(self.run.report())
+    }
+}
+
+fn now(context: &Context) -> Time {
+    chrono::SubsecRound::trunc_subsecs(context.workflow_time().map(Time::from).unwrap_or_default(), 3)
+}
+
+/// Cancelling from Temporal's side is not heeded: compensating is an action, with a person and a reason.
+fn unheeding() -> WorkflowCancellationToken {
+    WorkflowCancellationToken::new()
+}
+
+async fn until(context: &Context, holds: impl Fn(&Hosted) -> bool, at_most: Option<Duration>) {
+    if context.state(&holds) {
+        return;
+    }
+    let mut held = context
+        .wait_condition_with_options(&holds, WaitConditionOptions::builder().cancellation_token(unheeding()).build());
+    let Some(at_most) = at_most else { return drop(held.await) };
+    let needless = unheeding();
+    let timer =
+        TimerOptions::builder(at_most.max(Duration::from_millis(1))).cancellation_token(needless.clone()).build();
+    select! {
+        _ = held => needless.cancel(),
+        _ = context.timer(timer) => {}
+    }
+}
+
+/// Until the time has passed, or an action or a signal has come.
+async fn rest(context: &Context, at_most: Option<Duration>) {
+    let serial = context.state(|it| it.run.workflow.state.serial);
+    until(context, |it| it.run.workflow.state.serial != serial || it.run.awaited_signal().is_some(), at_most).await;
+}
+
+/// One activity is one try. Temporal's own retries would send a call again without the machine knowing it to be in doubt.
+async fn call(context: &Context, request: Request, before: State) {
+    let lease = context.state(|it| it.run.begin.lease);
+    let options = ActivityOptions::with_start_to_close_timeout(request.timeout + lease)
+        .heartbeat_timeout(lease)
+        .retry_policy(RetryPolicy::builder().maximum_attempts(1).build())
+        .cancellation_token(unheeding())
+        .summary(format!("{} {}", request.method, request.step));
+    let made = context
+        .execute_activity(Activities::call, Exact(context.state(|it| it.run.call(request))), options.build())
+        .await;
+    let now = now(context);
+    if !context.state_mut(|it| it.run.take(made.ok().map(|made| made.0), before, now)) {
+        rest(context, Some(ASK_AGAIN)).await;
+    }
+}
+
+/// Storing a report twice changes nothing, so here Temporal retries for as long as it takes.
+async fn report(context: &Context) {
+    let (report, stored) = context.state(|it| it.run.begin_report(now(context)));
+    let options = ActivityOptions::with_start_to_close_timeout(context.state(|it| it.run.begin.lease))
+        .retry_policy(RetryPolicy::builder().maximum_interval(Duration::from_secs(10)).build())
+        .cancellation_token(unheeding());
+    if context.execute_activity(Activities::record, Exact(report), options.build()).await.is_ok() {
+        context.state_mut(|it| stored(&mut it.run));
+    }
+}

@@ -1,0 +1,26 @@
+// A team's own order, written with Temporal's TypeScript SDK. It knows nothing of sagadesk.
+
+import { CancellationScope, proxyActivities } from '@temporalio/workflow';
+
+export interface Order {
+  email: string;
+  sku: string;
+}
+
+export type Activities = Record<'chargeCard' | 'refundCard' | 'reserveStock' | 'bookCourier', (order: Order) => Promise<void>>;
+
+/** The second try comes at once, and the third only when a person asks. */
+const { chargeCard, refundCard, reserveStock, bookCourier }: Activities = proxyActivities<Activities>({
+  scheduleToCloseTimeout: '30m',
+  retry: { initialInterval: '100ms', backoffCoefficient: 6000, maximumInterval: '10m' },
+});
+
+export async function orderWorkflow(order: Order): Promise<void> {
+  await chargeCard(order);
+  try {
+    await reserveStock(order);
+    await bookCourier(order);
+  } catch {
+    await CancellationScope.nonCancellable(() => refundCard(order));
+  }
+}
