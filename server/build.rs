@@ -78,15 +78,16 @@ fn list_assets(assets: &Path, table: &Path, compress: bool) -> Result<()> {
     for file in files {
         let (name, bytes) = (file.file_name().context("a file has a name")?, fs::read(&file)?);
         bytes.hash(&mut hasher);
-        let mut gzipped = "None".to_owned();
+        let mut packed = String::new();
         if compress {
-            let path = file.with_added_extension("gz");
-            let mut encoder = GzEncoder::new(fs::File::create(&path)?, Compression::best());
+            let (gzip, brotli) = (file.with_added_extension("gz"), file.with_added_extension("br"));
+            let mut encoder = GzEncoder::new(fs::File::create(&gzip)?, Compression::best());
             encoder.write_all(&bytes)?;
             encoder.finish()?;
-            gzipped = format!("Some(include_bytes!({path:?}))");
+            brotli::BrotliCompress(&mut &bytes[..], &mut fs::File::create(&brotli)?, &Default::default())?;
+            packed = format!(r#"("br", include_bytes!({brotli:?})), ("gzip", include_bytes!({gzip:?}))"#);
         }
-        rows += &format!("Asset {{ name: {name:?}, bytes: include_bytes!({file:?}), gzipped: {gzipped} }},\n");
+        rows += &format!("Asset {{ name: {name:?}, bytes: include_bytes!({file:?}), packed: &[{packed}] }},\n");
     }
     let folder = format!("/assets/{:016x}", hasher.finish());
     Ok(fs::write(table, format!("pub const FOLDER: &str = {folder:?};\nstatic ASSETS: &[Asset] = &[{rows}];"))?)

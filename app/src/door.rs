@@ -30,6 +30,8 @@ pub struct Visit {
     pub user: Option<model::access::Caller>,
     /// The time zone that the browser last named.
     pub zone: Option<String>,
+    /// An open page is reading its data again, so a read that another console has just made will do.
+    pub is_refresh: bool,
 }
 
 #[cfg(feature = "ssr")]
@@ -37,6 +39,15 @@ impl Visit {
     /// The viewer's time zone, or UTC if the database knows none of that name.
     pub async fn zone(&self) -> String {
         self.engine.checked_zone(self.zone.as_deref()).await.unwrap_or("UTC").to_owned()
+    }
+
+    /// For a read that is the same for everyone.
+    pub async fn shared<T: Clone + Send + Sync + 'static>(
+        &self,
+        key: impl std::fmt::Debug,
+        read: impl Future<Output = engine::Result<T>>,
+    ) -> engine::Result<T> {
+        if self.is_refresh { self.engine.shared(&self.caller()?, format!("{key:?}"), read).await } else { read.await }
     }
 
     pub fn caller(&self) -> Result<model::access::Caller, Problem> {

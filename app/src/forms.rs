@@ -50,7 +50,7 @@ pub async fn carry_out(
     caller: model::access::Caller,
     fields: Fields,
 ) -> engine::Result<String> {
-    match fields.text("form") {
+    let result = match fields.text("form") {
         "act" => crate::workflows::act(&engine, &caller, &fields).await,
         "case" => crate::cases::act(&engine, &caller, &fields).await,
         "note" => crate::workflows::add_note(&engine, &caller, &fields).await,
@@ -65,7 +65,9 @@ pub async fn carry_out(
         "user" => crate::settings::act_on_user(&engine, &caller, &fields).await,
         "revoke_token" => crate::settings::revoke_token(&engine, &caller, &fields).await,
         _ => Err(Problem::not_found("such form").into()),
-    }
+    };
+    engine.forget_shared();
+    result
 }
 
 #[server(prefix = "/console", endpoint = "submit", input = Json)]

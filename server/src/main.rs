@@ -16,6 +16,9 @@ use clap::Parser;
 
 use crate::commands::Cli;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 // Nothing here may call `process::exit`: the embedded database is stopped by a destructor.
 #[tokio::main]
 async fn main() -> ExitCode {

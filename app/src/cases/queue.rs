@@ -35,8 +35,14 @@ pub struct Board {
 
 #[server(prefix = "/console", endpoint = "queue", input = Json)]
 async fn read_queue(filters: Filters) -> Result<Board, Failed> {
+    let is_refresh = expect_context::<crate::Visit>().is_refresh;
     crate::door::through(|engine, caller| async move {
-        let queue = engine.queue(&caller, &in_effect(&filters).read(engine.now())?).await?;
+        let filter = in_effect(&filters).read(engine.now())?;
+        let queue = if is_refresh {
+            engine.shared_queue(&caller, &filter).await?
+        } else {
+            engine.queue(&caller, &filter).await?
+        };
         Ok(Board { queue, assignees: engine.assignees(&caller).await?, filters })
     })
     .await

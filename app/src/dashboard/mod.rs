@@ -27,8 +27,9 @@ use crate::{
 async fn read_dashboard(filters: Filters) -> Result<(Filters, Dashboard), Failed> {
     let visit = expect_context::<crate::Visit>();
     crate::door::through(|engine, caller| async move {
-        let filter = filters.with(&[("zone", &visit.zone().await)]).read(engine.now())?;
-        Ok((filters, engine.dashboard(&caller, &filter).await?))
+        let zoned = filters.with(&[("zone", &visit.zone().await)]);
+        let filter = zoned.read(engine.now())?;
+        Ok((filters, visit.shared(zoned, engine.dashboard(&caller, &filter)).await?))
     })
     .await
 }

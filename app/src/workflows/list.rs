@@ -30,13 +30,12 @@ pub struct Listing {
 
 #[server(prefix = "/console", endpoint = "workflows", input = Json)]
 async fn read_workflows(filters: Filters) -> Result<Listing, Failed> {
+    let visit = expect_context::<crate::Visit>();
     crate::door::through(|engine, caller| async move {
         let filter = filters.read(engine.now())?;
-        Ok(Listing {
-            facets: engine.facets(&caller, &filter).await?,
-            page: engine.workflows(&caller, &filter).await?,
-            filters,
-        })
+        let read = async { Ok((engine.facets(&caller, &filter).await?, engine.workflows(&caller, &filter).await?)) };
+        let (facets, page) = visit.shared(filters.clone(), read).await?;
+        Ok(Listing { facets, page, filters })
     })
     .await
 }

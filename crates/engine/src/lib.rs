@@ -25,6 +25,7 @@ mod pauses;
 pub mod rehearse;
 mod sagas;
 mod services;
+mod shared;
 pub mod sinks;
 mod sources;
 pub mod temporal;
@@ -69,6 +70,7 @@ pub struct Node {
     pauses: parking_lot::RwLock<Vec<model::machine::Pause>>,
     zones: tokio::sync::OnceCell<std::collections::HashSet<String>>,
     clock: Clock,
+    shared: shared::Shared,
     flows: Flows,
     services: Services,
     sources: Sources,
@@ -116,6 +118,7 @@ impl Engine {
             pauses: Default::default(),
             zones: Default::default(),
             clock: Clock::default(),
+            shared: Default::default(),
             flows: Flows::default(),
             stopping: CancellationToken::new(),
             stopped: CancellationToken::new(),
@@ -145,6 +148,7 @@ impl Engine {
         engine.begin_watching_keys();
         engine.begin_watching_transactions();
         engine.begin_housekeeping();
+        engine.begin_retention();
         engine.begin_outboxes();
         engine.begin_watching_workflows().await?;
         engine.every(Duration::from_secs(2), "checking alerts", |engine| async move { engine.check_alerts().await });

@@ -9,7 +9,8 @@ use axum::{
 struct Asset {
     name: &'static str,
     bytes: &'static [u8],
-    gzipped: Option<&'static [u8]>,
+    /// Under each content encoding, the smallest first.
+    packed: &'static [(&'static str, &'static [u8])],
 }
 
 include!(concat!(env!("OUT_DIR"), "/assets.rs"));
@@ -36,12 +37,9 @@ pub async fn serve(Path((build, file)): Path<(String, String)>, headers: HeaderM
         (header::CACHE_CONTROL, "public, max-age=31536000, immutable"),
         (header::VARY, "accept-encoding"),
     ];
-    let takes_gzip = headers
-        .get(header::ACCEPT_ENCODING)
-        .and_then(|value| value.to_str().ok())
-        .is_some_and(|value| value.contains("gzip"));
-    match asset.gzipped.filter(|_| takes_gzip) {
-        Some(gzipped) => (fixed, [(header::CONTENT_ENCODING, "gzip")], gzipped).into_response(),
+    let accepted = headers.get(header::ACCEPT_ENCODING).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    match asset.packed.iter().find(|(encoding, _)| accepted.contains(encoding)) {
+        Some(&(encoding, bytes)) => (fixed, [(header::CONTENT_ENCODING, encoding)], bytes).into_response(),
         None => (fixed, asset.bytes).into_response(),
     }
 }

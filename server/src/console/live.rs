@@ -14,16 +14,14 @@ use super::{Console, cookies};
 
 const BEAT: Duration = Duration::from_secs(2);
 
-pub async fn pulse(Visit { engine, user, .. }: &Visit) -> engine::Result<Pulse> {
-    let Some(caller) = user else { return Ok(Pulse { now: engine.now(), ..Pulse::default() }) };
-    let (open_cases, alerts) = (engine.count_open_cases().await?, engine.alerts(caller).await?);
-    Ok(Pulse {
-        now: engine.now(),
-        user: user.clone(),
-        open_cases,
-        alerts,
-        pauses: engine.paused_services(caller).await?,
-    })
+pub async fn pulse(visit: &Visit) -> engine::Result<Pulse> {
+    let (engine, user) = (&visit.engine, visit.user.clone());
+    let Some(caller) = &visit.user else { return Ok(Pulse { now: engine.now(), ..Pulse::default() }) };
+    let read = async {
+        Ok((engine.count_open_cases().await?, engine.alerts(caller).await?, engine.paused_services(caller).await?))
+    };
+    let (open_cases, alerts, pauses) = visit.shared((), read).await?;
+    Ok(Pulse { now: engine.now(), user, open_cases, alerts, pauses })
 }
 
 /// The session is looked up for each pulse. One that has ended gets a last pulse that says so, and nothing else.
@@ -37,7 +35,7 @@ pub async fn stream(State(console): State<Console>, headers: HeaderMap) -> Respo
         async move {
             tokio::time::sleep(pause?).await;
             // With the database away the stream ends, and the page says that it is offline.
-            let pulse = pulse(&console.visit(&headers).await.ok()?).await.ok()?;
+            let pulse = pulse(&Visit { is_refresh: true, ..console.visit(&headers).await.ok()? }).await.ok()?;
             let event = Event::default().json_data(&pulse).ok()?;
             Some((Ok::<_, Infallible>(event), pulse.user.map(|_| BEAT)))
         }

@@ -55,14 +55,14 @@ impl Console {
             Some(session) => self.engine.accounts.user_of(&session).await?,
             None => None,
         };
-        Ok(Visit { engine: self.engine.clone(), user, zone: cookies::read(headers, cookies::ZONE) })
+        Ok(Visit { engine: self.engine.clone(), user, zone: cookies::read(headers, cookies::ZONE), is_refresh: false })
     }
 }
 
 /// Nobody's request is refused before its body is read.
 async fn server_function(State(console): State<Console>, request: Request) -> Response {
     let visit = console.visit(request.headers()).await.map_err(Into::into);
-    match visit.and_then(|visit| visit.caller().map(|_| visit)) {
+    match visit.and_then(|visit| visit.caller().map(|_| Visit { is_refresh: true, ..visit })) {
         Ok(visit) => {
             let mut request = axum::RequestExt::with_limited_body(request);
             // Leptos would answer a browser's own post with a redirect to wherever it came from.

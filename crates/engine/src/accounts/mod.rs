@@ -21,11 +21,13 @@ use sqlx::PgPool;
 #[derive(Clone)]
 pub struct Accounts {
     pool: PgPool,
+    /// By the token's hash.
+    bearers: moka::future::Cache<Vec<u8>, (model::access::Caller, std::time::Instant)>,
 }
 
 impl Accounts {
     pub fn new(pool: PgPool) -> Self {
-        Self { pool }
+        Self { pool, bearers: moka::future::Cache::new(1000) }
     }
 }
 

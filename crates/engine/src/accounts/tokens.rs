@@ -1,5 +1,7 @@
 //! Bearer tokens for the API.
 
+use std::time::{Duration, Instant};
+
 use model::{
     access::{Caller, Right, Role},
     action::checked_reason,
@@ -10,6 +12,9 @@ use serde_json::json;
 
 use super::{Accounts, checked_name, secret};
 use crate::{Result, audit::NewRecord, error::stored};
+
+/// How long a node goes on taking a token without asking the database.
+const TRUSTED_FOR: Duration = Duration::from_secs(1);
 
 impl Accounts {
     /// Returns the token, which cannot be read again. Two tokens may share a name, as they do during a rotation.
@@ -37,6 +42,7 @@ impl Accounts {
         rows.into_iter().map(token).collect()
     }
 
+    /// Returns once no node takes the token any more.
     pub async fn revoke_token(&self, caller: &Caller, id: i64, reason: &str) -> Result<()> {
         caller.require(Right::Administer)?;
         let (reason, mut tx) = (checked_reason(reason)?, self.pool.begin().await?);
@@ -44,12 +50,22 @@ impl Accounts {
         let name: String =
             revoke.fetch_optional(&mut *tx).await?.ok_or_else(|| Problem::not_found(format!("token {id}")))?;
         NewRecord::new(caller, "revoke_token", format!("token {name}")).reason(Some(reason)).insert(&mut tx).await?;
-        Ok(tx.commit().await?)
+        tx.commit().await?;
+        tokio::time::sleep(TRUSTED_FOR).await;
+        Ok(())
     }
 
     pub async fn bearer_of(&self, token: &str) -> Result<Option<Caller>> {
+        let (hash, asked_at) = (secret::hash(token).to_vec(), Instant::now());
+        if let Some((caller, _)) = self.bearers.get(&hash).await.filter(|(_, at)| at.elapsed() < TRUSTED_FOR) {
+            return Ok(Some(caller));
+        }
         let query = sqlx::query_as("select name, role from tokens where hash = $1");
-        let bearer: Option<(String, String)> = query.bind(secret::hash(token)).fetch_optional(&self.pool).await?;
-        bearer.map(|(name, role)| Ok(Caller { name, role: stored(&role)? })).transpose()
+        let Some((name, role)): Option<(String, String)> = query.bind(&hash).fetch_optional(&self.pool).await? else {
+            return Ok(None);
+        };
+        let caller = Caller { name, role: stored(&role)? };
+        self.bearers.insert(hash, (caller.clone(), asked_at)).await;
+        Ok(Some(caller))
     }
 }

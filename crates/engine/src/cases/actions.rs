@@ -62,7 +62,7 @@ impl Engine {
         case.workflow_id.into_iter().fold(record, |record, id| record.workflow(WorkflowId(id))).insert(&mut tx).await?;
         let changed = case_rows(&mut *tx, "c.id = $1", id).await?.pop().ok_or_else(missing)?;
         tx.commit().await?;
-        self.case_view(caller, changed).await
+        self.case_for(caller, changed).await
     }
 
     /// The users that a case can be assigned to; none for a caller who may not assign.

@@ -41,9 +41,9 @@ impl Engine {
         let (ids, levels, sinks, teams): (Vec<i64>, Vec<i32>, Vec<_>, Vec<_>) = notices.into_iter().collect();
         let insert = sqlx::query(
             "insert into notices (case_id, level, sink, team, cause_id)
-             select u.id, u.level, u.sink, u.team, case when c.escalated_by is null then q.cause_id else 'case-' || c.id || '-' || u.level end
+             select u.id, u.level, u.sink, u.team, case when c.escalated_by is null then c.group_id else 'case-' || c.id || '-' || u.level end
              from unnest($1::int8[], $2::int4[], $3::text[], $4::text[]) as u(id, level, sink, team)
-             join cases c using (id) join queue q on q.case_id = u.id
+             join cases c using (id)
              on conflict (case_id, level) do update set cause_id = excluded.cause_id, due_at = now(), sent_at = null",
         );
         insert.bind(ids).bind(levels).bind(sinks).bind(teams).execute(&mut *tx).await?;

@@ -49,10 +49,14 @@ where
 
 impl CaseRow {
     pub fn allows(&self, action: CaseAction, caller: &Caller) -> bool {
+        self.applies(action) && is_theirs_to_do(action, self.owner.as_ref(), caller)
+    }
+
+    fn applies(&self, action: CaseAction) -> bool {
         self.closed_at.is_none()
             && match action {
                 CaseAction::Take => self.owner.is_none(),
-                CaseAction::Leave => self.owner.as_ref() == Some(&caller.name),
+                CaseAction::Leave => self.owner.is_some(),
                 CaseAction::Assign => true,
                 CaseAction::Snooze => self.snoozed_until.is_none(),
                 CaseAction::Wake => self.snoozed_until.is_some(),
@@ -60,6 +64,16 @@ impl CaseRow {
                 CaseAction::Close => self.has_ended || self.version.is_some_and(|version| version < 0),
             }
     }
+}
+
+fn is_theirs_to_do(action: CaseAction, owner: Option<&String>, caller: &Caller) -> bool {
+    action != CaseAction::Leave || owner == Some(&caller.name)
+}
+
+/// Leaves only the actions that are open to the caller.
+pub(super) fn fit(case: &mut Case, caller: &Caller) {
+    case.actions
+        .retain(|&action| caller.may(right_for(action)) && is_theirs_to_do(action, case.owner.as_ref(), caller));
 }
 
 pub(super) fn right_for(action: CaseAction) -> Right {
@@ -76,11 +90,11 @@ impl Engine {
         Ok(own.unwrap_or_else(|| self.config.escalation.clone()))
     }
 
-    pub(super) async fn case_view(&self, caller: &Caller, row: CaseRow) -> Result<Case> {
-        let is_open_to_caller = |action: &CaseAction| caller.may(right_for(*action)) && row.allows(*action, caller);
+    /// With the actions that anyone could take; see [`fit`].
+    pub(super) async fn case_view(&self, row: CaseRow) -> Result<Case> {
         Ok(Case {
             escalation: self.levels_of(&row).await?.schedule(row.escalates_from),
-            actions: CaseAction::VARIANTS.iter().copied().filter(is_open_to_caller).collect(),
+            actions: CaseAction::VARIANTS.iter().copied().filter(|action| row.applies(*action)).collect(),
             id: row.id,
             opened_at: row.opened_at,
             closed_at: row.closed_at,
@@ -90,12 +104,19 @@ impl Engine {
         })
     }
 
+    pub(super) async fn case_for(&self, caller: &Caller, row: CaseRow) -> Result<Case> {
+        let mut case = self.case_view(row).await?;
+        fit(&mut case, caller);
+        Ok(case)
+    }
+
     /// The open case, or else the latest.
     pub(crate) async fn case_of(&self, caller: &Caller, workflow: WorkflowId) -> Result<Option<Case>> {
-        match case_rows(&self.pool, "c.workflow_id = $1 order by c.id desc limit 1", workflow.0).await?.pop() {
-            Some(row) => Ok(Some(self.case_view(caller, row).await?)),
-            None => Ok(None),
-        }
+        let Some(row) = case_rows(&self.pool, "c.workflow_id = $1 order by c.id desc limit 1", workflow.0).await?.pop()
+        else {
+            return Ok(None);
+        };
+        self.case_for(caller, row).await.map(Some)
     }
 
     pub async fn count_open_cases(&self) -> Result<i64> {

@@ -19,6 +19,9 @@ impl Engine {
         caller.require(Right::Note)?;
         let (text, stored) = (checked_reason(text)?, self.load(id).await?);
         let mut tx = self.pool.begin().await?;
+        // Keeps retention from removing it meanwhile.
+        let keep = sqlx::query("select from workflows where id = $1 for key share").bind(id.0).fetch_optional(&mut *tx);
+        keep.await?.ok_or_else(|| model::problem::Problem::not_found(format!("workflow {id}")))?;
         if escalates {
             self.escalate_by_hand(&mut tx, caller, id).await?;
         }

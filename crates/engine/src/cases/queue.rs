@@ -13,32 +13,43 @@ use model::{
 use sqlx::{AssertSqlSafe, Postgres, postgres::PgArguments, query::QueryAs};
 use uuid::Uuid;
 
-use super::load::case_rows;
+use super::load::{case_rows, fit};
 use crate::{Engine, Result};
 
 const GROUPS: i64 = 50;
 const ROWS_PER_GROUP: i64 = 5;
 const PAGE: usize = 200;
 
-/// A `place` of [`FILTERED`].
+/// Orders workflows by their start, then messages.
+const PLACE: &str = "coalesce(workflow_id::text, 'message-' || lpad(case_id::text, 19, '0')) collate \"C\"";
+
 fn is_place(cursor: &str) -> bool {
     cursor.parse::<Uuid>().is_ok() || cursor.strip_prefix("message-").is_some_and(|id| id.parse::<i64>().is_ok())
 }
 
-/// The rows that pass a filter, which takes `$1` to `$8`. `place` orders workflows by their start, then messages.
-const FILTERED: &str = "
-    select *, coalesce(workflow_id::text, 'message-' || lpad(case_id::text, 19, '0')) collate \"C\" as place from (select *, coalesce(workflow_id in (
-              select workflow_id from approvals a where not exists (
-                  select from timeline where workflow_id = a.workflow_id and revision > a.revision)), false) as awaits_approval
-          from queue) q
-    where ($1::text is null or cause_id = $1)
-      and ($2::text is null or case_id is not null and coalesce(owner, '-') = $2)
-      and ($3::text is null or coalesce(team, '-') = $3)
-      and ($4::text is null or exists (select from workflows where id = workflow_id and flow = $4))
-      and ($5::text is null or coalesce(q.source, (select source from workflows where id = workflow_id)) = $5)
-      and ($6::bool is null or (case_id is not null) = $6)
-      and ($7::bool is null or is_snoozed = $7)
-      and ($8::bool is null or awaits_approval = $8)";
+/// Whether a row of the queue passes a filter, which takes `$1` to `$8`.
+const PASSES: &str = "
+    ($1::text is null or cause_id = $1)
+    and ($2::text is null or case_id is not null and coalesce(owner, '-') = $2)
+    and ($3::text is null or coalesce(team, '-') = $3)
+    and ($4::text is null or flow = $4)
+    and ($5::text is null or source = $5)
+    and ($6::bool is null or (case_id is not null) = $6)
+    and ($7::bool is null or is_snoozed = $7)
+    and ($8::bool is null or coalesce(workflow_id in (select workflow_id from open_approvals), false) = $8)";
+
+/// A [`Row`], from rows `q` of the queue and their open workflows `o`.
+const ROW: &str =
+    "q.place, q.case_id, q.workflow_id, q.cause_id, o.fix_by, coalesce(o.will_undo, false) as will_undo, o.late_at,
+    exists (select from open_approvals where workflow_id = q.workflow_id) as awaits_approval";
+
+/// The queue before it is fitted to a person, so that consoles can share it.
+#[derive(Clone)]
+struct Board {
+    queue: Queue,
+    /// How many cases each owner has that are not snoozed.
+    owned: HashMap<String, i64>,
+}
 
 #[derive(sqlx::FromRow)]
 struct Row {
@@ -59,25 +70,52 @@ fn filtered(sql: String, filter: &CaseFilter) -> QueryAs<'static, Postgres, Row,
     let query = texts
         .into_iter()
         .fold(sqlx::query_as(AssertSqlSafe(sql)), |query, text| query.bind(text.as_deref().map(storable)));
-    query.bind(filter.late).bind(filter.snoozed).bind(filter.approval)
+    // Planned for its values, so that the parts of the filter that are not set fall away.
+    query.persistent(false).bind(filter.late).bind(filter.snoozed).bind(filter.approval)
 }
 
 impl Engine {
     /// Groups that only a person can move come first; then the oldest. One cause alone is shown with more of its rows.
     pub async fn queue(&self, caller: &Caller, filter: &CaseFilter) -> Result<Queue> {
         caller.require(Right::Read)?;
+        Ok(self.board(filter).await?.for_caller(caller))
+    }
+
+    /// The same, but [shared](Self::shared) with the other consoles that show it.
+    pub async fn shared_queue(&self, caller: &Caller, filter: &CaseFilter) -> Result<Queue> {
+        Ok(self.shared(caller, format!("{filter:?}"), self.board(filter)).await?.for_caller(caller))
+    }
+
+    async fn board(&self, filter: &CaseFilter) -> Result<Board> {
+        let first_of = |view: &str, order: &str| {
+            format!(
+                "(select case_id, workflow_id, cause_id, waits_for_person, due_at, {PLACE} as place from {view}
+                  where cause_id = g.name and {PASSES} order by {order}, place limit $9)"
+            )
+        };
+        let (cases, failures) =
+            (first_of("queued_cases", "waits_for_person desc, due_at"), first_of("queued_failures", "due_at"));
         let sql = format!(
-            "with ranked as (
-                 select *, count(*) over by_cause as in_group, min(due_at) over by_cause as oldest,
-                        bool_or(waits_for_person) over by_cause as any_waits,
-                        row_number() over (partition by cause_id order by waits_for_person desc, due_at, place) as rank
-                 from ({FILTERED}) f window by_cause as (partition by cause_id))
-             select * from ranked where rank <= $9 order by any_waits desc, oldest, cause_id, rank limit $10"
+            "with groups as (
+                 select cause_id as name, count(*) as in_group, min(due_at) as oldest, bool_or(waits_for_person) as any_waits
+                 from queue where {PASSES} group by 1 order by any_waits desc, oldest, 1 limit $10)
+             select {ROW}, in_group
+             from groups g
+             cross join lateral ({cases} union all {failures} order by waits_for_person desc, due_at, place limit $9) q
+             left join open_workflows o on o.id = q.workflow_id
+             order by any_waits desc, oldest, name, waits_for_person desc, due_at, place limit $10"
         );
         let per_group = if filter.cause.is_some() { PAGE as i64 } else { ROWS_PER_GROUP };
-        let rows = filtered(sql, filter).bind(per_group).bind(GROUPS * ROWS_PER_GROUP).fetch_all(&self.pool).await?;
+        let rows = filtered(sql, filter).bind(per_group).bind(GROUPS * ROWS_PER_GROUP).fetch_all(&self.pool);
+        let held = sqlx::query_as::<_, (Option<String>, bool, i64)>(
+            "select owner, is_snoozed, count(*) from queued_cases group by 1, 2",
+        );
+        let others =
+            sqlx::query_as("select (select count(*) from queued_failures), (select count(*) from open_approvals)");
+        let (rows, held, (not_yet_late, to_approve)) =
+            tokio::try_join!(rows, held.fetch_all(&self.pool), others.fetch_one(&self.pool))?;
         let counts: HashMap<String, i64> = rows.iter().map(|row| (row.cause_id.clone(), row.in_group)).collect();
-        let rows = self.queue_rows(caller, rows).await?;
+        let rows = self.queue_rows(rows).await?;
         let group = |rows: &[QueueRow]| {
             let first = rows[0].workflow.as_ref().filter(|workflow| workflow.cause.is_some());
             CauseGroup {
@@ -88,18 +126,20 @@ impl Engine {
                 rows: rows.to_vec(),
             }
         };
-        let (open_cases, not_yet_late, mine, nobodys, snoozed, to_approve) = sqlx::query_as(
-            "select count(case_id), count(*) - count(case_id), count(*) filter (where owner = $1 and not is_snoozed),
-                    count(case_id) filter (where owner is null and not is_snoozed), count(*) filter (where is_snoozed),
-                    (select count(*) from approvals a where not exists (
-                         select from timeline where workflow_id = a.workflow_id and revision > a.revision))
-             from queue",
-        )
-        .bind(&caller.name)
-        .fetch_one(&self.pool)
-        .await?;
         let groups = rows.chunk_by(|a, b| a.cause_id == b.cause_id).map(group).collect();
-        Ok(Queue { open_cases, not_yet_late, mine, nobodys, snoozed, to_approve, groups })
+        let (mut queue, mut owned) = (
+            Queue { open_cases: 0, mine: 0, nobodys: 0, snoozed: 0, not_yet_late, to_approve, groups },
+            HashMap::new(),
+        );
+        for (owner, is_snoozed, count) in held {
+            queue.open_cases += count;
+            match (owner, is_snoozed) {
+                (_, true) => queue.snoozed += count,
+                (None, _) => queue.nobodys = count,
+                (Some(owner), _) => owned.extend([(owner, count)]),
+            }
+        }
+        Ok(Board { queue, owned })
     }
 
     /// Every row of the queue: workflows, oldest first, then messages.
@@ -108,28 +148,38 @@ impl Engine {
         if filter.after.as_deref().is_some_and(|after| !is_place(after)) {
             return Err(Problem::invalid("`after` is not a cursor. Pass the `next` of the page before.").into());
         }
-        let query = filtered(format!("select * from ({FILTERED}) f where place > $9 order by place limit $10"), filter);
-        let query = query.bind(filter.after.clone().unwrap_or_default()).bind(PAGE as i64 + 1);
-        let Page { items, next } = Page::cut(query.fetch_all(&self.pool).await?, PAGE, |row| row.place.clone());
-        Ok(Page { items: self.queue_rows(caller, items).await?, next })
+        let Page { items, next } =
+            Page::cut(self.in_order(filter, filter.after.as_deref(), PAGE + 1).await?, PAGE, |row| row.place.clone());
+        let mut items = self.queue_rows(items).await?;
+        items.iter_mut().flat_map(|row| &mut row.case).for_each(|case| fit(case, caller));
+        Ok(Page { items, next })
     }
 
     /// The workflows in the queue that pass the filter, oldest first.
     pub(crate) async fn queued_workflows(&self, filter: &CaseFilter, most: usize) -> Result<Vec<Uuid>> {
-        let query = filtered(
-            format!("select * from ({FILTERED}) f where workflow_id is not null order by place limit $9"),
-            filter,
-        );
-        Ok(query.bind(most as i64).fetch_all(&self.pool).await?.into_iter().filter_map(|row| row.workflow_id).collect())
+        Ok(self.in_order(filter, None, most).await?.into_iter().filter_map(|row| row.workflow_id).collect())
     }
 
-    async fn queue_rows(&self, caller: &Caller, rows: Vec<Row>) -> Result<Vec<QueueRow>> {
+    async fn in_order(&self, filter: &CaseFilter, after: Option<&str>, most: usize) -> Result<Vec<Row>> {
+        let sql = format!(
+            "select {ROW}
+             from (select case_id, workflow_id, cause_id, {PLACE} as place from queue where {PASSES} and {PLACE} > $9 order by place limit $10) q
+             left join open_workflows o on o.id = q.workflow_id order by place"
+        );
+        Ok(filtered(sql, filter)
+            .bind(after.unwrap_or_default().to_owned())
+            .bind(most as i64)
+            .fetch_all(&self.pool)
+            .await?)
+    }
+
+    async fn queue_rows(&self, rows: Vec<Row>) -> Result<Vec<QueueRow>> {
         let case_ids: Vec<i64> = rows.iter().filter_map(|row| row.case_id).collect();
         let mut workflows =
             self.summaries_of(&rows.iter().filter_map(|row| row.workflow_id).collect::<Vec<_>>()).await?;
         let mut cases = HashMap::new();
         for row in case_rows(&self.pool, "c.id = any($1)", &case_ids).await? {
-            cases.insert(row.id, self.case_view(caller, row).await?);
+            cases.insert(row.id, self.case_view(row).await?);
         }
         let parked: Vec<(i64, String, String, String, String, i64)> = sqlx::query_as(
             "select c.id, f.source, f.id, f.topic, f.key, f.waiting_behind
@@ -162,5 +212,13 @@ impl Engine {
         });
         // A message that was delivered between the queries is no longer there.
         Ok(rows.filter(|row| row.workflow.is_some() || row.message.is_some() || row.transaction.is_some()).collect())
+    }
+}
+
+impl Board {
+    fn for_caller(mut self, caller: &Caller) -> Queue {
+        let rows = self.queue.groups.iter_mut().flat_map(|group| &mut group.rows);
+        rows.flat_map(|row| &mut row.case).for_each(|case| fit(case, caller));
+        Queue { mine: self.owned.remove(&caller.name).unwrap_or(0), ..self.queue }
     }
 }

@@ -51,6 +51,8 @@ pub struct Config {
     pub escalation: Levels,
     pub alerts: Alerts,
     pub oidc: Option<Oidc>,
+    /// How long an ended workflow is kept. For ever, by default.
+    pub keep_for: Option<Span>,
     /// How long a silent node keeps its workflows.
     pub lease: Span,
     /// The flows in the `flows` folder, in the order of their files' names.
@@ -75,6 +77,7 @@ impl Default for Config {
             escalation: Levels::default(),
             alerts: Alerts::default(),
             oidc: None,
+            keep_for: None,
             lease: Span::seconds(10),
             flow_files: Vec::new(),
             folder: PathBuf::new(),
@@ -156,6 +159,12 @@ impl Config {
         self.check_watched()?;
         let oidc = self.oidc.iter().try_for_each(|oidc| oidc.check(self.public_url.is_some()));
         oidc.map_err(|message| (place(&["oidc"]), message.to_owned()))?;
+        if self.keep_for.is_some_and(|keep_for| keep_for < Span::seconds(1)) {
+            return Err((
+                place(&["keep_for"]),
+                "`keep_for` is under a second.\nWrite such as 90d, or leave it out to keep everything.".to_owned(),
+            ));
+        }
         if self.lease < Span::seconds(1) {
             return Err((place(&["lease"]), "the lease is under a second.\nWrite 1s or more.".to_owned()));
         }

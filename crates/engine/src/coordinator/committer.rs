@@ -42,18 +42,31 @@ impl Engine {
 
     /// A batch that the database refuses is halved until the bad write stands alone.
     async fn commit_batch(&self, batch: Vec<Pending>) {
-        let mut parts = vec![batch];
-        while let Some(mut part) = parts.pop() {
+        // Each with whether it may take the short way.
+        let mut parts = vec![(batch, true)];
+        while let Some((mut part, may_be_plain)) = parts.pop() {
             let began = Instant::now();
             let writes: Vec<&Write> = part.iter().map(|pending| &*pending.write).collect();
-            match self.in_time(self.store_writes(&writes)).await {
-                Ok(won) => {
-                    metrics::histogram!("sagadesk_commit_seconds").record(began.elapsed());
-                    metrics::counter!("sagadesk_writes_total").increment(part.len() as u64);
-                    part.into_iter().zip(won).for_each(|(pending, won)| drop(pending.outcome.send(Ok(won))));
+            let store = async {
+                match may_be_plain && writes.iter().all(|write| self.is_plain(write)) {
+                    true => Ok((self.store_plain_writes(&writes).await?, false)),
+                    false => Ok((self.store_writes(&writes).await?, true)),
                 }
-                Err(error) if part.len() > 1 && !error.is_outage() => {
-                    parts.extend([part.split_off(part.len() / 2), part])
+            };
+            match self.in_time(store).await {
+                Ok((won, is_final)) => {
+                    metrics::histogram!("sagadesk_commit_seconds").record(began.elapsed());
+                    let (settled, again): (Vec<_>, Vec<_>) =
+                        part.into_iter().zip(won).partition(|(_, won)| *won || is_final);
+                    metrics::counter!("sagadesk_writes_total").increment(settled.len() as u64);
+                    settled.into_iter().for_each(|(pending, won)| drop(pending.outcome.send(Ok(won))));
+                    if !again.is_empty() {
+                        parts.push((again.into_iter().map(|(pending, _)| pending).collect(), false));
+                    }
+                }
+                Err(error) if !error.is_outage() && (part.len() > 1 || may_be_plain) => {
+                    let halves = [part.split_off(part.len() / 2), part];
+                    parts.extend(halves.into_iter().filter(|half| !half.is_empty()).map(|half| (half, false)));
                 }
                 Err(error) => part.into_iter().for_each(|pending| drop(pending.outcome.send(Err(error.clone())))),
             }

@@ -133,7 +133,13 @@ impl Engine {
         }
         count(&stored, &decision);
         entries.extend(decision.records.into_iter().map(|record| record.entry));
-        let stored = Stored { workflow: decision.workflow, fence: stored.fence + 1, owner: write.owner, ..stored };
+        let stored = Stored {
+            workflow: decision.workflow,
+            fence: stored.fence + 1,
+            owner: write.owner,
+            recent: write.recent.clone(),
+            ..stored
+        };
         Ok(Some((Driven { stored, entries }, call)))
     }
 }

@@ -1,9 +1,14 @@
-//! Picks up the workflows whose time has come, as many for each service as it has room for.
+//! Picks up the workflows whose time has come, as many for each service as it has room for. First tries and
+//! retries wait in separate lines.
 //!
 //! Nothing is claimed first. Two nodes may read the same row; the write that records the intent to call is fenced, so
 //! only one of them calls.
 
-use std::{sync::atomic::Ordering::Relaxed, time::Duration};
+use std::{
+    collections::HashMap,
+    sync::atomic::Ordering::Relaxed,
+    time::{Duration, Instant},
+};
 
 use futures::future::join_all;
 use model::{
@@ -16,12 +21,17 @@ use super::Step;
 use crate::{Engine, Result, workflows::Stored};
 
 const POLL: Duration = Duration::from_millis(200);
-const PER_SERVICE: usize = 128;
+const PER_LINE: usize = 128;
+const FEW: i64 = 16;
+/// When a service has more retries due than one pass takes, they rest this many times as long as the pass took. A pass
+/// is slow on a busy node, so a flood of failing workflows gives way to the healthy ones.
+const REST: u32 = 8;
 
 impl Engine {
     pub(super) async fn wake_workflows(self) {
+        let mut resting = HashMap::new();
         loop {
-            match self.in_time(self.wake_due()).await {
+            match self.in_time(self.wake_due(&mut resting)).await {
                 Ok(true) => continue,
                 Ok(false) => {}
                 Err(error) => {
@@ -46,39 +56,50 @@ impl Engine {
     }
 
     /// Returns whether there may be more to wake at once.
-    async fn wake_due(&self) -> Result<bool> {
+    async fn wake_due(&self, resting: &mut HashMap<String, Instant>) -> Result<bool> {
         if self.coordinator.lease.holder().is_none() {
             return Ok(false);
         }
-        let declared =
-            self.services.0.iter().map(|(name, service)| (name.as_str(), service.room().min(PER_SERVICE) as i64));
-        let (names, rooms): (Vec<&str>, Vec<i64>) = declared.chain([("", PER_SERVICE as i64)]).unzip();
-        let due: Vec<(String, Uuid)> = sqlx::query_as(
-            "select s.name, due.id from unnest($1::text[], $2::int8[]) as s(name, room), lateral (
+        let began = Instant::now();
+        resting.retain(|_, until| *until > began);
+        let declared = self.services.0.iter().map(|(name, service)| (name.as_str(), service.room()));
+        let lines = declared.chain([("", PER_LINE)]).flat_map(|(name, room)| {
+            let for_retries = if resting.contains_key(name) { 0 } else { room.div_ceil(2) };
+            [(name, false, room.min(PER_LINE) as i64), (name, true, for_retries.min(PER_LINE) as i64)]
+        });
+        let lines: Vec<(&str, bool, i64)> = lines.collect();
+        let (names, are_retries, rooms): (Vec<&str>, Vec<bool>, Vec<i64>) = lines.iter().copied().collect();
+        let due = sqlx::query_as(
+            "select s.name, s.is_retry, due.id from unnest($1::text[], $2::bool[], $3::int8[]) as s(name, is_retry, room), lateral (
                  select id from open_workflows
-                 where service = s.name and wake_at <= $3 and (wanted_until is null or wanted_until < now())
+                 where service = s.name and (cause is not null) = s.is_retry and wake_at <= $4
+                   and (wanted_until is null or wanted_until < now())
                  order by wake_at limit s.room) as due",
-        )
-        .bind(&names)
-        .bind(&rooms)
-        .bind(self.now())
-        .fetch_all(&self.pool)
-        .await?;
+        );
+        let due: Vec<(String, bool, Uuid)> =
+            due.bind(names).bind(are_retries).bind(rooms).bind(self.now()).fetch_all(&self.pool).await?;
 
-        let mut has_more = false;
-        for (name, room) in names.into_iter().zip(rooms) {
-            let found = due.iter().filter(|(service, _)| service == name).count() as i64;
-            has_more |= found == PER_SERVICE as i64;
-            if let Some(service) = self.services.0.get(name).filter(|_| found < room) {
+        let (mut has_more, mut flooded) = (false, Vec::new());
+        for (name, is_retry, room) in lines {
+            let found =
+                due.iter().filter(|(service, retries, _)| (service.as_str(), *retries) == (name, is_retry)).count()
+                    as i64;
+            if is_retry && found == room && found > FEW {
+                flooded.push(name);
+            }
+            has_more |= found == room && found > FEW;
+            if let Some(service) = self.services.0.get(name).filter(|_| !is_retry && found < room) {
                 service.has_backlog.store(false, Relaxed);
             }
         }
         if due.is_empty() {
             return Ok(false);
         }
-        let loaded = self.load_open(&due.into_iter().map(|(_, id)| id).collect::<Vec<_>>()).await?;
+        let loaded = self.load_open(&due.into_iter().map(|(.., id)| id).collect::<Vec<_>>()).await?;
         let woken =
             join_all(loaded.into_iter().filter(|stored| stored.owner.is_none()).map(|stored| self.wake(stored))).await;
+        let until = Instant::now() + (began.elapsed() * REST).min(Duration::from_secs(1));
+        resting.extend(flooded.into_iter().map(|name| (name.to_owned(), until)));
         Ok(has_more && woken.contains(&true))
     }
 

@@ -19,15 +19,25 @@ impl Engine {
         let (since, until) = (buckets[0].since, buckets[buckets.len() - 1].until);
         let before = sqlx::query_scalar("select count(*) from cases where opened_at >= $1 and opened_at < $2");
         let before = before.bind(since - (until - since)).bind(until.min(self.now()) - (until - since));
+        let (opened_before, teams, owners, time_to_take, time_to_resolve, causes, flows) = tokio::try_join!(
+            async { Ok(before.fetch_one(&self.pool).await?) },
+            self.held_by("team", "2 desc, 3 desc"),
+            self.held_by("owner", "3 desc"),
+            self.time_until(CaseEvent::Taken, since, until),
+            self.time_until(CaseEvent::Closed, since, until),
+            self.top_causes(since, until),
+            self.flow_figures(since, until),
+        )?;
+        let zone = zone.to_owned();
         Ok(Dashboard {
-            opened_before: before.fetch_one(&self.pool).await?,
-            teams: self.held_by("team", "2 desc, 3 desc").await?,
-            owners: self.held_by("owner", "3 desc").await?,
-            time_to_take: self.time_until(CaseEvent::Taken, since, until).await?,
-            time_to_resolve: self.time_until(CaseEvent::Closed, since, until).await?,
-            causes: self.top_causes(since, until).await?,
-            flows: self.flow_figures(since, until).await?,
-            zone: zone.to_owned(),
+            opened_before,
+            teams,
+            owners,
+            time_to_take,
+            time_to_resolve,
+            causes,
+            flows,
+            zone,
             period,
             since,
             until,
@@ -73,7 +83,7 @@ impl Engine {
 
     async fn top_causes(&self, since: Time, until: Time) -> Result<Vec<CauseCount>> {
         let query = sqlx::query_as(
-            "select cause_id, count(*), max(id) from case_history where opened_at >= $1 and opened_at < $2
+            "select cause_id, count(*), max(id) from cases where opened_at >= $1 and opened_at < $2
              group by 1 order by 2 desc, 1 limit $3",
         );
         let top: Vec<(String, i64, i64)> = query.bind(since).bind(until).bind(CAUSES).fetch_all(&self.pool).await?;

@@ -34,7 +34,7 @@ impl Engine {
         caller.require(Right::Read)?;
         let event = filter.event.unwrap_or_default();
         let query = sqlx::query_scalar(AssertSqlSafe(format!(
-            "select id from case_history where {event}_at >= coalesce($1, '-infinity') and {event}_at < coalesce($2, 'infinity')
+            "select id from cases where {event}_at >= coalesce($1, '-infinity') and {event}_at < coalesce($2, 'infinity')
                  and ($3::text is null or cause_id = $3) and id < $4 order by id desc limit $5"
         )));
         let query = query.bind(filter.since).bind(filter.until).bind(filter.cause.as_deref().map(storable));
@@ -45,7 +45,7 @@ impl Engine {
 
     pub(super) async fn past_cases(&self, ids: &[i64]) -> Result<Vec<PastCase>> {
         let query = sqlx::query_as(
-            "select c.*, w.version from case_history c left join workflows w on w.id = workflow_id where c.id = any($1) order by c.id desc",
+            "select c.*, w.version from cases c left join workflows w on w.id = workflow_id where c.id = any($1) order by c.id desc",
         );
         let rows: Vec<Row> = query.bind(ids).fetch_all(&self.pool).await?;
         let workflows = self.summaries_of(&rows.iter().filter_map(|row| row.workflow_id).collect::<Vec<_>>()).await?;

@@ -25,7 +25,7 @@ impl Engine {
                     coalesce(sum(count) filter (where outcome = 'late'), 0)::int8
              from (select flow, source, outcome, count from tallies where is_summed and at >= $1 and at < $2
                    union all select flow, source, outcome, count from tallies where not is_summed and at >= $1 and at < $2
-                   union all select w.flow, w.source, 'late', 1 from cases join workflows w on w.id = workflow_id where closed_at is null) t
+                   union all select flow, workflow_source, 'late', count(*) from cases where closed_at is null and flow is not null group by 1, 2) t
              group by 1, 2 order by started desc, 1, 2",
         );
         let figures = |(flow, source, started, completed, compensated, resolved, late)| FlowFigures {

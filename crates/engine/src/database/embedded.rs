@@ -27,7 +27,8 @@ use super::programs::Programs;
 
 /// The demo captures changes from this cluster, and once it has a slot no command could start it at a lower WAL level.
 const SETTINGS: &str = "-p 5432 -c listen_addresses= -c unix_socket_permissions=0700 -c fsync=on \
-                        -c max_connections=200 -c wal_level=logical";
+                        -c max_connections=200 -c wal_level=logical -c shared_buffers=512MB -c max_wal_size=4GB -c checkpoint_timeout=15min \
+    -c autovacuum_naptime=10s -c random_page_cost=1.1 -c work_mem=16MB -c jit=off";
 
 /// Stops the cluster when dropped, unless another process is using it.
 pub struct Embedded {

@@ -31,7 +31,13 @@ pub async fn connect(options: PgConnectOptions) -> Result<PgPool> {
         let found = format!("The database is PostgreSQL {} in {encoding}", version / 10_000);
         return Err(Error::Internal(format!("{found}. sagadesk needs 15 or later, in UTF8.")));
     }
-    Ok(PgPoolOptions::new().max_connections(16).acquire_timeout(Duration::from_secs(3)).connect_lazy_with(options))
+    // A connection is tested when it is given back, so one that is taken again at once needs no second test.
+    let pool = PgPoolOptions::new().test_before_acquire(false).before_acquire(|connection, lately| {
+        Box::pin(async move {
+            if lately.idle_for < Duration::from_millis(100) { Ok(true) } else { connection.ping().await.map(|()| true) }
+        })
+    });
+    Ok(pool.max_connections(16).acquire_timeout(Duration::from_secs(3)).connect_lazy_with(options))
 }
 
 /// With nothing to apply this only reads, so it works for a role that may not change the schema.

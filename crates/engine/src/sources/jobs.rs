@@ -22,6 +22,7 @@ pub(crate) enum Job {
     Expiry,
     WatchWorkflows,
     WatchTransactions,
+    Retention,
 }
 
 /// This node's right to do a job. It lasts as long as the lease that it was taken under.

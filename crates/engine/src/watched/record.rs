@@ -86,7 +86,7 @@ impl Engine {
             decision.records.insert(0, Record { entry, edit: None });
             audit
         });
-        let mut write = Write::new(&before, &decision, None, audit)?;
+        let mut write = Write { start: None, ..Write::new(&before, &decision, None, audit)? };
         let payload = decision.workflow.payload.current();
         write.terms = search::terms(&watched.flow, payload).into_iter().chain([search::term(key)]).collect();
         write.ended_at = write.status.has_ended().then(|| write.ended_at.unwrap_or(self.now()));
@@ -125,7 +125,16 @@ impl Engine {
         let header =
             Header { source: watched.source.clone(), version: watched.version, key: key.to_owned(), started_at };
         let trace = Trace::new(None, workflow.id);
-        Ok(Stored { workflow, header: Arc::new(header), trace, traceparent: None, fence, owner: None, late_at: None })
+        Ok(Stored {
+            workflow,
+            header: Arc::new(header),
+            trace,
+            traceparent: None,
+            fence,
+            owner: None,
+            late_at: None,
+            recent: String::new(),
+        })
     }
 }
 

@@ -5,14 +5,14 @@ use model::{
     ids::{OWN_SOURCE, WorkflowId},
     search,
     status::Status,
-    text::storable,
     time::Time,
     view::{COUNT_CAP, Facets, Page, WorkflowFilter, WorkflowSummary},
 };
-use sqlx::{Postgres, QueryBuilder};
+use sqlx::QueryBuilder;
 use strum::VariantArray;
 use uuid::Uuid;
 
+use super::search::{Matching, Search};
 use crate::{Engine, Result, error::stored};
 
 const SUMMARIES: &str =
@@ -32,12 +32,6 @@ struct SummaryRow {
     ended_at: Option<Time>,
     step: Option<String>,
     cause: Option<String>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Matching {
-    Whole,
-    Beginning,
 }
 
 impl Engine {
@@ -68,24 +62,18 @@ impl Engine {
     /// How many workflows of each status pass the rest of the filter.
     pub async fn facets(&self, caller: &Caller, filter: &WorkflowFilter) -> Result<Facets> {
         caller.require(Right::Read)?;
-        let mut counts = Vec::new();
+        let (mut counts, flows) = (Vec::new(), self.flow_names().await?);
         for &status in Status::VARIANTS {
             let mut query = QueryBuilder::new("select count(*) from (select from workflows w");
-            push_filter(
-                &mut query,
-                &WorkflowFilter { status: Some(status), after: None, ..filter.clone() },
-                Matching::Beginning,
-            );
+            let filter = WorkflowFilter { status: Some(status), after: None, ..filter.clone() };
+            Search { filter: &filter, matching: Matching::Beginning, flows: &flows, limit: COUNT_CAP as usize }
+                .push(&mut query);
             query.push(format_args!(" limit {COUNT_CAP}) as counted"));
-            counts.push((status, query.build_query_scalar().fetch_one(&self.pool).await?));
+            counts.push((status, query.build_query_scalar().persistent(false).fetch_one(&self.pool).await?));
         }
         let watched = self.config.watched_flows().into_iter().map(|(source, _)| source);
         let sources: std::collections::BTreeSet<&str> = watched.chain([OWN_SOURCE]).collect();
-        Ok(Facets {
-            counts,
-            flows: self.flow_names().await?,
-            sources: sources.into_iter().map(str::to_owned).collect(),
-        })
+        Ok(Facets { counts, flows, sources: sources.into_iter().map(str::to_owned).collect() })
     }
 
     async fn summaries(
@@ -95,10 +83,10 @@ impl Engine {
         limit: usize,
     ) -> Result<Vec<WorkflowSummary>> {
         let mut query = QueryBuilder::new(SUMMARIES);
-        push_filter(&mut query, filter, matching);
+        Search { filter, matching, flows: &self.flow_names().await?, limit }.push(&mut query);
         query.push(" order by w.id desc limit ").push_bind(limit as i64);
         let mut summaries = Vec::new();
-        for row in query.build_query_as::<SummaryRow>().fetch_all(&self.pool).await? {
+        for row in query.build_query_as::<SummaryRow>().persistent(false).fetch_all(&self.pool).await? {
             summaries.push(self.summary(row).await?);
         }
         Ok(summaries)
@@ -131,36 +119,5 @@ impl Engine {
             first_seen: row.first_seen,
             ended_at: row.ended_at,
         })
-    }
-}
-
-fn push_filter(query: &mut QueryBuilder<Postgres>, filter: &WorkflowFilter, matching: Matching) {
-    query.push(" where true");
-    if let Some(term) = filter.q.as_deref().map(search::term).filter(|term| !term.is_empty()) {
-        // A range rather than LIKE, so that % and _ in what was typed are only characters.
-        let last = if matching == Matching::Whole { term.clone() } else { format!("{term}{}", char::MAX) };
-        query.push(" and w.id in (select ").push_bind(term.parse::<Uuid>().ok());
-        query
-            .push("::uuid union all select workflow_id from search_terms where term = ")
-            .push_bind(search::whole_only(&term));
-        query.push(" union all select workflow_id from search_terms where term between ").push_bind(term);
-        query.push(" and ").push_bind(last).push(")");
-    }
-    if let Some(status) = filter.status {
-        // Written out, so that the planner sees whether the partial index serves.
-        query.push(format_args!(" and w.status = '{status}'"));
-    }
-    for (column, name) in [("flow", &filter.flow), ("source", &filter.source)] {
-        if let Some(name) = name {
-            query.push(format_args!(" and w.{column} = ")).push_bind(storable(name));
-        }
-    }
-    for (comparison, time) in [(">=", filter.since), ("<", filter.until)] {
-        if let Some(time) = time {
-            query.push(format_args!(" and w.started_at {comparison} ")).push_bind(time);
-        }
-    }
-    if let Some(after) = filter.after {
-        query.push(" and w.id < ").push_bind(after.0);
     }
 }

@@ -14,6 +14,7 @@ use model::{
 use sqlx::PgExecutor;
 use uuid::Uuid;
 
+use super::recent;
 use crate::{Engine, Error, Result, error::stored, trace::Trace};
 
 #[derive(Clone)]
@@ -27,6 +28,8 @@ pub(crate) struct Stored {
     pub fence: i64,
     pub owner: Option<Uuid>,
     pub late_at: Option<Time>,
+    /// The entries that are not yet in the timeline's table.
+    pub recent: String,
 }
 
 impl Stored {
@@ -51,6 +54,7 @@ struct Row {
     traceparent: Option<String>,
     payload: String,
     state: String,
+    recent: String,
     edits: Vec<String>,
     fence: Option<i64>,
     owner: Option<Uuid>,
@@ -70,8 +74,9 @@ struct TimelineRow {
 async fn rows(executor: impl PgExecutor<'_>, ids: &[Uuid]) -> Result<Vec<Row>> {
     let query = sqlx::query_as(
         "select w.id, source, flow, version, key, started_at, traceparent, payload, coalesce(o.state, w.state) as state,
+                coalesce(o.recent, w.recent, '') as recent,
                 fence, owner, late_at,
-                array(select edit from timeline where workflow_id = w.id and edit is not null order by revision, position) as edits
+                array(select payload_edit from timeline where workflow_id = w.id and payload_edit is not null order by revision, position) as edits
          from workflows w left join open_workflows o using (id) where w.id = any($1)",
     );
     Ok(query.bind(ids).fetch_all(executor).await?)
@@ -104,25 +109,30 @@ impl Engine {
     }
 
     /// The entries up to the revision that was loaded, so that they agree with it.
-    pub(crate) async fn timeline(&self, workflow: &Workflow) -> Result<Vec<Entry>> {
+    pub(crate) async fn timeline(&self, Stored { workflow, recent, .. }: &Stored) -> Result<Vec<Entry>> {
+        // Those may have moved to the table since.
+        let recent = recent::read(recent)?;
+        let last_in_table = recent.first().map_or(workflow.state.revision, |(revision, _)| revision - 1);
         let rows: Vec<TimelineRow> = sqlx::query_as(
             "select at, kind, step, actor, detail from timeline where workflow_id = $1 and revision <= $2 order by revision, position",
         )
         .bind(workflow.id.0)
-        .bind(workflow.state.revision as i32)
+        .bind(last_in_table as i32)
         .fetch_all(&self.pool)
         .await?;
         rows.into_iter()
             .map(|TimelineRow { at, kind, step, actor, detail }| {
                 Ok(Entry { at, kind: stored(&kind)?, step, actor, detail: serde_json::from_str(&detail)? })
             })
+            .chain(recent.into_iter().map(|(_, record)| Ok(record.entry)))
             .collect()
     }
 
     async fn revive(&self, row: Row) -> Result<Stored> {
         let id = WorkflowId(row.id);
         let state: State = serde_json::from_str(&row.state)?;
-        let edits = row.edits.iter().map(|edit| serde_json::from_str(edit)).collect::<Result<_, _>>()?;
+        let mut edits: Vec<_> = row.edits.iter().map(|edit| serde_json::from_str(edit)).collect::<Result<_, _>>()?;
+        edits.extend(recent::read(&row.recent)?.into_iter().filter_map(|(_, record)| record.edit));
         let payload = Payload::new(Json::parse(&row.payload)?, edits);
         let mut workflow = Workflow { id, flow: self.flow(&row.flow, row.version).await?, state, payload };
         self.allow_for_pauses(&mut workflow);
@@ -139,6 +149,7 @@ impl Engine {
             fence: row.fence.unwrap_or(i64::MAX),
             owner: row.owner,
             late_at: row.late_at,
+            recent: row.recent,
         })
     }
 }

@@ -80,6 +80,6 @@ impl Engine {
 
     /// Unmasked, so only for callers who may start or act.
     pub(super) async fn plain_view(&self, caller: &Caller, stored: &Stored) -> Result<WorkflowView> {
-        Ok(stored.workflow.view(&stored.header, self.timeline(&stored.workflow).await?, caller))
+        Ok(stored.workflow.view(&stored.header, self.timeline(stored).await?, caller))
     }
 }

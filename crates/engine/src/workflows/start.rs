@@ -82,6 +82,7 @@ impl Engine {
             trace: Trace::new(traceparent, id),
             traceparent: traceparent.map(Into::into),
             fence: 0,
+            recent: String::new(),
             owner: None,
             late_at: Some(flow.escalate_after.after(started_at)),
         };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use model::{
     flow::OnDeadline,
     json::Json,
-    machine::{Decision, Emit},
+    machine::{Decision, Emit, Record},
     search,
     status::Status,
     time::Time,
@@ -13,7 +13,7 @@ use model::{
 };
 use uuid::Uuid;
 
-use super::Stored;
+use super::{Stored, recent};
 use crate::{Result, audit::NewRecord};
 
 pub(crate) struct Write {
@@ -35,6 +35,8 @@ pub(crate) struct Write {
     pub will_undo: bool,
     pub state: String,
     pub revision: i32,
+    pub recent: String,
+    /// For the timeline's own table.
     pub entries: Vec<EntryRow>,
     pub terms: Vec<String>,
     pub emits: Vec<Emit>,
@@ -53,6 +55,7 @@ pub(crate) struct Start {
 }
 
 pub(crate) struct EntryRow {
+    pub revision: i32,
     pub at: Time,
     pub kind: &'static str,
     pub step: Option<String>,
@@ -65,8 +68,9 @@ impl Write {
     pub fn new(before: &Stored, decision: &Decision, owner: Option<Uuid>, audit: Option<NewRecord>) -> Result<Self> {
         let (workflow, status) = (&decision.workflow, decision.workflow.status());
         let (due, call) = (workflow.due(), workflow.current());
-        let entry_row = |model::machine::Record { entry, edit }: &model::machine::Record| {
+        let entry_row = |revision: u32, Record { entry, edit }: &Record| {
             Ok(EntryRow {
+                revision: revision as i32,
                 at: entry.at,
                 kind: entry.kind.into(),
                 step: entry.step.clone(),
@@ -75,6 +79,17 @@ impl Write {
                 edit: edit.as_ref().map(serde_json::to_string).transpose()?,
             })
         };
+        let revision = workflow.state.revision;
+        let recent = recent::with(&before.recent, revision, &decision.records)?.filter(|_| !workflow.is_watched());
+        let mut entries = Vec::new();
+        if recent.is_none() {
+            let earlier = recent::read(&before.recent)?;
+            let all = earlier
+                .iter()
+                .map(|(of, record)| (*of, record))
+                .chain(decision.records.iter().map(|record| (revision, record)));
+            entries = all.map(|(of, record)| entry_row(of, record)).collect::<Result<_>>()?;
+        }
         let late_at = workflow.late_at(before.header.started_at);
         Ok(Self {
             emits: decision.emits.clone(),
@@ -101,10 +116,21 @@ impl Write {
             will_undo: call.is_some_and(|call| workflow.on_deadline(call) == OnDeadline::Undo),
             state: serde_json::to_string(&workflow.state)?,
             revision: workflow.state.revision as i32,
-            entries: decision.records.iter().map(entry_row).collect::<Result<_>>()?,
+            recent: recent.unwrap_or_default(),
+            entries,
             terms: new_terms(before, decision),
             audit: audit.into_iter().collect(),
         })
+    }
+
+    /// Whether it is only its workflow's own rows, unless that has a case.
+    pub fn is_plain(&self) -> bool {
+        let is_new_or_ends = self.start.is_some() || self.ended_at.is_some();
+        self.entries.is_empty()
+            && self.audit.is_empty()
+            && self.emits.is_empty()
+            && (self.start.is_some() || self.terms.is_empty())
+            && (is_new_or_ends || (!self.status_changed && self.new_late_at.is_none()))
     }
 
     /// Roughly what it adds to a statement.
@@ -119,7 +145,8 @@ fn new_terms(before: &Stored, Decision { workflow, records, .. }: &Decision) -> 
     let terms_of = |payload: &Json| search::terms(&workflow.flow, payload);
     if before.is_new() {
         let mut terms = terms_of(workflow.payload.current());
-        terms.insert(search::term(&before.header.key));
+        // A key that is spelt as its term is found through the index that keeps keys unique.
+        terms.extend(Some(search::term(&before.header.key)).filter(|term| *term != before.header.key));
         return terms.into_iter().collect();
     }
     // An edit has the payload's shape, so the searchable values that it brings are at the same paths.

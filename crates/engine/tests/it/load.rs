@@ -7,19 +7,19 @@ use crate::harness::{Answer, CONFIG, Gate, Rig, caller, flow, order, problem};
 
 #[tokio::test]
 async fn a_row_that_the_database_refuses_does_not_fail_those_in_its_commit() {
-    let rig = Rig::new(&flow(&["pay"])).await;
+    let rig = Rig::new(&format!("search: [email]\n{}", flow(&["pay"]))).await;
     rig.database.execute("alter table workflows add check (key <> '7')").await;
     let shop = caller(Role::Service);
 
-    let mut starts = join_all((0..32).map(|key| rig.engine.start(&shop, order(&key.to_string(), "{}")))).await;
-
+    let mut starts =
+        join_all((0..32).map(|key| rig.engine.start(&shop, order(&key.to_string(), r#"{"email":"a"}"#)))).await;
     assert_eq!(problem(starts.remove(7)).kind, ProblemKind::Internal);
     for started in starts {
         rig.until(started.unwrap().workflow.id, Status::Completed).await;
     }
     assert_eq!(rig.service.calls("/pay").len(), 31);
-    let commits = rig.database.count("select count(distinct xmin::text) from timeline where kind = 'started'").await;
-    assert!(commits < 31, "the starts did not share commits");
+    let commits = rig.database.count("select count(distinct xmin::text) from search_terms").await;
+    assert!((1..31).contains(&commits), "the starts did not share commits");
 }
 
 #[tokio::test]

@@ -110,9 +110,9 @@ async fn a_node_whose_connections_go_silent_during_a_commit_carries_on_over_new_
     let (rig, gate) = (Rig::new(&flow(&["pay", "ship"])).await, Gate::default());
     rig.engine.shutdown().await;
     let (node, proxy) = node_behind_proxy(&rig, &short_lease()).await;
-    rig.service.on("/pay", [Answer::ok().behind(&gate)]);
+    // A reply this long is written to the timeline's table.
+    rig.service.on("/pay", [Answer::ok().body("x".repeat(2000)).behind(&gate)]);
     let id = node.start("1001", "{}").await;
-
     let mut obstacle = rig.database.pool.begin().await.unwrap();
     sqlx::query("lock timeline in share mode").execute(&mut *obstacle).await.unwrap();
     gate.open();

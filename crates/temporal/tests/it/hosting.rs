@@ -20,10 +20,12 @@ use crate::{
 #[tokio::test]
 async fn a_workflow_that_goes_well_is_written_when_it_starts_and_when_it_ends() {
     let rig = Rig::with_config(&format!("{CONFIG}lease: 10m"), &flow(&["a", "b", "c", "d"])).await;
+    rig.database.execute("create table writes (); create function count_write() returns trigger language plpgsql as 'begin insert into writes select; return null; end';
+         create trigger counted after insert or update or delete on open_workflows for each row execute function count_write()").await;
     let start = Start { wait: Duration::from_secs(60), ..order("1001", "{}") };
     let view = rig.engine.start(&caller(Role::Service), start).await.unwrap().workflow;
     assert_eq!((view.status, view.timeline.len(), view.source.as_str()), (Status::Completed, 6, "sagadesk"));
-    assert_eq!(rig.database.count("select count(distinct xmin::text) from timeline").await, 2);
+    assert_eq!(rig.database.count("select count(*) from writes").await, 2);
     assert_eq!(host::history(view.id).await.matches("ACTIVITY_TASK_COMPLETED").count(), 5);
 }
 

@@ -1,0 +1,38 @@
+//! The latest entries of a workflow that is going well. They are kept on its own row, which is written anyway, rather
+//! than as a row each in the timeline. This is a stored format.
+
+use model::{
+    machine::{Edit, Record},
+    time::Time,
+    timeline::{Detail, Entry, EntryKind},
+};
+
+use crate::Result;
+
+/// With a usual state and payload, a row then stays under the size at which PostgreSQL compresses it.
+const BYTES: usize = 1200;
+
+type Line = (u32, i64, EntryKind, Option<String>, Option<String>, Detail, Option<Edit>);
+
+/// `recent` with these records added; or none if they must all move to the timeline, where queries look for the other kinds.
+pub fn with(recent: &str, revision: u32, records: &[Record]) -> Result<Option<String>> {
+    let mut text = String::with_capacity(recent.len() + 192 * records.len()) + recent;
+    for Record { entry: Entry { at, kind, step, actor, detail }, edit } in records {
+        if !matches!(kind, EntryKind::Started | EntryKind::Done | EntryKind::Confirming | EntryKind::Completed) {
+            return Ok(None);
+        }
+        text += &serde_json::to_string(&(revision, at.timestamp_millis(), kind, step, actor, detail, edit))?;
+        text.push('\n');
+    }
+    Ok(Some(text).filter(|text| text.len() <= BYTES))
+}
+
+/// Each record with its revision.
+pub fn read(recent: &str) -> Result<Vec<(u32, Record)>> {
+    let record = |line: serde_json::Result<Line>| {
+        let (revision, at, kind, step, actor, detail, edit) = line?;
+        let at = Time::from_timestamp_millis(at).unwrap_or_default();
+        Ok((revision, Record { entry: Entry { at, kind, step, actor, detail }, edit }))
+    };
+    serde_json::Deserializer::from_str(recent).into_iter().map(record).collect()
+}
