@@ -20,6 +20,7 @@ mod flows;
 mod health;
 mod housekeeping;
 mod idempotency;
+mod origin;
 mod outbox;
 mod pauses;
 pub mod rehearse;

@@ -31,7 +31,7 @@ impl Trace {
 
     /// The span is named after the idempotency key, so a call that is sent again has the same header.
     pub fn header(&self, key: Uuid) -> String {
-        format!("00-{self}-{:016x}-{:02x}", key.as_u64_pair().1, self.flags)
+        format!("00-{}-{:016x}-{:02x}", Uuid::from_u128(self.id).simple(), key.as_u64_pair().1, self.flags)
     }
 }
 

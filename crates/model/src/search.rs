@@ -12,7 +12,9 @@ const TERMS_PER_FIELD: usize = 50;
 /// The form in which values are stored and typed queries are compared: without case, width, stray spaces or a
 /// leading `#`.
 pub fn term(text: &str) -> String {
-    let folded: String = text.nfkc().filter(|c| !matches!(c, '\0' | '\u{1}' | '\u{200b}' | '\u{feff}')).collect();
+    let is_kept = |c: &char| !matches!(c, '\0' | '\u{1}' | '\u{200b}' | '\u{feff}');
+    let folded: String =
+        if text.is_ascii() { text.chars().filter(is_kept).collect() } else { text.nfkc().filter(is_kept).collect() };
     let words: Vec<&str> = folded.trim().trim_start_matches('#').split_whitespace().collect();
     words.join(" ").to_lowercase().chars().take(TERM_CHARS).collect()
 }

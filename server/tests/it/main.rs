@@ -9,3 +9,4 @@ mod harness;
 mod observability;
 mod recovery;
 mod two_phase;
+mod upgrading;

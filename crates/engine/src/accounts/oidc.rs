@@ -19,7 +19,7 @@ use crate::{
     Error, Result,
     audit::NewRecord,
     config::{Config, Oidc},
-    services::client_for,
+    origin::Trust,
 };
 
 type Client =
@@ -68,9 +68,13 @@ impl<'a> Provider<'a> {
             .as_ref()
             .zip(config.link("/sign-in/oidc/back"))
             .ok_or_else(|| Problem::not_found("provider"))?;
-        let http =
-            client_for(settings.issuer.url(), settings.ca_file.as_deref(), &config.folder).map_err(Error::Internal)?;
-        let http = http.timeout(std::time::Duration::from_secs(10)).build().map_err(failed)?;
+        let trust = Trust { folder: &config.folder, ca_file: settings.ca_file.as_deref(), identity: Vec::new() };
+        let tls = trust.settings(settings.issuer.url().scheme() == "https").map_err(Error::Internal)?;
+        let http = reqwest::Client::builder()
+            .tls_backend_preconfigured(tls)
+            .redirect(reqwest::redirect::Policy::none())
+            .no_proxy();
+        let http = http.user_agent("sagadesk").timeout(std::time::Duration::from_secs(10)).build().map_err(failed)?;
         let sender = http.clone();
         let sender = move |request| send(sender.clone(), request);
         let metadata = CoreProviderMetadata::discover_async(settings.issuer.clone(), &sender).await.map_err(failed)?;

@@ -25,6 +25,7 @@ use model::{
     time::Span,
 };
 pub use oidc::Oidc;
+use rustls::pki_types::{CertificateDer, pem::PemObject};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 pub(crate) use service::usual_keys_last;
@@ -272,6 +273,7 @@ pub fn read(file: &Path) -> Result<Vec<u8>, ConfigError> {
 /// The PEM text of a `ca_file`.
 pub fn read_authorities(file: &Path) -> Result<String, String> {
     let pem = read(file).map_err(|error| error.to_string())?;
-    let holds_one = reqwest::Certificate::from_pem_bundle(&pem).is_ok_and(|roots| !roots.is_empty());
+    let holds_one =
+        CertificateDer::pem_slice_iter(&pem).collect::<Result<Vec<_>, _>>().is_ok_and(|roots| !roots.is_empty());
     holds_one.then(|| String::from_utf8_lossy(&pem).into_owned()).ok_or("`ca_file` holds no PEM certificate.".into())
 }

@@ -1,14 +1,26 @@
 //! Group commit: a write goes out at once when the database is idle, and whatever arrives meanwhile shares the next
 //! transaction.
 
-use std::{sync::Arc, time::Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use model::problem::{Problem, ProblemKind};
-use tokio::sync::{mpsc, oneshot};
+use sqlx::{Connection, PgConnection};
+use tokio::{
+    sync::{mpsc, oneshot},
+    time::timeout,
+};
 
-use crate::{Engine, Result, workflows::Write};
+use crate::{
+    Engine, Result,
+    database::TRUSTED_FOR,
+    workflows::{Write, store_plain_writes},
+};
 
 pub const QUEUE: usize = 4096;
+const PING_WITHIN: Duration = Duration::from_secs(3);
 const BATCH_WRITES: usize = 512;
 const BATCH_BYTES: usize = 8 << 20;
 
@@ -28,6 +40,8 @@ impl Engine {
     }
 
     pub(super) async fn commit_in_groups(self, mut writes: mpsc::Receiver<Pending>) {
+        // Kept between commits: the pool would test it each time, and give another whose caches are cold.
+        let mut connection = None;
         while let Some(first) = writes.recv().await {
             let mut bytes = first.write.bytes();
             let mut batch = vec![first];
@@ -36,22 +50,36 @@ impl Engine {
                 bytes += next.write.bytes();
                 batch.push(next);
             }
-            self.commit_batch(batch).await;
+            self.commit_batch(&mut connection, batch).await;
         }
     }
 
+    async fn connection_for_commit(&self, kept: Option<(PgConnection, Instant)>) -> Result<PgConnection> {
+        if let Some((mut connection, used_at)) = kept
+            && (used_at.elapsed() < TRUSTED_FOR || matches!(timeout(PING_WITHIN, connection.ping()).await, Ok(Ok(()))))
+        {
+            return Ok(connection);
+        }
+        Ok(self.pool.acquire().await?.detach())
+    }
+
     /// A batch that the database refuses is halved until the bad write stands alone.
-    async fn commit_batch(&self, batch: Vec<Pending>) {
+    async fn commit_batch(&self, kept: &mut Option<(PgConnection, Instant)>, batch: Vec<Pending>) {
         // Each with whether it may take the short way.
         let mut parts = vec![(batch, true)];
         while let Some((mut part, may_be_plain)) = parts.pop() {
             let began = Instant::now();
             let writes: Vec<&Write> = part.iter().map(|pending| &*pending.write).collect();
             let store = async {
-                match may_be_plain && writes.iter().all(|write| self.is_plain(write)) {
-                    true => Ok((self.store_plain_writes(&writes).await?, false)),
-                    false => Ok((self.store_writes(&writes).await?, true)),
-                }
+                // After any fault it is not put back, so it is closed.
+                let mut connection = self.connection_for_commit(kept.take()).await?;
+                let is_final = !(may_be_plain && writes.iter().all(|write| self.is_plain(write)));
+                let won = match is_final {
+                    true => self.store_writes(&mut connection, &writes).await?,
+                    false => store_plain_writes(&mut connection, &writes).await?,
+                };
+                *kept = Some((connection, Instant::now()));
+                Ok((won, is_final))
             };
             match self.in_time(store).await {
                 Ok((won, is_final)) => {

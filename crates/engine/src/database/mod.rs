@@ -18,6 +18,9 @@ use crate::{Error, Result};
 pub(crate) const BEGIN: &str =
     "begin isolation level read committed; set local idle_in_transaction_session_timeout = '5s'";
 
+/// A connection that worked this lately is used with no test.
+pub(crate) const TRUSTED_FOR: Duration = Duration::from_millis(100);
+
 static MIGRATOR: Migrator = sqlx::migrate!("../../migrations");
 
 /// Connects once, so that a wrong address or password is reported as itself rather than as a time-out.
@@ -34,7 +37,7 @@ pub async fn connect(options: PgConnectOptions) -> Result<PgPool> {
     // A connection is tested when it is given back, so one that is taken again at once needs no second test.
     let pool = PgPoolOptions::new().test_before_acquire(false).before_acquire(|connection, lately| {
         Box::pin(async move {
-            if lately.idle_for < Duration::from_millis(100) { Ok(true) } else { connection.ping().await.map(|()| true) }
+            if lately.idle_for < TRUSTED_FOR { Ok(true) } else { connection.ping().await.map(|()| true) }
         })
     });
     Ok(pool.max_connections(16).acquire_timeout(Duration::from_secs(3)).connect_lazy_with(options))

@@ -4,6 +4,7 @@
 
 use std::time::Duration;
 
+use http::{HeaderMap, HeaderValue, Method, header};
 use model::{
     access::Caller,
     action::{Action, ActionRequest, checked_reason},
@@ -19,7 +20,7 @@ use super::{SagaTable, table::Row};
 use crate::{
     Engine, Result,
     audit::NewRecord,
-    services::{describe, plain_client},
+    origin::{Origin, Trust},
     watched::Remark,
     workflows::Stored,
 };
@@ -155,10 +156,18 @@ impl SagaTable {
         let Some(address) = &self.settings.wake else { return };
         let body = json!({ "flow": self.settings.flow, "key": key, "action": action });
         let call = async {
-            plain_client().build()?.post(address.0.clone()).json(&body).timeout(LIMIT).send().await?.error_for_status()
+            let origin = Origin::new(
+                &address.0,
+                &HeaderMap::new(),
+                Trust { folder: "".as_ref(), ca_file: None, identity: Vec::new() },
+            )?;
+            let headers = HeaderMap::from_iter([(header::CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
+            let answer = origin.send(Method::POST, address.0.path(), headers, body.to_string().into(), LIMIT, 0).await;
+            let status = answer.map_err(|(_, cause)| cause)?.head.status;
+            status.is_success().then_some(()).ok_or(status.to_string())
         };
         if let Err(error) = call.await {
-            tracing::warn!(source = self.source.name, error = describe(error), "the runner was not woken");
+            tracing::warn!(source = self.source.name, error, "the runner was not woken");
         }
     }
 }

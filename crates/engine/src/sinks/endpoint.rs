@@ -2,12 +2,15 @@
 
 use std::{path::Path, time::Duration};
 
-use http::header;
-use model::{text, time::Span};
-use url::Url;
+use http::{HeaderMap, HeaderName, HeaderValue, Method, header};
+use model::{machine::Fault, text, time::Span};
+use url::{Position, Url};
 
 use super::{Envelope, Undelivered};
-use crate::{config::sink::Webhook, services};
+use crate::{
+    config::sink::Webhook,
+    origin::{Origin, Trust, Unanswered},
+};
 
 /// Reading a short reply to its end lets the connection be used again.
 const REPLY_BYTES: usize = 4096;
@@ -15,22 +18,32 @@ const QUOTED_CHARACTERS: usize = 300;
 
 pub(super) struct Endpoint {
     url: Url,
-    client: reqwest::Client,
+    origin: Origin,
     timeout: Duration,
 }
 
 impl Endpoint {
     pub fn new(settings: &Webhook, folder: &Path) -> Result<Self, String> {
-        let builder = services::client_for(&settings.url, settings.ca_file.as_deref(), folder)?;
-        let client = builder.default_headers(settings.headers.0.clone()).build().map_err(services::describe)?;
-        Ok(Self { url: settings.url.clone(), client, timeout: settings.timeout })
+        let trust = Trust { folder, ca_file: settings.ca_file.as_deref(), identity: Vec::new() };
+        Ok(Self {
+            origin: Origin::new(&settings.url, &settings.headers.0, trust)?,
+            url: settings.url.clone(),
+            timeout: settings.timeout,
+        })
     }
 
-    pub async fn post(&self, headers: Vec<(String, String)>, body: String) -> Result<(), Undelivered> {
-        let request = self.client.post(self.url.clone()).header(header::CONTENT_TYPE, Envelope::CONTENT_TYPE);
-        let request = headers.into_iter().fold(request, |request, (name, value)| request.header(name, value));
-        let response = request.body(body).timeout(self.timeout).send().await.map_err(|error| self.fault(error))?;
-        let (status, body) = (response.status(), start_of_body(response).await);
+    pub async fn post(&self, own: Vec<(String, String)>, body: String) -> Result<(), Undelivered> {
+        let mut headers = HeaderMap::with_capacity(own.len() + 6);
+        headers.insert(header::CONTENT_TYPE, HeaderValue::from_static(Envelope::CONTENT_TYPE));
+        headers.extend(
+            own.into_iter().filter_map(|(name, value)| {
+                Some((HeaderName::try_from(name).ok()?, HeaderValue::try_from(value).ok()?))
+            }),
+        );
+        let target = &self.url[Position::BeforePath..Position::AfterQuery];
+        let answer = self.origin.send(Method::POST, target, headers, body.into(), self.timeout, REPLY_BYTES).await;
+        let (status, body) =
+            answer.map(|answer| (answer.head.status, answer.body)).map_err(|fault| self.down(fault))?;
         let said = || match self.quote(&body) {
             quote if quote.is_empty() => format!("HTTP {}", status.as_u16()),
             quote => format!("HTTP {}: {quote}", status.as_u16()),
@@ -43,13 +56,11 @@ impl Endpoint {
         }
     }
 
-    fn fault(&self, error: reqwest::Error) -> Undelivered {
-        Undelivered::Down(if error.is_connect() {
-            format!("no connection: {}", services::describe(error))
-        } else if error.is_timeout() {
-            format!("no reply within {}", Span::from(self.timeout))
-        } else {
-            format!("broken connection: {}", services::describe(error))
+    fn down(&self, (fault, cause): Unanswered) -> Undelivered {
+        Undelivered::Down(match fault {
+            Fault::NoConnection => format!("no connection: {cause}"),
+            Fault::TimedOut => format!("no reply within {}", Span::from(self.timeout)),
+            Fault::BrokenConnection => format!("broken connection: {cause}"),
         })
     }
 
@@ -60,14 +71,4 @@ impl Endpoint {
         let body = parts.fold(String::from_utf8_lossy(body).into_owned(), |body, part| body.replace(part, "…"));
         text::clip(&text::storable(&body.split_whitespace().collect::<Vec<_>>().join(" ")), QUOTED_CHARACTERS)
     }
-}
-
-async fn start_of_body(mut response: reqwest::Response) -> Vec<u8> {
-    let mut body = Vec::new();
-    while body.len() < REPLY_BYTES
-        && let Ok(Some(chunk)) = response.chunk().await
-    {
-        body.extend_from_slice(&chunk);
-    }
-    body
 }

@@ -49,7 +49,7 @@ pub struct Sinks(BTreeMap<String, Arc<dyn Sink>>);
 
 impl Sinks {
     pub fn open(config: &Config, brokers: Brokers) -> Result<Self> {
-        crate::services::choose_crypto();
+        crate::origin::choose_crypto();
         let named = |(name, settings): (&String, _)| match open(settings, &config.folder, brokers) {
             Ok(sink) => Ok((name.clone(), sink)),
             Err(cause) => Err(Error::Internal(format!("sink {name:?}: {cause}"))),

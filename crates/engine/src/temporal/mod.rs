@@ -99,7 +99,7 @@ pub(crate) struct Namespace {
 impl Namespaces {
     /// `open` is none in a build that leaves Temporal out.
     pub fn open(config: &config::Config, open: Option<Open>) -> Result<Self> {
-        crate::services::choose_crypto();
+        crate::origin::choose_crypto();
         let left_out =
             "this build of sagadesk leaves out Temporal.\nUse a release, or build with `--features temporal`.";
         let named = |(name, settings): (&String, &config::Temporal)| {

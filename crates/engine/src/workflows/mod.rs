@@ -17,5 +17,5 @@ mod write;
 
 pub(crate) use load::Stored;
 pub use start::{Start, Started};
-pub(crate) use store::insert_history;
+pub(crate) use store::{insert_history, store_plain_writes};
 pub(crate) use write::Write;

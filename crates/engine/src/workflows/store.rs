@@ -1,7 +1,7 @@
 //! Stores a batch of writes. The usual batch is one statement; one that has more to it is a transaction around that.
 
 use model::time::Time;
-use sqlx::PgConnection;
+use sqlx::{Connection, PgConnection};
 use uuid::Uuid;
 
 use super::Write;
@@ -70,8 +70,8 @@ composite!(Turn, "workflow_turn");
 
 impl Engine {
     /// Returns for each write whether it won: a start that its key was free, any other that its fence and lease held.
-    pub(crate) async fn store_writes(&self, writes: &[&Write]) -> Result<Vec<bool>> {
-        let mut tx = self.pool.begin_with(BEGIN).await?;
+    pub(crate) async fn store_writes(&self, connection: &mut PgConnection, writes: &[&Write]) -> Result<Vec<bool>> {
+        let mut tx = connection.begin_with(BEGIN).await?;
         let (mut won, mut stored) = (vec![false; writes.len()], Vec::new());
         for (place, case) in store_rows(&mut tx, writes, true).await? {
             won[place as usize] = true;
@@ -92,15 +92,16 @@ impl Engine {
     pub(crate) fn is_plain(&self, write: &Write) -> bool {
         write.is_plain() && (self.config.events.is_none() || write.ended_at.is_none())
     }
+}
 
-    /// The same in one round trip, for plain writes. One that loses here may only have met a case, so it is not yet lost.
-    pub(crate) async fn store_plain_writes(&self, writes: &[&Write]) -> Result<Vec<bool>> {
-        let mut won = vec![false; writes.len()];
-        for (place, _) in store_rows(&mut *self.pool.acquire().await?, writes, false).await? {
-            won[place as usize] = true;
-        }
-        Ok(won)
+/// [`Engine::store_writes`] in one round trip, for plain writes. One that loses here may only have met a case, so it is
+/// not yet lost.
+pub(crate) async fn store_plain_writes(connection: &mut PgConnection, writes: &[&Write]) -> Result<Vec<bool>> {
+    let mut won = vec![false; writes.len()];
+    for (place, _) in store_rows(connection, writes, false).await? {
+        won[place as usize] = true;
     }
+    Ok(won)
 }
 
 /// Returns the place in the batch of each write that won, and its workflow's open case.

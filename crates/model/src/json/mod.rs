@@ -5,6 +5,7 @@
 
 mod compare;
 mod fields;
+mod members;
 mod object;
 mod patch;
 mod path;
@@ -52,7 +53,7 @@ impl Json {
     }
 
     pub fn object(&self) -> Option<Object> {
-        self.is_object().then(|| serde_json::from_str(self.as_str()).ok())?
+        members::members(&self.0).map(Object::of)
     }
 
     pub fn items(&self) -> Option<Vec<Json>> {
@@ -69,10 +70,22 @@ impl Json {
     }
 
     pub fn at(&self, path: &Path) -> Option<Json> {
-        path.segments().iter().try_fold(self.clone(), |value, segment| match segment {
-            Segment::Name(name) => value.object()?.get(name).cloned(),
-            Segment::Index(index) => value.items()?.into_iter().nth(*index),
-        })
+        let found = path.segments().iter().try_fold(&*self.0, |value, segment| match segment {
+            Segment::Name(name) => {
+                Some(members::members(value)?.into_iter().rfind(|(written, _)| members::name_of(written) == *name)?.1)
+            }
+            Segment::Index(index) => serde_json::from_str::<Vec<&RawValue>>(value.get()).ok()?.get(*index).copied(),
+        });
+        found.map(Self::from)
+    }
+
+    /// This object with the other's members, which replace those of the same names where they stand.
+    pub fn merged(&self, other: &Self) -> Self {
+        let (ours, theirs) =
+            (members::members(&self.0).unwrap_or_default(), members::members(&other.0).unwrap_or_default());
+        let mut all = indexmap::IndexMap::with_capacity(ours.len() + theirs.len());
+        all.extend(ours.into_iter().chain(theirs).map(|member| (members::name_of(member.0), member)));
+        Self(members::write(all.values().copied()).into())
     }
 
     pub fn is_too_deep(&self) -> bool {
@@ -137,6 +150,12 @@ impl Json {
             escaped = byte == b'\\' && !escaped;
             outside
         })
+    }
+}
+
+impl From<&RawValue> for Json {
+    fn from(value: &RawValue) -> Self {
+        Self(value.to_owned().into())
     }
 }
 

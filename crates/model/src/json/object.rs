@@ -1,17 +1,23 @@
 //! One level of a JSON object.
 
-use std::fmt;
-
 use indexmap::IndexMap;
-use serde::{Deserialize, Deserializer, de};
 
-use super::Json;
+use super::{Json, members};
 
 /// Members in their order. Each keeps its name as it was written, since not every JSON string is a Rust string.
 #[derive(Clone, Debug, Default)]
 pub struct Object(IndexMap<String, (Json, Json)>);
 
 impl Object {
+    pub(super) fn of(members: Vec<members::Member>) -> Self {
+        Self(
+            members
+                .into_iter()
+                .map(|(name, value)| (members::name_of(name).into_owned(), (name.into(), value.into())))
+                .collect(),
+        )
+    }
+
     pub fn get(&self, name: &str) -> Option<&Json> {
         self.0.get(name).map(|(_, value)| value)
     }
@@ -52,37 +58,12 @@ impl Object {
 
 impl From<Object> for Json {
     fn from(object: Object) -> Self {
-        let members: Vec<String> = object.0.values().map(|(name, value)| format!("{name:?}:{value:?}")).collect();
-        Json::parse(&format!("{{{}}}", members.join(","))).expect("names and values that are JSON make an object")
+        Self(members::write(object.0.values().map(|(name, value)| (&*name.0, &*value.0))).into())
     }
 }
 
 impl<'a> FromIterator<(&'a str, Json)> for Object {
     fn from_iter<I: IntoIterator<Item = (&'a str, Json)>>(members: I) -> Self {
         Self(members.into_iter().map(|(name, value)| (name.to_owned(), (Json::of(&name), value))).collect())
-    }
-}
-
-impl<'de> Deserialize<'de> for Object {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Members;
-
-        impl<'de> de::Visitor<'de> for Members {
-            type Value = Object;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("an object")
-            }
-
-            fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Object, A::Error> {
-                let mut members = IndexMap::new();
-                while let Some((name, value)) = map.next_entry::<Json, Json>()? {
-                    members.insert(name.scalar_text().unwrap_or_else(|| name.as_str().to_owned()), (name, value));
-                }
-                Ok(Object(members))
-            }
-        }
-
-        deserializer.deserialize_map(Members)
     }
 }

@@ -104,7 +104,11 @@ pub fn start(id: WorkflowId, flow: Arc<Flow>, payload: Json, actor: &str, world:
 
 /// An input that does not fit the state, such as a timer that is not due, changes nothing. Only an action can fail.
 pub fn decide(workflow: &Workflow, input: Input, world: World) -> Result<Decision, Problem> {
-    let mut turn = Turn { workflow: workflow.clone(), records: Vec::new(), request: None, emits: Vec::new(), world };
+    advance(workflow.clone(), input, world)
+}
+
+fn advance(workflow: Workflow, input: Input, world: World) -> Result<Decision, Problem> {
+    let mut turn = Turn { workflow, records: Vec::new(), request: None, emits: Vec::new(), world };
     match input {
         Input::Due => turn.try_call(),
         Input::Response(response) => turn.take_response(response),
@@ -118,7 +122,7 @@ pub fn decide(workflow: &Workflow, input: Input, world: World) -> Result<Decisio
 impl Decision {
     /// Adds what follows from a further input, so that a step's result and the intent to run the next are one write.
     pub fn then(mut self, input: Input, world: World) -> Result<Self, Problem> {
-        let mut next = decide(&self.workflow, input, world)?;
+        let mut next = advance(self.workflow, input, world)?;
         self.records.append(&mut next.records);
         self.emits.append(&mut next.emits);
         Ok(Self { records: self.records, emits: self.emits, ..next })

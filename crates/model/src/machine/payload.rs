@@ -22,12 +22,10 @@ impl Edit {
     }
 
     pub fn applied_to(&self, payload: &Json) -> Json {
-        if let Self::Fixed(patch) = self {
-            return payload.patched(patch);
+        match self {
+            Self::Fixed(patch) => payload.patched(patch),
+            Self::Saved(values) | Self::Merged(values) => payload.merged(values),
         }
-        let mut object = payload.object().unwrap_or_default();
-        object.extend(self.values().object().unwrap_or_default());
-        object.into()
     }
 }
 

@@ -23,7 +23,7 @@ const SECOND_LOOKS: [Duration; 3] = [Duration::from_millis(20), Duration::from_m
 impl Relay {
     /// Never returns. While the log cannot be read, the relay polls each time that reading it is tried.
     pub(super) async fn keep_following_log(&self) {
-        crate::services::choose_crypto();
+        crate::origin::choose_crypto();
         loop {
             self.note(Part::Log, &self.follow_log().await);
             self.wake();
