@@ -50,7 +50,13 @@ create trigger follow_change after update on open_workflows for each row
 -- A watched workflow can come back to a case that was opened after it had ended.
 create trigger follow_return after insert on open_workflows for each row when (new.case_id is not null) execute function follow_with_case();
 
-create index cases_in_queue on cases (group_id, waits_for_person desc, opened_at) where closed_at is null;
+-- Each holds all that its figures need, so that they are counted without reading the table.
+drop index cases_by_opening, cases_by_taking, cases_by_closing;
+create index cases_by_opening on cases (opened_at) include (cause_id, id);
+create index cases_by_taking on cases (taken_at) include (opened_at) where taken_at is not null;
+create index cases_by_closing on cases (closed_at) include (opened_at) where closed_at is not null;
+create index cases_by_holder on cases (owner, team, flow, workflow_source) include (level, opened_at, snoozed_until) where closed_at is null;
+create index cases_in_queue on cases (group_id, waits_for_person desc, opened_at) include (snoozed_until) where closed_at is null;
 create index open_workflows_failing on open_workflows (failing_with, late_at) where failing_with is not null and case_id is null;
 
 create view queued_cases as

@@ -17,7 +17,7 @@ export class Temporal {
   readonly inStock: Set<string> = new Set();
   /** Each activity that succeeded, after its order's email. */
   readonly done: string[] = [];
-  private server?: ChildProcess;
+  server?: ChildProcess;
   private client?: Client;
   private stopWorker?: () => Promise<void>;
 
@@ -48,9 +48,9 @@ export class Temporal {
     };
   }
 
-  async order(workflowId: string, order: Order): Promise<WorkflowHandleWithStartDetails> {
+  async order(workflowId: string, order: Order, type: string = 'orderWorkflow'): Promise<WorkflowHandleWithStartDetails> {
     if (!this.client) throw new Error('Temporal is not open');
-    return this.client.workflow.start('orderWorkflow', { workflowId, taskQueue: 'orders', args: [order] });
+    return this.client.workflow.start(type, { workflowId, taskQueue: 'orders', args: [order] });
   }
 
   async close(): Promise<void> {

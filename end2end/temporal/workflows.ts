@@ -1,6 +1,6 @@
 // A team's own order, written with Temporal's TypeScript SDK. It knows nothing of sagadesk.
 
-import { CancellationScope, proxyActivities } from '@temporalio/workflow';
+import { CancellationScope, condition, defineSignal, proxyActivities, setHandler } from '@temporalio/workflow';
 
 export interface Order {
   email: string;
@@ -23,4 +23,12 @@ export async function orderWorkflow(order: Order): Promise<void> {
   } catch {
     await CancellationScope.nonCancellable(() => refundCard(order));
   }
+}
+
+/** An order that is placed when the signal `place` comes. */
+export async function basketWorkflow(order: Order): Promise<void> {
+  let isPlaced = false;
+  setHandler(defineSignal('place'), () => void (isPlaced = true));
+  await condition(() => isPlaced);
+  await orderWorkflow(order);
 }

@@ -35,7 +35,7 @@ impl Location {
     pub async fn open(&self) -> anyhow::Result<Database> {
         match &self.database_url {
             Some(url) => Database::connect(parse(url)?, None).await,
-            None => Database::embedded(&self.data_dir).await,
+            None => Database::embedded(&self.data_dir, "").await,
         }
     }
 
@@ -53,9 +53,9 @@ impl Location {
 
 impl Database {
     /// Safe to cancel: the runtime waits for the blocking task, which then drops the cluster that it started.
-    pub async fn embedded(directory: &Path) -> anyhow::Result<Self> {
+    pub async fn embedded(directory: &Path, settings: &'static str) -> anyhow::Result<Self> {
         let owned = directory.to_owned();
-        let embedded = tokio::task::spawn_blocking(move || Embedded::open(&owned, "")).await?;
+        let embedded = tokio::task::spawn_blocking(move || Embedded::open(&owned, settings)).await?;
         let embedded =
             embedded.with_context(|| format!("The embedded database in {} cannot start", directory.display()))?;
         Self::connect(embedded.options(), Some(embedded)).await

@@ -45,7 +45,7 @@ pub async fn times(options: &Options, sizes: &[i64], open_cases: i64) -> Result<
             ("list", &|| "/workflows".to_owned(), "/workflows/0"),
             ("workflow", &|| format!("/workflows/{}", ids[any(ids.len() as i64) as usize]), "Timeline"),
             ("queue", &|| "/queue".to_owned(), "/workflows/0"),
-            ("30-day dashboard", &|| "/dashboard?period=month".to_owned(), "stuck-0"),
+            ("30-day dashboard", &|| "/dashboard?period=30d".to_owned(), "stuck-0"),
         ];
         println!("{size} workflows, {open_cases} open cases, {:.1} GB:", site.number(HISTORY).await? / 1e9);
         let mut connection = Connection::open(site.nodes[0].address, &session).await?;

@@ -21,7 +21,7 @@ fn settings(capture: &str) -> String {
 
 /// A site with no node yet, whose outbox has 1 KB messages. `key` is SQL for the key of message `n`.
 async fn with_backlog(options: &Options, messages: u64, key: &str) -> Result<Site> {
-    let site = Site::create(options).await?;
+    let site = Site::create(options, engine::database::LOGICAL_WAL).await?;
     site.execute(participant::SQL).await?;
     site.execute(&format!(
         "insert into sagadesk.outbox (topic, key, payload)

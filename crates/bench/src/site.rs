@@ -43,9 +43,10 @@ pub struct Node {
 }
 
 impl Site {
-    pub async fn create(options: &Options) -> Result<Self> {
+    /// `postgres` is further options for the database's server.
+    pub async fn create(options: &Options, postgres: &str) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("sagadesk-bench.").tempdir_in(&options.folder)?;
-        let database = Embedded::open(&folder.path().join("sagadesk-data"), "")?;
+        let database = Embedded::open(&folder.path().join("sagadesk-data"), postgres)?;
         let pool = PgPool::connect_lazy_with(database.options());
         engine::database::migrate(&pool).await?;
         let token = Accounts::new(pool.clone()).create_token(&Caller::command_line(), "bench", Role::Admin).await?;
@@ -56,7 +57,7 @@ impl Site {
 
     /// With one node and the flow `order`.
     pub async fn open(options: &Options, settings: &str) -> Result<Self> {
-        let mut site = Self::create(options).await?;
+        let mut site = Self::create(options, "").await?;
         site.add_node(settings)?;
         site.load_flow("order", "mock/charge", json!({})).await?;
         Ok(site)

@@ -43,7 +43,7 @@ impl Connection {
     pub async fn send(&mut self, method: Method, path: &str, body: String) -> Result<String> {
         let response = self.begin(method, path, body).await?;
         let (status, body) = (response.status(), String::from_utf8(response.collect().await?.to_bytes().into())?);
-        ensure!(status.as_u16() < 400, "{path} answered {status}: {body}");
+        ensure!(status.as_u16() < 400, "{path} answered {status}: {body:.500}");
         Ok(body)
     }
 }

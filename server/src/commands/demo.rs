@@ -46,7 +46,7 @@ impl Demo {
 
         let (mut signals, metrics, closing) = (Signals::listen()?, Metrics::record()?, CancellationToken::new());
         let start = async {
-            let database = Database::embedded(&folder).await?;
+            let database = Database::embedded(&folder, engine::database::LOGICAL_WAL).await?;
             let shop = Shop::open(database.options.clone(), closing.clone()).await?;
             write_files(&shop, &folder).with_context(|| format!("Cannot write in {}", folder.display()))?;
             let engine = Engine::launch(database.pool.clone(), Config::load(&folder.join(CONFIG_FILE))?).await?;

@@ -30,7 +30,8 @@ async fn a_database_of_the_first_release_opens_whole_on_two_nodes_at_once_and_it
     let (first, second) = tokio::join!(site.serve(), site.serve());
     let api = Api::new(&first.url, &site.token("root", "admin").await);
 
-    let answers: serde_json::Map<String, Value> = serde_json::from_str(include_str!("../fixtures/schema-11.json")).unwrap();
+    let answers: serde_json::Map<String, Value> =
+        serde_json::from_str(include_str!("../fixtures/schema-11.json")).unwrap();
     for (path, then) in &answers {
         assert_holds(&api.at(&second.url).get(path).await.expect(200), then, path);
     }
@@ -38,7 +39,10 @@ async fn a_database_of_the_first_release_opens_whole_on_two_nodes_at_once_and_it
     api.act(paused, "retry", json!({ "refuse": null })).await.expect(200);
     let completed = api.once_it_is("completed", paused).await;
     let sent: Value = serde_json::from_str(&services.received()[0].body).unwrap();
-    assert_eq!((services.calls(), &sent["zip"], &sent["payment_id"]), (vec!["ship".to_owned()], &json!("04524"), &json!(9_007_199_254_740_993_u64)));
+    assert_eq!(
+        (services.calls(), &sent["zip"], &sent["payment_id"]),
+        (vec!["ship".to_owned()], &json!("04524"), &json!(9_007_199_254_740_993_u64))
+    );
     assert_eq!(completed["timeline"].as_array().unwrap().len(), paused["timeline"].as_array().unwrap().len() + 3);
     assert_eq!(api.get("cases").await.expect(200)["items"].as_array().unwrap().len(), 1);
 }

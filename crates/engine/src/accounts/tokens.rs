@@ -60,6 +60,10 @@ impl Accounts {
         if let Some((caller, _)) = self.bearers.get(&hash).await.filter(|(_, at)| at.elapsed() < TRUSTED_FOR) {
             return Ok(Some(caller));
         }
+        Box::pin(self.look_up_bearer(hash, asked_at)).await
+    }
+
+    async fn look_up_bearer(&self, hash: Vec<u8>, asked_at: Instant) -> Result<Option<Caller>> {
         let query = sqlx::query_as("select name, role from tokens where hash = $1");
         let Some((name, role)): Option<(String, String)> = query.bind(&hash).fetch_optional(&self.pool).await? else {
             return Ok(None);

@@ -52,13 +52,15 @@ impl Engine {
         let attendance = Attendance::begin(self, step.stored.workflow.id);
         let span =
             tracing::info_span!(parent: None, "workflow", id = %step.stored.workflow.id, trace = %step.stored.trace);
+        // A future is copied several times on its way into a task, so the large parts of this one are boxed.
+        let step = Box::new(step);
         let work = async move {
             let engine = &attendance.engine;
-            let committed = engine.commit(step, Vec::new(), false).await;
+            let committed = Box::pin(engine.commit(*step, Vec::new(), false)).await;
             let _ =
                 report.send(committed.as_ref().map(|won| won.as_ref().map(|won| won.0.clone())).map_err(Clone::clone));
             let (driven, call) = committed.ok()??;
-            engine.stopped.run_until_cancelled(engine.make_calls(driven, call)).await?
+            engine.stopped.run_until_cancelled(Box::pin(engine.make_calls(driven, call))).await?
         };
         let task = self.coordinator.tasks.spawn(work.instrument(span));
         let driven =

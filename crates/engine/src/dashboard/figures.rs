@@ -1,5 +1,7 @@
 //! The dashboard.
 
+use std::{cmp::Reverse, collections::BTreeMap};
+
 use model::{
     access::{Caller, Right},
     time::Time,
@@ -11,6 +13,31 @@ use crate::{Engine, Result};
 
 const CAUSES: i64 = 6;
 
+/// Those with one owner, team and flow.
+#[derive(sqlx::FromRow)]
+pub(super) struct OpenCases {
+    owner: Option<String>,
+    team: Option<String>,
+    pub flow: Option<String>,
+    pub workflow_source: Option<String>,
+    level: i32,
+    pub count: i64,
+    oldest: Time,
+}
+
+/// In order of name.
+fn held_by(open: &[OpenCases], name_of: impl Fn(&OpenCases) -> &Option<String>) -> Vec<Held> {
+    let mut held = BTreeMap::new();
+    for cases in open {
+        let name = name_of(cases);
+        let sum =
+            held.entry(name).or_insert_with(|| Held { name: name.clone(), level: 0, cases: 0, oldest: cases.oldest });
+        (sum.level, sum.cases, sum.oldest) =
+            (sum.level.max(cases.level), sum.cases + cases.count, sum.oldest.min(cases.oldest));
+    }
+    held.into_values().collect()
+}
+
 impl Engine {
     pub async fn dashboard(&self, caller: &Caller, filter: &DashboardFilter) -> Result<Dashboard> {
         caller.require(Right::Read)?;
@@ -19,15 +46,20 @@ impl Engine {
         let (since, until) = (buckets[0].since, buckets[buckets.len() - 1].until);
         let before = sqlx::query_scalar("select count(*) from cases where opened_at >= $1 and opened_at < $2");
         let before = before.bind(since - (until - since)).bind(until.min(self.now()) - (until - since));
-        let (opened_before, teams, owners, time_to_take, time_to_resolve, causes, flows) = tokio::try_join!(
+        let open = async {
+            let held = self.open_cases().await?;
+            Ok((self.flow_figures(since, until, &held).await?, held))
+        };
+        let (opened_before, (flows, held), time_to_take, time_to_resolve, causes) = tokio::try_join!(
             async { Ok(before.fetch_one(&self.pool).await?) },
-            self.held_by("team", "2 desc, 3 desc"),
-            self.held_by("owner", "3 desc"),
+            open,
             self.time_until(CaseEvent::Taken, since, until),
             self.time_until(CaseEvent::Closed, since, until),
             self.top_causes(since, until),
-            self.flow_figures(since, until),
         )?;
+        let (mut teams, mut owners) = (held_by(&held, |it| &it.team), held_by(&held, |it| &it.owner));
+        teams.sort_by_key(|it| (Reverse(it.level), Reverse(it.cases), it.name.is_none()));
+        owners.sort_by_key(|it| (Reverse(it.cases), it.name.is_none()));
         let zone = zone.to_owned();
         Ok(Dashboard {
             opened_before,
@@ -64,12 +96,12 @@ impl Engine {
         Ok(rows.into_iter().map(|(since, until, opened, closed)| Bucket { since, until, opened, closed }).collect())
     }
 
-    async fn held_by(&self, column: &'static str, order: &'static str) -> Result<Vec<Held>> {
-        let query = sqlx::query_as(AssertSqlSafe(format!(
-            "select {column}, max(level), count(*), min(opened_at) from cases where closed_at is null group by 1 order by {order}, 1"
-        )));
-        let rows = query.fetch_all(&self.pool).await?;
-        Ok(rows.into_iter().map(|(name, level, cases, oldest)| Held { name, level, cases, oldest }).collect())
+    async fn open_cases(&self) -> Result<Vec<OpenCases>> {
+        let query = sqlx::query_as(
+            "select owner, team, flow, workflow_source, max(level) as level, count(*), min(opened_at) as oldest
+             from cases where closed_at is null group by 1, 2, 3, 4",
+        );
+        Ok(query.fetch_all(&self.pool).await?)
     }
 
     async fn time_until(&self, event: CaseEvent, since: Time, until: Time) -> Result<Option<Spread>> {

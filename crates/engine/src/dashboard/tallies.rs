@@ -2,6 +2,7 @@
 
 use model::{time::Time, view::FlowFigures};
 
+use super::figures::OpenCases;
 use crate::{Engine, Result};
 
 impl Engine {
@@ -16,7 +17,7 @@ impl Engine {
         Ok(sum.execute(&self.pool).await.map(drop)?)
     }
 
-    pub(super) async fn flow_figures(&self, since: Time, until: Time) -> Result<Vec<FlowFigures>> {
+    pub(super) async fn flow_figures(&self, since: Time, until: Time, open: &[OpenCases]) -> Result<Vec<FlowFigures>> {
         let query = sqlx::query_as(
             "select flow, source, coalesce(sum(count) filter (where outcome = 'started'), 0)::int8 as started,
                     coalesce(sum(count) filter (where outcome = 'completed'), 0)::int8,
@@ -25,7 +26,7 @@ impl Engine {
                     coalesce(sum(count) filter (where outcome = 'late'), 0)::int8
              from (select flow, source, outcome, count from tallies where is_summed and at >= $1 and at < $2
                    union all select flow, source, outcome, count from tallies where not is_summed and at >= $1 and at < $2
-                   union all select flow, workflow_source, 'late', count(*) from cases where closed_at is null and flow is not null group by 1, 2) t
+                   union all select flow, source, 'late', count from unnest($3::text[], $4::text[], $5::int8[]) as u(flow, source, count)) t
              group by 1, 2 order by started desc, 1, 2",
         );
         let figures = |(flow, source, started, completed, compensated, resolved, late)| FlowFigures {
@@ -37,6 +38,20 @@ impl Engine {
             resolved,
             late,
         };
-        Ok(query.bind(since).bind(until).fetch_all(&self.pool).await?.into_iter().map(figures).collect())
+        let late = open
+            .iter()
+            .filter_map(|cases| Some((cases.flow.as_deref()?, cases.workflow_source.as_deref()?, cases.count)));
+        let (flows, sources, counts): (Vec<_>, Vec<_>, Vec<_>) = late.collect();
+        Ok(query
+            .bind(since)
+            .bind(until)
+            .bind(flows)
+            .bind(sources)
+            .bind(counts)
+            .fetch_all(&self.pool)
+            .await?
+            .into_iter()
+            .map(figures)
+            .collect())
     }
 }

@@ -25,10 +25,11 @@ use sqlx::postgres::PgConnectOptions;
 
 use super::programs::Programs;
 
-/// The demo captures changes from this cluster, and once it has a slot no command could start it at a lower WAL level.
-const SETTINGS: &str = "-p 5432 -c listen_addresses= -c unix_socket_permissions=0700 -c fsync=on \
-                        -c max_connections=200 -c wal_level=logical -c shared_buffers=512MB -c max_wal_size=4GB -c checkpoint_timeout=15min \
-    -c autovacuum_naptime=10s -c random_page_cost=1.1 -c work_mem=16MB -c jit=off";
+const SETTINGS: &str = "-p 5432 -c listen_addresses= -c unix_socket_permissions=0700 -c fsync=on -c max_connections=200 \
+    -c shared_buffers=512MB -c max_wal_size=4GB -c checkpoint_timeout=15min -c autovacuum_naptime=10s \
+    -c random_page_cost=1.1 -c work_mem=16MB -c jit=off -c max_parallel_workers_per_gather=0";
+/// For change data capture. It makes every update write more, so it is not the default.
+pub const LOGICAL_WAL: &str = "-c wal_level=logical";
 
 /// Stops the cluster when dropped, unless another process is using it.
 pub struct Embedded {
@@ -75,7 +76,9 @@ impl Embedded {
         let embedded = Self { directory: directory.to_owned(), cluster: Handle::open(&folder)?, programs, in_use };
         let path = &embedded.cluster.path;
         if UnixStream::connect(format!("{path}/.s.PGSQL.5432")).is_err() {
-            let (log, options) = (format!("{path}/server.log"), format!("{SETTINGS} -k '{path}' {settings}"));
+            // A cluster that has a slot cannot start at a lower level, whichever command opens it.
+            let level = if fs::read_dir(folder.join("pg_replslot"))?.next().is_some() { LOGICAL_WAL } else { "" };
+            let (log, options) = (format!("{path}/server.log"), format!("{SETTINGS} {level} -k '{path}' {settings}"));
             let started =
                 embedded.programs.run("pg_ctl", &["start", "-w", "-t", "600", "-D", path, "-l", &log, "-o", &options]);
             if let Err(error) = started {

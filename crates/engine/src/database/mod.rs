@@ -5,7 +5,7 @@ mod programs;
 
 use std::time::Duration;
 
-pub use embedded::Embedded;
+pub use embedded::{Embedded, LOGICAL_WAL};
 use sqlx::{
     ConnectOptions, Connection, PgPool,
     migrate::{MigrateError, Migrator},

@@ -43,7 +43,7 @@ impl Envelope {
     /// The attributes for a protocol whose headers are lines of ASCII.
     pub fn encoded_headers(&self) -> impl Iterator<Item = (String, String)> + use<> {
         self.attributes()
-            .map(|(name, value)| (format!("ce-{name}"), utf8_percent_encode(&value, UNSAFE_IN_HEADER).to_string()))
+            .map(|(name, value)| (["ce-", name].concat(), utf8_percent_encode(&value, UNSAFE_IN_HEADER).collect()))
     }
 
     /// For a protocol that drops repeats by one header: two sources may both have a message 1.

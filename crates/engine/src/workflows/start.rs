@@ -45,7 +45,7 @@ impl Engine {
         let mut step = self.first_step(caller, &start).await?;
         let (id, mut task) = (step.stored.workflow.id, None);
         let created = if step.stored.workflow.flow.engine.is_some() {
-            self.start_on_temporal(&mut step.stored, &step.decision).await?
+            Box::pin(self.start_on_temporal(&mut step.stored, &step.decision)).await?
         } else if let Some((driven, driving)) = self.drive(step).await? {
             if start.wait.is_zero() {
                 return Ok(Started { created: true, workflow: driven.view(caller) });
@@ -55,17 +55,17 @@ impl Engine {
         } else {
             false
         };
-        let id = if created { id } else { self.same_start(&start).await? };
+        let id = if created { id } else { Box::pin(self.same_start(&start)).await? };
         let waiting = tokio::time::timeout(start.wait, self.until_settled(id, task));
         let workflow = match self.stopping.run_until_cancelled(waiting).await {
             Some(Ok(Some(driven))) => driven.view(caller),
-            _ => self.plain_view(caller, &self.load(id).await?).await?,
+            _ => Box::pin(async { self.plain_view(caller, &self.load(id).await?).await }).await?,
         };
         Ok(Started { created, workflow })
     }
 
     async fn first_step(&self, caller: &Caller, start: &Start) -> Result<Step> {
-        let (version, flow) = self.current_flow(&start.flow).await?;
+        let (version, flow) = Box::pin(self.current_flow(&start.flow)).await?;
         self.check_runnable(&flow)?;
         if flow.engine.is_some() && start.payload.as_str().len() > limits::TEMPORAL_BYTES {
             return Err(Problem::too_large("The payload of a flow that runs on Temporal", "256 KiB").into());
@@ -110,13 +110,17 @@ impl Engine {
         {
             return Some(driven);
         }
+        Box::pin(self.poll_until_settled(id)).await.and(None)
+    }
+
+    async fn poll_until_settled(&self, id: WorkflowId) -> Option<()> {
         let mut pause = Duration::from_millis(10);
         loop {
             let status =
                 sqlx::query_scalar("select status from workflows where id = $1").bind(id.0).fetch_one(&self.pool);
             let status: String = status.await.ok()?;
             if stored::<Status>(&status).ok()?.is_settled() {
-                return None;
+                return Some(());
             }
             tokio::time::sleep(pause).await;
             pause = (pause * 2).min(Duration::from_millis(250));

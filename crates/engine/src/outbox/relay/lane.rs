@@ -1,6 +1,6 @@
-//! Delivers the messages of one key, one after another.
+//! Delivers the messages of one key, one after another. A lane is a task, so its rare paths are boxed to keep it small.
 
-use std::{sync::Arc, time::Duration};
+use std::{borrow::Cow, sync::Arc, time::Duration};
 
 use model::json::Json;
 use sqlx::AssertSqlSafe;
@@ -50,7 +50,7 @@ impl Relay {
 
     /// Returns whether the lane may go on. While the sink is down, this waits for it.
     async fn deliver(&self, message: &Queued) -> Result<bool> {
-        let (heading, source) = (&message.heading, self.outbox.name().to_owned());
+        let heading = &message.heading;
         let (mut downs, mut last_down) = (0, None);
         loop {
             let Some(Ok(turn)) = self.ending.run_until_cancelled(self.gate.turn(downs > 0)).await else {
@@ -67,7 +67,7 @@ impl Relay {
                 Ok(()) => {
                     self.gate.saw_delivery(began);
                     self.tally.lock().count(self.engine.now(), heading.created_at);
-                    metrics::counter!("sagadesk_messages_delivered_total", "source" => source).increment(1);
+                    self.delivered.increment(1);
                     return Ok(true);
                 }
                 Err(Undelivered::Refused(cause)) => {
@@ -84,10 +84,13 @@ impl Relay {
                     continue;
                 }
             };
-            metrics::counter!("sagadesk_messages_refused_total", "source" => source).increment(1);
+            metrics::counter!("sagadesk_messages_refused_total", "source" => self.outbox.name().to_owned())
+                .increment(1);
             let (tries, sink) = (tries + 1, self.named_sink());
             let refusal = Refusal { heading, sink, cause: &cause, tries, back_off: self.back_off(tries) };
-            return self.engine.in_time(self.engine.record_refusal(&self.outbox, refusal)).await.map(|()| false);
+            return Box::pin(self.engine.in_time(self.engine.record_refusal(&self.outbox, refusal)))
+                .await
+                .map(|()| false);
         }
     }
 
@@ -96,8 +99,9 @@ impl Relay {
         if !message.has_failed {
             return Ok(Some(0));
         }
-        let failure =
-            self.engine.in_time(self.engine.failures(self.outbox.name(), &[&message.heading.id])).await?.pop();
+        let failure = Box::pin(self.engine.in_time(self.engine.failures(self.outbox.name(), &[&message.heading.id])))
+            .await?
+            .pop();
         let failure = failure.filter(|failure| matches!(failure.state, Stage::Failing | Stage::Replaying));
         Ok(failure.map(|failure| failure.tries as u32))
     }
@@ -105,8 +109,8 @@ impl Relay {
     /// None if the row has gone since the scan.
     async fn envelope(&self, Queued { heading, event_id, payload, .. }: &Queued) -> Result<Option<Envelope>> {
         let payload = match payload {
-            Some(payload) => Some(payload.clone()),
-            None => self.large_payload(&heading.id).await?,
+            Some(payload) => Some(Cow::from(payload)),
+            None => Box::pin(self.large_payload(&heading.id)).await?.map(Cow::from),
         };
         Ok(payload.map(|payload| Envelope {
             id: event_id.clone(),

@@ -52,6 +52,7 @@ pub(super) struct Relay {
     alarm: Notify,
     faults: Mutex<BTreeMap<Part, Option<String>>>,
     pub tally: Mutex<Tally>,
+    delivered: metrics::Counter,
 }
 
 impl Relay {
@@ -74,6 +75,7 @@ impl Relay {
             alarm: Notify::new(),
             faults: Mutex::default(),
             tally: Mutex::default(),
+            delivered: metrics::counter!("sagadesk_messages_delivered_total", "source" => outbox.name().to_owned()),
         }))
     }
 

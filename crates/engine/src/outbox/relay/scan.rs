@@ -17,7 +17,7 @@ use crate::{
     outbox::{LONG, table::OutboxTable},
 };
 
-const BATCH: usize = 500;
+const BATCH: usize = 1000;
 const LANES: usize = 1000;
 /// With this many messages in lanes, a further key is given only a few, so that hot keys leave room for the others.
 const ROOMY: usize = 4000;
