@@ -108,7 +108,7 @@ pub async fn nodes(options: &Options) -> Result<()> {
     for node in &site.nodes {
         let metrics =
             Connection::open(node.address, &site.token).await?.send(Method::GET, "/metrics", String::new()).await?;
-        let calls = metrics.lines().find(|line| line.starts_with("sagadesk_calls_total") && line.contains("other"));
+        let calls = metrics.lines().find(|line| line.starts_with("sagadesk_calls_total") && line.contains("5xx"));
         shares.push(calls.and_then(|line| line.rsplit(' ').next()).unwrap_or("0").to_owned());
     }
     println!("tries of 600 failing workflows that were started on the first node, by node: {}", shares.join(", "));
