@@ -43,10 +43,12 @@ pub(crate) struct Origin {
     /// Sent unless a request has its own of that name.
     headers: HeaderMap,
     connector: HttpsConnector<HttpConnector>,
-    /// The latest last.
-    idle: Arc<Mutex<VecDeque<(Instant, Box<Link>)>>>,
+    idle: Arc<Mutex<Idle>>,
     sweeping: Once,
 }
+
+/// Each since when, the latest last.
+type Idle = VecDeque<(Instant, Box<Link>)>;
 
 struct Link {
     sender: http1::SendRequest<Full<Bytes>>,

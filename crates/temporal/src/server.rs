@@ -4,7 +4,7 @@ use std::{path::Path, sync::Arc, time::Duration};
 
 use engine::{
     config,
-    temporal::{Act, Answer, Begin, Command, Report, Selection, Server, Unanswered},
+    temporal::{Act, Answer, Begin, Command, Report, Run, Selection, Server, Unanswered},
 };
 use model::{
     ids::WorkflowId,
@@ -124,7 +124,7 @@ impl Namespace {
 }
 
 impl Server for Namespace {
-    fn list(&self, selection: Selection, next_page_token: Vec<u8>) -> Answer<'_, (Vec<(String, String)>, Vec<u8>)> {
+    fn list(&self, selection: Selection, next_page_token: Vec<u8>) -> Answer<'_, (Vec<Run>, Vec<u8>)> {
         let request = ListWorkflowExecutionsRequest {
             namespace: self.name(),
             page_size: PAGE,

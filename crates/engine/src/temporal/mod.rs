@@ -32,6 +32,9 @@ use crate::{Engine, Error, Result, config, sources::down, watched::Watched};
 
 pub type Answer<'a, T> = BoxFuture<'a, Result<T, Unanswered>>;
 
+/// A workflow id and a run id.
+pub type Run = (String, String);
+
 #[derive(Debug, thiserror::Error)]
 pub enum Unanswered {
     #[error("Temporal has no such running workflow.")]
@@ -62,8 +65,8 @@ pub enum Command {
 
 /// One namespace. Every call ends within a bounded time.
 pub trait Server: Send + Sync {
-    /// A page of workflow and run ids, and the token of the next, which is empty after the last. Ours are left out.
-    fn list(&self, selection: Selection, page: Vec<u8>) -> Answer<'_, (Vec<(String, String)>, Vec<u8>)>;
+    /// A page of runs, and the token of the next, which is empty after the last. Ours are left out.
+    fn list(&self, selection: Selection, page: Vec<u8>) -> Answer<'_, (Vec<Run>, Vec<u8>)>;
     /// With an empty `run`, the latest.
     fn describe<'a>(&'a self, id: &'a str, run: &'a str) -> Answer<'a, Described>;
     fn history<'a>(&'a self, id: &'a str, run: &'a str) -> Answer<'a, History>;

@@ -15,7 +15,7 @@ use model::{
 };
 use tokio::sync::Mutex;
 
-use super::{Namespace, Selection};
+use super::{Namespace, Run, Selection};
 use crate::{Engine, Result, sources::Job};
 
 const REST: Duration = Duration::from_secs(2);
@@ -26,9 +26,6 @@ const FOR_COMPLETED: usize = 10;
 /// Lists lag behind what they list.
 const OVERLAP: Span = Span::seconds(30);
 const BEFORE_FIRST_LOOK: Span = Span::seconds(3600);
-
-/// A workflow id and a run id.
-type Run = (String, String);
 
 #[derive(Default)]
 struct Memory {
