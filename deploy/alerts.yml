@@ -61,3 +61,9 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Stuck workflows are waiting for an operator ({{ $labels.kind }}).
+
+      - alert: SagadeskLongTransaction
+        expr: max(sagadesk_alert{kind="oldest_transaction"}) == 1
+        labels: { severity: warning }
+        annotations:
+          summary: An open transaction is slowing sagadesk's database. The dashboard says whose it is.

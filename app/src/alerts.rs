@@ -30,7 +30,10 @@ fn banner(alert: &Alert) -> impl IntoView + use<> {
         <p class="note warn alert">
             <Icon glyph=Glyph::Warning />
             <b>{t!(key("alert", alert.kind), source = alert.source.as_str(), value = value)}</b>
-            <a href=href(&alert.path())>{t!("open")}</a>
+            {match alert.blocker.clone() {
+                Some(blocker) => view! { <code>{blocker}</code> }.into_any(),
+                None => view! { <a href=href(&alert.path())>{t!("open")}</a> }.into_any(),
+            }}
         </p>
     }
 }

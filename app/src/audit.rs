@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// What the page offers to filter by.
-const ACTIONS: [&str; 14] = [
+const ACTIONS: [&str; 15] = [
     "retry",
     "compensate",
     "mark_done",
@@ -24,6 +24,7 @@ const ACTIONS: [&str; 14] = [
     "approve",
     "pause_service",
     "reveal",
+    "erase",
     "replay",
     "discard",
     "set_role",

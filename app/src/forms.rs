@@ -43,6 +43,27 @@ pub enum Answer {
     Token(String),
 }
 
+/// The forms that change something, other than a cookie.
+#[cfg(feature = "ssr")]
+#[derive(Clone, Copy, Debug, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum FormName {
+    Act,
+    Case,
+    Note,
+    Reveal,
+    Message,
+    ReleaseKey,
+    Approval,
+    Bulk,
+    CancelBulk,
+    Service,
+    AddUser,
+    User,
+    RevokeToken,
+    Erase,
+}
+
 /// Carries out a form, and returns the console path to go to, which is empty to stay on the page.
 #[cfg(feature = "ssr")]
 pub async fn carry_out(
@@ -50,21 +71,21 @@ pub async fn carry_out(
     caller: model::access::Caller,
     fields: Fields,
 ) -> engine::Result<String> {
-    let result = match fields.text("form") {
-        "act" => crate::workflows::act(&engine, &caller, &fields).await,
-        "case" => crate::cases::act(&engine, &caller, &fields).await,
-        "note" => crate::workflows::add_note(&engine, &caller, &fields).await,
-        "reveal" => crate::workflows::reveal(&engine, &caller, &fields).await,
-        "message" => crate::outbox::act(&engine, &caller, &fields).await,
-        "release_key" => crate::idempotency::release(&engine, &caller, &fields).await,
-        "approval" => crate::workflows::decide(&engine, &caller, &fields).await,
-        "bulk" => crate::bulk::begin(&engine, &caller, &fields).await,
-        "cancel_bulk" => crate::bulk::cancel(&engine, &caller, &fields).await,
-        "service" => crate::services::act(&engine, &caller, &fields).await,
-        "add_user" => crate::settings::add_user(&engine, &caller, &fields).await,
-        "user" => crate::settings::act_on_user(&engine, &caller, &fields).await,
-        "revoke_token" => crate::settings::revoke_token(&engine, &caller, &fields).await,
-        _ => Err(Problem::not_found("such form").into()),
+    let result = match fields.text("form").parse().map_err(|_| Problem::not_found("such form"))? {
+        FormName::Act => crate::workflows::act(&engine, &caller, &fields).await,
+        FormName::Case => crate::cases::act(&engine, &caller, &fields).await,
+        FormName::Note => crate::workflows::add_note(&engine, &caller, &fields).await,
+        FormName::Reveal => crate::workflows::reveal(&engine, &caller, &fields).await,
+        FormName::Message => crate::outbox::act(&engine, &caller, &fields).await,
+        FormName::ReleaseKey => crate::idempotency::release(&engine, &caller, &fields).await,
+        FormName::Approval => crate::workflows::decide(&engine, &caller, &fields).await,
+        FormName::Bulk => crate::bulk::begin(&engine, &caller, &fields).await,
+        FormName::CancelBulk => crate::bulk::cancel(&engine, &caller, &fields).await,
+        FormName::Service => crate::services::act(&engine, &caller, &fields).await,
+        FormName::AddUser => crate::settings::add_user(&engine, &caller, &fields).await,
+        FormName::User => crate::settings::act_on_user(&engine, &caller, &fields).await,
+        FormName::RevokeToken => crate::settings::revoke_token(&engine, &caller, &fields).await,
+        FormName::Erase => crate::workflows::erase(&engine, &caller, &fields).await,
     };
     engine.forget_shared();
     result

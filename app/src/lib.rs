@@ -33,9 +33,9 @@ pub use door::Failed;
 #[cfg(feature = "ssr")]
 pub use door::Visit;
 pub use filters::Filters;
-#[cfg(feature = "ssr")]
-pub use forms::carry_out;
 pub use forms::{Answer, Fields, Rejected};
+#[cfg(feature = "ssr")]
+pub use forms::{FormName, carry_out};
 pub use live::Pulse;
 #[cfg(feature = "ssr")]
 pub use shell::document;

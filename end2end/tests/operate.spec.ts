@@ -22,6 +22,19 @@ test('an operator retries all with one cause in two clicks, and sees each result
   await expect(group(page, 'No mugs')).toHaveCount(0);
 });
 
+test('a workflow links to the others with its cause, if there are any', async ({ page, team }) => {
+  const [[fork], [knife]] = await Promise.all([team.startShortOf('forks', 3), team.startShortOf('knives', 1)]);
+  const link = page.getByRole('link', { name: 'See the others with this cause' });
+  await team.signIn(page, 'support-1', `${team.url}/workflows/${knife.id}`);
+  await expect(status(page)).toHaveText('Blocked');
+  await expect(link).toHaveCount(0);
+
+  await visit(page, `${team.url}/workflows/${fork.id}`);
+  await link.click();
+  await expect(page.locator('.group tbody tr')).toHaveCount(3);
+  await expect(group(page, 'No forks')).toBeVisible();
+});
+
 for (const javaScriptEnabled of [true, false]) {
   test(`ticked rows are compensated, and one that moved on is skipped (scripts: ${javaScriptEnabled})`, async ({ newPage, team }) => {
     const [item, page, other] = [javaScriptEnabled ? 'plates' : 'spoons', await newPage({ javaScriptEnabled }), await newPage()];

@@ -2,6 +2,7 @@
 
 use std::{
     path::{Path, PathBuf},
+    sync::Arc,
     time::Duration,
 };
 
@@ -13,6 +14,7 @@ use tracing::subscriber::NoSubscriber;
 use crate::signals::Signals;
 
 const CONNECT_WITHIN: Duration = Duration::from_secs(30);
+const LOOK_EVERY: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub struct Location {
@@ -28,7 +30,7 @@ pub struct Location {
 pub struct Database {
     pub pool: PgPool,
     pub options: PgConnectOptions,
-    _embedded: Option<Embedded>,
+    embedded: Option<Arc<Embedded>>,
 }
 
 impl Location {
@@ -61,6 +63,23 @@ impl Database {
         Self::connect(embedded.options(), Some(embedded)).await
     }
 
+    /// Does `work`, and meanwhile starts the embedded cluster again whenever it has stopped.
+    pub async fn keep_running(&self, work: impl Future<Output = ()>) {
+        let watch = async {
+            while let Some(embedded) = self.embedded.clone() {
+                tokio::time::sleep(LOOK_EVERY).await;
+                let started = tokio::task::spawn_blocking(move || embedded.start_if_stopped()).await;
+                match started.unwrap_or_else(|error| Err(error.into())) {
+                    Ok(true) => tracing::warn!("the embedded database had stopped, and was started again"),
+                    Ok(false) => {}
+                    Err(error) => tracing::error!(%error, "the embedded database has stopped, and cannot start yet"),
+                }
+            }
+            std::future::pending().await
+        };
+        tokio::select! { () = work => {}, () = watch => {} }
+    }
+
     async fn connect(options: PgConnectOptions, embedded: Option<Embedded>) -> anyhow::Result<Self> {
         let remedy = match embedded {
             Some(_) => "Its log is postgres/server.log in the data directory.",
@@ -74,7 +93,7 @@ impl Database {
             Err(_) => return Err(unusable(format!("it gave no answer in {CONNECT_WITHIN:?}"))),
         };
         engine::database::migrate(&pool).await?;
-        Ok(Self { pool, options, _embedded: embedded })
+        Ok(Self { pool, options, embedded: embedded.map(Arc::new) })
     }
 }
 

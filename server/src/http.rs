@@ -12,15 +12,18 @@ use axum::{
 use engine::Engine;
 use tower::ServiceExt;
 
-use crate::{api, console, health, health::Metrics};
+use crate::{api, console, headers, health, health::Metrics};
 
 pub fn router(engine: Engine, metrics: Metrics, is_demo: bool, shop: Option<Router>) -> Router {
     let prefix = engine.config.path_prefix().to_owned();
-    let mut routes = Router::new().merge(api::router(engine.clone())).merge(health::router(engine.clone(), metrics));
+    let mut routes = api::router(engine.clone())
+        .merge(health::router(engine.clone(), metrics))
+        .fallback_service(console::router(engine.clone(), is_demo))
+        .layer(middleware::map_response_with_state(engine, headers::complete));
     if let Some(shop) = shop {
         routes = routes.nest_service("/shop", shop);
     }
-    under_prefix(prefix, routes.fallback_service(console::router(engine, is_demo)).layer(middleware::from_fn(observe)))
+    under_prefix(prefix, routes.layer(middleware::from_fn(observe)))
 }
 
 /// Some proxies pass the prefix of `public_url` on and some remove it, so a request may come either way.

@@ -1,9 +1,14 @@
 //! The `sagadesk` binary: its commands, the HTTP API, and the process around an engine.
 
+#[cfg(test)]
+mod access_test;
+mod admission;
 mod api;
+mod body;
 mod commands;
 mod console;
 mod database;
+mod headers;
 mod health;
 mod http;
 mod logs;

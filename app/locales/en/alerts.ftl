@@ -11,3 +11,4 @@ alert-expired-keys = { $source } still holds keys that expired { $value } ago; i
 alert-idempotency-down = The idempotency table of { $source } cannot be read.
 alert-stuck = { $value } workflows are stuck.
 alert-oldest-stuck = A workflow has been stuck for { $value }.
+alert-oldest-transaction = A transaction in sagadesk's database has been open for { $value }. Everything slows until it ends.

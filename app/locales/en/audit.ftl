@@ -52,3 +52,4 @@ audit-revoke-token = Revoked a token
 audit-sign-in = Signed in
 audit-temporal-confirmed = Its effect showed on Temporal
 audit-temporal-unconfirmed = Its effect did not show on Temporal
+audit-erase = Erased personal data

@@ -29,3 +29,5 @@ problem-source-down = The source { $subject } is not answering. Try again shortl
 problem-sign-in-refused = You were not signed in. { $detail }
 problem-own-request = You asked for this, so someone else must decide.
 problem-last-admin = This is the last admin. Make another first.
+problem-too-many-tries = Too many wrong passwords were given for this name. Try again in five minutes.
+problem-overloaded = sagadesk is too busy, and nothing was changed. Try again shortly.

@@ -52,3 +52,4 @@ audit-revoke-token = 토큰 폐기
 audit-sign-in = 로그인
 audit-temporal-confirmed = Temporal에서 결과 확인됨
 audit-temporal-unconfirmed = Temporal에서 결과 확인 안 됨
+audit-erase = 개인정보 삭제

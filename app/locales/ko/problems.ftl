@@ -29,3 +29,5 @@ problem-source-down = { $subject } 소스가 응답하지 않습니다. 잠시 �
 problem-sign-in-refused = 로그인하지 못했습니다. 관리자에게 다음 내용을 전달하세요: { $detail }
 problem-own-request = 본인이 요청한 건은 다른 사람이 결정해야 합니다.
 problem-last-admin = 마지막 관리자입니다. 먼저 다른 관리자를 지정하세요.
+problem-too-many-tries = 이 이름으로 비밀번호를 너무 많이 틀렸습니다. 5분 뒤에 다시 시도하세요.
+problem-overloaded = 요청이 많아 처리하지 못했습니다. 아무것도 바뀌지 않았으니 잠시 후 다시 시도하세요.

@@ -5,7 +5,7 @@ use leptos::{prelude::*, server_fn::codec::Json};
 use leptos_router::hooks::use_query_map;
 use model::{
     action::{Action, WhyNot},
-    view::{BulkPreview, WorkflowSummary},
+    view::{BulkPreview, USUAL_PACE, WorkflowSummary},
 };
 
 use crate::{
@@ -19,7 +19,6 @@ use crate::{
 };
 
 const PACES: [u16; 4] = [1, 10, 50, 200];
-const USUAL_PACE: u16 = 10;
 
 #[server(prefix = "/console", endpoint = "bulk_preview", input = Json)]
 async fn read_preview(fields: Fields) -> Result<BulkPreview, Failed> {

@@ -15,6 +15,6 @@ pub fn Table(columns: &'static [&'static str], children: Children) -> impl IntoV
 }
 
 #[component]
-pub fn Empty(title: String, advice: String) -> impl IntoView {
-    view! { <section class="card empty"><h2>{title}</h2><p>{advice}</p></section> }
+pub fn Empty(title: String, advice: String, #[prop(optional)] children: Option<Children>) -> impl IntoView {
+    view! { <section class="card empty"><h2>{title}</h2><p>{advice}</p>{children.map(|children| children())}</section> }
 }

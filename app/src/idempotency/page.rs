@@ -7,7 +7,7 @@ use model::view::{AlertSubject, Found, IdempotencyHealth, Key};
 use super::keys::{card, release_dialog, unanswered};
 use crate::{
     alerts::Alerts,
-    components::{Beat, Glyph, Icon, Outcome, number, size},
+    components::{Beat, Empty, Glyph, Icon, Outcome, Table, number, size},
     door::Failed,
     live::live_page,
     viewer::{href, parameter},
@@ -63,21 +63,18 @@ fn hung(sources: &[IdempotencyHealth]) -> impl IntoView + use<> {
 fn sources(sources: &[IdempotencyHealth]) -> AnyView {
     if sources.is_empty() {
         return view! {
-            <section class="card empty">
-                <h2>{t!("keys-none")}</h2>
-                <p>{t!("keys-none-advice")}</p>
+            <Empty title=t!("keys-none") advice=t!("keys-none-advice")>
                 <pre>"sources:\n  shop:\n    postgres: ${SHOP_DATABASE_URL}\n    idempotency: { table: sagadesk.idempotency }"</pre>
-            </section>
+            </Empty>
         }
         .into_any();
     }
-    let columns = ["source", "status", "keys", "size", "growth", "expired", "expiry"];
+    let rows = sources.iter().map(row).collect_view();
     view! {
         <section class="card">
-            <table class="rows">
-                <thead><tr>{columns.map(|column| view! { <th>{t!(format!("column-{column}"))}</th> })}</tr></thead>
-                <tbody>{sources.iter().map(row).collect_view()}</tbody>
-            </table>
+            <Table columns=&["source", "status", "keys", "size", "growth", "expired", "expiry"]>
+                {rows}
+            </Table>
         </section>
     }
     .into_any()

@@ -7,7 +7,7 @@ use model::view::{AlertSubject, Message, OutboxHealth};
 use super::rows::{condition, delay, oldest, parked};
 use crate::{
     alerts::Alerts,
-    components::{Beat, number, size},
+    components::{Beat, Empty, Table, number, size},
     door::Failed,
     live::{Steady, live_page},
     viewer::href,
@@ -42,21 +42,18 @@ pub fn OutboxPage() -> impl IntoView {
 fn sources(outboxes: &[OutboxHealth]) -> AnyView {
     if outboxes.is_empty() {
         return view! {
-            <section class="card empty">
-                <h2>{t!("outbox-none")}</h2>
-                <p>{t!("outbox-none-advice")}</p>
+            <Empty title=t!("outbox-none") advice=t!("outbox-none-advice")>
                 <pre>"sources:\n  shop:\n    postgres: ${SHOP_DATABASE_URL}\n    outbox: { table: sagadesk.outbox }"</pre>
-            </section>
+            </Empty>
         }
         .into_any();
     }
-    let columns = ["source", "status", "pending", "oldest", "delay", "rate", "size", "relay", "clean-up", "slot-lag"];
+    let rows = outboxes.iter().map(row).collect_view();
     view! {
         <section class="card">
-            <table class="rows">
-                <thead><tr>{columns.map(|column| view! { <th>{t!(format!("column-{column}"))}</th> })}</tr></thead>
-                <tbody>{outboxes.iter().map(row).collect_view()}</tbody>
-            </table>
+            <Table columns=&["source", "status", "pending", "oldest", "delay", "rate", "size", "relay", "clean-up", "slot-lag"]>
+                {rows}
+            </Table>
         </section>
     }
     .into_any()

@@ -15,7 +15,7 @@ use super::rows::{MessagePill, condition, delay, message_href, oldest};
 use crate::{
     alerts::Alerts,
     clock::{Moment, length},
-    components::{Beat, Glyph, Icon, ProblemNote, Stat, number, size},
+    components::{Beat, Glyph, Icon, ProblemNote, Stat, Table, number, size},
     door::Failed,
     live::{Steady, live_page},
     viewer::{href, href_with, parameter},
@@ -153,13 +153,12 @@ fn messages(outbox: &Outbox) -> AnyView {
             </tr>
         }
     };
-    let columns = ["topic", "status", "key", "enqueued", "delay"];
+    let rows = page.items.iter().map(row).collect_view();
     view! {
         <section class="card">
-            <table class="rows">
-                <thead><tr>{columns.map(|column| view! { <th>{t!(format!("column-{column}"))}</th> })}</tr></thead>
-                <tbody>{page.items.iter().map(row).collect_view()}</tbody>
-            </table>
+            <Table columns=&["topic", "status", "key", "enqueued", "delay"]>
+                {rows}
+            </Table>
             <p class="paging">{page.next.as_ref().map(|next| view! { <a href=link(outbox, outbox.filter.state, next)>{t!("page-next")}</a> })}</p>
         </section>
     }

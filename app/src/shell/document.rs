@@ -16,7 +16,8 @@ pub fn document(viewer: Arc<Viewer>, assets: &str, scripts: bool) -> impl IntoVi
     // Style attributes place the bars of timelines and charts.
     let policy = format!(
         "default-src 'none'; script-src 'self' 'wasm-unsafe-eval' 'nonce-{nonce}'; style-src 'self'; \
-         style-src-attr 'unsafe-inline'; img-src 'self'; connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"
+         style-src-attr 'unsafe-inline'; img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'self'; \
+         frame-ancestors 'none'"
     );
     if let Some((response, policy)) = use_context::<ResponseOptions>().zip(HeaderValue::try_from(policy).ok()) {
         response.insert_header(CONTENT_SECURITY_POLICY, policy);

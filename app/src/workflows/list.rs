@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::wording::{cause_detail, cause_title, link_to};
 use crate::{
     clock::{Moment, age, length, now},
-    components::StatusPill,
+    components::{Empty, StatusPill},
     door::Failed,
     filters::Filters,
     live::{Steady, live_page},
@@ -92,11 +92,9 @@ fn rows(Listing { filters, page, .. }: &Listing) -> AnyView {
         return match filters.is_empty() {
             true => view! { <NoWorkflows /> }.into_any(),
             false => view! {
-                <section class="card empty">
-                    <h2>{t!("list-no-match")}</h2>
-                    <p>{t!("list-no-match-advice")}</p>
+                <Empty title=t!("list-no-match") advice=t!("list-no-match-advice")>
                     <a href=href("/workflows")>{t!("list-show-all")}</a>
-                </section>
+                </Empty>
             }
             .into_any(),
         };
@@ -148,10 +146,8 @@ fn NoWorkflows() -> impl IntoView {
         href("/api/v1/workflows")
     );
     view! {
-        <section class="card empty">
-            <h2>{t!("list-none")}</h2>
-            <p>{t!("list-none-advice")}</p>
+        <Empty title=t!("list-none") advice=t!("list-none-advice")>
             <pre>{command}</pre>
-        </section>
+        </Empty>
     }
 }

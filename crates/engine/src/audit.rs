@@ -13,7 +13,7 @@ use serde::Serialize;
 use sqlx::PgConnection;
 use uuid::Uuid;
 
-use crate::{Engine, Result, workflows::Stored};
+use crate::{Engine, Result, database::Pool, workflows::Stored};
 
 const PAGE: usize = 100;
 
@@ -57,6 +57,13 @@ impl NewRecord {
 
     pub fn detail(self, detail: impl Serialize) -> Self {
         Self { detail: Json::of(&detail), ..self }
+    }
+
+    /// For a record that stands alone.
+    pub async fn commit(&self, pool: &Pool) -> Result<()> {
+        let mut tx = pool.begin().await?;
+        self.insert(&mut tx).await?;
+        Ok(tx.commit().await?)
     }
 
     pub async fn insert(&self, connection: &mut PgConnection) -> Result<()> {

@@ -54,10 +54,7 @@ impl From<Error> for Problem {
             Error::Problem(problem) => problem,
             _ if error.is_outage() => {
                 tracing::warn!(%error, "a request met a database outage");
-                Problem::new(
-                    ProblemKind::Unavailable,
-                    "The database cannot be reached. Send the same request again shortly.",
-                )
+                outage()
             }
             _ => {
                 tracing::error!(%error, "a request failed");
@@ -65,6 +62,11 @@ impl From<Error> for Problem {
             }
         }
     }
+}
+
+pub(crate) fn outage() -> Problem {
+    let detail = "The database cannot be reached, or cannot write. Send the same request again shortly.";
+    Problem::new(ProblemKind::Unavailable, detail)
 }
 
 /// Reads a word that we stored, such as a status or role.

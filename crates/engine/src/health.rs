@@ -1,11 +1,15 @@
 //! Whether this node can work, and the gauges that describe the work.
 
+use std::time::Duration;
+
 use model::{
     problem::{Problem, ProblemKind},
     status::Status,
 };
 
-use crate::{Engine, Result};
+use crate::{Engine, Result, error::outage};
+
+const GRACE: Duration = Duration::from_secs(2);
 
 impl Engine {
     pub async fn check_ready(&self) -> Result<()> {
@@ -14,6 +18,16 @@ impl Engine {
             (true, _) => Err(Problem::new(ProblemKind::Unavailable, "This node is shutting down.").into()),
             (_, None) => Err(Problem::new(ProblemKind::Unavailable, "This node has no lease.").into()),
             _ => Ok(()),
+        }
+    }
+
+    /// Returns once the database has been silent for longer than the lease. What waits on it then waits in vain.
+    pub async fn until_cut_off(&self) -> Problem {
+        loop {
+            tokio::time::sleep(GRACE).await;
+            if self.coordinator.lease.overdue() > GRACE {
+                return outage();
+            }
         }
     }
 

@@ -13,6 +13,7 @@ mod choreography;
 mod clock;
 pub mod config;
 mod coordinator;
+mod credentials;
 mod dashboard;
 pub mod database;
 mod error;
@@ -66,7 +67,7 @@ pub struct Node {
     pub config: Arc<Config>,
     pub accounts: Accounts,
     pub sinks: Sinks,
-    pool: PgPool,
+    pool: database::Pool,
     saga_tables: std::sync::OnceLock<Vec<Arc<sagas::SagaTable>>>,
     pauses: parking_lot::RwLock<Vec<model::machine::Pause>>,
     zones: tokio::sync::OnceCell<std::collections::HashSet<String>>,
@@ -128,7 +129,7 @@ impl Engine {
             namespaces,
             sinks,
             config,
-            pool,
+            pool: pool.into(),
         }));
         engine.read_pauses().await?;
         engine.begin_committing(writes).await?;

@@ -30,7 +30,7 @@ use tokio::{
 use tower_service::Service;
 use url::{Position, Url};
 
-use crate::config;
+use crate::{config, credentials::Credentials};
 
 /// Shorter than the usual servers' keep-alive: a request on a connection that is closing would be in doubt.
 const IDLE_FOR: Duration = Duration::from_secs(4);
@@ -42,6 +42,7 @@ pub(crate) struct Origin {
     address: Uri,
     /// Sent unless a request has its own of that name.
     headers: HeaderMap,
+    credentials: Credentials,
     connector: HttpsConnector<HttpConnector>,
     idle: Arc<Mutex<Idle>>,
     sweeping: Once,
@@ -99,6 +100,7 @@ impl Origin {
             connector: (plain, trust.settings(url.scheme() == "https")?).into(),
             idle: Arc::default(),
             sweeping: Once::new(),
+            credentials: Credentials::of(url, &headers),
             headers,
         })
     }
@@ -152,6 +154,10 @@ impl Origin {
         };
         if cut_off.is_none() && body.len() <= most {
             self.keep(link);
+        }
+        // A success is data, which must stay as it is.
+        if head.as_ref().is_some_and(|head| !head.status.is_success()) {
+            self.credentials.hide_in(&mut body);
         }
         match (head, cut_off) {
             (None, Some(unanswered)) => Err(unanswered),

@@ -4,6 +4,7 @@
 pub mod access;
 pub mod action;
 pub mod document;
+pub mod erasure;
 pub mod escalation;
 pub mod flow;
 pub mod ids;

@@ -35,7 +35,9 @@ pub enum ProblemKind {
     /// A source took a request, but its effect has not shown.
     Unconfirmed,
     TooLarge,
+    TooManyTries,
     Busy,
+    Overloaded,
     Unavailable,
     Internal,
 }
@@ -52,9 +54,10 @@ impl ProblemKind {
             NameTaken | PayloadDiffers | Stale | NotApplicable | InDoubt | PastKeys | NotOpen | LastAdmin => 409,
             TooLarge => 413,
             InvalidFlow | InvalidName | InvalidValue | WeakPassword | ReasonNeeded | ValuesNeeded => 422,
+            TooManyTries => 429,
             Internal => 500,
             Unconfirmed => 504,
-            Busy | Unavailable | SourceDown => 503,
+            Busy | Overloaded | Unavailable | SourceDown => 503,
         }
     }
 }
@@ -84,6 +87,13 @@ impl Problem {
 
     pub fn not_found(what: impl std::fmt::Display) -> Self {
         Self::new(ProblemKind::NotFound, format!("There is no {what}."))
+    }
+
+    pub fn overloaded() -> Self {
+        Self::new(
+            ProblemKind::Overloaded,
+            "This node has too many requests, and changed nothing. Send it again shortly.",
+        )
     }
 
     pub fn too_large(what: &str, limit: &str) -> Self {

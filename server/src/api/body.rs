@@ -1,22 +1,14 @@
 //! Request bodies. The content type is not read: a route takes one format, and curl sends another type unless told.
 
-use std::time::Duration;
-
-use axum::{
-    body::{Body, HttpBody},
-    extract::{FromRequest, Request},
-};
-use futures::StreamExt;
+use axum::extract::{FromRequest, Request};
 use model::{document::reword, limits, problem::Problem};
 use serde::de::DeserializeOwned;
 
 use super::problem::ApiError;
+use crate::body::read;
 
 /// A payload or patch, and room for the members around it.
-const JSON_BYTES: usize = limits::PAYLOAD_BYTES + (64 << 10);
-/// Up to here a body over the limit is read and dropped, since a client cut off while sending never sees the refusal.
-const DISCARD_BYTES: usize = 16 << 20;
-const ARRIVE_WITHIN: Duration = Duration::from_secs(60);
+pub const JSON_BYTES: usize = limits::PAYLOAD_BYTES + (64 << 10);
 
 pub struct JsonBody<T>(pub T);
 
@@ -51,30 +43,6 @@ impl<S: Sync> FromRequest<S> for FlowFile {
     async fn from_request(request: Request, _: &S) -> Result<Self, ApiError> {
         let bytes = read(request.into_body(), limits::DOCUMENT_BYTES).await?;
         Ok(Self(bytes.ok_or_else(|| Problem::too_large("The flow", "256 KiB"))?))
-    }
-}
-
-/// None if the body is over the limit.
-async fn read(body: Body, limit: usize) -> Result<Option<Vec<u8>>, Problem> {
-    if body.size_hint().lower() > DISCARD_BYTES as u64 {
-        return Ok(None);
-    }
-    let (mut chunks, mut bytes, mut seen) = (body.into_data_stream(), Vec::new(), 0);
-    let all = async {
-        while seen <= DISCARD_BYTES
-            && let Some(chunk) = chunks.next().await
-        {
-            let chunk = chunk?;
-            seen += chunk.len();
-            if seen <= limit {
-                bytes.extend_from_slice(&chunk);
-            }
-        }
-        Ok::<_, axum::Error>(())
-    };
-    match tokio::time::timeout(ARRIVE_WITHIN, all).await {
-        Ok(Ok(())) => Ok((seen <= limit).then_some(bytes)),
-        _ => Err(Problem::invalid("The body did not arrive whole within a minute. Send the request again.")),
     }
 }
 

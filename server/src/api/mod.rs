@@ -24,6 +24,8 @@ mod workflows;
 use axum::{
     Json, Router,
     http::{Method, Uri},
+    middleware,
+    response::IntoResponse,
     routing::{any, get},
 };
 use engine::Engine;
@@ -31,6 +33,7 @@ use model::problem::{Problem, ProblemKind};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use self::problem::ApiError;
+use crate::admission::{Door, admit};
 
 const ROOT: &str = "/api/v1";
 const DESCRIPTION: &str = "/api/v1/openapi.json";
@@ -48,6 +51,7 @@ pub fn router(engine: Engine) -> Router {
         .routes(routes!(workflows::related))
         .routes(routes!(support::note))
         .routes(routes!(support::reveal))
+        .routes(routes!(support::erase))
         .routes(routes!(cases::list))
         .routes(routes!(cases::act))
         .routes(routes!(approvals::act))
@@ -75,7 +79,9 @@ pub fn router(engine: Engine) -> Router {
         .routes(routes!(audit::list));
     let (router, description) = OpenApiRouter::with_openapi(openapi::outline()).nest(ROOT, routes).split_for_parts();
     let description = std::sync::Arc::new(openapi::complete(description, engine.config.path_prefix()));
+    let door = Door::new(engine.clone(), body::JSON_BYTES, |_, problem| ApiError::from(problem).into_response());
     router
+        .route_layer(middleware::from_fn_with_state(door, admit))
         .route(DESCRIPTION, get(async move || Json(description)))
         .method_not_allowed_fallback(wrong_method)
         .route("/api", any(unknown_route))

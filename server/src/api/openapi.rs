@@ -16,7 +16,10 @@ const EVERY_ROUTE: [(&str, &str); 4] = [
     ("400", "The request cannot be read"),
     ("401", "The token is missing or unknown"),
     ("403", "The token's role may not do this"),
-    ("503", "The database or the workflow is unavailable; send the request again after `Retry-After`"),
+    (
+        "503",
+        "The database or the workflow is unavailable, or the node is overloaded; send the request again after `Retry-After`",
+    ),
 ];
 
 #[derive(utoipa::OpenApi)]
@@ -39,8 +42,9 @@ pub fn complete(mut description: OpenApi, path_prefix: &str) -> OpenApi {
 }
 
 fn add_problems(operation: &mut Operation) {
-    let responses = &mut operation.responses.responses;
-    for (status, meaning) in EVERY_ROUTE {
+    let (responses, too_large) =
+        (&mut operation.responses.responses, ("413", "The body or a part of it is over its limit"));
+    for (status, meaning) in EVERY_ROUTE.into_iter().chain(operation.request_body.is_some().then_some(too_large)) {
         responses.entry(status.to_owned()).or_insert_with(|| Response::new(meaning).into());
     }
     for (status, response) in responses {

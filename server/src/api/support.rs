@@ -1,4 +1,4 @@
-//! What support does to a workflow: notes, escalating by hand, and revealing a private field.
+//! A workflow's notes, and revealing and erasing its personal data.
 
 use axum::{Json, extract::State, http::StatusCode};
 use engine::Engine;
@@ -25,6 +25,13 @@ pub struct NoteRequest {
 #[serde(deny_unknown_fields)]
 pub struct RevealRequest {
     field: Path,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct EraseRequest {
+    /// It is kept, so it should name nobody.
+    reason: String,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -73,4 +80,28 @@ pub async fn reveal(
     JsonBody(RevealRequest { field }): JsonBody<RevealRequest>,
 ) -> Result<Json<Revealed>, ApiError> {
     Ok(Json(Revealed { value: engine.reveal(&caller, id, &field).await? }))
+}
+
+/// Erase a workflow's personal data
+///
+/// It cannot be undone, and is audited.
+#[utoipa::path(
+    post, path = "/workflows/{id}/erasures", tag = "workflows", operation_id = "erase",
+    params(("id" = WorkflowId, Path)),
+    request_body = EraseRequest,
+    responses(
+        (status = 204, description = "Erased"),
+        (status = 404, description = "There is no such workflow"),
+        (status = 409, description = "It has not ended, or a confirm that it emitted is undelivered"),
+        (status = 422, description = "The reason is missing"),
+    ),
+)]
+pub async fn erase(
+    State(engine): State<Engine>,
+    Bearer(caller): Bearer,
+    Id(id): Id,
+    JsonBody(EraseRequest { reason }): JsonBody<EraseRequest>,
+) -> Result<StatusCode, ApiError> {
+    engine.erase(&caller, id, &reason).await?;
+    Ok(StatusCode::NO_CONTENT)
 }

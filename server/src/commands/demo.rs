@@ -58,10 +58,12 @@ impl Demo {
             anyhow::Ok((database, engine, shop.trade(url.clone(), token)))
         };
         let Some(started) = signals.unless_stopped(start).await else { return Ok(()) };
-        let (_database, engine, office) = started?;
+        let (database, engine, office) = started?;
 
         let _ = write!(io::stdout(), "sagadesk is listening on {url}\nThe shop's back office is at {url}/shop\n");
-        port.serve(http::router(engine.clone(), metrics, true, Some(office)), engine, signals).await;
+        database
+            .keep_running(port.serve(http::router(engine.clone(), metrics, true, Some(office)), engine, signals))
+            .await;
         // Only now, since the engine's last calls needed the shop's services.
         closing.cancel();
         Ok(())

@@ -2,6 +2,7 @@
 
 mod attach;
 mod check;
+mod completions;
 mod demo;
 mod init;
 mod migrate;
@@ -66,6 +67,8 @@ enum Command {
     /// Tokens for the API
     #[command(subcommand)]
     Token(token::Token),
+    /// Print the script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 impl Cli {
@@ -80,6 +83,7 @@ impl Cli {
             Command::Rehearse(rehearse) => rehearse.run().await,
             Command::Attach(attach) => attach.run().await,
             Command::Sql => sql::run(),
+            Command::Completions { shell } => completions::run(shell),
             Command::Migrate => migrate::run(&self.database).await,
             Command::Slot(slot) => slot.run().await,
             Command::User(user) => user.run(&self.database).await,

@@ -45,11 +45,11 @@ impl Serve {
             anyhow::Ok((database, engine, setup_secret))
         };
         let Some(started) = signals.unless_stopped(start).await else { return Ok(()) };
-        let (_database, engine, setup_secret) = started?;
+        let (database, engine, setup_secret) = started?;
 
         // A node keeps running though nobody reads its output.
         let _ = io::stdout().write_all(greeting(&port, &engine.config, setup_secret).as_bytes());
-        port.serve(http::router(engine.clone(), metrics, false, None), engine, signals).await;
+        database.keep_running(port.serve(http::router(engine.clone(), metrics, false, None), engine, signals)).await;
         Ok(())
     }
 }

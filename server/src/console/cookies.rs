@@ -23,8 +23,8 @@ pub fn parsed<T: std::str::FromStr>(headers: &HeaderMap, name: &str) -> Option<T
 
 /// `Lax` rather than `Strict`, so that a link in a chat message opens the case and not the sign-in page.
 pub fn make(config: &Config, name: &'static str, value: String) -> Cookie<'static> {
-    let is_https = config.public_url.as_ref().is_some_and(|url| url.0.scheme() == "https");
     let path = Some(config.path_prefix()).filter(|prefix| !prefix.is_empty()).unwrap_or("/").to_owned();
-    let cookie = Cookie::build((name, value)).path(path).http_only(true).same_site(SameSite::Lax).secure(is_https);
+    let cookie =
+        Cookie::build((name, value)).path(path).http_only(true).same_site(SameSite::Lax).secure(config.is_https());
     if [SESSION, SIGN_IN].contains(&name) { cookie.build() } else { cookie.permanent().build() }
 }

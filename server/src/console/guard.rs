@@ -1,8 +1,8 @@
-//! Refuses requests that another site made a browser send, and sets the headers that every answer carries.
+//! Refuses requests that another site made a browser send.
 
 use axum::{
     extract::{Request, State},
-    http::{HeaderValue, StatusCode, header},
+    http::StatusCode,
     middleware::Next,
     response::{IntoResponse, Response},
 };
@@ -10,22 +10,13 @@ use axum::{
 use super::Console;
 
 pub async fn guard(State(console): State<Console>, request: Request, next: Next) -> Response {
-    let mut response = match request.method().is_safe() || is_from_the_console(&console, &request) {
+    match request.method().is_safe() || is_from_the_console(&console, &request) {
         true => next.run(request).await,
         false => {
             let text = super::pages::language(request.headers()).say("problem-cross-site", None);
             (StatusCode::FORBIDDEN, text).into_response()
         }
-    };
-    for (name, value) in [
-        (header::CACHE_CONTROL, "no-store"),
-        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-        (header::X_FRAME_OPTIONS, "DENY"),
-        (header::REFERRER_POLICY, "same-origin"),
-    ] {
-        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }
-    response
 }
 
 /// A page cannot forge either header. Browsers send `Sec-Fetch-Site` only over HTTPS and to loopback, and `Origin`

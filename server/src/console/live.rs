@@ -40,6 +40,8 @@ pub async fn stream(State(console): State<Console>, headers: HeaderMap) -> Respo
             Some((Ok::<_, Infallible>(event), pulse.user.map(|_| BEAT)))
         }
     });
-    let stream = Sse::new(pulses.take_until(async move { engine.shutdown_begun().await }));
+    let stream = Sse::new(pulses.take_until(async move {
+        tokio::select! { () = engine.shutdown_begun() => {}, _ = engine.until_cut_off() => {} }
+    }));
     ([("x-accel-buffering", "no")], stream).into_response()
 }

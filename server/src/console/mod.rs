@@ -23,8 +23,12 @@ use axum::{
 use engine::Engine;
 use leptos::{prelude::provide_context, server_fn::error::FromServerFnError};
 
+use crate::admission::{Door, admit};
+
 /// A fix is posted as form fields, each beside its old value, with the raw JSON too.
 const FORM_BYTES: usize = 4 << 20;
+/// For somebody who has not signed in.
+const SIGN_IN_BYTES: usize = 16 << 10;
 
 #[derive(Clone)]
 struct Console {
@@ -35,15 +39,17 @@ struct Console {
 pub fn router(engine: Engine, is_demo: bool) -> Router {
     // Fails only if it is set already.
     let _ = Executor::init_tokio();
+    let door = Door::new(engine.clone(), FORM_BYTES, pages::bare_problem);
     let console = Console { engine, is_demo };
     Router::new()
-        .route("/assets/{build}/{file}", get(assets::serve))
         .route("/live", get(live::stream))
         .route("/exports/{file}", get(exports::serve))
         .route("/sign-in/oidc", get(oidc::leave))
         .route("/sign-in/oidc/back", get(oidc::come_back))
         .route("/console/{function}", post(server_function))
         .fallback(get(pages::show).post(pages::submit))
+        .layer(middleware::from_fn_with_state(door, admit))
+        .route("/assets/{build}/{file}", get(assets::serve))
         .layer(axum::extract::DefaultBodyLimit::max(FORM_BYTES))
         .layer(middleware::from_fn_with_state(console.clone(), guard::guard))
         .with_state(console)

@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use app::{Answer, Fields, Language, Pulse, Rejected, Viewer, Visit};
 use axum::{
-    Form,
-    body::Body,
+    body::{Body, HttpBody},
     extract::{Request, State},
     http::{HeaderMap, StatusCode, Uri, header},
     response::{IntoResponse, Redirect, Response},
@@ -15,7 +14,7 @@ use leptos::prelude::provide_context;
 use model::{access::Role, problem::Problem};
 use url::form_urlencoded;
 
-use super::{Console, account_forms, assets, cookies, live};
+use super::{Console, FORM_BYTES, SIGN_IN_BYTES, account_forms, assets, cookies, live};
 
 const OPEN_TO_ALL: [&str; 2] = ["/sign-in", "/setup"];
 
@@ -30,15 +29,9 @@ pub async fn show(State(console): State<Console>, uri: Uri, headers: HeaderMap) 
     page.await.unwrap_or_else(|error: engine::Error| bare_problem(&headers, error.into()))
 }
 
-pub async fn submit(
-    State(console): State<Console>,
-    uri: Uri,
-    headers: HeaderMap,
-    Form(fields): Form<Vec<(String, String)>>,
-) -> Response {
-    let mut fields = Fields(fields);
-    let visit = match console.visit(&headers).await {
-        Ok(visit) => visit,
+pub async fn submit(State(console): State<Console>, uri: Uri, headers: HeaderMap, body: Body) -> Response {
+    let (visit, mut fields) = match receive(&console, &headers, body).await {
+        Ok(received) => received,
         Err(error) => return bare_problem(&headers, error.into()),
     };
     let done = async {
@@ -71,6 +64,16 @@ pub async fn submit(
             console.refuse(visit, &uri, &headers, Rejected { fields, problem }).await
         }
     }
+}
+
+async fn receive(console: &Console, headers: &HeaderMap, body: Body) -> engine::Result<(Visit, Fields)> {
+    let visit = console.visit(headers).await?;
+    let is_short = body.size_hint().upper().is_some_and(|bytes| bytes <= SIGN_IN_BYTES as u64);
+    if !is_short {
+        visit.caller()?;
+    }
+    let bytes = crate::body::read(body, FORM_BYTES).await?.ok_or_else(|| Problem::too_large("The form", "4 MiB"))?;
+    Ok((visit, Fields(form_urlencoded::parse(&bytes).into_owned().collect())))
 }
 
 /// Where to go instead of the page that was asked for.
@@ -150,8 +153,9 @@ pub fn status_of(problem: &Problem) -> StatusCode {
     StatusCode::from_u16(problem.kind.http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
 }
 
-/// For when we cannot tell who is asking. The browser tries again by itself.
+/// For when we cannot tell who is asking. After a fault on our side, the browser tries again by itself.
 pub fn bare_problem(headers: &HeaderMap, problem: Problem) -> Response {
     let text = language(headers).problem(&problem);
-    (status_of(&problem), [("refresh", "5"), ("retry-after", "5")], text).into_response()
+    let again = status_of(&problem).is_server_error().then_some([("refresh", "5"), ("retry-after", "5")]);
+    (status_of(&problem), again, text).into_response()
 }

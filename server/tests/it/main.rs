@@ -3,10 +3,16 @@
 #![allow(clippy::unwrap_used)]
 
 mod api;
+mod backup;
 mod commands;
 mod embedded;
 mod harness;
+mod hostile;
 mod observability;
+mod overload;
+mod pooler;
 mod recovery;
+mod secrets;
+mod signing_in;
 mod two_phase;
 mod upgrading;

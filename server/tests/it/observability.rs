@@ -1,10 +1,12 @@
 //! Health, metrics and logs.
 
+use futures::future::join_all;
 use nix::sys::signal::{Signal, kill};
 use reqwest::Method;
 use serde_json::{Value, json};
+use sqlx::{Connection, Executor, PgConnection};
 
-use crate::harness::{Answer, Api, Desk, Node, Site, until};
+use crate::harness::{Answer, Api, Desk, Node, STEPS, Site, until};
 
 #[tokio::test]
 async fn metrics_count_workflows_calls_and_requests() {
@@ -32,6 +34,9 @@ async fn node_reports_a_database_outage_and_outlives_it() {
     let api = Api::new(&node.url, &site.token("t", "support").await);
     assert_eq!(api.get("/readyz").await.status, 200);
 
+    // Keeps the node from starting the cluster again for now.
+    let turn = std::fs::File::create(site.path("sagadesk-data/turn.lock")).unwrap();
+    turn.lock().unwrap();
     kill(site.clusters()[0], Signal::SIGINT).unwrap();
     until("the cluster to stop", async || site.clusters().is_empty()).await;
     assert_eq!((api.get("/healthz").await.status, api.get("/readyz").await.status), (200, 503));
@@ -40,9 +45,62 @@ async fn node_reports_a_database_outage_and_outlives_it() {
     refused.is_problem(503, "unavailable", &["again shortly"]);
     assert_eq!(refused.header("retry-after"), "1");
 
-    site.run(&["migrate"]).await.succeeded();
+    let page = api.page("sagadesk_session=any", "/queue").await;
+    assert_eq!((page.status, page.header("refresh")), (503, "5"));
+    assert!(page.text.contains("database cannot be reached"), "{}", page.text);
+
+    drop(turn);
     until("the node to be ready", async || api.get("/readyz").await.status == 200).await;
     api.get("workflows").await.expect(200);
+}
+
+#[tokio::test]
+async fn a_database_that_says_its_disk_is_full_gets_503_and_the_same_request_works_afterwards() {
+    let desk = Desk::open().await;
+    let full = "create function full_disk() returns trigger language plpgsql as $$ begin raise disk_full; end $$;
+                create trigger full_disk before insert on workflows execute function full_disk()";
+    desk.site.execute(full).await;
+    let refused = desk.admin.post("workflows", json!({ "flow": "order", "key": "1" })).await;
+    refused.is_problem(503, "unavailable", &["cannot write"]);
+    assert_eq!((refused.header("retry-after"), desk.services.calls().len()), ("1", 0));
+
+    desk.site.execute("drop trigger full_disk on workflows").await;
+    assert_eq!(desk.admin.order("1", json!({})).await["status"], "completed");
+}
+
+#[tokio::test]
+async fn a_request_that_a_silent_database_holds_gets_503_once_the_lease_has_gone() {
+    let desk = Desk::with("lease: 2s").await;
+    let mut holder = PgConnection::connect(desk.site.database_url()).await.unwrap();
+    holder.execute("begin; lock nodes, workflows").await.unwrap();
+    desk.admin.get("workflows").await.is_problem(503, "unavailable", &["again shortly"]);
+
+    holder.close().await.unwrap();
+    until("the node to be ready", async || desk.admin.get("/readyz").await.status == 200).await;
+    assert_eq!(desk.admin.order("1", json!({})).await["status"], "completed");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_transaction_left_open_under_load_loses_nothing_and_is_named() {
+    let desk = Desk::with("alerts: { oldest_transaction: 2s }").await;
+    let mut report =
+        PgConnection::connect(&format!("{}?application_name=report", desk.site.database_url())).await.unwrap();
+    report.execute("begin isolation level repeatable read; select count(*) from open_workflows").await.unwrap();
+    let pid: i32 = sqlx::query_scalar("select pg_backend_pid()").fetch_one(&mut report).await.unwrap();
+
+    for workflow in join_all((0..100).map(async |key| desk.admin.order(&key.to_string(), json!({})).await)).await {
+        assert_eq!(desk.services.effects(&workflow).await, STEPS);
+    }
+    let alerts = async || desk.admin.get("alerts").await.expect(200)["items"].take();
+    until("the alert", async || alerts().await[0]["kind"] == "oldest_transaction").await;
+    let blocker = alerts().await[0]["blocker"].as_str().unwrap().to_owned();
+    assert!(blocker.starts_with(&format!("pid {pid}, ")) && blocker.contains("application report"), "{blocker}");
+    assert!(
+        desk.admin.page(&desk.session("manager").await, "/dashboard").await.text.contains(&format!("<code>{blocker}"))
+    );
+
+    report.close().await.unwrap();
+    until("the alert to stop", async || alerts().await == json!([])).await;
 }
 
 #[tokio::test]

@@ -1,5 +1,4 @@
 use serde_json::{Value, json};
-use sqlx::{Connection, PgConnection};
 
 use crate::harness::{Api, FLOW, Services, Site};
 
@@ -17,14 +16,10 @@ fn assert_holds(now: &Value, then: &Value, place: &str) {
     }
 }
 
-async fn execute(site: &Site, statements: &'static str) {
-    sqlx::raw_sql(statements).execute(&mut PgConnection::connect(site.database_url()).await.unwrap()).await.unwrap();
-}
-
 #[tokio::test]
 async fn a_database_of_the_first_release_opens_whole_on_two_nodes_at_once_and_its_workflows_go_on() {
     let (site, services) = (Site::with_database().await, Services::start().await);
-    execute(&site, include_str!("../fixtures/schema-11.sql")).await;
+    site.execute(include_str!("../fixtures/schema-11.sql")).await;
     site.write("sagadesk.yaml", format!("flows: flows\nservices: {{ shop: {{ url: {} }} }}", services.url));
     site.write("flows/order.yaml", FLOW);
     let (first, second) = tokio::join!(site.serve(), site.serve());
@@ -51,6 +46,6 @@ async fn a_database_of_the_first_release_opens_whole_on_two_nodes_at_once_and_it
 async fn a_database_of_a_later_release_is_refused() {
     let site = Site::with_database().await;
     site.run(&["migrate"]).await.succeeded();
-    execute(&site, "insert into _sqlx_migrations values (9999, 'later', now(), true, '', 0)").await;
+    site.execute("insert into _sqlx_migrations values (9999, 'later', now(), true, '', 0)").await;
     site.run(&["serve", "--listen", "127.0.0.1:0"]).await.failed_saying(&["migrated by a newer sagadesk"]);
 }

@@ -3,6 +3,7 @@
 mod answer;
 mod axis;
 mod case;
+mod erase;
 mod history;
 mod payload;
 mod related;
@@ -11,6 +12,8 @@ mod timeline;
 pub use answer::sentence;
 #[cfg(feature = "ssr")]
 pub use case::add_note;
+#[cfg(feature = "ssr")]
+pub use erase::erase;
 pub use history::change;
 use leptos::{prelude::*, server_fn::codec::Json};
 use leptos_meta::Title;
@@ -110,6 +113,7 @@ pub fn WorkflowPage() -> impl IntoView {
                     </div>
                 </div>
                 <ActionDialog story />
+                <erase::EraseDialog story />
                 <crate::cases::CaseDialog assignees=Signal::derive(move || story.read().assignees.clone()) />
             }
             .into_any()

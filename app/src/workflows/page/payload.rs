@@ -64,6 +64,7 @@ pub fn payload(story: &Story) -> impl IntoView + use<> {
             {is_empty.then(|| view! { <p class="quiet">{t!("payload-empty")}</p> })}
             {has_more_fields.then(|| view! { <p class="quiet">{t!("payload-more")}</p> })}
             {raw}
+            {super::erase::erasure(story)}
         </section>
     }
 }

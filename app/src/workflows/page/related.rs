@@ -9,6 +9,7 @@ use model::{
 use super::Story;
 use crate::{
     clock::{date, length, moment},
+    components::Table,
     door::Failed,
     idempotency::{KeyPill, unanswered},
     live::live_page,
@@ -31,18 +32,17 @@ pub fn Related(story: Signal<Story>) -> impl IntoView {
         let card = move || {
             let (related, story) = (related.read(), story.read_untracked());
             (*related != model::view::Related::default()).then(|| {
-                let columns = ["what", "source", "status", "when"];
+                let rows = (
+                    related.messages.iter().map(message).collect_view(),
+                    related.keys.iter().map(|held| key(held, &story)).collect_view(),
+                );
                 view! {
                     <section class="card stack related">
                         <h2>{t!("related", flow = crate::words::own(&story.situation.title).to_lowercase())}</h2>
                         {unanswered(&related.unanswered)}
-                        <table class="rows">
-                            <thead><tr>{columns.map(|column| view! { <th>{t!(format!("column-{column}"))}</th> })}</tr></thead>
-                            <tbody>
-                                {related.messages.iter().map(message).collect_view()}
-                                {related.keys.iter().map(|held| key(held, &story)).collect_view()}
-                            </tbody>
-                        </table>
+                        <Table columns=&["what", "source", "status", "when"]>
+                            {rows}
+                        </Table>
                     </section>
                 }
             })

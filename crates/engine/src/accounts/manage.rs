@@ -56,6 +56,7 @@ impl Accounts {
         }
         let record = NewRecord::new(caller, action.into(), format!("user {name}")).reason(Some(reason));
         record.detail(json!({ "role": role })).insert(&mut tx).await?;
-        Ok(tx.commit().await?)
+        tx.commit().await?;
+        self.forget_tries(&name).await
     }
 }

@@ -6,6 +6,7 @@ mod password;
 mod secret;
 mod sessions;
 mod tokens;
+mod tries;
 mod users;
 
 use model::{
@@ -16,18 +17,19 @@ use model::{
 pub use oidc::Attempt;
 pub use sessions::SESSION_HOURS;
 use sqlx::PgPool;
+pub use tries::LOCK_SECONDS;
 
 /// Needs only the database, so that commands can use it without running a node.
 #[derive(Clone)]
 pub struct Accounts {
-    pool: PgPool,
+    pool: crate::database::Pool,
     /// By the token's hash.
     bearers: moka::future::Cache<Vec<u8>, (model::access::Caller, std::time::Instant)>,
 }
 
 impl Accounts {
     pub fn new(pool: PgPool) -> Self {
-        Self { pool, bearers: moka::future::Cache::new(1000) }
+        Self { pool: pool.into(), bearers: moka::future::Cache::new(1000) }
     }
 }
 

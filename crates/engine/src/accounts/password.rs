@@ -1,5 +1,7 @@
 //! Password hashes.
 
+use std::time::Duration;
+
 use argon2::{Argon2, PasswordHash, PasswordHasher, PasswordVerifier};
 use model::problem::{Problem, ProblemKind};
 use tokio::sync::Semaphore;
@@ -8,6 +10,7 @@ use crate::{Error, Result};
 
 /// Each hash takes 19 MiB and a core.
 static AT_ONCE: Semaphore = Semaphore::const_new(2);
+const PATIENCE: Duration = Duration::from_secs(10);
 
 pub async fn hash(password: &str) -> Result<String> {
     if !(8..=256).contains(&password.chars().count()) {
@@ -34,7 +37,7 @@ pub async fn verify(password: &str, hash: Option<String>) -> Result<bool> {
 }
 
 async fn in_turn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-    let turn = AT_ONCE.acquire().await;
+    let turn = tokio::time::timeout(PATIENCE, AT_ONCE.acquire()).await.map_err(|_| Problem::overloaded())?;
     let with_turn = move || (work(), drop(turn)).0;
     tokio::task::spawn_blocking(with_turn).await.map_err(|error| Error::Internal(error.to_string()))
 }

@@ -19,7 +19,7 @@ impl Accounts {
         );
         let user: Option<(String, String, Option<String>)> =
             query.bind(storable(name.trim())).fetch_optional(&self.pool).await?;
-        let is_right = password::verify(password, user.as_ref().and_then(|user| user.2.clone())).await?;
+        let is_right = self.try_password(name, password, user.as_ref().and_then(|user| user.2.clone())).await?;
         match user.filter(|_| is_right) {
             Some((name, role, _)) => self.begin_session(&Caller { name, role: stored(&role)? }).await,
             None => Err(Problem::new(ProblemKind::WrongPassword, "The name or the password is wrong.").into()),
@@ -37,7 +37,7 @@ impl Accounts {
     /// Ends all of the user's sessions, and returns the secret of a new one.
     pub async fn change_password(&self, user: &Caller, old: &str, new: &str) -> Result<String> {
         let query = sqlx::query_scalar("select password_hash from users where name = $1").bind(&user.name);
-        if !password::verify(old, query.fetch_one(&self.pool).await?).await? {
+        if !self.try_password(&user.name, old, query.fetch_one(&self.pool).await?).await? {
             return Err(Problem::new(ProblemKind::WrongPassword, "The present password is wrong.").into());
         }
         let hash = password::hash(new).await?;

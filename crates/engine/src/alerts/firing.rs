@@ -16,10 +16,10 @@ use crate::{
     outbox::{Announcement, announce},
 };
 
-type Row = (String, String, i64, i64, Time);
+type Row = (String, String, i64, i64, Time, Option<String>);
 
-fn alert((kind, source, value, threshold, started_at): Row) -> Result<Alert> {
-    Ok(Alert { kind: stored(&kind)?, source, value, threshold, started_at })
+fn alert((kind, source, value, threshold, started_at, blocker): Row) -> Result<Alert> {
+    Ok(Alert { kind: stored(&kind)?, source, value, threshold, started_at, blocker })
 }
 
 impl Engine {
@@ -27,13 +27,13 @@ impl Engine {
     pub async fn alerts(&self, caller: &Caller) -> Result<Vec<Alert>> {
         caller.require(Right::Read)?;
         let query = sqlx::query_as(
-            "select kind, source, value, threshold, started_at from alerts order by started_at, kind, source",
+            "select kind, source, value, threshold, started_at, blocker from alerts order by started_at, kind, source",
         );
         query.fetch_all(&self.pool).await?.into_iter().map(alert).collect()
     }
 
     pub(crate) async fn check_alerts(&self) -> Result<()> {
-        let mut tx = self.pool.begin_with(crate::database::BEGIN).await?;
+        let mut tx = self.pool.begin().await?;
         // The readings are taken under the lock, or an older one could undo what a newer one began.
         let lock = sqlx::query_scalar("select pg_try_advisory_xact_lock(hashtext('sagadesk.alerts'))");
         let has_turn: bool = lock.fetch_one(&mut *tx).await?;
@@ -43,24 +43,26 @@ impl Engine {
         let readings = self.readings().await?;
         let firing = readings.iter().filter(|reading| reading.fires());
         let (kinds, sources, values, thresholds): (Vec<&str>, Vec<&str>, Vec<i64>, Vec<i64>) = firing
+            .clone()
             .map(|reading| (<&str>::from(reading.kind), reading.source.as_str(), reading.value, reading.threshold))
             .collect();
-        let changes: Vec<(bool, String, String, i64, i64, Time)> = sqlx::query_as(
-            "with firing as (select * from unnest($1::text[], $2::text[], $3::int8[], $4::int8[]) as f(kind, source, value, threshold)),
+        let blockers: Vec<Option<&str>> = firing.map(|reading| reading.blocker.as_deref()).collect();
+        let changes: Vec<(bool, String, String, i64, i64, Time, Option<String>)> = sqlx::query_as(
+            "with firing as (select * from unnest($1::text[], $2::text[], $3::int8[], $4::int8[], $5::text[]) as f(kind, source, value, threshold, blocker)),
              stopped as (delete from alerts where (kind, source) not in (select kind, source from firing) returning *),
-             kept as (update alerts a set value = f.value, threshold = f.threshold from firing f where (a.kind, a.source) = (f.kind, f.source)),
-             started as (insert into alerts select *, now() from firing where (kind, source) not in (select kind, source from alerts) returning *)
+             kept as (update alerts a set value = f.value, threshold = f.threshold, blocker = f.blocker from firing f where (a.kind, a.source) = (f.kind, f.source)),
+             started as (insert into alerts select kind, source, value, threshold, now(), blocker from firing where (kind, source) not in (select kind, source from alerts) returning *)
              select true, * from started union all select false, * from stopped",
         )
         .bind(kinds)
         .bind(sources)
         .bind(values)
-        .bind(thresholds)
+        .bind(thresholds).bind(blockers)
         .fetch_all(&mut *tx)
         .await?;
         let mut announcements = Vec::new();
-        for (has_started, kind, source, value, threshold, started_at) in changes {
-            let alert = alert((kind, source, value, threshold, started_at))?;
+        for (has_started, kind, source, value, threshold, started_at, blocker) in changes {
+            let alert = alert((kind, source, value, threshold, started_at, blocker))?;
             tracing::warn!(
                 kind = <&str>::from(alert.kind),
                 alert.source,
@@ -91,7 +93,7 @@ impl Engine {
     }
 }
 
-fn sentence(Alert { kind, source, threshold, .. }: &Alert) -> String {
+fn sentence(Alert { kind, source, threshold, blocker, .. }: &Alert) -> String {
     let time = model::time::Span::from(Duration::from_secs(threshold.unsigned_abs()));
     let size = bytesize::ByteSize(threshold.unsigned_abs());
     match kind {
@@ -105,6 +107,12 @@ fn sentence(Alert { kind, source, threshold, .. }: &Alert) -> String {
         AlertKind::ExpiredKeys => format!("{source} still holds keys that expired over {time} ago."),
         AlertKind::IdempotencyDown => format!("the idempotency table of {source} cannot be read."),
         AlertKind::WatchDown => format!("the workflows of {source} cannot be read."),
+        AlertKind::OldestTransaction => {
+            format!(
+                "a transaction in sagadesk's database has been open for over {time}: {}.",
+                blocker.as_deref().unwrap_or_default()
+            )
+        }
         AlertKind::Stuck => format!("more than {threshold} workflows are stuck."),
         AlertKind::OldestStuck => format!("a workflow has been stuck for over {time}."),
     }

@@ -14,6 +14,7 @@ pub(super) struct Reading {
     pub source: String,
     pub value: i64,
     pub threshold: i64,
+    pub blocker: Option<String>,
 }
 
 impl Reading {
@@ -21,6 +22,16 @@ impl Reading {
         self.value > self.threshold
     }
 }
+
+/// The oldest transaction that keeps vacuum from freeing our rows, which slows every commit. PostgreSQL hides another
+/// role's start from a role without `pg_read_all_stats`.
+const OLDEST_TRANSACTION: &str = "
+    select xact_start, concat('pid ', pid, ', user ', usename, ', application ' || nullif(application_name, ''), ', ', state)
+    from pg_stat_activity
+    where datname = current_database() and backend_type = 'client backend' and pid <> pg_backend_pid()
+      and xact_start is not null and coalesce(backend_xmin, backend_xid) is not null and query !~* '^\\s*vacuum'
+    union all select prepared, format('prepared as %L, user %s', gid, owner) from pg_prepared_xacts where database = current_database()
+    order by 1 limit 1";
 
 /// A kind, its value and its threshold; `None` for what a source does not have.
 type Gauge = Option<(AlertKind, i64, i64)>;
@@ -68,11 +79,14 @@ impl Engine {
         let (meter, caller) = (Meter { limits: &self.config.alerts, now: self.now() }, Caller::command_line());
         let stuck = sqlx::query_as("select count(*), min(stuck_at) from open_workflows where stuck_at is not null");
         let (count, oldest): (i64, Option<Time>) = stuck.fetch_one(&self.pool).await?;
+        let transaction = sqlx::query_as::<_, (Time, String)>(OLDEST_TRANSACTION).fetch_optional(&self.pool).await?;
+        let (open_since, blocker) = transaction.unzip();
         let mut by_source = vec![(
             OWN_SOURCE.to_owned(),
             vec![
                 Some((AlertKind::Stuck, count, meter.limits.stuck.into())),
                 meter.age(AlertKind::OldestStuck, oldest, meter.limits.oldest_stuck),
+                meter.age(AlertKind::OldestTransaction, open_since, meter.limits.oldest_transaction),
             ],
         )];
         by_source
@@ -84,12 +98,14 @@ impl Engine {
             let down = flows.iter().filter(|flow| flow.down.is_some()).count() as i64;
             by_source.push((flows[0].source.clone(), vec![Some((AlertKind::WatchDown, down, 0))]));
         }
+        let blocker = &blocker;
         let readings = by_source.into_iter().flat_map(|(source, gauges)| {
             gauges.into_iter().flatten().map(move |(kind, value, threshold)| Reading {
                 kind,
                 source: source.clone(),
                 value,
                 threshold,
+                blocker: blocker.clone().filter(|_| kind == AlertKind::OldestTransaction),
             })
         });
         Ok(readings.collect())

@@ -6,7 +6,7 @@ use model::{
     ids::WorkflowId,
     limits,
     problem::{Problem, ProblemKind},
-    view::{Bulk, BulkFilter, BulkPreview, BulkRequest, Chosen},
+    view::{Bulk, BulkFilter, BulkPreview, BulkRequest, Chosen, USUAL_PACE},
 };
 use serde_json::json;
 use uuid::Uuid;
@@ -14,7 +14,6 @@ use uuid::Uuid;
 use crate::{Engine, Result, audit::NewRecord};
 
 const SAMPLE: usize = 20;
-const USUAL_PACE: u16 = 10;
 
 impl Engine {
     /// Changes nothing.

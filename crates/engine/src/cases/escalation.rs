@@ -1,7 +1,7 @@
 //! Moves cases up their levels. The timer is a column, so it survives a restart, and the row's lock fires it once.
 
 use super::load::case_rows;
-use crate::{Engine, Result, database::BEGIN};
+use crate::{Engine, Result};
 
 const BATCH: i64 = 2000;
 
@@ -12,7 +12,7 @@ impl Engine {
     }
 
     async fn escalate_batch(&self) -> Result<usize> {
-        let mut tx = self.pool.begin_with(BEGIN).await?;
+        let mut tx = self.pool.begin().await?;
         let due = "c.closed_at is null and c.next_level_at <= now() limit $1 for update of c skip locked";
         let (cases, now) = (case_rows(&mut *tx, due, BATCH).await?, self.now());
         let (mut moves, mut notices) = (Vec::new(), Vec::new());

@@ -6,7 +6,6 @@ use uuid::Uuid;
 
 use crate::{
     Engine, Result,
-    database::BEGIN,
     outbox::{Announcement, announce},
 };
 
@@ -51,7 +50,7 @@ struct Group {
 
 impl Engine {
     pub(super) async fn send_notices(&self) -> Result<()> {
-        let mut tx = self.pool.begin_with(BEGIN).await?;
+        let mut tx = self.pool.begin().await?;
         let lock = sqlx::query_scalar("select pg_try_advisory_xact_lock(hashtext('sagadesk.notices'))");
         let has_turn: bool = lock.fetch_one(&mut *tx).await?;
         if !has_turn {

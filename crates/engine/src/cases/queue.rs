@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use model::{
     access::{Caller, Right},
     flow::OnDeadline,
+    ids::WorkflowId,
     problem::Problem,
     text::storable,
     time::Time,
@@ -158,6 +159,14 @@ impl Engine {
     /// The workflows in the queue that pass the filter, oldest first.
     pub(crate) async fn queued_workflows(&self, filter: &CaseFilter, most: usize) -> Result<Vec<Uuid>> {
         Ok(self.in_order(filter, None, most).await?.into_iter().filter_map(|row| row.workflow_id).collect())
+    }
+
+    pub(crate) async fn shared_cause(&self, id: WorkflowId) -> Result<Option<String>> {
+        let query = sqlx::query_scalar(
+            "select cause_id from queue q, lateral (select from queue where cause_id = q.cause_id and workflow_id <> $1 limit 1) other
+             where workflow_id = $1",
+        );
+        Ok(query.bind(id.0).fetch_optional(&self.pool).await?)
     }
 
     async fn in_order(&self, filter: &CaseFilter, after: Option<&str>, most: usize) -> Result<Vec<Row>> {

@@ -17,6 +17,7 @@ pub struct Alerts {
     pub expired_keys: Span,
     pub stuck: u32,
     pub oldest_stuck: Span,
+    pub oldest_transaction: Span,
     /// A prepared transaction that is older gets a case.
     pub oldest_prepared: Span,
 }
@@ -33,6 +34,7 @@ impl Default for Alerts {
             expired_keys: Span::seconds(86_400),
             stuck: 10,
             oldest_stuck: Span::seconds(3600),
+            oldest_transaction: Span::seconds(2 * 60),
             oldest_prepared: Span::seconds(60),
         }
     }

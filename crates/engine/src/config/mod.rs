@@ -92,6 +92,10 @@ impl Default for Config {
 pub struct ConfigError(String);
 
 impl Config {
+    pub fn is_https(&self) -> bool {
+        self.public_url.as_ref().is_some_and(|url| url.0.scheme() == "https")
+    }
+
     /// Reads the file and checks every flow that it names. Nothing is stored until all of them pass.
     pub fn load(file: &Path) -> Result<Self, ConfigError> {
         let mut config = Self::parse(&read(file)?, file)?;

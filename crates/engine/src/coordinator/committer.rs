@@ -60,13 +60,13 @@ impl Engine {
         {
             return Ok(connection);
         }
-        Ok(self.pool.acquire().await?.detach())
+        Ok(self.pool.connections.acquire().await?.detach())
     }
 
     /// A batch that the database refuses is halved until the bad write stands alone.
     async fn commit_batch(&self, kept: &mut Option<(PgConnection, Instant)>, batch: Vec<Pending>) {
         // Each with whether it may take the short way.
-        let mut parts = vec![(batch, true)];
+        let mut parts = vec![(batch, !self.pool.is_behind_pooler)];
         while let Some((mut part, may_be_plain)) = parts.pop() {
             let began = Instant::now();
             let writes: Vec<&Write> = part.iter().map(|pending| &*pending.write).collect();

@@ -1,9 +1,10 @@
 //! This node's lease, and taking over from nodes that have lost theirs. PostgreSQL's clock decides both.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use model::{ids::WorkflowId, time::Time};
 use parking_lot::RwLock;
+use sqlx::{AssertSqlSafe, Executor, FromRow};
 use uuid::Uuid;
 
 use crate::{Engine, Result};
@@ -17,6 +18,11 @@ impl Lease {
         self.0.read().filter(|(_, safe_until)| Instant::now() < *safe_until).map(|(id, _)| id)
     }
 
+    /// For how long it has gone unrenewed past its end.
+    pub fn overdue(&self) -> Duration {
+        self.0.read().map_or(Duration::ZERO, |(_, safe_until)| safe_until.elapsed())
+    }
+
     fn last_id(&self) -> Option<Uuid> {
         self.0.read().map(|(id, _)| id)
     }
@@ -26,22 +32,20 @@ impl Engine {
     /// Renews the lease, or takes a new one if it has expired.
     pub(super) async fn keep_lease(&self) -> Result<()> {
         let (length, before) = (self.config.lease.duration(), self.coordinator.lease.last_id());
-        let mut connection = self.pool.acquire().await?;
-        let asked_at = Instant::now();
-        let (id, now): (Uuid, Time) = sqlx::query_as(
+        let mut connection = self.pool.connections.acquire().await?;
+        let (asked_at, id, seconds) = (Instant::now(), before.unwrap_or_default(), length.as_secs_f64());
+        // With no parameters it is one round trip, through a pooler too, so a node cannot freeze halfway.
+        let renew = AssertSqlSafe(format!(
             "with renewed as (
-                 update nodes set expires_at = now() + make_interval(secs => $2)
-                 where id = $1 and expires_at > clock_timestamp() returning id),
+                 update nodes set expires_at = now() + make_interval(secs => {seconds})
+                 where id = '{id}' and expires_at > clock_timestamp() returning id),
              taken as (
-                 insert into nodes select gen_random_uuid(), now() + make_interval(secs => $2)
+                 insert into nodes select gen_random_uuid(), now() + make_interval(secs => {seconds})
                  where not exists (select from renewed) returning id),
              forgotten as (delete from nodes where id in (select id from nodes where expires_at < now() for update skip locked))
-             select id, clock_timestamp() from (table renewed union all table taken) as lease",
-        )
-        .bind(before)
-        .bind(length.as_secs_f64())
-        .fetch_one(&mut *connection)
-        .await?;
+             select id, clock_timestamp() from (table renewed union all table taken) as lease"
+        ));
+        let (id, now): (Uuid, Time) = FromRow::from_row(&connection.fetch_one(renew).await?)?;
         self.clock.observe(now, asked_at);
         *self.coordinator.lease.0.write() = Some((id, asked_at + length));
         if before.is_some_and(|before| before != id) {

@@ -9,9 +9,10 @@ use model::{
 };
 use sqlx::AssertSqlSafe;
 
+use super::tallies::Tallies;
 use crate::{Engine, Result};
 
-const CAUSES: i64 = 6;
+const CAUSES: usize = 6;
 
 /// Those with one owner, team and flow.
 #[derive(sqlx::FromRow)]
@@ -38,25 +39,35 @@ fn held_by(open: &[OpenCases], name_of: impl Fn(&OpenCases) -> &Option<String>) 
     held.into_values().collect()
 }
 
+/// The band that holds the case of this rank, from 1, and how far through the band it is.
+fn place_of(bands: &BTreeMap<i32, i64>, mut rank: i64) -> Option<(i32, f64)> {
+    bands.iter().find_map(|(&band, &cases)| {
+        rank -= cases;
+        (rank <= 0).then(|| (band, ((rank + cases) as f64 - 0.5) / cases as f64))
+    })
+}
+
 impl Engine {
     pub async fn dashboard(&self, caller: &Caller, filter: &DashboardFilter) -> Result<Dashboard> {
         caller.require(Right::Read)?;
         let (period, zone) = (filter.period.unwrap_or_default(), self.checked_zone(filter.zone.as_deref()).await?);
-        let buckets = self.buckets(period, zone, filter.until.unwrap_or(self.now())).await?;
-        let (since, until) = (buckets[0].since, buckets[buckets.len() - 1].until);
+        let edges = self.edges(period, zone, filter.until.unwrap_or(self.now())).await?;
+        let (since, until) = (edges[0], edges[edges.len() - 1]);
         let before = sqlx::query_scalar("select count(*) from cases where opened_at >= $1 and opened_at < $2");
         let before = before.bind(since - (until - since)).bind(until.min(self.now()) - (until - since));
-        let open = async {
-            let held = self.open_cases().await?;
-            Ok((self.flow_figures(since, until, &held).await?, held))
+        let tallied = async {
+            let tallies = self.tallies(since, until).await?;
+            let time_until = |event| self.time_until(event, &tallies, since, until);
+            let (to_take, to_resolve) = (time_until(CaseEvent::Taken).await?, time_until(CaseEvent::Closed).await?);
+            Ok((to_take, to_resolve, self.top_causes(&tallies, since, until).await?, tallies))
         };
-        let (opened_before, (flows, held), time_to_take, time_to_resolve, causes) = tokio::try_join!(
+        let (opened_before, buckets, held, (time_to_take, time_to_resolve, causes, tallies)) = tokio::try_join!(
             async { Ok(before.fetch_one(&self.pool).await?) },
-            open,
-            self.time_until(CaseEvent::Taken, since, until),
-            self.time_until(CaseEvent::Closed, since, until),
-            self.top_causes(since, until),
+            self.buckets(&edges),
+            self.open_cases(),
+            tallied
         )?;
+        let flows = tallies.flows(&held);
         let (mut teams, mut owners) = (held_by(&held, |it| &it.team), held_by(&held, |it| &it.owner));
         teams.sort_by_key(|it| (Reverse(it.level), Reverse(it.cases), it.name.is_none()));
         owners.sort_by_key(|it| (Reverse(it.cases), it.name.is_none()));
@@ -78,7 +89,7 @@ impl Engine {
     }
 
     /// A day runs from midnight to midnight in the zone, so one may have 23 or 25 hours.
-    async fn buckets(&self, period: Period, zone: &str, last: Time) -> Result<Vec<Bucket>> {
+    async fn edges(&self, period: Period, zone: &str, last: Time) -> Result<Vec<Time>> {
         let day = "(date_trunc('day', $1 at time zone $2) + n * interval '1 day') at time zone $2";
         let (count, edge) = match period {
             Period::Hour => (12, "date_bin('5 minutes', $1, 'epoch') + n * interval '5 minutes'"),
@@ -86,13 +97,17 @@ impl Engine {
             Period::Week => (7, day),
             Period::Month => (30, day),
         };
-        let query = sqlx::query_as(AssertSqlSafe(format!(
+        let select = format!("select {edge} from generate_series(1 - {count}, 1) as n order by n");
+        Ok(sqlx::query_scalar(AssertSqlSafe(select)).bind(last).bind(zone).fetch_all(&self.pool).await?)
+    }
+
+    async fn buckets(&self, edges: &[Time]) -> Result<Vec<Bucket>> {
+        let query = sqlx::query_as(
             "select since, until, (select count(*) from cases where opened_at >= since and opened_at < until),
                                   (select count(*) from cases where closed_at >= since and closed_at < until)
-             from (select {edge} as since, lead({edge}) over (order by n) as until from generate_series(1 - {count}, 1) as n) edges
-             where until is not null order by since"
-        )));
-        let rows = query.bind(last).bind(zone).fetch_all(&self.pool).await?;
+             from unnest($1::timestamptz[], $1[2:]) as edges(since, until) where until is not null order by since",
+        );
+        let rows = query.bind(edges).fetch_all(&self.pool).await?;
         Ok(rows.into_iter().map(|(since, until, opened, closed)| Bucket { since, until, opened, closed }).collect())
     }
 
@@ -104,21 +119,42 @@ impl Engine {
         Ok(query.fetch_all(&self.pool).await?)
     }
 
-    async fn time_until(&self, event: CaseEvent, since: Time, until: Time) -> Result<Option<Spread>> {
-        let query = sqlx::query_as(AssertSqlSafe(format!(
-            "select count(*), percentile_disc(array[0.5, 0.9]) within group (order by date_part('epoch', {event}_at - opened_at))
-             from cases where {event}_at >= $1 and {event}_at < $2"
-        )));
-        let (cases, seconds): (i64, Option<[f64; 2]>) = query.bind(since).bind(until).fetch_one(&self.pool).await?;
-        Ok(seconds.map(|[median_seconds, p90_seconds]| Spread { cases, median_seconds, p90_seconds }))
+    async fn time_until(
+        &self,
+        event: CaseEvent,
+        tallies: &Tallies,
+        since: Time,
+        until: Time,
+    ) -> Result<Option<Spread>> {
+        let bands =
+            tallies.of_cases(event.into()).into_iter().filter_map(|(band, cases)| Some((band.parse().ok()?, cases)));
+        let bands: BTreeMap<i32, i64> = bands.collect();
+        let cases: i64 = bands.values().sum();
+        let mut seconds = Vec::new();
+        for tenths in [5, 9] {
+            let Some((band, share)) = place_of(&bands, (cases * tenths + 9) / 10) else { return Ok(None) };
+            let query = sqlx::query_scalar(AssertSqlSafe(format!(
+                "select percentile_disc($4) within group (order by date_part('epoch', {event}_at - opened_at))
+                 from cases where band_of({event}_at - opened_at) = $3 and {event}_at >= $1 and {event}_at < $2"
+            )));
+            let found: Option<f64> = query.bind(since).bind(until).bind(band).bind(share).fetch_one(&self.pool).await?;
+            seconds.push(found.unwrap_or_default());
+        }
+        Ok(Some(Spread { cases, median_seconds: seconds[0], p90_seconds: seconds[1] }))
     }
 
-    async fn top_causes(&self, since: Time, until: Time) -> Result<Vec<CauseCount>> {
+    async fn top_causes(&self, tallies: &Tallies, since: Time, until: Time) -> Result<Vec<CauseCount>> {
+        let mut causes = tallies.of_cases("opened");
+        causes.sort_by_key(|&(id, cases)| (Reverse(cases), id));
+        let (ids, counts): (Vec<&str>, Vec<i64>) = causes.into_iter().take(CAUSES).unzip();
         let query = sqlx::query_as(
-            "select cause_id, count(*), max(id) from cases where opened_at >= $1 and opened_at < $2
-             group by 1 order by 2 desc, 1 limit $3",
+            "select name, count, latest.id from unnest($3::text[], $4::int8[]) with ordinality as top(name, count, place),
+             lateral (select id from cases where cause_id = name and opened_at >= $1 and opened_at < $2
+                      order by opened_at desc limit 1) as latest
+             order by place",
         );
-        let top: Vec<(String, i64, i64)> = query.bind(since).bind(until).bind(CAUSES).fetch_all(&self.pool).await?;
+        let top: Vec<(String, i64, i64)> =
+            query.bind(since).bind(until).bind(ids).bind(counts).fetch_all(&self.pool).await?;
         let latest = self.past_cases(&top.iter().map(|(.., id)| *id).collect::<Vec<_>>()).await?;
         let count = |(id, cases, case): (String, i64, i64)| {
             let case = latest.iter().find(|latest| latest.id == case)?;

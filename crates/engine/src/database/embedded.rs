@@ -36,6 +36,7 @@ pub struct Embedded {
     directory: PathBuf,
     cluster: Handle,
     programs: Programs,
+    settings: String,
     in_use: File,
 }
 
@@ -63,7 +64,7 @@ impl Embedded {
     /// Creates and starts the cluster as needed. `settings` are further options for `postgres`.
     pub fn open(directory: &Path, settings: &str) -> io::Result<Self> {
         DirBuilder::new().recursive(true).mode(0o700).create(directory)?;
-        let _turn = take_turn(directory)?;
+        let turn = take_turn(directory)?;
         let folder = directory.join("postgres");
         let major = fs::read_to_string(folder.join("PG_VERSION")).ok().and_then(|text| text.trim().parse().ok());
         let programs = Programs::find(major, unprivileged_user(&folder)?).map_err(io::Error::other)?;
@@ -73,21 +74,27 @@ impl Embedded {
         }
         let in_use = File::create(directory.join("in-use.lock"))?;
         in_use.lock_shared()?;
-        let embedded = Self { directory: directory.to_owned(), cluster: Handle::open(&folder)?, programs, in_use };
-        let path = &embedded.cluster.path;
-        if UnixStream::connect(format!("{path}/.s.PGSQL.5432")).is_err() {
-            // A cluster that has a slot cannot start at a lower level, whichever command opens it.
-            let level = if fs::read_dir(folder.join("pg_replslot"))?.next().is_some() { LOGICAL_WAL } else { "" };
-            let (log, options) = (format!("{path}/server.log"), format!("{SETTINGS} {level} -k '{path}' {settings}"));
-            let started =
-                embedded.programs.run("pg_ctl", &["start", "-w", "-t", "600", "-D", path, "-l", &log, "-o", &options]);
-            if let Err(error) = started {
-                // Dropping `embedded` takes the turn again.
-                drop(_turn);
-                return Err(io::Error::other(format!("{error}\nIts log is {}.", folder.join("server.log").display())));
-            }
-        }
+        let (directory, settings) = (directory.to_owned(), settings.to_owned());
+        let embedded = Self { directory, cluster: Handle::open(&folder)?, programs, settings, in_use };
+        drop(turn);
+        embedded.start_if_stopped()?;
         Ok(embedded)
+    }
+
+    /// Returns whether it had stopped, as it does when its disk is full.
+    pub fn start_if_stopped(&self) -> io::Result<bool> {
+        let (_turn, folder, path) = (take_turn(&self.directory)?, self.directory.join("postgres"), &self.cluster.path);
+        if UnixStream::connect(format!("{path}/.s.PGSQL.5432")).is_ok() {
+            return Ok(false);
+        }
+        // A cluster that has a slot cannot start at a lower level, whichever command opens it.
+        let level = if fs::read_dir(folder.join("pg_replslot"))?.next().is_some() { LOGICAL_WAL } else { "" };
+        let (log, options) =
+            (format!("{path}/server.log"), format!("{SETTINGS} {level} -k '{path}' {}", self.settings));
+        let started =
+            self.programs.run("pg_ctl", &["start", "-w", "-t", "600", "-D", path, "-l", &log, "-o", &options]);
+        let explain = |error| io::Error::other(format!("{error}\nIts log is {}.", folder.join("server.log").display()));
+        started.map(|_| true).map_err(explain)
     }
 
     pub fn options(&self) -> PgConnectOptions {

@@ -47,7 +47,7 @@ impl Engine {
             NewRecord::new(caller, action, format!("key {} {}", source.name, claim.key)).reason(Some(reference.clone()))
         };
         let intent = record("release_key").detail(json!({ "step": claim.step, "expires_at": claim.expires_at }));
-        intent.insert(&mut *self.pool.acquire().await?).await?;
+        intent.commit(&self.pool).await?;
         let released = source.within(LIMIT, async |db| delete(&table, &claim, db).await).await;
         let outcome = match &released {
             Ok(()) => record("key_released"),
@@ -56,7 +56,7 @@ impl Engine {
             }
             Err(error) => record("key_release_unknown").detail(json!({ "error": error.to_string() })),
         };
-        outcome.insert(&mut *self.pool.acquire().await?).await?;
+        outcome.commit(&self.pool).await?;
         released
     }
 

@@ -61,7 +61,7 @@ impl Engine {
                 if let Err(error) = make_pending(outbox, id).await {
                     let record =
                         NewRecord::new(caller, "replay_failed", subject).detail(json!({ "error": error.to_string() }));
-                    record.insert(&mut *self.pool.acquire().await?).await?;
+                    record.commit(&self.pool).await?;
                     return Err(error);
                 }
             }

@@ -39,7 +39,7 @@ impl Engine {
         let audit = |name: &'static str| {
             NewRecord::new(caller, name, stored.subject()).workflow(workflow.id).reason(Some(reason.clone()))
         };
-        audit(action.into()).detail(&detail).insert(&mut *self.pool.acquire().await?).await?;
+        audit(action.into()).detail(&detail).commit(&self.pool).await?;
 
         let written = table
             .source
@@ -49,7 +49,7 @@ impl Engine {
         let row = match written {
             Ok(Some(row)) => row,
             Ok(None) => {
-                result("row_not_written").insert(&mut *self.pool.acquire().await?).await?;
+                result("row_not_written").commit(&self.pool).await?;
                 self.refresh(table, std::slice::from_ref(key), LIMIT).await?;
                 return Err(Problem::new(
                     ProblemKind::Stale,
@@ -58,7 +58,7 @@ impl Engine {
                 .into());
             }
             Err(error) => {
-                result("row_write_unknown").insert(&mut *self.pool.acquire().await?).await?;
+                result("row_write_unknown").commit(&self.pool).await?;
                 return Err(error);
             }
         };

@@ -12,7 +12,7 @@ pub(crate) use jobs::{Hold, Job};
 pub(crate) use measurements::Subject;
 use model::problem::{Problem, ProblemKind};
 pub(crate) use pages::Extent;
-use sqlx::{AssertSqlSafe, ConnectOptions, PgPool, Postgres, Transaction, postgres::PgPoolOptions};
+use sqlx::{AssertSqlSafe, PgPool, Postgres, Transaction, postgres::PgPoolOptions};
 pub(crate) use table::{Column, Kind, Table, quote};
 
 use crate::{Error, Result, config};
@@ -37,7 +37,8 @@ pub(crate) fn configured(config: &config::Config) -> Sources {
 
 impl Source {
     pub fn new(name: &str, config: &config::Source) -> Self {
-        let options = config.postgres.0.clone().application_name("sagadesk").disable_statement_logging();
+        // Unnamed statements in transactions pass any pooler.
+        let options = crate::database::as_ours(config.postgres.0.clone()).statement_cache_capacity(0);
         let pool = PgPoolOptions::new().max_connections(CONNECTIONS).acquire_timeout(CONNECT_WITHIN);
         Self { name: name.to_owned(), config: config.clone(), pool: pool.connect_lazy_with(options) }
     }

@@ -88,7 +88,7 @@ impl Engine {
         };
 
         let signals = namespace.read(tracked).await?.1.signals.len();
-        intent.insert(&mut *self.pool.acquire().await?).await?;
+        intent.commit(&self.pool).await?;
         let sent = namespace.in_turn().await.send(tracked, command.clone(), &caller.name, &reason).await;
         let has_shown = |(described, history): &(Described, History)| {
             has_effect(&command, pending.as_ref(), signals, described, history)
@@ -104,7 +104,7 @@ impl Engine {
             }
             tokio::time::sleep(PAUSE).await;
         }
-        result("temporal_unconfirmed").insert(&mut *self.pool.acquire().await?).await?;
+        result("temporal_unconfirmed").commit(&self.pool).await?;
         let cause = match (sent, command) {
             (Err(error), _) => format!("The request may not have been carried out. {error}"),
             (_, Command::Signal(name, _)) => format!(

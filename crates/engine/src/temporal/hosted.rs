@@ -69,7 +69,6 @@ impl Engine {
         let keys_last = self.config.services.iter().map(|(name, service)| (name.clone(), service.keys_last.duration()));
         let begin = Begin {
             id: workflow.id,
-            key: stored.header.key.clone(),
             flow: Json::parse(&workflow.flow.content)?,
             version: stored.header.version,
             started_at: stored.header.started_at,

@@ -16,7 +16,6 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Begin {
     pub id: WorkflowId,
-    pub key: String,
     pub flow: Json,
     pub version: i32,
     pub started_at: Time,

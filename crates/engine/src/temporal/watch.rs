@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::{StreamExt, stream};
 use model::{
     time::{Span, Time},
     watch::Described,
@@ -16,10 +16,11 @@ use model::{
 use tokio::sync::Mutex;
 
 use super::{Namespace, Run, Selection};
-use crate::{Engine, Result, sources::Job};
+use crate::{Engine, Error, Result, sources::Job};
 
 const REST: Duration = Duration::from_secs(2);
 const AT_ONCE: usize = 8;
+const FAULTS_THAT_MEAN_DOWN: usize = 32;
 const MOST_LISTED: usize = 50_000;
 /// Completed workflows need nobody, so they get only this many seconds of a round's requests.
 const FOR_COMPLETED: usize = 10;
@@ -50,9 +51,9 @@ impl Engine {
 
     /// Returns advice, if it cannot keep up.
     async fn round(&self, namespace: &Namespace, memory: &mut Memory) -> Result<Option<String>> {
-        let (began, mut described) = (Instant::now(), HashMap::new());
+        let (began, mut described, mut faults) = (Instant::now(), HashMap::new(), Vec::new());
         let running = namespace.list(Selection::Running).await?;
-        described.extend(self.look_at(namespace, &running, &memory.described).await?);
+        described.extend(self.look_at(namespace, &running, &memory.described, &mut faults).await?);
 
         let since = match memory.closed_since {
             Some(since) => since,
@@ -68,15 +69,19 @@ impl Engine {
             closed.retain(|run| memory.described.get(run) != Some(&CLOSED));
             left_out += closed.len().saturating_sub(most);
             closed.truncate(most);
-            self.look_at(namespace, &closed, &HashMap::new()).await?;
+            let read: HashMap<Run, u64> =
+                self.look_at(namespace, &closed, &HashMap::new(), &mut faults).await?.into_iter().collect();
+            closed.iter().filter(|run| !read.contains_key(run)).for_each(|run| _ = described.remove(run));
         }
 
         let listed: HashSet<&Run> = running.iter().collect();
         let mut missing = self.tracked_runs(namespace).await?;
         missing.retain(|run| !listed.contains(run));
-        self.look_at(namespace, &missing, &HashMap::new()).await?;
+        self.look_at(namespace, &missing, &HashMap::new(), &mut faults).await?;
 
-        *memory = Memory { described, closed_since: Some(OVERLAP.before(listed_at)) };
+        let closed_since = Some(if faults.is_empty() { OVERLAP.before(listed_at) } else { since });
+        *memory = Memory { described, closed_since };
+        faults.pop().map_or(Ok(()), Err)?;
         let remedy = "Raise `per_second`, or narrow `query`.";
         Ok(match began.elapsed().as_secs() {
             _ if running.len() >= MOST_LISTED => {
@@ -88,8 +93,14 @@ impl Engine {
         })
     }
 
-    /// Records those that are not as `known`, and returns how each is now.
-    async fn look_at(&self, namespace: &Namespace, runs: &[Run], known: &HashMap<Run, u64>) -> Result<Vec<(Run, u64)>> {
+    /// Records those that are not as `known`, and returns how each is now. One that cannot be read holds up no other.
+    async fn look_at(
+        &self,
+        namespace: &Namespace,
+        runs: &[Run],
+        known: &HashMap<Run, u64>,
+        faults: &mut Vec<Error>,
+    ) -> Result<Vec<(Run, u64)>> {
         let look = |run: Run| async move {
             let at = self.now();
             let Some(described) = namespace.found(namespace.in_turn().await.describe(&run.0, &run.1).await)? else {
@@ -101,7 +112,15 @@ impl Engine {
             }
             Ok((run, hash))
         };
-        stream::iter(runs.to_vec()).map(look).buffer_unordered(AT_ONCE).try_collect().await
+        let (mut looks, mut read) = (stream::iter(runs.to_vec()).map(look).buffer_unordered(AT_ONCE), Vec::new());
+        while let Some(look) = looks.next().await {
+            match look {
+                Ok(run) => read.push(run),
+                Err(error) if faults.len() >= FAULTS_THAT_MEAN_DOWN => return Err(error),
+                Err(error) => faults.push(error),
+            }
+        }
+        Ok(read)
     }
 
     /// The runs that were running when we last saw them.

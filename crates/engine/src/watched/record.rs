@@ -20,7 +20,6 @@ use crate::{
     Engine, Result,
     audit::NewRecord,
     cases,
-    database::BEGIN,
     trace::Trace,
     workflows::{Stored, Write, insert_history},
 };
@@ -57,7 +56,7 @@ impl Engine {
         remark: Option<Remark>,
         see: impl FnOnce(&Workflow) -> Option<Sighting>,
     ) -> Result<()> {
-        let mut tx = self.pool.begin_with(BEGIN).await?;
+        let mut tx = self.pool.begin().await?;
         let lock = sqlx::query("select pg_advisory_xact_lock(hashtext($1 || '/' || $2), hashtext($3))");
         lock.bind(&watched.source).bind(&watched.flow.name).bind(key).execute(&mut *tx).await?;
         let mut before = self.last_seen(&mut tx, watched, key).await?;

@@ -3,6 +3,7 @@
 mod act;
 mod approve;
 mod dry_run;
+mod erase;
 mod list;
 mod load;
 mod recent;

@@ -2,6 +2,7 @@
 //! than as a row each in the timeline. This is a stored format.
 
 use model::{
+    erasure::Erase,
     machine::{Edit, Record},
     time::Time,
     timeline::{Detail, Entry, EntryKind},
@@ -17,14 +18,33 @@ type Line = (u32, i64, EntryKind, Option<String>, Option<String>, Detail, Option
 /// `recent` with these records added; or none if they must all move to the timeline, where queries look for the other kinds.
 pub fn with(recent: &str, revision: u32, records: &[Record]) -> Result<Option<String>> {
     let mut text = String::with_capacity(recent.len() + 192 * records.len()) + recent;
-    for Record { entry: Entry { at, kind, step, actor, detail }, edit } in records {
-        if !matches!(kind, EntryKind::Started | EntryKind::Done | EntryKind::Confirming | EntryKind::Completed) {
+    for record in records {
+        if !matches!(
+            record.entry.kind,
+            EntryKind::Started | EntryKind::Done | EntryKind::Confirming | EntryKind::Completed
+        ) {
             return Ok(None);
         }
-        text += &serde_json::to_string(&(revision, at.timestamp_millis(), kind, step, actor, detail, edit))?;
-        text.push('\n');
+        append(&mut text, revision, record)?;
     }
     Ok(Some(text).filter(|text| text.len() <= BYTES))
+}
+
+pub fn erased(recent: &str) -> Result<String> {
+    let mut text = String::new();
+    for (revision, mut record) in read(recent)? {
+        record.entry.detail.erase();
+        record.edit.iter_mut().for_each(Erase::erase);
+        append(&mut text, revision, &record)?;
+    }
+    Ok(text)
+}
+
+fn append(text: &mut String, revision: u32, Record { entry, edit }: &Record) -> Result<()> {
+    let Entry { at, kind, step, actor, detail } = entry;
+    *text += &serde_json::to_string(&(revision, at.timestamp_millis(), kind, step, actor, detail, edit))?;
+    text.push('\n');
+    Ok(())
 }
 
 /// Each record with its revision.

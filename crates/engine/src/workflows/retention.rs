@@ -10,7 +10,7 @@ use tokio::sync::Mutex;
 use uuid::Uuid;
 
 use super::search::first_id_at;
-use crate::{Engine, Result, database::BEGIN, sources::Job};
+use crate::{Engine, Result, sources::Job};
 
 const EVERY: Duration = Duration::from_secs(1);
 const BATCH: i64 = 2000;
@@ -64,7 +64,7 @@ impl Engine {
         let last: Option<Uuid> =
             last.persistent(false).bind(after).bind(first_id_at(before)).bind(BATCH).fetch_optional(&self.pool).await?;
         let Some(last) = last else { return Ok(None) };
-        let mut tx = self.pool.begin_with(BEGIN).await?;
+        let mut tx = self.pool.begin().await?;
         let removed: Vec<Uuid> = sqlx::query_scalar(REMOVE)
             .persistent(false)
             .bind(after)

@@ -18,7 +18,8 @@ impl Engine {
         caller.require(Right::Read)?;
         let mut stored = self.load(id).await?;
         let is_out_of_date = !self.catch_up(&stored).await;
-        if stored.workflow.tracked().is_some() || stored.workflow.flow.engine.is_some() {
+        let has_ended = stored.workflow.status().has_ended();
+        if !has_ended && (stored.workflow.tracked().is_some() || stored.workflow.flow.engine.is_some()) {
             stored = self.load(id).await?;
         }
         let (case, notes) = (self.case_of(caller, id).await?, self.notes_of(id).await?);
@@ -29,15 +30,18 @@ impl Engine {
             Vec::new()
         };
         let moving = self.destination(&stored, None).await?.map(|(version, _)| version);
+        let situation = stored.workflow.situation();
         let situation = Situation {
+            shared_cause: if situation.cause.is_some() { self.shared_cause(id).await? } else { None },
             is_out_of_date,
+            erased_at: if has_ended { self.erased_at(id).await? } else { None },
             signals,
             movable_to: moving.ok(),
             late_at: stored.late_at,
             case,
             notes,
             approval,
-            ..stored.workflow.situation()
+            ..situation
         };
         let mut view = WorkflowView { situation: Some(situation), ..self.plain_view(caller, &stored).await? };
         self.offer_actions(caller, &stored, moving.map(drop), &mut view);
@@ -56,7 +60,7 @@ impl Engine {
             stored.workflow.payload.current().at(field).filter(|_| stored.workflow.flow.private.contains(field));
         let value = value.ok_or_else(|| Problem::not_found(format!("private field {field} in this payload")))?;
         let record = NewRecord::new(caller, "reveal", stored.subject()).workflow(id).detail(json!({ "field": field }));
-        record.insert(&mut *self.pool.acquire().await?).await?;
+        record.commit(&self.pool).await?;
         Ok(value)
     }
 

@@ -101,3 +101,43 @@ async fn flows_and_holders_match_what_ran_and_their_lists() {
         WorkflowFilter { status: Some(Status::Completed), since: Some(day.since), ..WorkflowFilter::default() };
     assert_eq!(rig.engine.workflows(&caller(Role::Manager), &completed).await.unwrap().items.len(), 4);
 }
+
+#[tokio::test]
+async fn tallies_agree_with_the_cases_themselves_in_any_zone_and_after_changes() {
+    let rig = Rig::new(&flow(&["pay"])).await;
+    let history = "
+        insert into cases (opened_at, taken_at, next_level_at)
+        select at, at + random() * interval '2 hours', null
+        from (select timestamptz '2026-03-01Z' + random() * interval '12 days' as at from generate_series(1, 2000)) as t;
+        update cases set closed_at = taken_at + random() * interval '3 days' where id % 5 > 0;
+        update cases set escalated_by = 'support-1' where id % 3 = 0";
+    rig.database.execute(history).await;
+    rig.database.until_some_row("select from tallies having bool_and(is_summed)").await;
+    for (period, zone) in [
+        (Period::Week, "UTC"),
+        (Period::Week, "Asia/Kathmandu"),
+        (Period::Day, "Asia/Seoul"),
+        (Period::Month, "America/New_York"),
+    ] {
+        let board = board(&rig, period, zone, Some("2026-03-09T12:00:00Z")).await;
+        let within = |event: &str| {
+            format!("from cases where {event}_at >= '{}' and {event}_at < '{}'", board.since, board.until)
+        };
+        for (event, spread) in [("taken", &board.time_to_take), ("closed", &board.time_to_resolve)] {
+            let Spread { cases, median_seconds, p90_seconds } = spread.clone().unwrap();
+            assert_eq!(cases, rig.database.count(&format!("select count(*) {}", within(event))).await);
+            for (share, seconds) in [(0.5, median_seconds), (0.9, p90_seconds)] {
+                let exact = format!(
+                    "extract(epoch from percentile_disc({share}) within group (order by {event}_at - opened_at))"
+                );
+                let micros = rig.database.count(&format!("select (1e6 * {exact})::int8 {}", within(event))).await;
+                assert_eq!((seconds * 1e6).round() as i64, micros, "{event} {share} in {zone}");
+            }
+        }
+        assert_eq!(board.causes.len(), 2);
+        for cause in &board.causes {
+            let counted = format!("select count(*) {} and cause_id = '{}'", within("opened"), cause.id);
+            assert_eq!(cause.cases, rig.database.count(&counted).await);
+        }
+    }
+}

@@ -12,6 +12,7 @@ mod choreography;
 mod config;
 mod dashboard;
 mod embedded;
+mod erasing;
 mod escalation;
 mod flows;
 mod harness;

@@ -23,6 +23,7 @@ pub enum AlertKind {
     Stuck,
     OldestStuck,
     WatchDown,
+    OldestTransaction,
 }
 
 /// The page that shows what an alert is about.
@@ -31,6 +32,7 @@ pub enum AlertSubject {
     Outbox,
     Idempotency,
     Workflows,
+    Database,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +49,7 @@ impl AlertKind {
             OldestUnpublished | SlotLag | RelaySilent | CleanUpSilent | OutboxDown => AlertSubject::Outbox,
             IdempotencySize | ExpirySilent | ExpiredKeys | IdempotencyDown => AlertSubject::Idempotency,
             Stuck | OldestStuck | WatchDown => AlertSubject::Workflows,
+            OldestTransaction => AlertSubject::Database,
         }
     }
 
@@ -68,6 +71,8 @@ pub struct Alert {
     /// It fires while the reading is above this.
     pub threshold: i64,
     pub started_at: DateTime<Utc>,
+    /// For `oldest_transaction`, whose it is.
+    pub blocker: Option<String>,
 }
 
 impl Alert {
@@ -76,6 +81,7 @@ impl Alert {
         match self.kind.subject() {
             AlertSubject::Outbox => format!("/outbox/{}", self.source),
             AlertSubject::Idempotency => "/idempotency".to_owned(),
+            AlertSubject::Database => "/dashboard".to_owned(),
             _ if self.kind == AlertKind::WatchDown => format!("/workflows?source={}", self.source),
             AlertSubject::Workflows => "/workflows?status=stuck".to_owned(),
         }

@@ -12,6 +12,9 @@ use crate::{
     problem::Problem,
 };
 
+/// Workflows a second.
+pub const USUAL_PACE: u16 = 10;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BulkRequest {

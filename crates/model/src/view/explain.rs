@@ -90,6 +90,8 @@ impl Workflow {
             notes: Vec::new(),
             masked: Vec::new(),
             is_out_of_date: false,
+            erased_at: None,
+            shared_cause: None,
         }
     }
 

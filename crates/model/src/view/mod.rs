@@ -20,7 +20,7 @@ pub use account::{Token, User, UserAction, UserRequest};
 pub use alert::{Alert, AlertKind, AlertSubject, Unit};
 pub use approval::{Approval, ApprovalAction, ApprovalRequest};
 pub use audit::{AuditFilter, AuditRecord};
-pub use bulk::{Bulk, BulkFilter, BulkItem, BulkPreview, BulkRequest, BulkResult, Chosen, OnVersion};
+pub use bulk::{Bulk, BulkFilter, BulkItem, BulkPreview, BulkRequest, BulkResult, Chosen, OnVersion, USUAL_PACE};
 pub use case::{
     Case, CaseAction, CaseFilter, CaseRequest, CauseGroup, Note, ParkedMessage, PreparedTransaction, Queue, QueueRow,
 };

@@ -95,6 +95,8 @@ pub struct Situation {
     /// Where the current call is in `calls`.
     pub current: Option<usize>,
     pub cause: Option<Cause>,
+    /// The `cause` of `GET /cases` that finds the others that it holds up, if there are any.
+    pub shared_cause: Option<String>,
     /// The flow's words for the refusal that holds the workflow up or turned it back.
     pub refusal: Option<Text>,
     pub stop: Option<Stop>,
@@ -126,6 +128,8 @@ pub struct Situation {
     pub masked: Vec<Path>,
     /// Temporal did not answer, so this is what was last known.
     pub is_out_of_date: bool,
+    /// When its personal data was erased.
+    pub erased_at: Option<DateTime<Utc>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -8,6 +8,7 @@ mod flow_errors;
 mod flow_files;
 mod json;
 mod keys;
+mod parsers;
 mod replies;
 mod requests;
 mod run;

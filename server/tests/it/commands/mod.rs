@@ -1,5 +1,6 @@
 mod accounts;
 mod check;
+mod completions;
 mod database;
 mod demo;
 mod init;

@@ -38,6 +38,16 @@ impl Api {
         if self.token.is_empty() { request } else { request.bearer_auth(&self.token) }
     }
 
+    /// Posts one of the console's forms, as a browser without scripts does.
+    pub async fn submit(&self, fields: &[(&str, &str)]) -> Answer {
+        let body = serde_urlencoded::to_string(fields).unwrap();
+        Answer::to(self.request(Method::POST, "/sign-in").header("sec-fetch-site", "same-origin").body(body)).await
+    }
+
+    pub async fn page(&self, session: &str, path: &str) -> Answer {
+        Answer::to(self.request(Method::GET, path).header("cookie", session)).await
+    }
+
     pub async fn get(&self, path: &str) -> Answer {
         Answer::to(self.request(Method::GET, path)).await
     }

@@ -14,6 +14,7 @@ pub use node::Node;
 pub use services::{FLOW, STEPS, Services};
 pub use site::{Outcome, Site};
 
+pub const PASSWORD: &str = "hidden-password";
 const PATIENCE: Duration = Duration::from_secs(120);
 const POLL_EVERY: Duration = Duration::from_millis(25);
 
@@ -68,6 +69,14 @@ impl Desk {
         site.write("flows/order.yaml", FLOW);
         let node = site.serve().await;
         Self { admin: Api::new(&node.url, &site.token("root", "admin").await), node, services, site }
+    }
+
+    /// Adds a user who has this role, and the role for a name, and returns the cookie of their session.
+    pub async fn session(&self, role: &str) -> String {
+        let user = serde_json::json!({ "name": role, "role": role, "password": PASSWORD });
+        assert_eq!(self.admin.post("users", user).await.status, 204);
+        let answer = self.admin.submit(&[("form", "sign_in"), ("name", role), ("password", PASSWORD)]).await;
+        answer.header("set-cookie").split(';').next().unwrap().to_owned()
     }
 
     /// A client whose token has this role, and the role for its name.

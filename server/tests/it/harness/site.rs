@@ -8,6 +8,7 @@ use nix::{
     sys::signal::{Signal, kill},
     unistd::Pid,
 };
+use sqlx::{Connection, PgConnection};
 use tempfile::TempDir;
 use tokio::io::AsyncWriteExt;
 
@@ -38,6 +39,13 @@ impl Site {
 
     pub fn database_url(&self) -> &str {
         &self.database.as_ref().unwrap().url
+    }
+
+    pub async fn execute(&self, statements: &'static str) {
+        sqlx::raw_sql(statements)
+            .execute(&mut PgConnection::connect(self.database_url()).await.unwrap())
+            .await
+            .unwrap();
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -17,11 +17,13 @@ use crate::{
     outbox::{LONG, table::OutboxTable},
 };
 
-const BATCH: usize = 1000;
+/// Each scan walks past the rows of the keys that have lanes, so it pays to take many at once.
+const BATCH: usize = 4000;
 const LANES: usize = 1000;
 /// With this many messages in lanes, a further key is given only a few, so that hot keys leave room for the others.
 const ROOMY: usize = 4000;
 const FEW: usize = 8;
+const MANY: usize = 1000;
 /// A larger payload is read only when its turn has come.
 const SMALL_PAYLOAD_BYTES: usize = 4096;
 /// A sink that refuses this many is refusing everything, and each scan names every key that waits.
@@ -152,7 +154,7 @@ impl Scanner<'_> {
     /// Returns the keys.
     fn open_lanes(&mut self, messages: Vec<Queued>, failed: &Failed) -> Vec<String> {
         let mut lanes = self.relay.lanes.lock();
-        let share = if lanes.values().sum::<usize>() < ROOMY { BATCH } else { FEW };
+        let share = if lanes.values().sum::<usize>() < ROOMY { MANY } else { FEW };
         let (mut keys, mut queues) = (Vec::new(), HashMap::<String, Vec<Queued>>::new());
         for message in messages {
             let queue = queues.entry(message.heading.key.clone()).or_default();

@@ -1,0 +1,53 @@
+//! The manual's way to back up a running embedded database and restore it on a server.
+
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::harness::{Api, FLOW, Outcome, STEPS, Services, Site};
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_dump_of_the_embedded_database_opens_on_a_server_and_repeats_no_effect() {
+    let (embedded, server, services) = (Site::new(), Site::with_database().await, Services::start().await);
+    for site in [&embedded, &server] {
+        site.write(
+            "sagadesk.yaml",
+            format!("flows: flows\nlease: 2s\nservices: {{ shop: {{ url: {} }} }}", services.url),
+        );
+        site.write("flows/order.yaml", FLOW);
+    }
+    let mut node = embedded.serve().await;
+    let api = Api::new(&node.url, &embedded.token("root", "admin").await);
+    let blocked = api.order("1", json!({ "refuse": "ship" })).await;
+    api.act(&blocked, "pause", json!(null)).await.expect(200);
+    let start = json!({ "flow": "order", "key": "2", "payload": { "hold_after": "payment" } });
+    let midway = api.post("workflows", start).await.expect(201);
+    services.until_holding(1).await;
+    let (paused, audit) = (api.workflow(&blocked).await, api.get("audit").await.expect(200));
+
+    let manual = include_str!("../../../docs/backup.md");
+    let follow = async |program: &str| {
+        let mut shell = Command::new("sh");
+        shell
+            .args(["-c", manual.lines().find(|line| line.starts_with(program)).unwrap()])
+            .current_dir(embedded.path(""));
+        shell.env("SAGADESK_DATABASE_URL", server.database_url());
+        Outcome::of(shell, "").await.succeeded();
+    };
+    follow("pg_dump -Fc -f sagadesk.dump -h").await;
+    services.release();
+    api.once_it_is("completed", &midway).await;
+    node.stop().await;
+    follow("pg_restore").await;
+
+    let node = server.serve().await;
+    let api = api.at(&node.url);
+    assert_eq!(
+        (&api.workflow(&blocked).await["timeline"], api.get("audit").await.expect(200)),
+        (&paused["timeline"], audit)
+    );
+    api.act(&paused, "retry", json!({ "refuse": null })).await.expect(200);
+    for workflow in [blocked, midway] {
+        assert_eq!(services.effects(&api.once_it_is("completed", &workflow).await).await, STEPS);
+    }
+}
