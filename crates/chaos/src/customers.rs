@@ -1,0 +1,92 @@
+//! The load. Each order is sent until it is acknowledged, as a checkout would send it.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use anyhow::{Result, ensure};
+use futures::future::try_join_all;
+use rand::{RngExt, rngs::StdRng};
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::client::Client;
+
+const PLENTY: i64 = 1_000_000_000;
+/// The last soon runs out.
+pub const STOCK: [(&str, i64); 5] =
+    [("MUG", PLENTY), ("KETTLE", PLENTY), ("NOTEBOOK", PLENTY), ("TOWEL", PLENTY), ("LAMP", 10)];
+pub const POSTCODE: &str = "04524";
+const AT_ONCE: usize = 64;
+
+#[derive(Clone)]
+pub struct Order {
+    pub key: String,
+    pub flow: &'static str,
+    pub total: i64,
+    pub quantity: i64,
+    sku: &'static str,
+    card: &'static str,
+    postcode: &'static str,
+}
+
+pub struct Customers {
+    pub orders: Vec<Order>,
+    sent: AtomicUsize,
+    /// How many may have been sent before the next fault.
+    pub allowed: tokio::sync::watch::Sender<usize>,
+}
+
+impl Order {
+    fn new(number: usize, random: &mut StdRng) -> Self {
+        let usual = Self {
+            key: format!("ORD-{number}"),
+            flow: if random.random_ratio(1, 8) { "preorder" } else { "order" },
+            total: random.random_range(1_000..100_000),
+            quantity: random.random_range(1..=3),
+            sku: STOCK[random.random_range(..4_usize)].0,
+            card: "valid",
+            postcode: POSTCODE,
+        };
+        match random.random_range(0..1000) {
+            0..30 => Self { card: "declined", ..usual },
+            30..60 => Self { card: "stolen", ..usual },
+            60..70 => Self { postcode: "00000", ..usual },
+            70..80 => Self { sku: "LAMP", ..usual },
+            80 => Self { card: "stolen-no-refunds", ..usual },
+            _ => usual,
+        }
+    }
+
+    fn start(&self) -> Value {
+        let payload = json!({
+            "order_id": self.key,
+            "total": self.total,
+            "customer": { "email": format!("{}@example.com", self.key), "phone": "010-0000-0000" },
+            "item": { "sku": self.sku, "quantity": self.quantity },
+            "card": self.card,
+            "address": { "line": "1 Example Street", "postcode": self.postcode },
+        });
+        json!({ "flow": self.flow, "key": self.key, "payload": payload })
+    }
+}
+
+impl Customers {
+    pub fn new(orders: usize, random: &mut StdRng) -> Self {
+        let orders = (0..orders).map(|number| Order::new(number, random)).collect();
+        Self { orders, sent: AtomicUsize::new(0), allowed: Default::default() }
+    }
+
+    pub fn sent(&self) -> usize {
+        self.sent.load(Relaxed)
+    }
+
+    /// Returns once every order is acknowledged.
+    pub async fn order(&self, client: &Client) -> Result<()> {
+        let customer = async |_| loop {
+            self.allowed.subscribe().wait_for(|allowed| self.sent() < *allowed).await?;
+            let Some(order) = self.orders.get(self.sent.fetch_add(1, Relaxed)) else { return Ok(()) };
+            let (status, answer) = client.until_answered(Method::POST, "workflows?wait=2s", &order.start()).await?;
+            ensure!(matches!(status, 200 | 201), "{} was refused: {answer}", order.key);
+        };
+        try_join_all((0..AT_ONCE).map(customer)).await.map(drop)
+    }
+}

@@ -1,0 +1,100 @@
+//! All that runs: two PostgreSQL clusters, the shop, and three nodes that reach them only through links.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::Path,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result};
+use engine::database::LOGICAL_WAL;
+use futures::future::try_join_all;
+use shop::Shop;
+use sqlx::{AssertSqlSafe, PgPool};
+use tokio::process::Command;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use crate::{Options, client::Client, customers::STOCK, database::Database, http_link::HttpLink, node::Node};
+
+pub const SERVICES: [&str; 4] = ["orders", "payments", "inventory", "shipping"];
+pub const LEASE: Duration = Duration::from_secs(3);
+const FORGETFUL: &str = "-c synchronous_commit=off -c wal_writer_delay=10s";
+
+/// The fields are dropped in this order, the databases last.
+pub struct Site {
+    pub client: Client,
+    pub nodes: Vec<Node>,
+    pub links: Vec<Arc<HttpLink>>,
+    /// By the name of the service, and ours as `sagadesk`. No fault of a link touches them.
+    pub pools: BTreeMap<&'static str, PgPool>,
+    _closing: DropGuard,
+    pub desk: Database,
+    pub shop: Database,
+}
+
+impl Site {
+    pub async fn open(options: &Options, folder: &Path) -> Result<Self> {
+        let desk = Database::open(&folder.join("desk"), if options.sabotage { FORGETFUL } else { "" }).await?;
+        let (shop, closing) = (Database::open(&folder.join("shop"), LOGICAL_WAL).await?, CancellationToken::new());
+        let config = Shop::open(shop.url().parse()?, closing.clone()).await?.config();
+        let (config, links) = through_links(config, options.sabotage).await?;
+        fs::write(folder.join("sagadesk.yaml"), format!("lease: {LEASE:?}\n{config}"))?;
+        fs::create_dir(folder.join("flows"))?;
+        shop::FLOWS.iter().try_for_each(|(name, text)| fs::write(folder.join("flows").join(name), text))?;
+
+        let pools = SERVICES.map(|name| (name, shop.directly(&format!("shop_{name}")))).into_iter();
+        let pools = pools.chain([("sagadesk", desk.directly("postgres"))]);
+        let pools: BTreeMap<_, _> = pools.map(|(name, options)| (name, PgPool::connect_lazy_with(options))).collect();
+        for (sku, quantity) in STOCK {
+            sqlx::query("insert into stock values ($1, $2)")
+                .bind(sku)
+                .bind(quantity)
+                .execute(&pools["inventory"])
+                .await?;
+        }
+
+        let (binary, url) = (options.binary.canonicalize().context("--binary")?, desk.url());
+        let nodes = try_join_all((1..=3).map(|number| Node::start(&binary, folder, &url, number))).await?;
+        let create = ["token", "create", "chaos", "--role", "manager", "--database-url", &url];
+        let token = String::from_utf8(Command::new(&binary).args(create).output().await?.stdout)?;
+        // So that even a cluster which is made forgetful keeps the token and the flows.
+        sqlx::query("checkpoint").execute(&pools["sagadesk"]).await?;
+        let client = Client::new(nodes.iter().map(|node| node.address.clone()).collect(), token.trim().to_owned())?;
+        Ok(Self { client, nodes, links, pools, _closing: closing.drop_guard(), desk, shop })
+    }
+
+    /// Each source's name and its outbox table.
+    pub fn outboxes() -> impl Iterator<Item = (&'static str, &'static str)> {
+        SERVICES.map(|name| (name, "sagadesk.outbox")).into_iter().chain([("sagadesk", "announcements")])
+    }
+
+    /// Waits until nothing moves any more. What still does when the time is up is left for the check to find.
+    pub async fn settle(&self, limit: Duration) -> Result<()> {
+        let moving = ("sagadesk", "open_workflows where stuck_at is null".to_owned());
+        let pending = Self::outboxes().map(|(name, table)| (name, format!("{table} where published_at is null")));
+        let began = Instant::now();
+        for (name, rows) in [moving].into_iter().chain(pending) {
+            let any = || sqlx::query_scalar::<_, bool>(AssertSqlSafe(format!("select exists (select from {rows})")));
+            while began.elapsed() < limit && any().fetch_one(&self.pools[name]).await? {
+                tokio::time::sleep(Duration::from_millis(500)).await;
+            }
+        }
+        try_join_all(self.nodes.iter().map(Node::check_alive)).await.map(drop)
+    }
+}
+
+/// The configuration with a link in place of each HTTP address in it.
+async fn through_links(config: String, sabotage: bool) -> Result<(String, Vec<Arc<HttpLink>>)> {
+    let (mut parts, mut links) = (config.split("http://"), BTreeMap::new());
+    let mut linked = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let (target, rest) = part.split_at(part.find(['/', '"']).context("an address is quoted")?);
+        if !links.contains_key(target) {
+            links.insert(target, HttpLink::before(target.parse()?, sabotage).await?);
+        }
+        linked += &format!("http://{}{rest}", links[target].address);
+    }
+    Ok((linked, links.into_values().collect()))
+}
