@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use tokio::{net::TcpListener, sync::mpsc};
 use url::form_urlencoded::byte_serialize;
 
-use crate::harness::{Api, Desk, Node, Services, Site, until};
+use crate::harness::{Api, Desk, Services, Site, until};
 
 const LINE: &str = r#"=1+1'); drop table audit; --"><img src=x onerror=alert(1)></script><!--{ $x }%s\"#;
 const BREAK: &str = "\r\nX-Injected: 1";

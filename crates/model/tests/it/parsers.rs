@@ -95,7 +95,7 @@ proptest! {
     fn json_is_taken_apart_as_serde_does(text in damaged(r#"{ "a" : [1, {"b": "}\""}], "\u0063": {"d": null}, "e": -1.5e3 }"#)) {
         if let Ok(serde_json::Value::Object(members)) = serde_json::from_str(&text) {
             let json = Json::parse(&text).unwrap();
-            prop_assert_eq!(json.object().unwrap().len(), members.len());
+            prop_assert_eq!(json.object().unwrap().iter().len(), members.len());
             for (name, value) in members {
                 let found = json.at(&Path::member(&name)).unwrap();
                 prop_assert_eq!(serde_json::from_str::<serde_json::Value>(found.as_str()).unwrap(), value);
