@@ -98,7 +98,7 @@ async fn make_pending(outbox: &Outbox, id: &str) -> Result<()> {
     let unmark = async |connection: &mut sqlx::PgConnection| {
         if outbox.settings.capture == model::view::Capture::Cdc {
             // The slot hears only of inserts, so this is what wakes the relay.
-            sqlx::query("select pg_logical_emit_message(true, 'sagadesk', '')").execute(&mut *connection).await?;
+            sqlx::query("select pg_logical_emit_message(true, 'sagadesk', '')::text").execute(&mut *connection).await?;
         }
         table.unmark(connection, id).await
     };

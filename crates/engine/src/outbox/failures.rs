@@ -16,8 +16,8 @@ use crate::{Engine, Result};
 
 const ERROR_CHARS: usize = 500;
 
-#[derive(Clone, Copy, PartialEq, Eq, sqlx::Type)]
-#[sqlx(type_name = "text", rename_all = "snake_case", no_pg_array)]
+#[derive(Clone, Copy, PartialEq, Eq, sqlx::Encode, sqlx::Decode)]
+#[sqlx(rename_all = "snake_case")]
 pub(super) enum Stage {
     Failing,
     Parked,
@@ -26,6 +26,13 @@ pub(super) enum Stage {
     Discarded,
     /// Discarded, and then asked for again.
     Replaying,
+}
+
+/// A derived type would be looked up by name, and that query discards an unnamed statement.
+impl sqlx::Type<sqlx::Postgres> for Stage {
+    fn type_info() -> PgTypeInfo {
+        <String as sqlx::Type<sqlx::Postgres>>::type_info()
+    }
 }
 
 impl PgHasArrayType for Stage {

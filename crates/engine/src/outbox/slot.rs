@@ -56,7 +56,7 @@ impl Outbox {
         // In a transaction of its own, because one that has written cannot create a slot.
         let create = async |connection: &mut PgConnection| {
             let lost = "select pg_drop_replication_slot($1) from pg_replication_slots where slot_name = $1 and wal_status = 'lost'";
-            let missing = "select pg_create_logical_replication_slot($1, 'pgoutput')
+            let missing = "select pg_create_logical_replication_slot($1, 'pgoutput')::text
                            where not exists (select from pg_replication_slots where slot_name = $1)";
             for statement in [lost, missing] {
                 sqlx::query(statement).bind(&name).execute(&mut *connection).await?;

@@ -37,7 +37,8 @@ pub(crate) fn configured(config: &config::Config) -> Sources {
 
 impl Source {
     pub fn new(name: &str, config: &config::Source) -> Self {
-        // Unnamed statements in transactions pass any pooler.
+        // Unnamed statements in transactions pass any pooler. They must return only types that the driver knows, since
+        // looking one up discards the statement.
         let options = crate::database::as_ours(config.postgres.0.clone()).statement_cache_capacity(0);
         let pool = PgPoolOptions::new().max_connections(CONNECTIONS).acquire_timeout(CONNECT_WITHIN);
         Self { name: name.to_owned(), config: config.clone(), pool: pool.connect_lazy_with(options) }
