@@ -51,8 +51,6 @@ fn api_routes() -> Vec<(&'static str, &'static [Role], Value)> {
     let bulk = json!({ "action": "retry", "reason": "Asked", "filter": {} });
     let reads = [
         "GET /alerts",
-        "GET /bulk-actions",
-        "GET /bulk-actions/{id}",
         "GET /case-history",
         "GET /cases",
         "GET /dashboard",
@@ -72,6 +70,8 @@ fn api_routes() -> Vec<(&'static str, &'static [Role], Value)> {
     ];
     let others = [
         ("GET /audit", MANAGERS, Value::Null),
+        ("GET /bulk-actions", OPERATORS, Value::Null),
+        ("GET /bulk-actions/{id}", OPERATORS, Value::Null),
         ("GET /tokens", ADMINS, Value::Null),
         ("GET /users", ADMINS, Value::Null),
         ("POST /approvals/{id}/actions", MANAGERS, act("approve")),
@@ -101,8 +101,10 @@ fn api_routes() -> Vec<(&'static str, &'static [Role], Value)> {
 fn server_function(path: &str) -> (&'static [Role], Value) {
     let filters = json!({ "filters": { "path": "/", "given": {} }, "id": "77" });
     match path.strip_prefix("/console/").unwrap() {
-        "services" | "bulk_actions" | "flows" | "outboxes" => (STAFF, json!({})),
-        "queue" | "workflows" | "case_history" | "dashboard" | "bulk" => (STAFF, filters),
+        "services" | "flows" | "outboxes" => (STAFF, json!({})),
+        "queue" | "workflows" | "case_history" | "dashboard" => (STAFF, filters),
+        "bulk_actions" => (OPERATORS, json!({})),
+        "bulk" => (OPERATORS, filters),
         "workflow" | "related" => (STAFF, json!({ "id": ID })),
         "flow" => (STAFF, json!({ "name": "order" })),
         "message" | "outbox" => (STAFF, json!({ "source": "shop", "id": "77", "filter": {} })),

@@ -26,10 +26,14 @@ struct Row {
     asked_at: Time,
 }
 
+fn right_to(action: ApprovalAction) -> Right {
+    if action == ApprovalAction::Withdraw { Right::Act } else { Right::Approve }
+}
+
 impl Row {
     fn allows(&self, action: ApprovalAction, caller: &Caller) -> Result<(), Problem> {
         let is_own = self.actor.to_lowercase() == caller.name.to_lowercase();
-        caller.require(if action == ApprovalAction::Withdraw { Right::Act } else { Right::Approve })?;
+        caller.require(right_to(action))?;
         match (action == ApprovalAction::Withdraw, is_own) {
             (false, true) => {
                 Err(Problem::new(ProblemKind::OwnRequest, "You asked for this, so someone else must decide."))
@@ -88,7 +92,7 @@ impl Engine {
 
     /// Approving carries the action out in the name of the person who asked.
     pub async fn act_on_approval(&self, caller: &Caller, id: i64, request: ApprovalRequest) -> Result<WorkflowView> {
-        caller.require(Right::Act)?;
+        caller.require(right_to(request.action))?;
         let gone = || {
             Problem::new(ProblemKind::NotOpen, "That request has been decided or replaced. Look at the workflow again.")
         };
