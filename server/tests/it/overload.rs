@@ -4,7 +4,7 @@ use axum::{Router, body::Body};
 use futures::future::join_all;
 use reqwest::Method;
 use serde_json::json;
-use tokio::net::TcpListener;
+use tokio::{net::TcpListener, sync::watch};
 
 use crate::harness::{Answer, Api, Desk, Site, until};
 
@@ -12,7 +12,9 @@ use crate::harness::{Answer, Api, Desk, Site, until};
 async fn a_flood_of_large_starts_is_turned_away_and_what_was_refused_changed_nothing() {
     let desk = Desk::open().await;
     let (session, filling) = (desk.session("support").await, "x".repeat(1_000_000));
+    let allowed = watch::Sender::new(0);
     let start = async |key: usize| {
+        allowed.subscribe().wait_for(|allowed| key < *allowed).await.unwrap();
         let body = format!(r#"{{"flow":"order","key":{key},"payload":{{"hold_before":"order","a":"{filling}"}}}}"#);
         let answer = desk.admin.post("workflows?wait=100s", body).await;
         if answer.status != 201 {
@@ -22,6 +24,12 @@ async fn a_flood_of_large_starts_is_turned_away_and_what_was_refused_changed_not
         answer.status
     };
     let meanwhile = async {
+        // These fill the room and wait there. One at a time, so that a slow machine does not turn any of them away.
+        for count in 1..=33 {
+            allowed.send_replace(count);
+            until("a start", async || desk.admin.keys("").await.len() == count).await;
+        }
+        allowed.send_replace(usize::MAX);
         let refusals = r#"sagadesk_requests_total{route="/api/v1/workflows",status="503"} 268"#;
         until("the refusals", async || desk.admin.get("/metrics").await.text.contains(refusals)).await;
         assert_eq!(

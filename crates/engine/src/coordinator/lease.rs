@@ -3,36 +3,56 @@
 use std::time::{Duration, Instant};
 
 use model::{ids::WorkflowId, time::Time};
-use parking_lot::RwLock;
-use sqlx::{AssertSqlSafe, Executor, FromRow};
+use parking_lot::{Mutex, RwLock};
+use sqlx::{AssertSqlSafe, ConnectOptions, Executor, FromRow, PgConnection};
 use uuid::Uuid;
 
 use crate::{Engine, Result};
 
-/// The id that the lease is under, and a time before which it certainly has not expired.
+const RENEW_WITHIN: Duration = Duration::from_secs(3);
+
 #[derive(Default)]
-pub(crate) struct Lease(RwLock<Option<(Uuid, Instant)>>);
+pub(crate) struct Lease {
+    /// The id that it is under, and a time before which it certainly has not expired.
+    term: RwLock<Option<(Uuid, Instant)>>,
+    /// Its own, so that a flood of requests cannot cost a node its lease.
+    connection: Mutex<Option<PgConnection>>,
+}
 
 impl Lease {
     pub fn holder(&self) -> Option<Uuid> {
-        self.0.read().filter(|(_, safe_until)| Instant::now() < *safe_until).map(|(id, _)| id)
+        self.term.read().filter(|(_, safe_until)| Instant::now() < *safe_until).map(|(id, _)| id)
     }
 
     /// For how long it has gone unrenewed past its end.
     pub fn overdue(&self) -> Duration {
-        self.0.read().map_or(Duration::ZERO, |(_, safe_until)| safe_until.elapsed())
+        self.term.read().map_or(Duration::ZERO, |(_, safe_until)| safe_until.elapsed())
     }
 
     fn last_id(&self) -> Option<Uuid> {
-        self.0.read().map(|(id, _)| id)
+        self.term.read().map(|(id, _)| id)
     }
 }
 
 impl Engine {
     /// Renews the lease, or takes a new one if it has expired.
     pub(super) async fn keep_lease(&self) -> Result<()> {
+        let kept = self.coordinator.lease.connection.lock().take();
+        let renew = async {
+            if let Some(connection) = kept
+                && let Ok(connection) = self.renew_lease_on(connection).await
+            {
+                return Ok(connection);
+            }
+            self.renew_lease_on(self.pool.connections.connect_options().connect().await?).await
+        };
+        let connection = tokio::time::timeout(RENEW_WITHIN, renew).await.map_err(|_| sqlx::Error::PoolTimedOut)??;
+        *self.coordinator.lease.connection.lock() = Some(connection);
+        Ok(())
+    }
+
+    async fn renew_lease_on(&self, mut connection: PgConnection) -> Result<PgConnection> {
         let (length, before) = (self.config.lease.duration(), self.coordinator.lease.last_id());
-        let mut connection = self.pool.connections.acquire().await?;
         let (asked_at, id, seconds) = (Instant::now(), before.unwrap_or_default(), length.as_secs_f64());
         // With no parameters it is one round trip, through a pooler too, so a node cannot freeze halfway.
         let renew = AssertSqlSafe(format!(
@@ -47,15 +67,16 @@ impl Engine {
         ));
         let (id, now): (Uuid, Time) = FromRow::from_row(&connection.fetch_one(renew).await?)?;
         self.clock.observe(now, asked_at);
-        *self.coordinator.lease.0.write() = Some((id, asked_at + length));
+        *self.coordinator.lease.term.write() = Some((id, asked_at + length));
         if before.is_some_and(|before| before != id) {
             tracing::warn!("this node's lease had expired; its calls in flight are in doubt");
         }
-        Ok(())
+        Ok(connection)
     }
 
     pub(crate) async fn give_up_lease(&self) {
-        let id = self.coordinator.lease.0.write().take().map(|(id, _)| id);
+        self.coordinator.lease.connection.lock().take();
+        let id = self.coordinator.lease.term.write().take().map(|(id, _)| id);
         if let Err(error) = sqlx::query("delete from nodes where id = $1").bind(id).execute(&self.pool).await {
             tracing::warn!(%error, "the lease was not given up; it will expire");
         }
