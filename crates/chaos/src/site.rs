@@ -40,6 +40,8 @@ impl Site {
         let (shop, closing) = (Database::open(&folder.join("shop"), LOGICAL_WAL).await?, CancellationToken::new());
         let config = Shop::open(shop.url().parse()?, closing.clone()).await?.config();
         let (config, links) = through_links(config, options.sabotage).await?;
+        // The shop has five connections a service. With more calls waiting than it can answer in time, it never recovers.
+        let config = config.replace("{ url: ", "{ max_in_flight: 24, url: ");
         fs::write(folder.join("sagadesk.yaml"), format!("lease: {LEASE:?}\n{config}"))?;
         fs::create_dir(folder.join("flows"))?;
         shop::FLOWS.iter().try_for_each(|(name, text)| fs::write(folder.join("flows").join(name), text))?;
