@@ -49,7 +49,7 @@ pub fn App(viewer: Arc<Viewer>) -> impl IntoView {
     #[cfg(feature = "hydrate")]
     Effect::new(move || untrack(|| crate::browser::come_alive(live)));
     view! {
-        <Title formatter=|page: String| format!("{page} · sagadesk") />
+        <Title formatter=window_title />
         <Router base=viewer.prefix.clone()>
             <Frame />
         </Router>
@@ -114,4 +114,11 @@ fn NotFound() -> impl IntoView {
         response.set_status(http::StatusCode::NOT_FOUND);
     }
     view! { <ProblemPage problem=Problem::not_found("such page") /> }
+}
+
+/// leptos_meta sets a title as text in the browser, but on the server writes it into the page as it is.
+fn window_title(page: String) -> String {
+    #[cfg(feature = "ssr")]
+    let page = html_escape::encode_text(&page);
+    format!("{page} · sagadesk")
 }

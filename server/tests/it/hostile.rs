@@ -7,7 +7,7 @@ use url::form_urlencoded::byte_serialize;
 
 use crate::harness::{Api, Desk, Services, Site, until};
 
-const LINE: &str = r#"=1+1'); drop table audit; --"><img src=x onerror=alert(1)></script><!--{ $x }%s\"#;
+const LINE: &str = r#"=1+1'); drop table audit; --"></title><img src=x onerror=alert(1)></script><!--{ $x }%s\"#;
 const BREAK: &str = "\r\nX-Injected: 1";
 
 #[tokio::test(flavor = "multi_thread")]
@@ -46,8 +46,10 @@ async fn it_stays_text_in_pages_exports_queries_and_calls() {
         .expect(200);
     let blocked = api.order(LINE, json!({ "note": LINE, &text: text })).await;
     let path = format!("workflows/{}", blocked["id"].as_str().unwrap());
-    let fix = json!({ "action": "retry", "reason": text, "revision": blocked["revision"], "patch": { "note": text } });
-    api.post(&format!("{path}/actions"), fix).await.expect(200);
+    let fix = |patch| json!({ "action": "retry", "reason": text, "revision": blocked["revision"], "patch": patch });
+    let into_a_header = api.post(&format!("{path}/actions"), fix(json!({ "note": text }))).await;
+    into_a_header.is_problem(422, "values-needed", &["note"]);
+    api.post(&format!("{path}/actions"), fix(json!({ "more": text }))).await.expect(200);
     api.post(&format!("{path}/notes"), json!({ "text": text, "escalate": true })).await.expect(201);
     assert_eq!(api.post("services/shop/actions", json!({ "action": "pause", "reason": text })).await.status, 204);
     api.post("tokens", json!({ "name": text, "role": "support" })).await.is_problem(422, "invalid-name", &[]);
@@ -55,7 +57,7 @@ async fn it_stays_text_in_pages_exports_queries_and_calls() {
 
     let encoded: String = byte_serialize(LINE.as_bytes()).collect();
     assert_eq!(api.keys(&format!("q={encoded}")).await, [LINE]);
-    assert_eq!(api.get(&path).await.expect(200)["payload"], json!({ "note": text, &text: text }));
+    assert_eq!(api.get(&path).await.expect(200)["payload"], json!({ "note": LINE, "more": text, &text: text }));
     let pages = [
         "/queue?cause=",
         "/workflows?flow=order&q=TEXT",
