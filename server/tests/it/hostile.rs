@@ -48,7 +48,7 @@ async fn it_stays_text_in_pages_exports_queries_and_calls() {
     let path = format!("workflows/{}", blocked["id"].as_str().unwrap());
     let fix = |patch| json!({ "action": "retry", "reason": text, "revision": blocked["revision"], "patch": patch });
     let into_a_header = api.post(&format!("{path}/actions"), fix(json!({ "note": text }))).await;
-    into_a_header.is_problem(422, "values-needed", &["note"]);
+    into_a_header.is_problem(422, "values-needed", &["note", "line break"]);
     api.post(&format!("{path}/actions"), fix(json!({ "more": text }))).await.expect(200);
     api.post(&format!("{path}/notes"), json!({ "text": text, "escalate": true })).await.expect(201);
     assert_eq!(api.post("services/shop/actions", json!({ "action": "pause", "reason": text })).await.status, 204);

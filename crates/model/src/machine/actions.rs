@@ -194,6 +194,6 @@ impl Workflow {
 
 fn values_needed(paths: &[Path]) -> Problem {
     let names = paths.iter().map(Path::to_string).collect::<Vec<_>>().join(", ");
-    Problem::new(ProblemKind::ValuesNeeded, format!("The workflow cannot go on without {names}. Supply it in `patch`."))
-        .about(names)
+    let advice = "Supply it in `patch`, with no line break if it goes into a header.";
+    Problem::new(ProblemKind::ValuesNeeded, format!("The workflow cannot go on without {names}. {advice}")).about(names)
 }
