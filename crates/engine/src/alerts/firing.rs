@@ -17,6 +17,8 @@ use crate::{
 };
 
 type Row = (String, String, i64, i64, Time, Option<String>);
+/// Whether it started, and its row.
+type Change = (bool, String, String, i64, i64, Time, Option<String>);
 
 fn alert((kind, source, value, threshold, started_at, blocker): Row) -> Result<Alert> {
     Ok(Alert { kind: stored(&kind)?, source, value, threshold, started_at, blocker })
@@ -47,7 +49,7 @@ impl Engine {
             .map(|reading| (<&str>::from(reading.kind), reading.source.as_str(), reading.value, reading.threshold))
             .collect();
         let blockers: Vec<Option<&str>> = firing.map(|reading| reading.blocker.as_deref()).collect();
-        let changes: Vec<(bool, String, String, i64, i64, Time, Option<String>)> = sqlx::query_as(
+        let changes: Vec<Change> = sqlx::query_as(
             "with firing as (select * from unnest($1::text[], $2::text[], $3::int8[], $4::int8[], $5::text[]) as f(kind, source, value, threshold, blocker)),
              stopped as (delete from alerts where (kind, source) not in (select kind, source from firing) returning *),
              kept as (update alerts a set value = f.value, threshold = f.threshold, blocker = f.blocker from firing f where (a.kind, a.source) = (f.kind, f.source)),
