@@ -26,7 +26,7 @@ use crate::{
     audit::AuditPage,
     bulk::{BulkListPage, BulkPage},
     cases::QueuePage,
-    components::ProblemPage,
+    components::{ProblemPage, inert},
     dashboard::{CaseHistoryPage, DashboardPage},
     flows::{FlowPage, FlowsPage},
     forms::Answered,
@@ -49,7 +49,7 @@ pub fn App(viewer: Arc<Viewer>) -> impl IntoView {
     #[cfg(feature = "hydrate")]
     Effect::new(move || untrack(|| crate::browser::come_alive(live)));
     view! {
-        <Title formatter=window_title />
+        <Title formatter=|page: String| format!("{} · sagadesk", inert(page)) />
         <Router base=viewer.prefix.clone()>
             <Frame />
         </Router>
@@ -114,11 +114,4 @@ fn NotFound() -> impl IntoView {
         response.set_status(http::StatusCode::NOT_FOUND);
     }
     view! { <ProblemPage problem=Problem::not_found("such page") /> }
-}
-
-/// leptos_meta sets a title as text in the browser, but on the server writes it into the page as it is.
-fn window_title(page: String) -> String {
-    #[cfg(feature = "ssr")]
-    let page = html_escape::encode_text(&page);
-    format!("{page} · sagadesk")
 }

@@ -1,13 +1,15 @@
 //! Markup, SQL, a formula and a header break, in each field that a user or a service controls.
 
 use axum::{Json, Router, extract::Request, http::StatusCode};
+use reqwest::Method;
 use serde_json::{Value, json};
 use tokio::{net::TcpListener, sync::mpsc};
 use url::form_urlencoded::byte_serialize;
 
-use crate::harness::{Api, Desk, Services, Site, until};
+use crate::harness::{Answer, Api, Desk, Services, Site, until};
 
-const LINE: &str = r#"=1+1'); drop table audit; --"></title><img src=x onerror=alert(1)></script><!--{ $x }%s\"#;
+const LINE: &str =
+    r#"=1+1'); drop table audit; --"></title></textarea><img src=x onerror=alert(1)></script><!--{ $x }%s\"#;
 const BREAK: &str = "\r\nX-Injected: 1";
 
 #[tokio::test(flavor = "multi_thread")]
@@ -83,6 +85,14 @@ async fn it_stays_text_in_pages_exports_queries_and_calls() {
             answer.text
         );
     }
+    let note =
+        [("form", "note"), ("id", blocked["id"].as_str().unwrap()), ("text", &(LINE.to_owned() + &"x".repeat(2001)))];
+    let post = api
+        .request(Method::POST, &format!("/{path}"))
+        .header("cookie", &session)
+        .header("sec-fetch-site", "same-origin");
+    let too_long = Answer::to(post.body(serde_urlencoded::to_string(note).unwrap())).await;
+    assert!(too_long.text.contains(&"x".repeat(2001)) && !too_long.text.contains("<img src=x"), "{too_long:?}");
     let refused = api.submit(&[("form", "sign_in"), ("name", &text), ("password", &text)]).await;
     assert!(refused.status == 401 && !refused.text.contains("<img src=x"), "{refused:?}");
     let back = api.submit(&[("form", "theme"), ("theme", "dark"), ("back", &format!("/queue{BREAK}"))]).await;

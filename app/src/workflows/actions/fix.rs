@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use model::json::{Field, FieldKind, Path};
 
 use crate::{
+    components::inert,
     forms::{Hidden, typed},
     workflows::page::Document,
 };
@@ -29,7 +30,7 @@ pub fn FixFields(document: Document, except: Vec<Path>) -> impl IntoView {
         <details class="more" open=is_edited>
             <summary>{t!("raw-json")}</summary>
             <Hidden name="json_was" value=was />
-            <label>{advice}<textarea name="json" rows="10" spellcheck="false">{json}</textarea></label>
+            <label>{advice}<textarea name="json" rows="10" spellcheck="false">{inert(json)}</textarea></label>
         </details>
     }
 }

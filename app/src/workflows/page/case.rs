@@ -7,6 +7,7 @@ use super::Story;
 use crate::{
     cases::{Escalation, case_controls},
     clock::{Moment, age, now},
+    components::inert,
     forms::{Form, Hidden, typed},
     viewer::href_with,
 };
@@ -37,7 +38,7 @@ pub fn CaseCard(story: Signal<Story>) -> impl IntoView {
             <Form name="note" class="stack">
                 <Hidden name="id" value=id />
                 <textarea name="text" rows="2" required maxlength="2000" placeholder=t!("note-hint") aria-label=t!("note-hint")>
-                    {typed("text").unwrap_or_default()}
+                    {inert(typed("text").unwrap_or_default())}
                 </textarea>
                 <div class="actions">
                     <button class="button small">{t!("note-add")}</button>
