@@ -13,6 +13,18 @@ test('numbers keep every digit on the page and on their way to the service', asy
   expect(team.received.get(id)?.at(-1)).toBe('{"big":9007199254740993,"rate":0.12345678901234567891,"postcode":"01234"}');
 });
 
+test('markup in a payload stays text in the JSON editor, and a fix leaves it as it was', async ({ page, team }) => {
+  const note = '</textarea><i>&amp;';
+  const { id } = await team.start('markup', JSON.stringify({ note, postcode: '00000' }));
+  await team.signIn(page, 'operator-1', `${team.url}/workflows/${id}?action=fix`);
+  await dialog(page).getByText('Raw JSON', { exact: true }).click();
+  const editor = dialog(page).locator('textarea');
+  await editor.fill((await editor.inputValue()).replace('00000', '01234'));
+  await confirm(page, 'Save and retry', 'typo');
+  await expect(status(page)).toHaveText('Completed');
+  expect(team.received.get(id)?.at(-1)).toBe(JSON.stringify({ note, postcode: '01234' }));
+});
+
 for (const key of ['2026/12#7', '50%+1', '주문 "7"', '</script><i>x']) {
   test(`the key ${key} is found, opened and acted on`, async ({ page, team }) => {
     await team.start(key, '{"postcode": "00000"}');

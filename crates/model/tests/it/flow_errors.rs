@@ -119,6 +119,13 @@ fn the_line_is_right_after_a_byte_order_mark_with_crlf_and_in_json() {
 }
 
 #[test]
+fn a_pasted_no_break_space_is_named() {
+    let space = "the line has a no-break or wide space, as pasted text may.\nType an ordinary space.";
+    assert_eq!(error("name:\u{a0}order\nsteps:\n  - name: pay\n"), format!("f:1: {space}"));
+    assert_eq!(error("name: order\nsteps:\n  - name:\u{3000}pay\n    run: POST shop/pay\n"), format!("f:3: {space}"));
+}
+
+#[test]
 fn a_tab_is_reported_on_its_own_line() {
     let tab = "the line is indented with a tab.\nIndent with spaces.";
     assert_eq!(error(format!("{FLOW}\n\ttimeout: 1s\n")), format!("f:6: {tab}"));
