@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use model::problem::{Problem, ProblemKind};
+use sqlx::postgres::{PgDatabaseError, PgSeverity};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -23,10 +24,13 @@ impl Error {
         let Self::Database(error) = self else { return false };
         match &**error {
             sqlx::Error::Database(error) => {
+                // A fatal error ends the connection or refuses it, as a database that is closed for a restore does.
+                let is_fatal = error
+                    .try_downcast_ref()
+                    .is_some_and(|error: &PgDatabaseError| error.severity() == PgSeverity::Fatal);
                 // Connection, read-only or timed-out transaction, resources, shutdown, I/O.
-                error
-                    .code()
-                    .is_some_and(|code| ["08", "25", "53", "57", "58"].iter().any(|class| code.starts_with(class)))
+                let classes = ["08", "25", "53", "57", "58"];
+                is_fatal || error.code().is_some_and(|code| classes.iter().any(|class| code.starts_with(class)))
             }
             sqlx::Error::Io(_) | sqlx::Error::Tls(_) | sqlx::Error::Protocol(_) => true,
             sqlx::Error::PoolTimedOut | sqlx::Error::PoolClosed => true,

@@ -69,6 +69,23 @@ async fn a_database_that_says_its_disk_is_full_gets_503_and_the_same_request_wor
 }
 
 #[tokio::test]
+async fn a_database_that_refuses_connections_gets_503_until_it_takes_them_again() {
+    let desk = Desk::open().await;
+    let name = desk.site.database_url().rsplit('/').next().unwrap();
+    let mut server = PgConnection::connect(&std::env::var("DATABASE_URL").unwrap()).await.unwrap();
+    let mut execute = async |sql: String| server.execute(sqlx::AssertSqlSafe(sql)).await.unwrap();
+    execute(format!(r#"alter database "{name}" allow_connections false"#)).await;
+    execute(format!("select pg_terminate_backend(pid, 5000) from pg_stat_activity where datname = '{name}'")).await;
+    for _ in 0..20 {
+        desk.admin.get("workflows").await.is_problem(503, "unavailable", &["again shortly"]);
+    }
+
+    execute(format!(r#"alter database "{name}" allow_connections true"#)).await;
+    until("the node to be ready", async || desk.admin.get("/readyz").await.status == 200).await;
+    assert_eq!(desk.admin.order("1", json!({})).await["status"], "completed");
+}
+
+#[tokio::test]
 async fn a_request_that_a_silent_database_holds_gets_503_once_the_lease_has_gone() {
     let desk = Desk::with("lease: 2s").await;
     let mut holder = PgConnection::connect(desk.site.database_url()).await.unwrap();
