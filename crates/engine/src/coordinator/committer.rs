@@ -50,6 +50,8 @@ impl Engine {
                 bytes += next.write.bytes();
                 batch.push(next);
             }
+            // Nodes that race for the same workflows then lock them in the same order, and do not deadlock.
+            batch.sort_by_key(|pending| pending.write.id);
             self.commit_batch(&mut connection, batch).await;
         }
     }

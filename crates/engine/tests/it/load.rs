@@ -73,3 +73,19 @@ async fn two_nodes_that_race_for_the_same_retries_never_repeat_a_finished_step()
 
     assert_eq!((rig.service.calls("/pay").len(), rig.service.calls("/ship").len()), (400, 100));
 }
+
+#[tokio::test]
+async fn a_commit_locks_its_workflows_in_one_order_so_that_nodes_cannot_deadlock() {
+    let rig = Rig::new(&flow(&["pay, on_refusal: fix"])).await;
+    let record = "create table locked (place serial, tx xid8 default pg_current_xact_id(), id uuid);
+        create function record() returns trigger language plpgsql as
+            $$ begin insert into locked (id) values (new.id); return new; end $$;
+        create trigger record before update of state on open_workflows for each row execute function record()";
+    rig.database.execute(record).await;
+    rig.service.on("/pay", [Answer::status(422)]);
+    join_all((0..50).map(async |key| rig.start(&key.to_string(), "{}").await)).await;
+
+    let pairs = "(select id, lag(id) over (partition by tx order by place) as before from locked) pairs";
+    rig.database.until_some_row(&format!("select from {pairs} having count(before) > 200")).await;
+    assert_eq!(rig.database.count(&format!("select count(*) from {pairs} where before > id")).await, 0);
+}
