@@ -23,7 +23,7 @@ use rand::{SeedableRng, rngs::StdRng};
 
 use crate::{customers::Customers, evidence::Evidence, operators::Operators, site::Site};
 
-const SETTLE_WITHIN: Duration = Duration::from_secs(600);
+const PATIENCE: Duration = Duration::from_secs(600);
 
 #[derive(Parser)]
 #[command(name = "./run chaos faults", bin_name = "./run chaos faults")]
@@ -74,10 +74,10 @@ async fn run(options: &Options, folder: &std::path::Path) -> Result<()> {
             "acknowledgements of commits that were cut off: {}",
             site.desk.lost_commits() + site.shop.lost_commits()
         );
-        site.settle(SETTLE_WITHIN).await
+        site.settle(PATIENCE).await
     };
     tokio::select! { traded = trade => traded?, failed = operators.work(&site.client) => failed? }
-    site.settle(SETTLE_WITHIN).await?;
+    site.settle(PATIENCE).await?;
 
     let evidence = Evidence::gather(&site, customers.orders, operators.acknowledged.into_inner()).await?;
     println!("{evidence}, in {} s", began.elapsed().as_secs());

@@ -72,14 +72,19 @@ impl Site {
         SERVICES.map(|name| (name, "sagadesk.outbox")).into_iter().chain([("sagadesk", "announcements")])
     }
 
-    /// Waits until nothing moves any more. What still does when the time is up is left for the check to find.
-    pub async fn settle(&self, limit: Duration) -> Result<()> {
+    /// Waits for as long as the backlog shrinks. What has not within `patience` is left for the check to find.
+    pub async fn settle(&self, patience: Duration) -> Result<()> {
         let moving = ("sagadesk", "open_workflows where stuck_at is null".to_owned());
         let pending = Self::outboxes().map(|(name, table)| (name, format!("{table} where published_at is null")));
-        let began = Instant::now();
         for (name, rows) in [moving].into_iter().chain(pending) {
-            let any = || sqlx::query_scalar::<_, bool>(AssertSqlSafe(format!("select exists (select from {rows})")));
-            while began.elapsed() < limit && any().fetch_one(&self.pools[name]).await? {
+            let (mut fewest, mut shrank_at) = (i64::MAX, Instant::now());
+            while shrank_at.elapsed() < patience {
+                let count = sqlx::query_scalar(AssertSqlSafe(format!("select count(*) from {rows}")));
+                match count.fetch_one(&self.pools[name]).await? {
+                    0 => break,
+                    left if left < fewest => (fewest, shrank_at) = (left, Instant::now()),
+                    _ => {}
+                }
                 tokio::time::sleep(Duration::from_millis(500)).await;
             }
         }
