@@ -1,8 +1,6 @@
 // A Temporal server with a team's worker on it.
 
 import { type ChildProcess, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { type AddressInfo, createServer } from 'node:net';
 import { resolve } from 'node:path';
 
 import { expect } from '@playwright/test';
@@ -11,6 +9,7 @@ import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/wo
 import { ApplicationFailure } from '@temporalio/workflow';
 
 import type { Activities, Order } from '../temporal/workflows';
+import { freePort } from './port';
 
 export class Temporal {
   address: string = '';
@@ -22,10 +21,7 @@ export class Temporal {
   private stopWorker?: () => Promise<void>;
 
   async open(): Promise<void> {
-    const probe = createServer();
-    await once(probe.listen(0, '127.0.0.1'), 'listening');
-    const { port } = probe.address() as AddressInfo;
-    await once(probe.close(), 'close');
+    const port = await freePort();
     this.address = `127.0.0.1:${port}`;
     const quiet = ['--headless', '--dynamic-config-value', 'frontend.enableServerVersionCheck=false'];
     this.server = spawn('temporal', ['server', 'start-dev', '--ip', '127.0.0.1', '--port', String(port), ...quiet], { stdio: 'ignore' });

@@ -1,23 +1,18 @@
 import { once } from 'node:events';
-import { type Server, createServer } from 'node:http';
+import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Page } from '@playwright/test';
 import Provider from 'oidc-provider';
 import { expect, test, visit } from '../harness';
+import { freePort } from '../harness/port';
 import { Team } from '../harness/team';
 
 const groups: Record<string, string[]> = { lead: ['staff', 'on-call', 'leads'], visitor: ['staff'], 'admin-1': ['on-call'] };
 const [team, server] = [new Team(), createServer()];
 
-async function listen(on: Server): Promise<string> {
-  await once(on.listen(0, '127.0.0.1'), 'listening');
-  return `127.0.0.1:${(on.address() as AddressInfo).port}`;
-}
-
 test.beforeAll(async () => {
-  const spare = createServer();
-  const [issuer, address] = [`http://${await listen(server)}`, await listen(spare)];
-  spare.close();
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const [issuer, address] = [`http://127.0.0.1:${(server.address() as AddressInfo).port}`, `127.0.0.1:${await freePort()}`];
   const provider = new Provider(issuer, {
     clients: [{ client_id: 'desk', client_secret: 's3cret', redirect_uris: [`http://${address}/sign-in/oidc/back`] }],
     claims: { profile: ['preferred_username', 'groups'] },

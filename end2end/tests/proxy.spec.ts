@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { type Server, createServer, request } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { choose, confirm, dialog, expect, hydrated, search, status, test } from '../harness';
+import { freePort } from '../harness/port';
 import { Team } from '../harness/team';
 
 const PREFIX = '/ops/sagas';
@@ -65,7 +66,7 @@ for (const [strips, javaScriptEnabled] of [[false, true], [true, false]]) {
 test('a page says when its connection has dropped, and when it is back', async ({ page, complaints }) => {
   const team = new Team();
   try {
-    await team.open();
+    await team.open('', `127.0.0.1:${await freePort()}`);
     await team.signIn(page, 'operator-1');
     await expect(page.locator('.liveness')).toHaveText('Live');
 

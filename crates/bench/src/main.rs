@@ -4,6 +4,7 @@ mod consoles;
 mod history;
 mod load;
 mod mock;
+mod nats;
 mod pages;
 mod relay;
 mod sagas;
@@ -65,7 +66,7 @@ enum Bench {
     },
     /// Two and three nodes, and taking over from a dead one
     Nodes,
-    /// Messages a second to a webhook, beside the bare SQL
+    /// Messages a second to NATS and to a webhook, beside the bare SQL
     Relay,
     /// The time from commit to sink, with polling and with change data capture
     Capture,

@@ -26,9 +26,8 @@ use tokio::net::TcpListener;
 pub struct Heard {
     pub calls: AtomicU64,
     pub failed_calls: AtomicU64,
+    /// Those whose key is not `hot`.
     pub messages: AtomicU64,
-    /// Those whose key is `hot`.
-    pub hot_messages: AtomicU64,
     pub last_message_at: Mutex<Option<Instant>>,
 }
 
@@ -55,7 +54,7 @@ async fn answer(heard: Arc<Heard>, request: Request<Incoming>) -> Result<Respons
     } else if path == "/hook" {
         *heard.last_message_at.lock() = Some(Instant::now());
         let is_hot = head.headers.get("ce-subject").is_some_and(|key| key == "hot");
-        if is_hot { &heard.hot_messages } else { &heard.messages }.fetch_add(1, Relaxed);
+        heard.messages.fetch_add(u64::from(!is_hot), Relaxed);
     } else {
         heard.calls.fetch_add(1, Relaxed);
     }

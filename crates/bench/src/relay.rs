@@ -8,14 +8,16 @@ use std::{
 use anyhow::Result;
 use futures::future::try_join_all;
 
-use crate::{Options, percentile, progress, site::Site};
+use crate::{Options, nats::Nats, percentile, progress, site::Site};
 
 const MESSAGES: u64 = 100_000;
+const ROUNDS: usize = 3;
 const SAMPLES: usize = 60;
+const WEBHOOK: &str = "webhook: 'MOCK/hook', secret: s3cret";
 
-fn settings(capture: &str) -> String {
+fn settings(sink: &str, capture: &str) -> String {
     format!(
-        "sinks: {{ hook: {{ webhook: 'MOCK/hook', secret: s3cret }} }}\nsources: {{ shop: {{ postgres: 'DATABASE', writable: true, outbox: {{ relay_to: hook, capture: {capture} }} }} }}"
+        "sinks: {{ out: {{ {sink} }} }}\nsources: {{ shop: {{ postgres: 'DATABASE', writable: true, outbox: {{ relay_to: out, capture: {capture} }} }} }}"
     )
 }
 
@@ -34,6 +36,31 @@ async fn with_backlog(options: &Options, messages: u64, key: &str) -> Result<Sit
 }
 
 pub async fn rate(options: &Options) -> Result<()> {
+    let mut rounds = Vec::new();
+    for _ in 0..ROUNDS {
+        rounds.push([
+            in_bare_sql(options).await?,
+            to_nats(options).await?,
+            to_webhook(options, "n", MESSAGES).await?,
+            to_webhook(options, "case when n % 2 = 0 then 'hot' else n::text end", MESSAGES / 2).await?,
+        ]);
+    }
+    let names = [
+        "bare SQL, 100 at a time on 4 connections",
+        "to NATS",
+        "to a webhook",
+        "to a webhook, beside a key that has every other message",
+    ];
+    let rates = |column: usize| rounds.iter().map(|round| round[column]).collect::<Vec<_>>();
+    let floor = percentile(&mut rates(0), 0.5);
+    for (column, name) in names.into_iter().enumerate() {
+        let median = percentile(&mut rates(column), 0.5);
+        println!("{name}: {median:.0} messages/s, {:.0}%; the median of {:.0?}", 100.0 * median / floor, rates(column));
+    }
+    Ok(())
+}
+
+async fn in_bare_sql(options: &Options) -> Result<f64> {
     let site = with_backlog(options, MESSAGES, "n").await?;
     let (_bar, began) = (progress("Claiming and marking with no sink", 1), Instant::now());
     let claim = "update sagadesk.outbox set published_at = now() where id = any(array(
@@ -44,35 +71,35 @@ pub async fn rate(options: &Options) -> Result<()> {
         anyhow::Ok(())
     };
     try_join_all((0..4).map(lane)).await?;
-    let floor = MESSAGES as f64 / began.elapsed().as_secs_f64();
-    drop(site);
-    println!("bare SQL, 100 at a time on 4 connections: {floor:.0} rows/s");
+    Ok(MESSAGES as f64 / began.elapsed().as_secs_f64())
+}
 
-    for (what, key, others) in [
-        ("each with its own key", "n", MESSAGES),
-        ("beside a key that has every other message", "case when n % 2 = 0 then 'hot' else n::text end", MESSAGES / 2),
-    ] {
-        let mut site = with_backlog(options, MESSAGES, key).await?;
-        site.add_node(&settings("poll"))?;
-        let (bar, began) = (progress("Relaying", others), Instant::now());
-        while site.heard.messages.load(Relaxed) < others {
-            bar.set_position(site.heard.messages.load(Relaxed));
-            tokio::time::sleep(Duration::from_millis(10)).await;
-        }
-        let per_second = |count: u64| count as f64 / began.elapsed().as_secs_f64();
-        let (rate, hot) = (per_second(others), per_second(site.heard.hot_messages.load(Relaxed)));
-        println!(
-            "to a webhook, {what}: {rate:.0} messages/s, {:.0}% of that; and {hot:.0} of the hot key",
-            100.0 * rate / floor
-        );
+async fn to_nats(options: &Options) -> Result<f64> {
+    let (nats, mut site) = (Nats::start(options).await?, with_backlog(options, MESSAGES, "n").await?);
+    site.add_node(&settings(&format!("nats: 'nats://{}'", nats.address), "poll"))?;
+    per_second("Relaying to NATS", MESSAGES, async || nats.messages().await).await
+}
+
+/// The rate of the `others`, whose key is not `hot`.
+async fn to_webhook(options: &Options, key: &str, others: u64) -> Result<f64> {
+    let mut site = with_backlog(options, MESSAGES, key).await?;
+    site.add_node(&settings(WEBHOOK, "poll"))?;
+    per_second("Relaying to a webhook", others, async || Ok(site.heard.messages.load(Relaxed))).await
+}
+
+async fn per_second(what: &str, messages: u64, arrived: impl AsyncFn() -> Result<u64>) -> Result<f64> {
+    let (bar, began) = (progress(what, messages), Instant::now());
+    while bar.position() < messages {
+        tokio::time::sleep(Duration::from_millis(10)).await;
+        bar.set_position(arrived().await?);
     }
-    Ok(())
+    Ok(messages as f64 / began.elapsed().as_secs_f64())
 }
 
 pub async fn delay(options: &Options) -> Result<()> {
     for capture in ["poll", "cdc"] {
         let mut site = with_backlog(options, 0, "n").await?;
-        site.add_node(&settings(capture))?;
+        site.add_node(&settings(WEBHOOK, capture))?;
         tokio::time::sleep(Duration::from_secs(3)).await;
         let (bar, mut delays) = (progress(format!("Timing {capture}"), SAMPLES as u64), Vec::new());
         for sent in 0..SAMPLES as u64 {

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod port;
 mod site;
 
 use std::{path::Path, sync::Arc, time::Duration};
@@ -11,7 +12,8 @@ use engine::{
     sinks::{Brokers, Envelope, Sink, Sinks, Undelivered},
 };
 use model::json::Json;
-pub use site::{Process, Site, free_port};
+pub use port::free_port;
+pub use site::{Process, Site};
 
 /// Far longer than a broker takes to start on a busy machine. Only a failing test waits it out.
 const PATIENCE: Duration = Duration::from_secs(180);

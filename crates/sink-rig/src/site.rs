@@ -2,7 +2,6 @@
 
 use std::{
     env, fs,
-    net::TcpListener,
     path::Path,
     process::{Child, Command, Stdio},
 };
@@ -15,10 +14,6 @@ pub struct Site(TempDir);
 
 /// Killed when dropped, with no chance to tidy up.
 pub struct Process(Child);
-
-pub fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
-}
 
 impl Site {
     pub fn create() -> Self {

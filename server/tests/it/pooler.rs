@@ -1,6 +1,6 @@
 //! A real PgBouncer in transaction mode, with fewer server connections than the nodes open.
 
-use std::{fs, net::TcpListener, os::unix::fs::PermissionsExt};
+use std::{fs, os::unix::fs::PermissionsExt};
 
 use futures::future::join_all;
 use serde_json::json;
@@ -15,7 +15,7 @@ use crate::harness::{Api, FLOW, Node, STEPS, Services, Site, until};
 /// Returns the address of the site's database through it.
 async fn pgbouncer(site: &Site) -> (Child, Url) {
     let mut url: Url = site.database_url().parse().unwrap();
-    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let port = sink_rig::free_port();
     let password = url.password().map(|password| format!("password={password}")).unwrap_or_default();
     let server =
         format!("host={} port={} user={} {password}", url.host().unwrap(), url.port().unwrap_or(5432), url.username());

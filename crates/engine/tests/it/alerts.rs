@@ -55,12 +55,12 @@ async fn a_workflow_stuck_for_too_long_fires_until_it_moves() {
 
 #[tokio::test]
 async fn a_source_that_is_down_fires_and_so_does_its_silent_relay() {
-    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let closed = sink_rig::free_port();
     let config = format!(
         "{CONFIG}sinks: {{ ops: {{ webhook: SERVICE/ops, secret: s3cret }} }}\nalerts: {{ relay_silent: 1s }}
 sources:
   away:
-    postgres: postgres://nobody@{closed}/none
+    postgres: postgres://nobody@127.0.0.1:{closed}/none
     writable: true
     outbox: {{ table: sagadesk.outbox, relay_to: ops }}
     idempotency: {{ table: sagadesk.idempotency }}"

@@ -114,7 +114,7 @@ async fn only_the_start_of_an_endless_reply_is_read() {
 
 #[tokio::test]
 async fn silence_or_no_connection_is_down_and_the_address_is_not_quoted() {
-    let silent = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let silent = TcpListener::bind(("127.0.0.1", sink_rig::free_port())).await.unwrap();
     let address = format!("webhook: 'http://kim:hunter2@{}/hunter2'", silent.local_addr().unwrap());
     let hasty = open(&format!("{address}, timeout: 100ms")).unwrap();
     assert_eq!(hasty.deliver(&envelope("{}")).await, Err(Undelivered::Down("no reply within 100ms".into())));
