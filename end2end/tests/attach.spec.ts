@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import type { Locator, Page } from '@playwright/test';
 import { answer, choose, confirm, enterDemo, expect, search, status, test, visit } from '../harness';
 import { Team } from '../harness/team';
 
@@ -10,7 +11,8 @@ const RUN_ONCE = `
   update order_saga set phase = 'done' where phase = 'compensating' and step = 0;
   update order_saga set step = step - 1 where phase = 'compensating' and step > 0`;
 
-test("a stuck row of a team's own table is retried, and their runner finishes the compensation", async ({ page }) => {
+/** Signs an operator in to a desk that has the fixture's table as a source. `use` gets its database's address. */
+async function withOwnTable(page: Page, writable: boolean, use: (url: string) => Promise<void>): Promise<void> {
   const server = process.env.DATABASE_URL ?? '';
   expect(server, 'DATABASE_URL should name a PostgreSQL server; ./run test sets it').not.toBe('');
   const name = `own_tables_${process.pid}`;
@@ -20,9 +22,23 @@ test("a stuck row of a team's own table is retried, and their runner finishes th
   const runner = setInterval(() => psql(url, RUN_ONCE), 1000);
   try {
     await team.open(`sources:
-      shop: { postgres: "${url}", writable: true, sagas: [{ table: order_saga, flow: order, steps: [order, payment, reserve, ship] }] }`);
+      shop: { postgres: "${url}", writable: ${writable}, sagas: [{ table: order_saga, flow: order, steps: [order, payment, reserve, ship] }] }`);
     await team.signIn(page, 'operator-1');
-    await expect(page.locator('.group').filter({ hasText: 'Undoing “payment” keeps failing' })).toContainText('order ord-1005');
+    await use(url);
+  } finally {
+    clearInterval(runner);
+    await page.close();
+    await team.close();
+    psql(server, `drop database ${name} with (force)`);
+  }
+}
+
+const failingUndo = (page: Page): Locator => page.locator('.group').filter({ hasText: 'Undoing “payment” keeps failing' });
+
+test("a stuck row of a team's own table is retried, and their runner finishes the compensation", ({ page }) =>
+  withOwnTable(page, true, async (url) => {
+    await expect(failingUndo(page)).toContainText('order ord-1005');
+    await expect(failingUndo(page).getByRole('link', { name: /^Retry/ })).toHaveCount(3);
 
     await search(page, 'ord-1005');
     await expect(status(page)).toHaveText('Stuck');
@@ -35,13 +51,15 @@ test("a stuck row of a team's own table is retried, and their runner finishes th
     expect(psql(url, `select phase, step from order_saga where id = 'ord-1005'`)).toBe('done|0');
     await search(page, 'ord-1001');
     await expect(status(page)).toHaveText('Completed');
-  } finally {
-    clearInterval(runner);
-    await page.close();
-    await team.close();
-    psql(server, `drop database ${name} with (force)`);
-  }
-});
+  }));
+
+test('the queue offers no retry for a table that is only watched, and says why', ({ page }) =>
+  withOwnTable(page, false, async () => {
+    await expect(failingUndo(page)).toContainText('order ord-1006');
+    await expect(failingUndo(page)).toContainText('Its source is only watched.');
+    await expect(failingUndo(page).getByRole('link', { name: /^Retry/ })).toHaveCount(0);
+    await expect(failingUndo(page).getByRole('checkbox')).toHaveCount(0);
+  }));
 
 test('a return is followed across three databases, and one whose event goes missing gets a case', async ({ page, shop }) => {
   await enterDemo(page, shop.url, 'Operator');

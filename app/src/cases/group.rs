@@ -42,12 +42,15 @@ pub fn group(group: &CauseGroup, filters: &Filters, selection: Selection) -> imp
     let is_choreography = |cause: &Cause| matches!(cause.stop, Some(Stop::Missing(_)));
     let on_all =
         group.cause.as_ref().filter(|cause| viewer().may(Right::Act) && !is_choreography(cause)).map(|cause| {
+            if group.rows.iter().all(|row| row.only_watched) {
+                return view! { <span class="quiet">{t!("why-not-only-watched")}</span> }.into_any();
+            }
             let button = |action: &str| {
                 let (address, label) =
                     (filters.link(&[("all", action), ("of", &group.id)]), format!("queue-{action}-all"));
                 view! { <a class="button" href=address data-noscroll>{t!(label, count = number(group.count))}</a> }
             };
-            view! { <div class="actions">{button("retry")}{matches!(cause.op, Op::Check | Op::Run).then(|| button("compensate"))}</div> }
+            view! { <div class="actions">{button("retry")}{matches!(cause.op, Op::Check | Op::Run).then(|| button("compensate"))}</div> }.into_any()
         });
     view! {
         <section class="card group">

@@ -28,7 +28,7 @@ pub fn row(row: &QueueRow, selection: Selection) -> impl IntoView + use<> {
         _ => "—".to_owned(),
     };
     let (subject, retry) = match (&workflow, &message) {
-        (Some(workflow), _) => workflow_cells(workflow, row.awaits_approval, selection),
+        (Some(workflow), _) => workflow_cells(workflow, row, selection),
         (_, Some(message)) => message_cells(message),
         _ => (row.transaction.as_ref().map(transaction_cells).into_any(), None),
     };
@@ -54,13 +54,14 @@ pub fn row(row: &QueueRow, selection: Selection) -> impl IntoView + use<> {
 /// The first two cells, and the address of the dialog that retries it.
 type Cells = (AnyView, Option<String>);
 
-fn workflow_cells(workflow: &WorkflowSummary, awaits_approval: bool, selection: Selection) -> Cells {
+fn workflow_cells(workflow: &WorkflowSummary, row: &QueueRow, selection: Selection) -> Cells {
+    let QueueRow { awaits_approval, only_watched, .. } = *row;
     let (id, name, path) = (workflow.id, name_of(workflow), format!("/workflows/{}", workflow.id));
     let tick = move |event| {
         let is_ticked = event_target_checked(&event);
         selection.update(|ids| _ = if is_ticked { ids.insert(id) } else { ids.remove(&id) });
     };
-    let tick_box = (viewer().may(Right::Act) && !workflow.status.has_ended()).then(|| {
+    let tick_box = (viewer().may(Right::Act) && !workflow.status.has_ended() && !only_watched).then(|| {
         view! {
             <input type="checkbox" form="selection" name="id" value=id.to_string() aria-label=t!("queue-tick", name = name.as_str())
                 prop:checked=move || selection.read().contains(&id) on:change=tick />
@@ -70,8 +71,8 @@ fn workflow_cells(workflow: &WorkflowSummary, awaits_approval: bool, selection: 
         <td class="name">{tick_box}<a href=href(&path)>{name}</a></td>
         <td><StatusPill status=workflow.status /> " " {awaits_approval.then(|| view! { <span class="pill busy">{t!("queue-to-approve")}</span> })}</td>
     };
-    let is_failing = workflow.cause.as_ref().is_some_and(|cause| cause.stop.is_none());
-    (cells.into_any(), is_failing.then(|| href_with(&path, &[("action", "retry")])))
+    let can_retry = !only_watched && workflow.cause.as_ref().is_some_and(|cause| cause.stop.is_none());
+    (cells.into_any(), can_retry.then(|| href_with(&path, &[("action", "retry")])))
 }
 
 fn message_cells(message: &ParkedMessage) -> Cells {

@@ -122,17 +122,22 @@ impl WhyNot {
     }
 }
 
-/// A reason, reference or note as it is stored: trimmed, not empty and not over the limit.
+/// A reason or reference as it is stored: trimmed, not empty and not over the limit.
 pub fn checked_reason(reason: &str) -> Result<String, Problem> {
-    let reason = reason.trim();
-    if reason.is_empty() {
-        return Err(Problem::new(
-            ProblemKind::ReasonNeeded,
-            "The reason is empty. Say why, for those who read it later.",
-        ));
+    checked("The reason", "Say why, for those who read it later.", reason)
+}
+
+pub fn checked_note(note: &str) -> Result<String, Problem> {
+    checked("The note", "Write what others should know.", note)
+}
+
+fn checked(what: &str, advice: &str, text: &str) -> Result<String, Problem> {
+    let text = text.trim();
+    if text.is_empty() {
+        return Err(Problem::new(ProblemKind::ReasonNeeded, format!("{what} is empty. {advice}")));
     }
-    if reason.chars().count() > limits::REASON_CHARS {
-        return Err(Problem::too_large("The reason", &format!("{} characters", limits::REASON_CHARS)));
+    if text.chars().count() > limits::REASON_CHARS {
+        return Err(Problem::too_large(what, &format!("{} characters", limits::REASON_CHARS)));
     }
-    Ok(storable(&reason.replace("\r\n", "\n")))
+    Ok(storable(&text.replace("\r\n", "\n")))
 }

@@ -2,7 +2,7 @@
 
 use model::{
     access::{Caller, Right},
-    action::checked_reason,
+    action::checked_note,
     ids::WorkflowId,
     view::Note,
 };
@@ -17,7 +17,7 @@ impl Engine {
     /// A note that `escalates` opens a case, or hands the open one to the next team now.
     pub async fn add_note(&self, caller: &Caller, id: WorkflowId, text: &str, escalates: bool) -> Result<Note> {
         caller.require(Right::Note)?;
-        let (text, stored) = (checked_reason(text)?, self.load(id).await?);
+        let (text, stored) = (checked_note(text)?, self.load(id).await?);
         let mut tx = self.pool.begin().await?;
         // Keeps retention from removing it meanwhile.
         let keep = sqlx::query("select from workflows where id = $1 for key share").bind(id.0).fetch_optional(&mut *tx);

@@ -210,6 +210,7 @@ impl Engine {
             .collect();
         let rows = rows.into_iter().map(|row| QueueRow {
             transaction: row.case_id.and_then(|id| transactions.remove(&id)),
+            only_watched: row.workflow_id.and_then(|id| workflows.get(&id)).is_some_and(|one| self.only_watches(one)),
             workflow: row.workflow_id.and_then(|id| workflows.remove(&id)),
             message: row.case_id.and_then(|id| messages.remove(&id)),
             case: row.case_id.and_then(|id| cases.remove(&id)),

@@ -5,7 +5,7 @@ mod record;
 use model::{
     access::{Caller, Right},
     action::{Action, WhyNot},
-    view::{Unavailable, WatchHealth, WorkflowView},
+    view::{Unavailable, WatchHealth, WorkflowSummary, WorkflowView},
 };
 pub(crate) use record::{Remark, Watched};
 use strum::VariantArray;
@@ -57,6 +57,12 @@ impl Engine {
             }
             _ => Err(WhyNot::OnlyWatched),
         }
+    }
+
+    pub(crate) fn only_watches(&self, WorkflowSummary { source, version, .. }: &WorkflowSummary) -> bool {
+        let is_writable = self.config.sources.get(source).is_some_and(|source| source.writable)
+            || self.config.temporal.get(source).is_some_and(|source| source.writable);
+        *version < 0 && !is_writable
     }
 
     /// What a watched workflow offers depends on its source's configuration, and a move on the flow's other

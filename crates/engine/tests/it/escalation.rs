@@ -128,6 +128,8 @@ async fn escalating_by_hand_opens_a_case_on_an_ended_workflow_then_hands_it_on_u
     let rig = Rig::with_config(&config(levels), &flow(&["pay"])).await;
     let id = rig.until(rig.start("1042", "{}").await, Status::Completed).await.id;
 
+    let empty = problem(rig.engine.add_note(&caller(Role::Support), id, " ", true).await);
+    assert!(empty.detail.starts_with("The note is empty."), "{empty}");
     for text in ["It never arrived", "They called again"] {
         rig.engine.add_note(&caller(Role::Support), id, text, true).await.unwrap();
     }

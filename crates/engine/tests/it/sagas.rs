@@ -81,6 +81,7 @@ async fn open_rows_are_watched_and_ended_ones_are_read_through_by_their_id() {
     assert_eq!(problem(team.rig.send(stuck.id, action(Action::Retry, &stuck)).await).subject, "only-watched");
     let queue = team.rig.engine.queue(&caller(Role::Support), &CaseFilter::default()).await.unwrap();
     assert_eq!((queue.open_cases, queue.groups.iter().map(|group| group.count).max()), (3, Some(2)));
+    assert!(queue.groups.iter().flat_map(|group| &group.rows).all(|row| row.only_watched));
 }
 
 #[tokio::test]

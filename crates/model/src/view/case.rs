@@ -115,6 +115,8 @@ pub struct QueueRow {
     pub on_deadline: OnDeadline,
     /// An action on it waits for a second person.
     pub awaits_approval: bool,
+    /// Its workflow's source is not writable, so it cannot be retried or compensated from here.
+    pub only_watched: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, IntoParams, ToSchema)]
