@@ -62,7 +62,7 @@ impl Engine {
     pub(crate) fn only_watches(&self, WorkflowSummary { source, version, .. }: &WorkflowSummary) -> bool {
         let is_writable = self.config.sources.get(source).is_some_and(|source| source.writable)
             || self.config.temporal.get(source).is_some_and(|source| source.writable);
-        *version < 0 && !is_writable
+        *version == 0 && !is_writable
     }
 
     /// What a watched workflow offers depends on its source's configuration, and a move on the flow's other

@@ -53,6 +53,7 @@ pub struct WorkflowSummary {
     pub id: WorkflowId,
     pub source: String,
     pub flow: String,
+    /// 0 for a workflow that something else runs.
     pub version: i32,
     pub title: Text,
     pub key: String,
