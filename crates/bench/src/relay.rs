@@ -41,8 +41,8 @@ pub async fn rate(options: &Options) -> Result<()> {
         rounds.push([
             in_bare_sql(options).await?,
             to_nats(options).await?,
-            to_webhook(options, "n", MESSAGES).await?,
-            to_webhook(options, "case when n % 2 = 0 then 'hot' else n::text end", MESSAGES / 2).await?,
+            to_webhook(options, MESSAGES, "n").await?,
+            to_webhook(options, 2 * MESSAGES, "case when n % 2 = 0 then 'hot' else n::text end").await?,
         ]);
     }
     let names = [
@@ -77,23 +77,23 @@ async fn in_bare_sql(options: &Options) -> Result<f64> {
 async fn to_nats(options: &Options) -> Result<f64> {
     let (nats, mut site) = (Nats::start(options).await?, with_backlog(options, MESSAGES, "n").await?);
     site.add_node(&settings(&format!("nats: 'nats://{}'", nats.address), "poll"))?;
-    per_second("Relaying to NATS", MESSAGES, async || nats.messages().await).await
+    per_second("Relaying to NATS", async || nats.messages().await).await
 }
 
-/// The rate of the `others`, whose key is not `hot`.
-async fn to_webhook(options: &Options, key: &str, others: u64) -> Result<f64> {
-    let mut site = with_backlog(options, MESSAGES, key).await?;
+/// The rate of the messages whose key is not `hot`. There must be [`MESSAGES`] of them in the `backlog`.
+async fn to_webhook(options: &Options, backlog: u64, key: &str) -> Result<f64> {
+    let mut site = with_backlog(options, backlog, key).await?;
     site.add_node(&settings(WEBHOOK, "poll"))?;
-    per_second("Relaying to a webhook", others, async || Ok(site.heard.messages.load(Relaxed))).await
+    per_second("Relaying to a webhook", async || Ok(site.heard.messages.load(Relaxed))).await
 }
 
-async fn per_second(what: &str, messages: u64, arrived: impl AsyncFn() -> Result<u64>) -> Result<f64> {
-    let (bar, began) = (progress(what, messages), Instant::now());
-    while bar.position() < messages {
+async fn per_second(what: &str, arrived: impl AsyncFn() -> Result<u64>) -> Result<f64> {
+    let (bar, began) = (progress(what, MESSAGES), Instant::now());
+    while bar.position() < MESSAGES {
         tokio::time::sleep(Duration::from_millis(10)).await;
         bar.set_position(arrived().await?);
     }
-    Ok(messages as f64 / began.elapsed().as_secs_f64())
+    Ok(MESSAGES as f64 / began.elapsed().as_secs_f64())
 }
 
 pub async fn delay(options: &Options) -> Result<()> {
