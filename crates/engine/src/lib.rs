@@ -151,6 +151,7 @@ impl Engine {
         engine.begin_watching_transactions();
         engine.begin_housekeeping();
         engine.begin_retention();
+        engine.begin_vacuuming();
         engine.begin_outboxes();
         engine.begin_watching_workflows().await?;
         engine.every(Duration::from_secs(2), "checking alerts", |engine| async move { engine.check_alerts().await });

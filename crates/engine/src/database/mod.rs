@@ -3,6 +3,7 @@
 mod embedded;
 mod pool;
 mod programs;
+mod vacuum;
 
 use std::time::Duration;
 

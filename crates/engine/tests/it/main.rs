@@ -32,3 +32,4 @@ mod sharing;
 mod sinks;
 mod starting;
 mod tls;
+mod vacuum;
