@@ -12,6 +12,7 @@ use serde_json::json;
 use crate::{
     Options,
     load::{Measured, WARM_UP, measure, order, start_many},
+    percentile,
     site::Site,
     web::Connection,
 };
@@ -51,19 +52,30 @@ pub async fn beside_blocked(options: &Options, workflows: usize) -> Result<()> {
     let before = healthy("Alone").await?;
     site.load_flow("blocked", "other/down", json!({})).await?;
     start_many(&site, "blocked", workflows).await?;
-    let tries_before = site.heard.failed_calls.load(Relaxed);
-    let beside = healthy("Beside them").await?;
-    let (tries, megabytes) =
-        ((site.heard.failed_calls.load(Relaxed) - tries_before) / options.seconds, site.nodes[0].peak_megabytes());
-    site.execute(
-        "insert into service_pauses (service, actor, reason) values ('other', 'bench', 'to measure without them')",
-    )
-    .await?;
-    tokio::time::sleep(Duration::from_secs(1)).await;
-    let alone = (before + healthy("Alone again").await?) / 2.0;
+    let change = async |statement: &'static str| {
+        site.execute(statement).await?;
+        tokio::time::sleep(Duration::from_secs(2)).await;
+        Ok::<_, anyhow::Error>(())
+    };
+    let (mut beside, mut paused, mut tries) = (Vec::new(), Vec::new(), 0);
+    for _ in 0..3 {
+        let tries_before = site.heard.failed_calls.load(Relaxed);
+        beside.push(healthy("Beside them").await?);
+        tries += site.heard.failed_calls.load(Relaxed) - tries_before;
+        change("insert into service_pauses (service, actor, reason) values ('other', 'bench', 'to compare')").await?;
+        paused.push(healthy("With their service paused").await?);
+        change("delete from service_pauses").await?;
+    }
+    let (beside, paused) = (percentile(&mut beside, 0.5), percentile(&mut paused, 0.5));
     println!(
-        "beside {workflows} blocked, retried {tries} times a second: {beside:.0} sagas/s, {:.0}% of {alone:.0}; {megabytes:.0} MB at most",
-        100.0 * beside / alone
+        "beside {workflows} blocked, retried {} times a second: {beside:.0} sagas/s; {:.0} MB at most",
+        tries / (3 * options.seconds),
+        site.nodes[0].peak_megabytes()
+    );
+    println!(
+        "that is {:.0}% of {paused:.0} with their service paused, and {:.0}% of {before:.0} before they were started",
+        100.0 * beside / paused,
+        100.0 * beside / before
     );
     Ok(())
 }
