@@ -14,15 +14,18 @@ use crate::{
 };
 
 /// What the page offers to filter by.
-const ACTIONS: [&str; 15] = [
+const ACTIONS: [&str; 18] = [
     "retry",
     "compensate",
+    "cancel",
+    "signal",
     "mark_done",
     "resolve",
     "pause",
     "begin_bulk",
     "approve",
     "pause_service",
+    "resume_all",
     "reveal",
     "erase",
     "replay",

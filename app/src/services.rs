@@ -4,6 +4,7 @@ use leptos::{prelude::*, server_fn::codec::Json};
 use leptos_meta::Title;
 use model::{
     access::Right,
+    machine::Pause,
     view::{ServiceAction, ServiceHealth, ServicePause},
 };
 
@@ -30,7 +31,7 @@ pub fn ServicesPage() -> impl IntoView {
             let (name, asked) = (parameter("service"), parameter("do"));
             view! {
                 <Title text=t!("nav-services") />
-                <header class="heading"><h1>{t!("nav-services")}</h1></header>
+                <header class="heading"><h1>{t!("nav-services")}</h1>{switch_for_all()}</header>
                 <Outcome />
                 <Steady>{move || rows(services.get())}</Steady>
                 {move || asked.read().parse().ok().map(|action| dialog(name.get(), action))}
@@ -46,14 +47,22 @@ pub fn Pauses() -> impl IntoView {
     let pulse = live().pulse;
     let pauses = Memo::new(move |_| pulse.read().pauses.clone());
     let banner = |ServicePause { service, since, actor, reason }| {
+        let is_everything = service == Pause::EVERYTHING;
+        let what = if is_everything { t!("all-is-paused") } else { t!("service-is-paused", service = service) };
+        let why = match actor.as_str() {
+            ServicePause::AFTER_RESTORE => t!("all-paused-by-restore", time = moment(since)),
+            _ => t!("service-paused-by", actor = actor, time = moment(since), reason = reason),
+        };
+        let link = if is_everything && viewer().may(Right::Act) {
+            (dialog_address(Pause::EVERYTHING, ServiceAction::Resume), format!("{}…", t!("service-action-resume")))
+        } else {
+            (href("/services"), t!("open"))
+        };
         view! {
-            <p class="note busy alert">
+            <p class="note alert" class:warn=is_everything class:busy=!is_everything>
                 <Icon glyph=Glyph::Pause />
-                <span>
-                    <b>{t!("service-is-paused", service = service)}</b> " "
-                    {t!("service-paused-by", actor = actor, time = moment(since), reason = reason)}
-                </span>
-                <a href=href("/services")>{t!("open")}</a>
+                <span><b>{what}</b> " " {why}</span>
+                <a href=link.0>{link.1}</a>
             </p>
         }
     };
@@ -79,8 +88,7 @@ fn row(ServiceHealth { name, waiting, failing, pause }: ServiceHealth) -> impl I
         (None, 1..) => ("warn", Glyph::Warning, t!("service-failing"), ServiceAction::Pause),
         (None, _) => ("good", Glyph::Check, t!("service-fine"), ServiceAction::Pause),
     };
-    let address =
-        viewer().may(Right::Act).then(|| href_with("/services", &[("service", &name), ("do", action.into())]));
+    let address = viewer().may(Right::Act).then(|| dialog_address(&name, action));
     view! {
         <tr>
             <td class="name"><b>{name}</b></td>
@@ -92,12 +100,30 @@ fn row(ServiceHealth { name, waiting, failing, pause }: ServiceHealth) -> impl I
     }
 }
 
+fn dialog_address(service: &str, action: ServiceAction) -> String {
+    href_with("/services", &[("service", service), ("do", action.into())])
+}
+
+/// The button that pauses or resumes all of sagadesk.
+fn switch_for_all() -> impl IntoView {
+    let pulse = live().pulse;
+    let is_paused = Memo::new(move |_| pulse.read().pauses.iter().any(|pause| pause.service == Pause::EVERYTHING));
+    move || {
+        let action = if is_paused.get() { ServiceAction::Resume } else { ServiceAction::Pause };
+        let address = viewer().may(Right::Act).then(|| dialog_address(Pause::EVERYTHING, action))?;
+        Some(view! { <a class="button" href=address>{t!(key("all-action", action))} "…"</a> })
+    }
+}
+
 fn dialog(name: String, action: ServiceAction) -> impl IntoView {
     let confirm = t!(key("service-action", action));
-    let title = format!("{confirm} · {name}");
+    let (title, will) = match name.as_str() {
+        Pause::EVERYTHING => (t!(key("all-action", action)), t!(key("all-will", action))),
+        _ => (format!("{confirm} · {name}"), t!(key("service-will", action))),
+    };
     view! {
         <ReasonDialog form="service" fields=vec![("service", name), ("action", action.to_string())] title close=href("/services") confirm>
-            <p>{t!(key("service-will", action))}</p>
+            <p>{will}</p>
         </ReasonDialog>
     }
 }
@@ -109,6 +135,7 @@ pub async fn act(
     fields: &crate::Fields,
 ) -> engine::Result<String> {
     let (action, reason) = (fields.parsed("action")?, fields.text("reason").to_owned());
-    engine.act_on_service(caller, fields.text("service"), model::view::ServiceRequest { action, reason }).await?;
-    Ok(format!("/services?done={action}_service"))
+    let service = fields.text("service");
+    engine.act_on_service(caller, service, model::view::ServiceRequest { action, reason }).await?;
+    Ok(format!("/services?done={action}_{}", if service == Pause::EVERYTHING { "all" } else { "service" }))
 }

@@ -1,26 +1,35 @@
-//! Bounds the requests that a node works on at once, and how long one waits for a database that has gone silent.
+//! Bounds the memory that requests hold together, and how long one waits for a database that has gone silent.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use axum::{
-    body::HttpBody,
+    body::{Body, BodyDataStream, HttpBody},
     extract::{Request, State},
     http::HeaderMap,
     middleware::Next,
     response::Response,
 };
 use engine::Engine;
+use futures::{StreamExt, stream};
 use model::problem::Problem;
-use tokio::{sync::Semaphore, time::timeout};
+use tokio::{
+    sync::{Mutex, OwnedSemaphorePermit, Semaphore},
+    time::{Instant, timeout, timeout_at},
+};
 
 use crate::body;
 
-/// What requests may cost together. Each costs about the memory that it may come to hold, in KiB.
-const ROOM: u64 = 128 << 10;
-const READ: u64 = 512;
-const LEAST_WRITE: u64 = 32;
+/// What requests may cost together. Each costs about the memory that it holds, in KiB.
+const ROOM: usize = 128 << 10;
+const READ: usize = 512;
+const LEAST_WRITE: usize = 32;
 /// A body is held as it came, parsed, and encoded for the database and the reply.
-const COPIES: u64 = 4;
+const COPIES: usize = 4;
+/// Requests that hold nothing but their connection while they wait for a workflow.
+const WAITERS: usize = 4096;
 const PATIENCE: Duration = Duration::from_secs(2);
 
 /// The API and the console have one each, so neither can crowd the other out.
@@ -28,30 +37,91 @@ const PATIENCE: Duration = Duration::from_secs(2);
 pub struct Door {
     engine: Engine,
     room: Arc<Semaphore>,
+    waiters: Arc<Semaphore>,
     longest_body: usize,
     refuse: fn(&HeaderMap, Problem) -> Response,
 }
 
 impl Door {
     pub fn new(engine: Engine, longest_body: usize, refuse: fn(&HeaderMap, Problem) -> Response) -> Self {
-        Self { engine, room: Arc::new(Semaphore::new(ROOM as usize)), longest_body, refuse }
-    }
-
-    fn cost_of(&self, request: &Request) -> u64 {
-        let bytes = request.body().size_hint().upper().unwrap_or(u64::MAX).min(self.longest_body as u64);
-        if request.method().is_safe() { READ } else { (COPIES * (bytes >> 10)).max(LEAST_WRITE) }
+        let (room, waiters) = (Arc::new(Semaphore::new(ROOM)), Arc::new(Semaphore::new(WAITERS)));
+        Self { engine, room, waiters, longest_body, refuse }
     }
 }
 
-pub async fn admit(State(door): State<Door>, request: Request, next: Next) -> Response {
+/// One request's share of the room. Handlers find it among the request's extensions.
+pub struct Charge {
+    door: Door,
+    permit: Mutex<OwnedSemaphorePermit>,
+    /// Why its body was cut off.
+    refusal: OnceLock<Problem>,
+}
+
+impl Charge {
+    /// Waits without the share, and takes it again afterwards. With too many waiters it does not wait at all.
+    pub async fn set_aside_during(&self, waiting: impl Future<Output = ()>) {
+        let Ok(_waiter) = self.door.waiters.try_acquire() else { return };
+        let cost = {
+            let mut permit = self.permit.lock().await;
+            let cost = permit.num_permits();
+            drop(permit.split(cost));
+            cost
+        };
+        waiting.await;
+        self.raise_to(cost).await;
+    }
+
+    async fn raise_to(&self, cost: usize) {
+        let mut permit = self.permit.lock().await;
+        let more = cost.saturating_sub(permit.num_permits());
+        if more > 0
+            && let Ok(more) = self.door.room.clone().acquire_many_owned(more as u32).await
+        {
+            permit.merge(more);
+        }
+    }
+
+    /// The same body, charged for as it arrives. A declared length may never come, and a chunked body declares none.
+    fn meter(self: Arc<Self>, body: Body) -> Body {
+        let arrive_by = Instant::now() + body::ARRIVE_WITHIN;
+        let next_chunk = move |(charge, mut chunks, seen): (Arc<Self>, BodyDataStream, usize)| async move {
+            let refuse = |problem: Problem| axum::Error::new(charge.refusal.get_or_init(|| problem).clone());
+            let next = timeout_at(arrive_by, chunks.next()).await.map_err(|_| refuse(body::too_slow()))?;
+            let Some(chunk) = next.transpose()? else { return Ok(None) };
+            let seen = seen + chunk.len();
+            let cost = COPIES * (seen.min(charge.door.longest_body) >> 10);
+            if timeout(PATIENCE, charge.raise_to(cost)).await.is_err() {
+                discard(Body::from_stream(chunks)).await;
+                return Err(refuse(Problem::overloaded()));
+            }
+            Ok(Some((chunk, (charge, chunks, seen))))
+        };
+        Body::from_stream(stream::try_unfold((self, body.into_data_stream(), 0), next_chunk))
+    }
+}
+
+/// A client that is cut off while it sends never sees the refusal.
+async fn discard(body: Body) {
+    let _ = timeout(PATIENCE, body::read(body, 0)).await;
+}
+
+pub async fn admit(State(door): State<Door>, mut request: Request, next: Next) -> Response {
     let headers = request.headers().clone();
-    let Ok(_place) = timeout(PATIENCE, door.room.acquire_many(door.cost_of(&request) as u32)).await else {
-        let _ = timeout(PATIENCE, body::read(request.into_body(), 0)).await;
+    let cost = if request.method().is_safe() { READ } else { LEAST_WRITE };
+    let Ok(Ok(permit)) = timeout(PATIENCE, door.room.clone().acquire_many_owned(cost as u32)).await else {
+        discard(request.into_body()).await;
         return (door.refuse)(&headers, Problem::overloaded());
     };
-    tokio::select! {
+    let charge = Arc::new(Charge { door: door.clone(), permit: permit.into(), refusal: OnceLock::new() });
+    request.extensions_mut().insert(charge.clone());
+    // One that declares more than the limit keeps its length, so that it is refused without being held.
+    if request.body().size_hint().lower() <= door.longest_body as u64 {
+        request = request.map(|body| charge.clone().meter(body));
+    }
+    let response = tokio::select! {
         biased;
         response = next.run(request) => response,
         problem = door.engine.until_cut_off() => (door.refuse)(&headers, problem),
-    }
+    };
+    charge.refusal.get().map_or(response, |problem| (door.refuse)(&headers, problem.clone()))
 }

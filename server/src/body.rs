@@ -8,13 +8,19 @@ use model::problem::Problem;
 
 /// Up to here a body over the limit is read and dropped, since a client cut off while sending never sees the refusal.
 const DISCARD_BYTES: usize = 16 << 20;
-const ARRIVE_WITHIN: Duration = Duration::from_secs(60);
+/// For a request's head, and again for its body.
+pub const ARRIVE_WITHIN: Duration = Duration::from_secs(30);
+
+pub fn too_slow() -> Problem {
+    Problem::invalid("The body did not arrive whole within 30 seconds. Send the request again.")
+}
 
 /// None if the body is over the limit.
 pub async fn read(body: Body, limit: usize) -> Result<Option<Vec<u8>>, Problem> {
     if body.size_hint().lower() > DISCARD_BYTES as u64 {
         return Ok(None);
     }
+    let may_fit = body.size_hint().lower() <= limit as u64;
     let (mut chunks, mut bytes, mut seen) = (body.into_data_stream(), Vec::new(), 0);
     let all = async {
         while seen <= DISCARD_BYTES
@@ -22,7 +28,7 @@ pub async fn read(body: Body, limit: usize) -> Result<Option<Vec<u8>>, Problem> 
         {
             let chunk = chunk?;
             seen += chunk.len();
-            if seen <= limit {
+            if may_fit && seen <= limit {
                 bytes.extend_from_slice(&chunk);
             }
         }
@@ -30,6 +36,6 @@ pub async fn read(body: Body, limit: usize) -> Result<Option<Vec<u8>>, Problem> 
     };
     match tokio::time::timeout(ARRIVE_WITHIN, all).await {
         Ok(Ok(())) => Ok((seen <= limit).then_some(bytes)),
-        _ => Err(Problem::invalid("The body did not arrive whole within a minute. Send the request again.")),
+        _ => Err(too_slow()),
     }
 }

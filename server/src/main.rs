@@ -6,6 +6,7 @@ mod admission;
 mod api;
 mod body;
 mod commands;
+mod connections;
 mod console;
 mod database;
 mod headers;

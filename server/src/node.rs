@@ -3,11 +3,11 @@
 use std::{net::SocketAddr, time::Duration};
 
 use anyhow::anyhow;
-use axum::{Router, serve::ListenerExt};
+use axum::Router;
 use engine::Engine;
 use tokio::net::TcpListener;
 
-use crate::signals::Signals;
+use crate::{connections, signals::Signals};
 
 pub const USUAL_ADDRESS: &str = "127.0.0.1:8080";
 
@@ -44,14 +44,7 @@ impl Port {
 
     /// Serves until a signal, then stops the engine. A second signal ends the wait for requests and calls.
     pub async fn serve(self, router: Router, engine: Engine, mut signals: Signals) {
-        let listener = self.listener.tap_io(|connection| {
-            // Fails only for a connection that has closed already.
-            let _ = connection.set_nodelay(true);
-        });
-        let watched = engine.clone();
-        let server =
-            axum::serve(listener, router).with_graceful_shutdown(async move { watched.shutdown_begun().await });
-        let server = tokio::spawn(server.into_future());
+        let server = tokio::spawn(connections::serve(self.listener, router, engine.clone()));
 
         signals.next().await;
         tracing::info!("stopping once the calls in flight are answered");

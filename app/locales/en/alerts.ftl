@@ -10,5 +10,6 @@ alert-expiry-silent = The key expiry of { $source } has not run for { $value }.
 alert-expired-keys = { $source } still holds keys that expired { $value } ago; its expiry job has stopped.
 alert-idempotency-down = The idempotency table of { $source } cannot be read.
 alert-stuck = { $value } workflows are stuck.
+alert-missing-service = No running node declares the service { $source }. Workflows waiting for it: { $value }.
 alert-oldest-stuck = A workflow has been stuck for { $value }.
 alert-oldest-transaction = A transaction in sagadesk's database has been open for { $value }. Everything slows until it ends.

@@ -10,5 +10,6 @@ alert-expiry-silent = { $source } 키 만료 작업이 { $value }째 실행되�
 alert-expired-keys = { $source }에 { $value } 전에 만료된 키가 남아 있습니다. 만료 작업이 멈췄습니다.
 alert-idempotency-down = { $source } 멱등 테이블을 읽을 수 없습니다.
 alert-stuck = 워크플로 { $value }건이 멈춰 있습니다.
+alert-missing-service = { $source } 서비스를 등록한 노드가 없습니다. 기다리는 워크플로: { $value }건.
 alert-oldest-stuck = { $value }째 멈춰 있는 워크플로가 있습니다.
 alert-oldest-transaction = sagadesk 데이터베이스에 { $value }째 열려 있는 트랜잭션이 있습니다. 끝날 때까지 처리가 점점 느려집니다.

@@ -39,9 +39,10 @@ pub fn group(group: &CauseGroup, filters: &Filters, selection: Selection) -> imp
             _ => view! { <span class="quiet">{text}</span> }.into_any(),
         }
     });
-    let is_choreography = |cause: &Cause| matches!(cause.stop, Some(Stop::Missing(_)));
+    let has_no_action =
+        |cause: &Cause| matches!(cause.stop, Some(Stop::Missing(_) | Stop::UnusedSignal(_) | Stop::NoService(_)));
     let on_all =
-        group.cause.as_ref().filter(|cause| viewer().may(Right::Act) && !is_choreography(cause)).map(|cause| {
+        group.cause.as_ref().filter(|cause| viewer().may(Right::Act) && !has_no_action(cause)).map(|cause| {
             if group.rows.iter().all(|row| row.only_watched) {
                 return view! { <span class="quiet">{t!("why-not-only-watched")}</span> }.into_any();
             }

@@ -42,7 +42,10 @@ impl Language {
 
     pub fn problem(self, problem: &Problem) -> String {
         let subject = match problem.kind {
-            ProblemKind::NotApplicable => self.say(&format!("why-not-{}", problem.subject), None),
+            ProblemKind::PastKeys if problem.subject == "call" => return self.say("problem-past-keys-call", None),
+            ProblemKind::NotApplicable | ProblemKind::TooLate => {
+                self.say(&format!("why-not-{}", problem.subject), None)
+            }
             _ => problem.subject.clone(),
         };
         let arguments = FluentArgs::from_iter([("subject", subject), ("detail", problem.detail.clone())]);

@@ -83,6 +83,8 @@ fn every_key_that_the_console_uses_has_text() {
         family::<Period>("chart-title"),
         family::<ServiceAction>("service-action"),
         family::<ServiceAction>("service-will"),
+        family::<ServiceAction>("all-action"),
+        family::<ServiceAction>("all-will"),
         family::<UserAction>("user-action"),
         family::<UserAction>("user-will"),
         family::<Action>("dialog"),

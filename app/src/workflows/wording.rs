@@ -60,10 +60,14 @@ pub fn cause_title(cause: &Cause, step: Option<&Text>) -> String {
 
 pub fn stop_title(stop: &Stop, step: String) -> String {
     let values = match stop {
-        Stop::ReplyLacks(paths) | Stop::Needs(paths) => {
+        Stop::ReplyLacks(paths) | Stop::Needs(paths) | Stop::UndoNeeds(paths) | Stop::PayloadFull(paths) => {
             paths.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
         }
-        Stop::Missing(name) | Stop::NoSignal(name) | Stop::Abandoned(name) => name.clone(),
+        Stop::Missing(name)
+        | Stop::NoSignal(name)
+        | Stop::Abandoned(name)
+        | Stop::NoService(name)
+        | Stop::UnusedSignal(name) => name.clone(),
         Stop::Condition(path) => path.to_string(),
         _ => String::new(),
     };

@@ -3,11 +3,13 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::{Context, Result, ensure};
+use chrono::TimeDelta;
 use strum::VariantArray;
 
 use crate::{
     customers::{Order, STOCK},
     evidence::{Effect, Evidence, Kind},
+    site::DEADLINE,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, VariantArray)]
@@ -22,6 +24,8 @@ pub enum Violation {
     MessageLost,
     MessageOutOfOrder,
     ActionNotAudited,
+    ShippedThoughCancelled,
+    OutageCountedAgainstDeadline,
 }
 
 fn stands(effect: &&Effect) -> bool {
@@ -89,6 +93,17 @@ pub fn violations(evidence: &Evidence) -> BTreeMap<Violation, Vec<String>> {
 
     let audited: HashSet<&String> = evidence.audited.iter().collect();
     evidence.actions.iter().for_each(|reason| unless(audited.contains(reason), Violation::ActionNotAudited, reason));
+
+    for key in &evidence.cancelled {
+        unless(evidence.effects_of(key, Kind::Shipment).is_empty(), Violation::ShippedThoughCancelled, key);
+    }
+    for expiry in &evidence.expiries {
+        let (from, until) = (expiry.first_failed_at, expiry.given_up_at);
+        let overlaps = evidence.outages.iter().map(|outage| outage.end.min(until) - outage.start.max(from));
+        let down: TimeDelta = overlaps.map(|overlap| overlap.max(TimeDelta::zero())).sum();
+        let had = (until - from - down).to_std().unwrap_or_default();
+        unless(had >= DEADLINE, Violation::OutageCountedAgainstDeadline, &(&expiry.key, had));
+    }
     found
 }
 
@@ -117,6 +132,13 @@ fn plant(evidence: &mut Evidence, violation: Violation) -> Option<()> {
         Violation::StockNotConserved => evidence.available += 1,
         Violation::MessageLost => evidence.delivered.retain(|id| *id != messages[0]),
         Violation::MessageOutOfOrder => evidence.delivered.insert(0, messages[1].clone()),
+        Violation::ShippedThoughCancelled => {
+            *evidence.cancelled.first_mut()? = done;
+        }
+        Violation::OutageCountedAgainstDeadline => {
+            let expiry = evidence.expiries.first()?;
+            evidence.outages.push(expiry.first_failed_at..expiry.given_up_at);
+        }
         Violation::ActionNotAudited => {
             let action = evidence.actions.first()?;
             evidence.audited.retain(|reason| reason != action);

@@ -1,6 +1,9 @@
-//! The load. Each order is sent until it is acknowledged, as a checkout would send it.
+//! The load. Each order is sent until it is acknowledged, as a checkout would send it, and some are then cancelled.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::{
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+    time::Duration,
+};
 
 use anyhow::{Result, ensure};
 use futures::future::try_join_all;
@@ -15,6 +18,8 @@ const PLENTY: i64 = 1_000_000_000;
 pub const STOCK: [(&str, i64); 5] =
     [("MUG", PLENTY), ("KETTLE", PLENTY), ("NOTEBOOK", PLENTY), ("TOWEL", PLENTY), ("LAMP", 10)];
 pub const POSTCODE: &str = "04524";
+/// More lamps than there ever are. Nobody mends such an order, so its time to fix runs out.
+pub const TOO_MANY: i64 = 11;
 const AT_ONCE: usize = 64;
 
 #[derive(Clone)]
@@ -26,10 +31,13 @@ pub struct Order {
     sku: &'static str,
     card: &'static str,
     postcode: &'static str,
+    is_regretted: bool,
 }
 
 pub struct Customers {
     pub orders: Vec<Order>,
+    /// The keys of those whose cancellation was acknowledged.
+    pub cancelled: parking_lot::Mutex<Vec<String>>,
     sent: AtomicUsize,
     /// How many may have been sent before the next fault.
     pub allowed: tokio::sync::watch::Sender<usize>,
@@ -45,6 +53,7 @@ impl Order {
             sku: STOCK[random.random_range(..4_usize)].0,
             card: "valid",
             postcode: POSTCODE,
+            is_regretted: random.random_ratio(1, 20),
         };
         match random.random_range(0..1000) {
             0..30 => Self { card: "declined", ..usual },
@@ -52,6 +61,7 @@ impl Order {
             60..70 => Self { postcode: "00000", ..usual },
             70..80 => Self { sku: "LAMP", ..usual },
             80 => Self { card: "stolen-no-refunds", ..usual },
+            81..91 => Self { sku: "LAMP", quantity: TOO_MANY, ..usual },
             _ => usual,
         }
     }
@@ -72,7 +82,7 @@ impl Order {
 impl Customers {
     pub fn new(orders: usize, random: &mut StdRng) -> Self {
         let orders = (0..orders).map(|number| Order::new(number, random)).collect();
-        Self { orders, sent: AtomicUsize::new(0), allowed: Default::default() }
+        Self { orders, cancelled: Default::default(), sent: AtomicUsize::new(0), allowed: Default::default() }
     }
 
     pub fn sent(&self) -> usize {
@@ -84,9 +94,25 @@ impl Customers {
         let customer = async |_| loop {
             self.allowed.subscribe().wait_for(|allowed| self.sent() < *allowed).await?;
             let Some(order) = self.orders.get(self.sent.fetch_add(1, Relaxed)) else { return Ok(()) };
-            let (status, answer) = client.until_answered(Method::POST, "workflows?wait=2s", &order.start()).await?;
+            let path = if order.is_regretted { "workflows" } else { "workflows?wait=2s" };
+            let (status, answer) = client.until_answered(Method::POST, path, &order.start()).await?;
             ensure!(matches!(status, 200 | 201), "{} was refused: {answer}", order.key);
+            if order.is_regretted {
+                self.cancel(client, order).await?;
+            }
         };
         try_join_all((0..AT_ONCE).map(customer)).await.map(drop)
+    }
+
+    async fn cancel(&self, client: &Client, order: &Order) -> Result<()> {
+        tokio::time::sleep(Duration::from_millis(rand::random_range(0..300))).await;
+        let request = json!({ "flow": order.flow, "key": order.key, "reason": "The customer asked." });
+        let (status, answer) = client.until_answered(Method::POST, "cancellations", &request).await?;
+        if status == 202 {
+            self.cancelled.lock().push(order.key.clone());
+        }
+        let is_too_late = answer["type"] == "urn:sagadesk:problem:too-late";
+        ensure!(status == 202 || is_too_late, "the cancellation of {} was answered {answer}", order.key);
+        Ok(())
     }
 }

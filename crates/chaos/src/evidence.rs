@@ -3,12 +3,18 @@
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
     fmt,
+    ops::Range,
 };
 
 use anyhow::Result;
 use sqlx::AssertSqlSafe;
 
-use crate::{client::text, customers::Order, site::Site};
+use crate::{
+    client::text,
+    customers::{Customers, Order},
+    node::Time,
+    site::Site,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -35,6 +41,25 @@ pub struct Effect {
     pub amount: i64,
 }
 
+/// A call is given up for lack of time if that leaves its workflow stuck, or turns it back with neither a person, a
+/// lapsing hold nor a step that is undone on a refusal as the cause.
+const EXPIRIES: &str = "
+    select w.key, first.at as first_failed_at, last.at as given_up_at
+    from timeline last join workflows w on w.id = last.workflow_id
+    join timeline first on (first.workflow_id, first.step, first.kind, first.detail::json ->> 'op')
+                         = (last.workflow_id, last.step, 'failed', last.detail::json ->> 'op')
+    where last.kind = 'stuck' and last.detail::json -> 'stop' ->> 'why' = 'out_of_time'
+       or last.kind = 'compensating' and last.step in ('reserve', 'ship') and not exists (
+              select from timeline where workflow_id = w.id and kind in ('compensate', 'cancel', 'lapsing'))";
+
+/// A call that ran out of time.
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct Expiry {
+    pub key: String,
+    pub first_failed_at: Time,
+    pub given_up_at: Time,
+}
+
 #[derive(Clone)]
 pub struct Evidence {
     pub orders: Vec<Order>,
@@ -48,10 +73,14 @@ pub struct Evidence {
     pub delivered: Vec<String>,
     pub actions: Vec<String>,
     pub audited: Vec<String>,
+    pub cancelled: Vec<String>,
+    pub expiries: Vec<Expiry>,
+    pub outages: Vec<Range<Time>>,
 }
 
 impl Evidence {
-    pub async fn gather(site: &Site, orders: Vec<Order>, actions: Vec<String>) -> Result<Self> {
+    pub async fn gather(site: &Site, customers: Customers, actions: Vec<String>) -> Result<Self> {
+        let expiries = sqlx::query_as(EXPIRIES).fetch_all(&site.pools["sagadesk"]).await?;
         let (mut effects, mut committed) = (HashMap::<_, Vec<Effect>>::new(), Vec::new());
         for (kind, service, select) in EFFECTS {
             for effect in sqlx::query_as::<_, Effect>(select).fetch_all(&site.pools[service]).await? {
@@ -77,7 +106,10 @@ impl Evidence {
             with_case: cases.iter().map(|row| text(&row["workflow"]["key"])).collect(),
             audited: audit.iter().map(|record| text(&record["reason"])).collect(),
             delivered: site.links.iter().flat_map(|link| link.delivered.lock().clone()).collect(),
-            orders,
+            orders: customers.orders,
+            cancelled: customers.cancelled.into_inner(),
+            outages: site.outages.lock().clone(),
+            expiries,
             effects,
             available,
             committed,
@@ -96,6 +128,8 @@ impl fmt::Display for Evidence {
         self.statuses.values().for_each(|status| *statuses.entry(status).or_default() += 1);
         let (orders, actions) = (self.orders.len(), self.actions.len());
         let (messages, deliveries) = (self.committed.iter().map(Vec::len).sum::<usize>(), self.delivered.len());
-        write!(f, "{orders} orders {statuses:?}, {actions} actions, {messages} messages in {deliveries} deliveries")
+        let (cancelled, expiries) = (self.cancelled.len(), self.expiries.len());
+        write!(f, "{orders} orders {statuses:?}, {cancelled} cancelled, {expiries} out of time, ")?;
+        write!(f, "{actions} actions, {messages} messages in {deliveries} deliveries")
     }
 }

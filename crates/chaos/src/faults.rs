@@ -11,7 +11,8 @@ use crate::{
     customers::Customers,
     database::Link,
     http_link::Trouble,
-    site::{LEASE, Site},
+    node::Node,
+    site::{DEADLINE, LEASE, Site},
 };
 
 const AT_ONCE: usize = 3;
@@ -19,6 +20,8 @@ const AT_ONCE: usize = 3;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, VariantArray)]
 pub enum Fault {
     KillNode,
+    /// For longer than any call has to succeed.
+    KillAllNodes,
     FreezeNode,
     CrashOurDatabase,
     CrashShopDatabase,
@@ -66,6 +69,10 @@ async fn strike(site: &Site, (fault, place, share): (Fault, usize, f64)) -> Resu
     };
     match fault {
         Fault::KillNode => node.kill(length).await?,
+        Fault::KillAllNodes => {
+            let outage = Node::kill_all(&site.nodes, DEADLINE + length).await?;
+            site.outages.lock().push(outage);
+        }
         Fault::FreezeNode => node.freeze(length).await?,
         Fault::CrashOurDatabase => site.desk.crash(length / 2).await?,
         Fault::CrashShopDatabase => site.shop.crash(length / 2).await?,

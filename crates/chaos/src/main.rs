@@ -79,7 +79,7 @@ async fn run(options: &Options, folder: &std::path::Path) -> Result<()> {
     tokio::select! { traded = trade => traded?, failed = operators.work(&site.client) => failed? }
     site.settle(PATIENCE).await?;
 
-    let evidence = Evidence::gather(&site, customers.orders, operators.acknowledged.into_inner()).await?;
+    let evidence = Evidence::gather(&site, customers, operators.acknowledged.into_inner()).await?;
     println!("{evidence}, in {} s", began.elapsed().as_secs());
     let violations = check::violations(&evidence);
     for (rule, found) in &violations {

@@ -2,6 +2,7 @@
 
 use std::{
     fs::File,
+    ops::Range,
     path::{Path, PathBuf},
     process::Stdio,
     sync::Arc,
@@ -9,6 +10,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
+use chrono::{DateTime, Utc};
 use nix::{
     sys::signal::{Signal, kill},
     unistd::Pid,
@@ -22,6 +24,8 @@ use tokio::{
 
 /// It changes whenever the node starts.
 pub type Address = Arc<parking_lot::Mutex<String>>;
+
+pub type Time = DateTime<Utc>;
 
 const STARTS: usize = 120;
 
@@ -52,6 +56,25 @@ impl Node {
         let address = running.start().await?;
         *self.address.lock() = address;
         Ok(())
+    }
+
+    /// Kills them all. Gives a time throughout which none was running.
+    pub async fn kill_all(nodes: &[Self], length: Duration) -> Result<Range<Time>> {
+        let mut all = Vec::new();
+        for node in nodes {
+            all.push((node, node.running.lock().await));
+        }
+        for (_, running) in &mut all {
+            running.process()?.kill().await?;
+        }
+        let from = Utc::now();
+        sleep(length).await;
+        let outage = from..Utc::now();
+        for (node, running) in &mut all {
+            let address = running.start().await?;
+            *node.address.lock() = address;
+        }
+        Ok(outage)
     }
 
     pub async fn freeze(&self, length: Duration) -> Result<()> {

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::{
     client::{Client, text},
-    customers::{POSTCODE, STOCK},
+    customers::{POSTCODE, STOCK, TOO_MANY},
     site::Site,
 };
 
@@ -43,6 +43,9 @@ impl Operators {
         let workflow = client.get(&path).await?;
         // A refund that can only fail is left in the queue.
         if workflow["status"] == "stuck" && workflow["payload"]["card"] == "stolen-no-refunds" {
+            return Ok(());
+        }
+        if workflow["status"] == "blocked" && workflow["payload"]["item"]["quantity"] == TOO_MANY {
             return Ok(());
         }
         let fix = json!({ "address": { "postcode": POSTCODE }, "item": { "sku": STOCK[0].0 } });

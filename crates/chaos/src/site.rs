@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeMap,
     fs,
+    ops::Range,
     path::Path,
     sync::Arc,
     time::{Duration, Instant},
@@ -16,10 +17,19 @@ use sqlx::{AssertSqlSafe, PgPool};
 use tokio::process::Command;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use crate::{Options, client::Client, customers::STOCK, database::Database, http_link::HttpLink, node::Node};
+use crate::{
+    Options,
+    client::Client,
+    customers::STOCK,
+    database::Database,
+    http_link::HttpLink,
+    node::{Node, Time},
+};
 
 pub const SERVICES: [&str; 4] = ["orders", "payments", "inventory", "shipping"];
 pub const LEASE: Duration = Duration::from_secs(3);
+/// Every step's `fix_within` and `undo_within`.
+pub const DEADLINE: Duration = Duration::from_secs(15);
 const FORGETFUL: &str = "-c synchronous_commit=off -c wal_writer_delay=10s";
 
 /// The fields are dropped in this order, the databases last.
@@ -27,6 +37,8 @@ pub struct Site {
     pub client: Client,
     pub nodes: Vec<Node>,
     pub links: Vec<Arc<HttpLink>>,
+    /// The times in which no node was running.
+    pub outages: parking_lot::Mutex<Vec<Range<Time>>>,
     /// By the name of the service, and ours as `sagadesk`. No fault of a link touches them.
     pub pools: BTreeMap<&'static str, PgPool>,
     _closing: DropGuard,
@@ -44,7 +56,9 @@ impl Site {
         let config = config.replace("{ url: ", "{ max_in_flight: 24, url: ");
         fs::write(folder.join("sagadesk.yaml"), format!("lease: {LEASE:?}\n{config}"))?;
         fs::create_dir(folder.join("flows"))?;
-        shop::FLOWS.iter().try_for_each(|(name, text)| fs::write(folder.join("flows").join(name), text))?;
+        shop::FLOWS
+            .iter()
+            .try_for_each(|(name, text)| fs::write(folder.join("flows").join(name), with_short_deadlines(text)))?;
 
         let pools = SERVICES.map(|name| (name, shop.directly(&format!("shop_{name}")))).into_iter();
         let pools = pools.chain([("sagadesk", desk.directly("postgres"))]);
@@ -64,7 +78,16 @@ impl Site {
         // So that even a cluster which is made forgetful keeps the token and the flows.
         sqlx::query("checkpoint").execute(&pools["sagadesk"]).await?;
         let client = Client::new(nodes.iter().map(|node| node.address.clone()).collect(), token.trim().to_owned())?;
-        Ok(Self { client, nodes, links, pools, _closing: closing.drop_guard(), desk, shop })
+        Ok(Self {
+            client,
+            nodes,
+            links,
+            outages: Default::default(),
+            pools,
+            _closing: closing.drop_guard(),
+            desk,
+            shop,
+        })
     }
 
     /// Each source's name and its outbox table.
@@ -90,6 +113,14 @@ impl Site {
         }
         try_join_all(self.nodes.iter().map(Node::check_alive)).await.map(drop)
     }
+}
+
+fn with_short_deadlines(flow: &str) -> String {
+    let shortened = |line: &str| match line.split_once("_within: ") {
+        Some((key, _)) => format!("{key}_within: {DEADLINE:?}\n"),
+        None => format!("{line}\n"),
+    };
+    flow.lines().map(shortened).collect()
 }
 
 /// The configuration with a link in place of each HTTP address in it.

@@ -41,6 +41,7 @@ impl Engine {
             metrics::gauge!("sagadesk_open_workflows", "status" => status).set(count as f64);
         }
         metrics::gauge!("sagadesk_open_cases").set(self.count_open_cases().await? as f64);
+        metrics::gauge!("sagadesk_paused").set(u8::from(self.is_all_paused()));
         self.measure_readings().await
     }
 }

@@ -39,12 +39,13 @@ use std::{ops::Deref, sync::Arc, time::Duration};
 
 pub use attach::attach;
 pub use error::{Error, Result};
-pub use flows::FlowVersion;
+pub use flows::{FlowVersion, load_flow};
 use model::time::Time;
 pub use outbox::drop_slot;
+pub use pauses::pause_before_launch;
 use sqlx::PgPool;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
-pub use workflows::{Start, Started};
+pub use workflows::{Start, Started, Starting};
 
 use crate::{
     accounts::Accounts,
@@ -69,7 +70,7 @@ pub struct Node {
     pub sinks: Sinks,
     pool: database::Pool,
     saga_tables: std::sync::OnceLock<Vec<Arc<sagas::SagaTable>>>,
-    pauses: parking_lot::RwLock<Vec<model::machine::Pause>>,
+    pauses: parking_lot::RwLock<pauses::KnownPauses>,
     zones: tokio::sync::OnceCell<std::collections::HashSet<String>>,
     clock: Clock,
     shared: shared::Shared,
@@ -108,8 +109,14 @@ impl Engine {
     }
 
     /// A node that can write, and that knows the time and the pauses. It takes on no work yet.
-    async fn bare(pool: PgPool, config: Arc<Config>, sinks: Sinks, namespaces: Namespaces) -> Result<Self> {
-        let (coordinator, writes) = Coordinator::new();
+    async fn bare(
+        pool: PgPool,
+        config: Arc<Config>,
+        sinks: Sinks,
+        namespaces: Namespaces,
+        runner: &str,
+    ) -> Result<Self> {
+        let (coordinator, writes) = Coordinator::new(runner);
         let sources = sources::configured(&config);
         let engine = Self(Arc::new(Node {
             services: Services::new(&config)?,
@@ -139,7 +146,7 @@ impl Engine {
 
     /// Launches with the sinks and the Temporal sources that the caller opened.
     pub async fn launch_all(pool: PgPool, config: Config, sinks: Sinks, namespaces: Namespaces) -> Result<Self> {
-        let engine = Self::bare(pool, config.into(), sinks, namespaces).await?;
+        let engine = Self::bare(pool, config.into(), sinks, namespaces, coordinator::NODES).await?;
         engine.load_configured_flows().await?;
         engine.begin_coordinating().await?;
         engine.every(
@@ -153,6 +160,7 @@ impl Engine {
         engine.begin_retention();
         engine.begin_vacuuming();
         engine.begin_outboxes();
+        engine.begin_addressing_confirms();
         engine.begin_watching_workflows().await?;
         engine.every(Duration::from_secs(2), "checking alerts", |engine| async move { engine.check_alerts().await });
         engine.every(Duration::from_secs(1), "escalating cases", |engine| async move { engine.escalate_cases().await });

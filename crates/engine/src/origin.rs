@@ -7,12 +7,14 @@
 use std::{
     collections::VecDeque,
     error::Error,
+    io::Read,
     path::Path,
     sync::{Arc, Once},
     time::Duration,
 };
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
+use flate2::read::{MultiGzDecoder, ZlibDecoder};
 use futures::FutureExt;
 use http::{HeaderMap, HeaderValue, Method, Request, Uri, header, response::Parts};
 use http_body_util::{BodyExt, Full};
@@ -155,6 +157,9 @@ impl Origin {
         if cut_off.is_none() && body.len() <= most {
             self.keep(link);
         }
+        if let Some(inflated) = head.as_ref().and_then(|head| inflate(&head.headers, &body, most)) {
+            body = inflated;
+        }
         // A success is data, which must stay as it is.
         if head.as_ref().is_some_and(|head| !head.status.is_success()) {
             self.credentials.hide_in(&mut body);
@@ -203,6 +208,19 @@ impl Origin {
             });
         });
     }
+}
+
+/// A compressed body's content, as far as past the limit. Gateways compress replies though no request asks them to.
+fn inflate(headers: &HeaderMap, body: &[u8], most: usize) -> Option<Vec<u8>> {
+    let decoder: Box<dyn Read> = match headers.get(header::CONTENT_ENCODING)?.as_bytes().to_ascii_lowercase().as_slice()
+    {
+        b"gzip" | b"x-gzip" => Box::new(MultiGzDecoder::new(body)),
+        b"deflate" => Box::new(ZlibDecoder::new(body)),
+        _ => return None,
+    };
+    let mut content = Vec::new();
+    decoder.take(most as u64 + 1).read_to_end(&mut content).ok()?;
+    Some(content)
 }
 
 fn because(fault: Fault, error: &(dyn Error + 'static)) -> Unanswered {

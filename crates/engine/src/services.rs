@@ -13,6 +13,7 @@ use http::{HeaderMap, HeaderName, HeaderValue, header};
 use hyper::body::Bytes;
 use model::{
     ids::WorkflowId,
+    json::Json,
     limits,
     machine::{Reply, Request, Response},
     time::Time,
@@ -104,7 +105,7 @@ impl Place {
         if request.body.is_some() {
             headers.entry(header::CONTENT_TYPE).or_insert(HeaderValue::from_static("application/json"));
         }
-        let body = request.body.map_or(Bytes::new(), |body| Bytes::copy_from_slice(body.as_str().as_bytes()));
+        let body = request.body.map_or(Bytes::new(), |body| Bytes::from_owner(JsonBytes(body)));
         let is_rooted = !service.prefix.is_empty() || request.target.starts_with('/');
         let target = [if is_rooted { &service.prefix } else { "/" }, &request.target].concat();
 
@@ -126,16 +127,27 @@ impl Place {
     }
 }
 
+/// Lets a call send a payload without a copy of it.
+struct JsonBytes(Json);
+
+impl AsRef<[u8]> for JsonBytes {
+    fn as_ref(&self) -> &[u8] {
+        self.0.as_str().as_bytes()
+    }
+}
+
 fn response_of(Answer { head, body, cut_off }: Answer, now: Time) -> Response {
     // Half a success lacks values that the whole would have, and the same key will fetch the whole.
     if let Some((fault, cause)) = cut_off.filter(|_| head.status.is_success()) {
         return Response::Fault(fault, cause);
     }
     let text_of = |name: &str| head.headers.get(name)?.to_str().ok().map(str::trim);
+    let is_set = |name: &str| text_of(name).is_some_and(|text| text.eq_ignore_ascii_case("true"));
     Response::Reply(Reply {
         status: head.status.as_u16(),
         retry_after: text_of("retry-after").map(|text| retry_after(text, now)),
-        is_final: text_of("sagadesk-final").is_some_and(|text| text.eq_ignore_ascii_case("true")),
+        is_final: is_set("sagadesk-final"),
+        nothing_to_undo: is_set("sagadesk-nothing-to-undo"),
         over_limit: body.len() > limits::REPLY_BYTES,
         body,
     })

@@ -72,6 +72,11 @@ impl Caller {
         Self { name: "(command line)".to_owned(), role: Role::Admin }
     }
 
+    /// Whether it is a person, or a token that stands for one, rather than one of the team's programs.
+    pub fn is_staff(&self) -> bool {
+        self.role != Role::Service
+    }
+
     pub fn may(&self, right: Right) -> bool {
         right.holders().contains(&self.role)
     }

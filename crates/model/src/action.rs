@@ -47,15 +47,36 @@ pub struct ActionRequest {
     /// A JSON merge patch: the fix for `retry`, or the values that the step would have saved for `mark_done`.
     #[serde(default)]
     pub patch: Option<Json>,
-    /// The person has checked that the call in doubt had no effect.
+    /// The person has checked that the call in doubt had no effect. The workflow must be stuck.
     #[serde(default)]
     pub not_applied: bool,
+    /// For `retry`: the person has checked, and the call may go out though its service may have forgotten the key.
+    #[serde(default)]
+    pub past_keys: bool,
     /// For `move`: the version to move to. The current one by default.
     #[serde(default)]
     pub version: Option<i32>,
 }
 
 impl ActionRequest {
+    /// The action with no patch and no statement.
+    pub fn new(action: Action, reason: impl Into<String>, revision: u32) -> Self {
+        Self {
+            action,
+            reason: reason.into(),
+            revision,
+            patch: None,
+            not_applied: false,
+            past_keys: false,
+            version: None,
+        }
+    }
+
+    /// Whether it only stops the workflow, which is safe whatever has happened since its author looked.
+    pub fn is_plain_pause(&self) -> bool {
+        self.action == Action::Pause && !self.not_applied
+    }
+
     /// An empty patch is none.
     pub fn checked_patch(&self) -> Result<Option<&Json>, Problem> {
         let patch = self.patch.as_ref().filter(|patch| patch.object().is_none_or(|members| !members.is_empty()));
@@ -84,7 +105,9 @@ pub enum WhyNot {
     AlreadyUndoing,
     #[error("a step with no undo is done")]
     NoWayBack,
-    #[error("a step with no undo may have been applied; check with its service, and state `not_applied` if it was not")]
+    #[error(
+        "a step with no undo may have been applied; pause, check with its service, and state `not_applied` if it was not"
+    )]
     MaybeNoWayBack,
     #[error("confirming has begun")]
     Confirming,

@@ -34,6 +34,7 @@ impl Erase for Detail {
             approved_by: _,
             version: _,
             not_applied: _,
+            past_keys: _,
         } = self;
         (*reply, *changes) = Default::default();
         // A reason is what marks an entry as a person's.
@@ -45,15 +46,18 @@ impl Erase for Detail {
 /// Calls name edits by their place, so each stays, empty.
 impl Erase for Edit {
     fn erase(&mut self) {
-        let (Self::Saved(values) | Self::Merged(values) | Self::Fixed(values)) = self;
-        *values = Json::of(&serde_json::Map::new());
+        match self {
+            Self::Saved(values) | Self::Merged(values) | Self::Fixed(values) => *values = Json::empty_object(),
+            Self::FixedWithNulls { .. } => *self = Self::Fixed(Json::empty_object()),
+        }
     }
 }
 
 /// A watched workflow keeps its digest, so it is not copied again unless its source changes it.
 impl Erase for State {
     fn erase(&mut self) {
-        let Self { calls, seen, revision: _, phase: _, stop: _, serial: _ } = self;
+        let Self { calls, seen, revision: _, phase: _, stop: _, serial: _, seed: _, is_cancelled: _, paused_by: _ } =
+            self;
         calls.iter_mut().flat_map(|call| &mut call.failure).for_each(Erase::erase);
         let Some(seen) = seen else { return };
         seen.spent_error = None;

@@ -21,9 +21,8 @@ pub struct Mask<'a> {
 impl<'a> Mask<'a> {
     pub fn of(workflow: &'a Workflow) -> Self {
         let (paths, payload) = (&workflow.flow.private, &workflow.payload);
-        let documents = || payload.edits().iter().map(|edit| edit.values()).chain([payload.first()]);
         let mut values = Vec::new();
-        for value in paths.iter().flat_map(|path| documents().filter_map(|document| document.at(path))) {
+        for value in paths.iter().flat_map(|path| payload.history_of(path)) {
             collect_scalars(&value, &mut values);
         }
         let long_enough = values.iter().filter(|value| value.chars().count() >= QUOTED_CHARS);
@@ -127,6 +126,7 @@ impl<'a> Mask<'a> {
             approval.reason = HIDDEN.to_owned();
             approval.changes.iter_mut().for_each(|change| self.change(change));
         }
+        situation.used.iter_mut().flat_map(|used| &mut used.changes).for_each(|change| self.change(change));
         for call in &mut situation.calls {
             call.body.iter_mut().chain([&mut call.request]).for_each(hide);
             call.failure.iter_mut().for_each(|failure| self.failure(failure));

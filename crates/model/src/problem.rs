@@ -31,6 +31,10 @@ pub enum ProblemKind {
     InDoubt,
     PastKeys,
     NotOpen,
+    /// A cancellation came past the point of no return.
+    TooLate,
+    /// It would reach a step marked `approval` by a way that cannot wait for a second person.
+    ApprovalNeeded,
     SourceDown,
     /// A source took a request, but its effect has not shown.
     Unconfirmed,
@@ -52,6 +56,7 @@ impl ProblemKind {
             NotFound => 404,
             MethodNotAllowed => 405,
             NameTaken | PayloadDiffers | Stale | NotApplicable | InDoubt | PastKeys | NotOpen | LastAdmin => 409,
+            TooLate | ApprovalNeeded => 409,
             TooLarge => 413,
             InvalidFlow | InvalidName | InvalidValue | WeakPassword | ReasonNeeded | ValuesNeeded => 422,
             TooManyTries => 429,

@@ -46,6 +46,10 @@ pub enum EntryKind {
     Signal,
     /// A signal did not come in time, which turns the workflow back.
     NoSignal,
+    /// A signal came that no step will take, since the workflow was undone or closed.
+    UnusedSignal,
+    /// A cancellation, which turns the workflow back once no call is in flight.
+    Cancel,
     /// A hold was about to lapse, which turns the workflow back.
     Lapsing,
     /// The decision to confirm.
@@ -101,4 +105,6 @@ pub struct Detail {
     pub changes: Vec<Change>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub not_applied: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub past_keys: bool,
 }

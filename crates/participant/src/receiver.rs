@@ -9,7 +9,7 @@ impl Call {
     /// Runs `handler` unless this key already has a reply, and returns the reply to send.
     ///
     /// A duplicate gets the stored reply, or 409 with `Retry-After` while the first try is running. The same key
-    /// with another request gets 422, and a call whose undo came first gets a final 410. [`Reply`] says which of
+    /// with another request gets 422, and a call that was undone, before it came or since, gets a final 410. [`Reply`] says which of
     /// the handler's replies are stored. An error leaves nothing behind.
     ///
     /// Given a plain connection, it begins and commits a transaction of its own. Given a transaction, at any
@@ -41,7 +41,8 @@ impl Call {
     /// Like [`Call::once`], for a call that undoes the one named by its forward key.
     ///
     /// `handler` runs only if that call succeeded and no undo has reversed it yet. Otherwise the reply is 204, and
-    /// a forward call that is still on its way will be refused. Without a forward key the reply is 400.
+    /// a forward call that is still on its way will be refused. The 204 has `Sagadesk-Nothing-To-Undo` if no
+    /// success is on record. Without a forward key the reply is 400.
     pub async fn undo(
         &self,
         db: &mut PgConnection,

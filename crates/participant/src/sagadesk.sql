@@ -84,6 +84,10 @@ begin
         return next sagadesk.still_running();
     elsif stored.fingerprint <> digest then
         return next sagadesk.problem(422, 'KeyReused', 'This key was used for another request. Send a new key.');
+    elsif stored.undone_by is not null and stored.status between 200 and 299 then
+        -- Its stored success would tell the caller of an effect that no longer stands.
+        return next sagadesk.problem(410, 'AlreadyUndone', 'This call was applied, and has been undone since.',
+                                     '{"sagadesk-final": "true"}');
     else
         return next (stored.status, stored.headers, stored.body)::sagadesk.reply;
     end if;
@@ -127,10 +131,12 @@ begin
     if original.confirmed_by is not null then
         return next sagadesk.refuse(key, 409, 'AlreadyConfirmed', 'This hold was confirmed, and cannot be cancelled.');
         return;
-    elsif original.status between 200 and 299 and original.undone_by is null then
-        return;
+    elsif original.status not between 200 and 299 then
+        -- The call never applied, or its key has expired. Only the caller can know which.
+        return next sagadesk.complete(key, 204, '{"sagadesk-nothing-to-undo": "true"}');
+    elsif original.undone_by is not null then
+        return next sagadesk.complete(key, 204);
     end if;
-    return next sagadesk.complete(key, 204);
 exception
     when serialization_failure or lock_not_available then
         return next sagadesk.still_running();

@@ -1,8 +1,8 @@
-//! The two activities of our workflows: making a call, and storing a report.
+//! The activities of our workflows: making a call, storing a report, and looking up pauses.
 
 use std::sync::Arc;
 
-use engine::temporal::{Call, Made, Report, Worker};
+use engine::temporal::{Call, Look, Made, Outlook, Report, Worker};
 use temporalio_macros::activities;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
 
@@ -29,6 +29,15 @@ impl Activities {
             made = self.0.call(call.0) => Ok(Exact(made)),
             failed = beat => failed,
         }
+    }
+
+    #[activity(name = "look")]
+    pub async fn look(
+        self: Arc<Self>,
+        _context: ActivityContext,
+        look: Exact<Look>,
+    ) -> Result<Exact<Outlook>, ActivityError> {
+        Ok(Exact(self.0.look(look.0).await?))
     }
 
     #[activity(name = "record")]

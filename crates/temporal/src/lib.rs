@@ -4,6 +4,8 @@ mod activities;
 mod connection;
 mod history;
 mod payloads;
+#[cfg(test)]
+mod replay_test;
 mod run;
 mod server;
 mod worker;

@@ -1,12 +1,12 @@
 //! One run of a workflow of ours: the state machine's workflow, and what our database has yet to hear of it.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
-use engine::temporal::{Act, Begin, Call, Made, Report};
+use engine::temporal::{Act, Begin, Call, Cancel, Made, Outlook, Report};
 use model::{
     flow::Flow,
     json::Json,
-    machine::{self, Emit, Input, Payload, Record, Request, Signal, State, Workflow, World},
+    machine::{self, Decision, Emit, Input, Pause, Payload, Record, Request, Rules, Signal, State, Workflow, World},
     problem::{Problem, ProblemKind},
     status::Status,
     time::{Span, Time},
@@ -15,6 +15,10 @@ use model::{
 
 /// A workflow that is only slow tells the lists which step it is at, this often at most.
 const REPORT_PROGRESS: Span = Span::seconds(30);
+/// An activity's result that reaches the workflow later than this was held up by an outage.
+const HEARD_WITHIN: Span = Span::seconds(3);
+/// For a service that was not declared when the workflow started.
+const USUAL_KEYS_LAST: Span = Span::seconds(86_400);
 
 pub struct Run {
     pub workflow: Workflow,
@@ -22,6 +26,10 @@ pub struct Run {
     records: Vec<(u32, Record)>,
     emits: Vec<(u32, Emit)>,
     reported: (Outline, Time),
+    /// When it last heard of pauses and outages by asking.
+    looked_at: Option<Time>,
+    /// It began under earlier rules, with the settings of that release.
+    has_old_settings: bool,
 }
 
 /// What the queue, the lists and the alerts know of a workflow.
@@ -40,6 +48,8 @@ impl Run {
             begin,
             records: Vec::new(),
             emits: Vec::new(),
+            looked_at: None,
+            has_old_settings: false,
         };
         // A run that somebody terminated may have had a call out.
         if run.workflow.is_calling() {
@@ -48,21 +58,69 @@ impl Run {
         Ok(run)
     }
 
-    /// Returns the call to make.
-    pub fn decide(&mut self, input: Input, now: Time) -> Option<Request> {
-        self.try_to_decide(input, now).ok()?
+    pub fn adopt_current_rules(&mut self) {
+        self.begin.rules = Rules::CURRENT;
+        self.has_old_settings = true;
     }
 
-    fn try_to_decide(&mut self, input: Input, now: Time) -> Result<Option<Request>, Problem> {
-        let keys_last =
-            |service: &str| Span::from(self.begin.keys_last.get(service).copied().unwrap_or(std::time::Duration::MAX));
-        let decision = machine::decide(&self.workflow, input, World { now, keys_last: &keys_last })?;
+    /// Whether to [look](Self::take_outlook) before deciding what is due. A deadline that passed during a pause or an
+    /// outage is put off, and only our database knows of those.
+    pub fn must_look(&self, now: Time) -> bool {
+        let gives_up = self.workflow.is_due_without_a_call(now) && self.looked_at != Some(now);
+        self.begin.rules != Rules::V1 && (self.has_old_settings || gives_up)
+    }
+
+    /// Returns whether its deadline is still being put off.
+    pub fn take_outlook(&mut self, Outlook { pauses, read_at, keys_last, signals }: Outlook, now: Time) -> bool {
+        self.looked_at = Some(now);
+        self.has_old_settings = false;
+        self.begin.keys_last.extend(keys_last);
+        signals.into_iter().for_each(|signal| self.keep(signal));
+        let is_paused = pauses.iter().any(|pause| pause.until.is_none());
+        self.allow_for(pauses, Some(read_at), now);
+        self.workflow.state.serial += 1;
+        is_paused && self.workflow.due().is_some_and(|due| due.at > now)
+    }
+
+    fn allow_for(&mut self, mut pauses: Vec<Pause>, read_at: Option<Time>, now: Time) {
+        pauses.extend(read_at.filter(|at| HEARD_WITHIN.after(*at) < now).map(Pause::of_everything_from));
+        self.workflow.allow_for(&pauses, now);
+    }
+
+    /// Gives [`Input::Due`]. Returns the call to make, and the state to go back to if no worker makes it.
+    pub fn try_call(&mut self, now: Time) -> Option<(Request, State)> {
+        let before = self.workflow.state.clone();
+        let request = self.decide(Input::Due, now)?;
+        // Its service is missing until a worker has made the call.
+        self.set_unserved_since(before.calls.last().and_then(|call| call.unserved_since));
+        Some((request, before))
+    }
+
+    fn set_unserved_since(&mut self, since: Option<Time>) {
+        if let Some(call) = self.workflow.state.calls.last_mut() {
+            call.unserved_since = since;
+        }
+    }
+
+    /// Returns the call to make.
+    pub fn decide(&mut self, input: Input, now: Time) -> Option<Request> {
+        self.work_out(input, now).ok().and_then(|decision| self.apply(decision))
+    }
+
+    fn work_out(&self, input: Input, now: Time) -> Result<Decision, Problem> {
+        let rules = self.begin.rules;
+        let undeclared = if rules == Rules::V1 { Duration::MAX.into() } else { USUAL_KEYS_LAST };
+        let keys_last = |service: &str| self.begin.keys_last.get(service).map_or(undeclared, |&lasts| lasts.into());
+        machine::decide(&self.workflow, input, World { now, keys_last: &keys_last, rules })
+    }
+
+    fn apply(&mut self, decision: Decision) -> Option<Request> {
         self.workflow = decision.workflow;
         self.workflow.state.serial += 1;
         let revision = self.workflow.state.revision;
         self.records.extend(decision.records.into_iter().map(|record| (revision, record)));
         self.emits.extend(decision.emits.into_iter().map(|emit| (revision, emit)));
-        Ok(decision.request)
+        decision.request
     }
 
     pub fn call(&self, request: Request) -> Call {
@@ -76,15 +134,21 @@ impl Run {
 
     /// Takes what came of a call, which is nothing if its worker went silent. Returns whether the call was made.
     pub fn take(&mut self, made: Option<Made>, before: State, now: Time) -> bool {
-        let Some(Made { response, pauses }) = made else {
+        self.set_unserved_since(None);
+        let Some(Made { response, pauses, read_at, is_unserved }) = made else {
             self.decide(Input::Orphaned, now);
             return true;
         };
-        if response.is_none() {
-            self.workflow.state = State { serial: self.workflow.state.serial + 1, ..before };
-        }
-        self.workflow.allow_for(&pauses, now);
-        response.map(|response| self.decide(Input::Response(response), now)).is_some()
+        let Some(response) = response else {
+            // Only the calls go back, since a cancellation may have come meanwhile.
+            self.workflow.state.calls = before.calls;
+            self.allow_for(pauses, read_at, now);
+            self.decide(if is_unserved { Input::NoService } else { Input::Orphaned }, now);
+            return false;
+        };
+        self.allow_for(pauses, read_at, now);
+        self.decide(Input::Response(response), now);
+        true
     }
 
     pub fn keep(&mut self, signal: Signal) {
@@ -99,23 +163,32 @@ impl Run {
     }
 
     pub fn act(&mut self, Act { actor, approved_by, request, flow, until }: Act, now: Time) -> Result<Report, Problem> {
-        if now > until {
-            return Err(Problem::new(
-                ProblemKind::Busy,
-                "A call was in flight for too long, and nothing was changed. Try again shortly.",
-            ));
-        }
+        check_in_time(until, now)?;
         let read = |flow: &Json| {
             Flow::from_content(flow.as_str()).map(Arc::new).map_err(|error| Problem::invalid(error.to_string()))
         };
-        let (first, destination) = (self.records.len(), request.version.zip(flow.clone()));
-        self.try_to_decide(Input::Action { actor, request, flow: flow.as_ref().map(read).transpose()? }, now)?;
-        if let Some((_, record)) = self.records.get_mut(first) {
+        let destination = request.version.zip(flow.clone());
+        let action = Input::Action { actor, request: request.clone(), flow: flow.as_ref().map(read).transpose()? };
+        let mut decision = self.work_out(action, now)?;
+        // Under the first rules a node decided this, from a state that could be out of date.
+        let is_unapproved = approved_by.is_none() && self.begin.rules != Rules::V1;
+        if is_unapproved && self.workflow.needs_approval_for(&request, &decision.workflow) {
+            return Err(Problem::new(ProblemKind::ApprovalNeeded, "This action needs a second person."));
+        }
+        if let Some(record) = decision.records.first_mut() {
             record.entry.detail.approved_by = approved_by;
         }
+        self.apply(decision);
         if let Some(destination) = destination {
             (self.begin.version, self.begin.flow) = destination;
         }
+        Ok(self.report())
+    }
+
+    pub fn cancel(&mut self, Cancel { cancellation, until }: Cancel, now: Time) -> Result<Report, Problem> {
+        check_in_time(until, now)?;
+        let decision = self.work_out(Input::Cancel(cancellation), now)?;
+        self.apply(decision);
         Ok(self.report())
     }
 
@@ -154,6 +227,11 @@ impl Run {
             ..self.begin.clone()
         }
     }
+}
+
+fn check_in_time(until: Time, now: Time) -> Result<(), Problem> {
+    let detail = "A call was in flight for too long, and nothing was changed. Try again shortly.";
+    if now > until { Err(Problem::new(ProblemKind::Busy, detail)) } else { Ok(()) }
 }
 
 fn outline(workflow: &Workflow, begin: &Begin) -> Outline {

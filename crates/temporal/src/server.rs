@@ -4,7 +4,7 @@ use std::{path::Path, sync::Arc, time::Duration};
 
 use engine::{
     config,
-    temporal::{Act, Answer, Begin, Command, Report, Run, Selection, Server, Unanswered},
+    temporal::{Act, Answer, Begin, Cancel, Command, Report, Run, Selection, Server, Unanswered},
 };
 use model::{
     ids::WorkflowId,
@@ -65,6 +65,52 @@ type Reply<'a, T> = futures::future::BoxFuture<'a, Result<Response<T>, Status>>;
 impl Namespace {
     fn name(&self) -> String {
         self.settings.namespace.clone()
+    }
+
+    /// Sends an update to a workflow of ours, and waits for its outcome.
+    fn update(
+        &self,
+        id: WorkflowId,
+        actor: &str,
+        name: &str,
+        input: &impl serde::Serialize,
+    ) -> Answer<'_, Result<Report, Problem>> {
+        let meta =
+            Some(update::Meta { update_id: Uuid::new_v4().to_string(), identity: format!("{actor}{THROUGH_US}") });
+        let input = Some(update::Input { name: name.to_owned(), args: payloads::of(input), header: None });
+        let request = UpdateWorkflowExecutionRequest {
+            namespace: self.name(),
+            workflow_execution: execution(&ours(id), ""),
+            wait_policy: Some(update::WaitPolicy {
+                lifecycle_stage: UpdateWorkflowExecutionLifecycleStage::Completed.into(),
+            }),
+            request: Some(update::Request { meta, input, ..Default::default() }),
+            ..Default::default()
+        };
+        let asking = async move {
+            // The server answers early with no outcome, and knows the same update again by its id.
+            loop {
+                let answer = self
+                    .ask(ACTION_LIMIT, |server| server.update_workflow_execution(request.clone().into_request()))
+                    .await?;
+                match answer.map(|answer| answer.outcome.and_then(|outcome| outcome.value)) {
+                    Ok(Some(update::outcome::Value::Success(result))) => return payloads::read(Some(result)),
+                    Ok(Some(update::outcome::Value::Failure(failure))) => {
+                        return Err(Unanswered::Failed(payloads::failure_text(&failure)));
+                    }
+                    Err(status)
+                        if !matches!(status.code(), Code::Unavailable | Code::DeadlineExceeded | Code::Cancelled) =>
+                    {
+                        return Err(unanswered(status));
+                    }
+                    _ => tokio::time::sleep(Duration::from_millis(200)).await,
+                }
+            }
+        };
+        let silent = |_| {
+            Unanswered::Failed("No worker answered. Check that Temporal and `sagadesk worker` are running, and look at the workflow again.".to_owned())
+        };
+        Box::pin(async move { tokio::time::timeout(ACTION_LIMIT, asking).await.map_err(silent)? })
     }
 
     async fn ask<T>(
@@ -256,44 +302,11 @@ impl Server for Namespace {
     }
 
     fn act(&self, id: WorkflowId, act: Act) -> Answer<'_, Result<Report, Problem>> {
-        let meta = Some(update::Meta {
-            update_id: Uuid::new_v4().to_string(),
-            identity: format!("{}{THROUGH_US}", act.actor),
-        });
-        let input = Some(update::Input { name: "act".to_owned(), args: payloads::of(&act), header: None });
-        let request = UpdateWorkflowExecutionRequest {
-            namespace: self.name(),
-            workflow_execution: execution(&ours(id), ""),
-            wait_policy: Some(update::WaitPolicy {
-                lifecycle_stage: UpdateWorkflowExecutionLifecycleStage::Completed.into(),
-            }),
-            request: Some(update::Request { meta, input, ..Default::default() }),
-            ..Default::default()
-        };
-        let asking = async move {
-            // The server answers early with no outcome, and knows the same update again by its id.
-            loop {
-                let answer = self
-                    .ask(ACTION_LIMIT, |server| server.update_workflow_execution(request.clone().into_request()))
-                    .await?;
-                match answer.map(|answer| answer.outcome.and_then(|outcome| outcome.value)) {
-                    Ok(Some(update::outcome::Value::Success(result))) => return payloads::read(Some(result)),
-                    Ok(Some(update::outcome::Value::Failure(failure))) => {
-                        return Err(Unanswered::Failed(payloads::failure_text(&failure)));
-                    }
-                    Err(status)
-                        if !matches!(status.code(), Code::Unavailable | Code::DeadlineExceeded | Code::Cancelled) =>
-                    {
-                        return Err(unanswered(status));
-                    }
-                    _ => tokio::time::sleep(Duration::from_millis(200)).await,
-                }
-            }
-        };
-        let silent = |_| {
-            Unanswered::Failed("No worker answered. Check that Temporal and `sagadesk worker` are running, and look at the workflow again.".to_owned())
-        };
-        Box::pin(async move { tokio::time::timeout(ACTION_LIMIT, asking).await.map_err(silent)? })
+        self.update(id, &act.actor, "act", &act)
+    }
+
+    fn cancel(&self, id: WorkflowId, cancel: Cancel) -> Answer<'_, Result<Report, Problem>> {
+        self.update(id, &cancel.cancellation.actor, "cancel", &cancel)
     }
 
     fn signal(&self, id: WorkflowId, signal: Signal) -> Answer<'_, ()> {

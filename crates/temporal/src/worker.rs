@@ -3,13 +3,15 @@
 use std::time::Duration;
 
 use anyhow::{Context, anyhow};
-use temporalio_client::{Client, ClientOptions, Connection};
+use temporalio_client::{Client, ClientOptions, Connection, grpc::WorkflowService, tonic::IntoRequest};
+use temporalio_common::protos::temporal::api::workflowservice::v1::GetSystemInfoRequest;
 use temporalio_sdk::{Runtime, Worker, WorkerOptions};
 
 use crate::{activities::Activities, connection, workflow::Hosted};
 
-/// Works for the named source. Once `stop` is ready it finishes the calls in flight and returns.
-pub async fn work(node: engine::temporal::Worker, source: &str, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
+/// Works for the node's source. Once `stop` is ready it finishes the calls in flight and returns.
+pub async fn work(node: engine::temporal::Worker, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
+    let source = node.source();
     let settings =
         node.config().temporal.get(source).with_context(|| format!("There is no Temporal source {source:?}."))?;
     let options =
@@ -26,6 +28,7 @@ pub async fn work(node: engine::temporal::Worker, source: &str, stop: impl Futur
             return Ok(());
         }
     };
+    let marking = mark_while_reachable(&node, connection.clone());
     let client = Client::new(connection, ClientOptions::new(&settings.namespace).build())?;
     let options = WorkerOptions::new(&settings.task_queue)
         .register_workflow::<Hosted>()?
@@ -37,12 +40,28 @@ pub async fn work(node: engine::temporal::Worker, source: &str, stop: impl Futur
     tracing::info!(source, task_queue = settings.task_queue, "working");
     let shut_down = worker.shutdown_handle();
     let stopping = async {
-        stop.await;
+        tokio::select! {
+            () = stop => {}
+            () = marking => {}
+        }
         shut_down();
         std::future::pending().await
     };
     tokio::select! {
         ended = worker.run() => Ok(ended?),
         never = stopping => never,
+    }
+}
+
+/// A worker that cannot reach Temporal runs nothing, so only the time in which it can counts against deadlines.
+async fn mark_while_reachable(node: &engine::temporal::Worker, mut connection: Connection) {
+    loop {
+        let asking = connection.get_system_info(GetSystemInfoRequest::default().into_request());
+        if let Ok(Ok(_)) = tokio::time::timeout(Duration::from_secs(2), asking).await
+            && let Err(error) = node.mark_alive().await
+        {
+            tracing::warn!(%error, "marking this worker alive failed");
+        }
+        tokio::time::sleep(engine::temporal::Worker::MARK_EVERY).await;
     }
 }

@@ -1,14 +1,14 @@
 //! The one Temporal workflow that runs every flow. It only carries inputs to the state machine and its effects out.
 //!
 //! Temporal replays this code, and the machine with it, against stored histories. A change to the commands that either
-//! gives for the same inputs needs `WorkflowContext::patched`.
+//! gives for the same inputs needs new [`Rules`], which a run under way adopts through `WorkflowContext::patched`.
 
 use std::time::Duration;
 
-use engine::temporal::{Act, Begin, Report};
+use engine::temporal::{Act, Begin, Cancel, Look, Report};
 use model::{
-    machine::{Input, Request, Signal, State},
-    problem::Problem,
+    machine::{Input, Request, Rules, Signal, State},
+    problem::{Problem, ProblemKind},
     status::Status,
     time::Time,
 };
@@ -47,6 +47,7 @@ impl Hosted {
     pub async fn run(context: &mut WorkflowContext<Self>) -> WorkflowResult<Status> {
         loop {
             until(context, |it| it.waiting == 0, None).await;
+            adopt_current_rules(context);
             let (now, is_long) = (now(context), context.continue_as_new_suggested());
             let (status, due) = context.state(|it| (it.run.workflow.status(), it.run.workflow.due().map(|due| due.at)));
             if context.state(|it| it.run.has_news(now) || (is_long && !it.run.is_all_reported())) {
@@ -59,11 +60,10 @@ impl Hosted {
                 context.state_mut(|it| it.run.decide(Input::Signal(signal), now));
             } else if due.is_none_or(|due| due > now) {
                 rest(context, due.and_then(|due| (due - now).to_std().ok())).await;
-            } else {
-                let before = context.state(|it| it.run.workflow.state.clone());
-                if let Some(request) = context.state_mut(|it| it.run.decide(Input::Due, now)) {
-                    call(context, request, before).await;
-                }
+            } else if context.state(|it| it.run.must_look(now)) {
+                look(context).await;
+            } else if let Some((request, before)) = context.state_mut(|it| it.run.try_call(now)) {
+                call(context, request, before).await;
             }
         }
     }
@@ -72,17 +72,19 @@ impl Hosted {
     #[update(name = "act")]
     pub async fn act(context: &mut WorkflowContext<Self>, act: Exact<Act>) -> Exact<Result<Report, Problem>> {
         let Exact(act) = act;
-        context.state_mut(|it| it.waiting += 1);
-        until(
-            context,
-            |it| !it.run.workflow.is_calling(),
-            (act.until - now(context)).to_std().ok().or(Some(Duration::ZERO)),
-        )
-        .await;
-        let now = now(context);
-        context.state_mut(|it| {
-            it.waiting -= 1;
-            Exact(it.run.act(act, now))
+        Exact(between_calls(context, act.until, |run, now| run.act(act, now)).await)
+    }
+
+    /// It waits only for a step with no undo that is in flight.
+    #[update(name = "cancel")]
+    pub async fn cancel(context: &mut WorkflowContext<Self>, cancel: Exact<Cancel>) -> Exact<Result<Report, Problem>> {
+        let (Exact(cancel), now) = (cancel, now(context));
+        adopt_current_rules(context);
+        Exact(match context.state_mut(|it| it.run.cancel(cancel.clone(), now)) {
+            Err(problem) if problem.kind == ProblemKind::Busy => {
+                between_calls(context, cancel.until, |run, now| run.cancel(cancel, now)).await
+            }
+            outcome => outcome,
         })
     }
 
@@ -99,6 +101,28 @@ impl Hosted {
 
 fn now(context: &Context) -> Time {
     chrono::SubsecRound::trunc_subsecs(context.workflow_time().map(Time::from).unwrap_or_default(), 3)
+}
+
+/// A run that began under earlier rules replays by them, and takes every new decision by the current ones. The SDK
+/// remembers its answer for a marker's name, so each moment asks under a name of its own.
+fn adopt_current_rules(context: &Context) {
+    let is_old = context.state(|it| it.run.begin.rules != Rules::CURRENT);
+    if is_old && context.patched(&format!("rules-2@{}", now(context).timestamp_millis())) {
+        context.state_mut(|it| it.run.adopt_current_rules());
+    }
+}
+
+/// Does `work` once no call is in flight, or at `give_up_at`. No new call starts before it.
+async fn between_calls<T>(context: &Context, give_up_at: Time, work: impl FnOnce(&mut Run, Time) -> T) -> T {
+    context.state_mut(|it| it.waiting += 1);
+    let at_most = (give_up_at - now(context)).to_std().unwrap_or_default();
+    until(context, |it| !it.run.workflow.is_calling(), Some(at_most)).await;
+    adopt_current_rules(context);
+    let now = now(context);
+    context.state_mut(|it| {
+        it.waiting -= 1;
+        work(&mut it.run, now)
+    })
 }
 
 /// Cancelling from Temporal's side is not heeded: compensating is an action, with a person and a reason.
@@ -139,19 +163,36 @@ async fn call(context: &Context, request: Request, before: State) {
     let made = context
         .execute_activity(Activities::call, Exact(context.state(|it| it.run.call(request))), options.build())
         .await;
+    adopt_current_rules(context);
     let now = now(context);
     if !context.state_mut(|it| it.run.take(made.ok().map(|made| made.0), before, now)) {
         rest(context, Some(ASK_AGAIN)).await;
     }
 }
 
-/// Storing a report twice changes nothing, so here Temporal retries for as long as it takes.
+async fn look(context: &Context) {
+    let look = context.state(|it| Look { id: it.run.begin.id, started_at: it.run.begin.started_at });
+    let Ok(Exact(outlook)) = context.execute_activity(Activities::look, Exact(look), until_it_works(context)).await
+    else {
+        return;
+    };
+    let now = now(context);
+    if context.state_mut(|it| it.run.take_outlook(outlook, now)) {
+        rest(context, Some(ASK_AGAIN)).await;
+    }
+}
+
 async fn report(context: &Context) {
     let (report, stored) = context.state(|it| it.run.begin_report(now(context)));
-    let options = ActivityOptions::with_start_to_close_timeout(context.state(|it| it.run.begin.lease))
-        .retry_policy(RetryPolicy::builder().maximum_interval(Duration::from_secs(10)).build())
-        .cancellation_token(unheeding());
-    if context.execute_activity(Activities::record, Exact(report), options.build()).await.is_ok() {
+    if context.execute_activity(Activities::record, Exact(report), until_it_works(context)).await.is_ok() {
         context.state_mut(|it| stored(&mut it.run));
     }
+}
+
+/// For an activity that changes nothing when it is done twice.
+fn until_it_works(context: &Context) -> ActivityOptions {
+    ActivityOptions::with_start_to_close_timeout(context.state(|it| it.run.begin.lease))
+        .retry_policy(RetryPolicy::builder().maximum_interval(Duration::from_secs(10)).build())
+        .cancellation_token(unheeding())
+        .build()
 }

@@ -7,6 +7,7 @@ mod audit;
 mod bearer;
 mod body;
 mod bulk;
+mod cancellations;
 mod cases;
 mod dashboard;
 mod flows;
@@ -44,6 +45,8 @@ pub fn router(engine: Engine) -> Router {
         .routes(routes!(flows::list))
         .routes(routes!(flows::dry_run))
         .routes(routes!(signals::send))
+        .routes(routes!(signals::send_by_key))
+        .routes(routes!(cancellations::cancel))
         .routes(routes!(watches::prepared))
         .routes(routes!(workflows::start, workflows::list))
         .routes(routes!(workflows::show))
@@ -61,6 +64,8 @@ pub fn router(engine: Engine) -> Router {
         .routes(routes!(bulk::act))
         .routes(routes!(services::list))
         .routes(routes!(services::act))
+        .routes(routes!(services::coordinator))
+        .routes(routes!(services::act_on_coordinator))
         .routes(routes!(dashboard::show))
         .routes(routes!(dashboard::case_history))
         .routes(routes!(accounts::users, accounts::add_user))

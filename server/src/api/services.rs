@@ -1,8 +1,11 @@
-//! `/services`.
+//! `/services`, and `/coordinator`, which pauses them all.
 
 use axum::{Json, extract::State, http::StatusCode};
 use engine::Engine;
-use model::view::{Page, ServiceHealth, ServiceRequest};
+use model::{
+    machine::Pause,
+    view::{CoordinatorState, Page, ServiceHealth, ServiceRequest},
+};
 
 use super::{bearer::Bearer, body::JsonBody, parameters::Segment, problem::ApiError};
 
@@ -34,5 +37,38 @@ pub async fn act(
     JsonBody(request): JsonBody<ServiceRequest>,
 ) -> Result<StatusCode, ApiError> {
     engine.act_on_service(&caller, &name, request).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// See whether sagadesk is paused
+#[utoipa::path(
+    get, path = "/coordinator", tag = "services", operation_id = "get_coordinator",
+    responses((status = 200, description = "The pause, if there is one", body = CoordinatorState)),
+)]
+pub async fn coordinator(
+    State(engine): State<Engine>,
+    Bearer(caller): Bearer,
+) -> Result<Json<CoordinatorState>, ApiError> {
+    Ok(Json(engine.coordinator_state(&caller).await?))
+}
+
+/// Pause or resume all of sagadesk
+///
+/// While it is paused no call goes out and no deadline runs, on any node or worker.
+#[utoipa::path(
+    post, path = "/coordinator/actions", tag = "services", operation_id = "act_on_coordinator",
+    request_body = ServiceRequest,
+    responses(
+        (status = 204, description = "Done"),
+        (status = 409, description = "It is in that state already"),
+        (status = 422, description = "The reason is missing"),
+    ),
+)]
+pub async fn act_on_coordinator(
+    State(engine): State<Engine>,
+    Bearer(caller): Bearer,
+    JsonBody(request): JsonBody<ServiceRequest>,
+) -> Result<StatusCode, ApiError> {
+    engine.act_on_service(&caller, Pause::EVERYTHING, request).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -1,9 +1,9 @@
 //! `/workflows`.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use axum::{
-    Json,
+    Extension, Json,
     extract::State,
     http::{HeaderMap, StatusCode, header},
     response::IntoResponse,
@@ -30,6 +30,7 @@ use super::{
     parameters::{Id, Query},
     problem::ApiError,
 };
+use crate::admission::Charge;
 
 const LONGEST_WAIT: Span = Span::seconds(120);
 
@@ -40,7 +41,7 @@ pub struct StartRequest {
     #[schema(schema_with = key_schema)]
     key: RawJson,
     /// An empty object by default.
-    #[serde(default = "empty_payload")]
+    #[serde(default = "RawJson::empty_object")]
     payload: RawJson,
 }
 
@@ -66,19 +67,24 @@ pub struct Waiting {
         (status = 404, description = "There is no such flow"),
         (status = 409, description = "Started before, with another payload"),
         (status = 413, description = "The payload or the key is over its limit"),
-        (status = 422, description = "The flow calls a service that this node lacks"),
     ),
 )]
 pub async fn start(
     State(engine): State<Engine>,
     Bearer(caller): Bearer,
     Query(waiting): Query<Waiting>,
+    Extension(charge): Extension<Arc<Charge>>,
     headers: HeaderMap,
     JsonBody(StartRequest { flow, key, payload }): JsonBody<StartRequest>,
 ) -> Result<impl IntoResponse, ApiError> {
     let traceparent = headers.get("traceparent").and_then(|value| value.to_str().ok()).map(str::to_owned);
-    let start = Start { flow, key: key_text(&key)?, payload, traceparent, wait: waiting.duration()? };
-    let Started { created, workflow } = engine.start(&caller, start).await?;
+    let wait = waiting.duration()?;
+    let start = Start { flow, key: key_text(&key)?, payload, traceparent, wait };
+    let mut starting = engine.store_start(&caller, start).await?;
+    if !wait.is_zero() {
+        charge.set_aside_during(engine.wait_for_outcome(&mut starting)).await;
+    }
+    let Started { created, workflow } = engine.answer_start(&caller, starting).await?;
     let location = format!("{}{ROOT}/workflows/{}", engine.config.path_prefix(), workflow.id);
     Ok((if created { StatusCode::CREATED } else { StatusCode::OK }, [(header::LOCATION, location)], Json(workflow)))
 }
@@ -135,7 +141,7 @@ pub async fn related(
 
 /// Act on a workflow
 ///
-/// Waits for the call in flight, if there is one.
+/// Waits for the call in flight, if there is one. A `pause` is taken whatever its revision.
 #[utoipa::path(
     post, path = "/workflows/{id}/actions", tag = "workflows", operation_id = "act_on_workflow",
     params(("id" = WorkflowId, Path)),
@@ -171,7 +177,7 @@ impl Waiting {
 }
 
 /// An integer is the same key as its digits in quotes. Other numbers have several spellings, which would be several keys.
-fn key_text(key: &RawJson) -> Result<String, Problem> {
+pub fn key_text(key: &RawJson) -> Result<String, Problem> {
     let is_integer = key.as_str().trim_start_matches('-').bytes().all(|byte| byte.is_ascii_digit());
     key.scalar_text().filter(|_| is_integer || key.as_str().starts_with('"')).ok_or_else(|| {
         Problem::invalid(
@@ -180,12 +186,8 @@ fn key_text(key: &RawJson) -> Result<String, Problem> {
     })
 }
 
-fn key_schema() -> ObjectBuilder {
+pub fn key_schema() -> ObjectBuilder {
     ObjectBuilder::new()
         .schema_type(SchemaType::from_iter([Type::String, Type::Integer]))
         .description(Some("What the business calls the workflow, such as an order number. Up to 512 bytes."))
-}
-
-fn empty_payload() -> RawJson {
-    RawJson::of(&serde_json::Map::new())
 }

@@ -47,7 +47,7 @@ impl Check {
 }
 
 /// Reads the names alone, so that flows can be checked where the configuration's secrets are not set.
-fn declared_services(file: &Path) -> anyhow::Result<Vec<String>> {
+pub fn declared_services(file: &Path) -> anyhow::Result<Vec<String>> {
     let text = config::read(file)?;
     let document = Document::parse(&text).map_err(|finding| anyhow!(finding.in_file(file.display())))?;
     match document.value["services"].as_object() {

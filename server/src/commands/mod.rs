@@ -4,6 +4,7 @@ mod attach;
 mod check;
 mod completions;
 mod demo;
+mod flow;
 mod init;
 mod migrate;
 mod rehearse;
@@ -50,6 +51,9 @@ enum Command {
     Init,
     /// Validate flows and print their steps
     Check(check::Check),
+    /// Flows in the database
+    #[command(subcommand)]
+    Flow(flow::Flow),
     /// Drive every failure path of a flow against test services
     Rehearse(rehearse::Rehearse),
     /// Find a database's saga, outbox and idempotency tables, and print the configuration that watches them
@@ -80,6 +84,7 @@ impl Cli {
             Command::Worker(worker) => worker.run(&self.database).await,
             Command::Init => init::run(),
             Command::Check(check) => check.run(),
+            Command::Flow(flow) => flow.run(&self.database).await,
             Command::Rehearse(rehearse) => rehearse.run().await,
             Command::Attach(attach) => attach.run().await,
             Command::Sql => sql::run(),

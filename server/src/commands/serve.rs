@@ -25,6 +25,9 @@ pub struct Serve {
     /// The host and port to serve on; port 0 picks a free one
     #[arg(long, default_value = node::USUAL_ADDRESS, value_name = "ADDR")]
     listen: String,
+    /// Pause every node first: no call goes out and no deadline runs until someone resumes. For a restored copy
+    #[arg(long)]
+    paused: bool,
 }
 
 impl Serve {
@@ -40,6 +43,9 @@ impl Serve {
         let (mut signals, metrics) = (Signals::listen()?, Metrics::record()?);
         let start = async {
             let database = location.open().await?;
+            if self.paused {
+                engine::pause_before_launch(&database.pool).await?;
+            }
             let engine = Engine::launch_all(database.pool.clone(), config, sinks, namespaces).await?;
             let setup_secret = engine.accounts.setup_secret().await?;
             anyhow::Ok((database, engine, setup_secret))

@@ -34,7 +34,7 @@ impl Worker {
 async fn work(location: &Location, config: Config, source: &str) -> anyhow::Result<()> {
     let mut signals = crate::signals::Signals::listen()?;
     let Some(database) = signals.unless_stopped(location.open()).await.transpose()? else { return Ok(()) };
-    let node = engine::temporal::Worker::launch(database.pool.clone(), config.into()).await?;
+    let node = engine::temporal::Worker::launch(database.pool.clone(), config.into(), source).await?;
     let stop = tokio_util::sync::CancellationToken::new();
     let two_signals = async {
         signals.next().await;
@@ -43,7 +43,7 @@ async fn work(location: &Location, config: Config, source: &str) -> anyhow::Resu
         signals.next().await;
     };
     tokio::select! {
-        ended = temporal::work(node.clone(), source, stop.cancelled()) => ended?,
+        ended = temporal::work(node.clone(), stop.cancelled()) => ended?,
         () = two_signals => tracing::warn!("stopping at once; calls in flight will be sent again under their keys"),
     }
     node.shutdown().await;

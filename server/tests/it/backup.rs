@@ -1,13 +1,13 @@
 //! The manual's way to back up a running embedded database and restore it on a server.
 
-use std::process::Command;
+use std::{process::Command, time::Duration};
 
 use serde_json::json;
 
 use crate::harness::{Api, FLOW, Outcome, STEPS, Services, Site};
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_dump_of_the_embedded_database_opens_on_a_server_and_repeats_no_effect() {
+async fn a_dump_of_the_embedded_database_opens_paused_on_a_server_and_repeats_no_effect() {
     let (embedded, server, services) = (Site::new(), Site::with_database().await, Services::start().await);
     for site in [&embedded, &server] {
         site.write(
@@ -40,12 +40,24 @@ async fn a_dump_of_the_embedded_database_opens_on_a_server_and_repeats_no_effect
     node.stop().await;
     follow("pg_restore").await;
 
+    let mut node = server.serve().await;
+    let api = api.at(&node.url);
+    let mut records = api.get("audit").await.expect(200);
+    assert_eq!(records["items"].as_array_mut().unwrap().remove(0)["action"], "pause_all");
+    assert_eq!((&api.workflow(&blocked).await["timeline"], records), (&paused["timeline"], audit));
+    // For longer than the lease of the node in the dump, which had a call out.
+    let calls = services.calls();
+    tokio::time::sleep(Duration::from_secs(4)).await;
+    assert_eq!(
+        (services.calls(), &api.get("coordinator").await.expect(200)["pause"]["actor"]),
+        (calls, &json!("(restore)"))
+    );
+
+    assert_eq!(api.post("coordinator/actions", json!({ "action": "resume", "reason": "Compared" })).await.status, 204);
+    node.stop().await;
+    server.execute("vacuum full freeze database_identity").await;
     let node = server.serve().await;
     let api = api.at(&node.url);
-    assert_eq!(
-        (&api.workflow(&blocked).await["timeline"], api.get("audit").await.expect(200)),
-        (&paused["timeline"], audit)
-    );
     api.act(&paused, "retry", json!({ "refuse": null })).await.expect(200);
     for workflow in [blocked, midway] {
         assert_eq!(services.effects(&api.once_it_is("completed", &workflow).await).await, STEPS);

@@ -1,13 +1,26 @@
-use serde_json::{Value, json};
+//! What a released version stored opens whole, and goes on.
 
-use crate::harness::{Api, FLOW, Services, Site};
+use axum::Router;
+use serde_json::{Map, Value, json};
+use tokio::net::TcpListener;
+
+use crate::harness::{Api, Node, STEPS, Services, Site, until};
+
+/// These are put off by the time that has passed since the dump.
+const MOVING: [&str; 2] = ["fix_by", "wait_until"];
 
 /// Later releases may add members, and must keep those that there were.
 #[track_caller]
 fn assert_holds(now: &Value, then: &Value, place: &str) {
     match (now, then) {
         (Value::Object(_), Value::Object(members)) => {
-            members.iter().for_each(|(name, value)| assert_holds(&now[name], value, &format!("{place}.{name}")));
+            for (name, value) in members {
+                if MOVING.contains(&name.as_str()) {
+                    assert_eq!(now[name].is_null(), value.is_null(), "{place}.{name}");
+                } else {
+                    assert_holds(&now[name], value, &format!("{place}.{name}"));
+                }
+            }
         }
         (Value::Array(now), Value::Array(then)) if now.len() == then.len() => {
             now.iter().zip(then).for_each(|(now, then)| assert_holds(now, then, place));
@@ -16,30 +29,120 @@ fn assert_holds(now: &Value, then: &Value, place: &str) {
     }
 }
 
-#[tokio::test]
-async fn a_database_of_the_first_release_opens_whole_on_two_nodes_at_once_and_its_workflows_go_on() {
-    let (site, services) = (Site::with_database().await, Services::start().await);
-    site.execute(include_str!("../fixtures/schema-11.sql")).await;
-    site.write("sagadesk.yaml", format!("flows: flows\nservices: {{ shop: {{ url: {} }} }}", services.url));
-    site.write("flows/order.yaml", FLOW);
-    let (first, second) = tokio::join!(site.serve(), site.serve());
-    let api = Api::new(&first.url, &site.token("root", "admin").await);
+/// The databases that commit d7be01c left, under two paused nodes of this release.
+struct Upgraded {
+    api: Api,
+    /// What that release's API answered, by path.
+    answers: Map<String, Value>,
+    nodes: (Node, Node),
+    services: Services,
+    _site: Site,
+}
 
-    let answers: serde_json::Map<String, Value> =
-        serde_json::from_str(include_str!("../fixtures/schema-11.json")).unwrap();
-    for (path, then) in &answers {
-        assert_holds(&api.at(&second.url).get(path).await.expect(200), then, path);
+impl Upgraded {
+    /// `more` is run on sagadesk's database before the upgrade.
+    async fn open(more: &'static str) -> Self {
+        let (site, services) =
+            (Site::with_database().await, Services::on_tables(include_str!("../fixtures/d7be01c/service.sql")).await);
+        site.execute(include_str!("../fixtures/d7be01c/sagadesk.sql")).await;
+        site.execute(more).await;
+        let sink = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let config = include_str!("../fixtures/d7be01c/sagadesk.yaml")
+            .replace("SERVICE_URL", &services.url)
+            .replace("SERVICE_DATABASE_URL", services.database_url())
+            .replace("SINK_URL", &format!("http://{}", sink.local_addr().unwrap()));
+        site.write("sagadesk.yaml", config);
+        tokio::spawn(axum::serve(sink, Router::new().fallback(async || ())).into_future());
+        let serve = || Node::start(site.command(&["serve", "--paused"]));
+        let nodes = tokio::join!(serve(), serve());
+        let api = Api::new(&nodes.0.url, &site.token("admin", "admin").await);
+        let answers = serde_json::from_str(include_str!("../fixtures/d7be01c/answers.json")).unwrap();
+        Self { api, answers, nodes, services, _site: site }
     }
-    let paused = answers.values().find(|answer| answer["key"] == "1004").unwrap();
-    api.act(paused, "retry", json!({ "refuse": null })).await.expect(200);
-    let completed = api.once_it_is("completed", paused).await;
-    let sent: Value = serde_json::from_str(&services.received()[0].body).unwrap();
-    assert_eq!(
-        (services.calls(), &sent["zip"], &sent["payment_id"]),
-        (vec!["ship".to_owned()], &json!("04524"), &json!(9_007_199_254_740_993_u64))
+
+    fn workflow(&self, key: &str) -> &Value {
+        self.answers.values().find(|answer| answer["key"] == key).unwrap()
+    }
+
+    async fn post(&self, key: &str, path: &str, body: Value) -> u16 {
+        self.api.post(&format!("workflows/{}/{path}", self.workflow(key)["id"].as_str().unwrap()), body).await.status
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_released_database_opens_whole_on_two_nodes_at_once() {
+    // Keeps cases from opening for those that have become late since the dump.
+    let it = Upgraded::open(
+        "create function skip() returns trigger language plpgsql as 'begin return null; end';
+         create trigger skip before insert on cases for each row execute function skip()",
+    )
+    .await;
+    let api = it.api.at(&it.nodes.1.url);
+
+    for (path, then) in &it.answers {
+        let mut now = api.get(path).await.expect(200);
+        if path == "audit" {
+            let since_then: Vec<Value> =
+                now["items"].as_array_mut().unwrap().drain(..2).map(|it| it["action"].clone()).collect();
+            assert_eq!(since_then, ["create_token", "pause_all"]);
+        }
+        assert_holds(&now, then, path);
+    }
+    assert_eq!(it.services.calls(), [""; 0]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn its_workflows_go_on_and_a_call_in_doubt_keeps_its_key_and_bytes() {
+    let it = Upgraded::open("").await;
+    let (api, services) = (&it.api, &it.services);
+    assert_eq!(api.post("coordinator/actions", json!({ "action": "resume", "reason": "Upgraded" })).await.status, 204);
+
+    api.act(it.workflow("in-doubt"), "retry", Value::Null).await.expect(200);
+    let unanswered: Map<String, Value> =
+        serde_json::from_str(include_str!("../fixtures/d7be01c/unanswered.json")).unwrap();
+    for (key, then) in &unanswered {
+        assert_eq!(services.effects(&api.once_it_is("completed", it.workflow(key)).await).await, STEPS);
+        let sent = services
+            .received()
+            .into_iter()
+            .find(|call| call.headers["idempotency-key"] == then["key"].as_str().unwrap());
+        assert_eq!(sent.unwrap().body, then["body"]);
+    }
+
+    api.act(it.workflow("paused"), "retry", json!({ "refuse": null })).await.expect(200);
+    api.act(it.workflow("refund-refused"), "retry", Value::Null).await.expect(200);
+    assert_eq!(it.post("held", "signals/paid", json!({})).await, 202);
+    let approval = &it.workflow("to-approve")["situation"]["approval"]["id"];
+    api.post(&format!("approvals/{approval}/actions"), json!({ "action": "approve", "reason": "Checked" }))
+        .await
+        .expect(200);
+    for (key, status, effects) in [
+        ("paused", "completed", &STEPS[..]),
+        ("refund-refused", "compensated", &["order", "payment", "undo-payment", "undo-order"]),
+        ("held", "completed", &["card", "ship", "capture"]),
+        ("to-approve", "completed", &["credit"]),
+    ] {
+        assert_eq!(services.effects(&api.once_it_is(status, it.workflow(key)).await).await, effects);
+    }
+
+    // Its refund takes `payment_id` from a reply that nothing saves, so the charge is not made.
+    assert_eq!(it.post("waiting", "signals/paid", json!({})).await, 202);
+    let stuck = api.once_it_is("stuck", it.workflow("waiting")).await;
+    assert!(
+        stuck["steps"][2]["last_error"].as_str().unwrap().contains("save: { payment_id: $.payment_id }"),
+        "{stuck}"
     );
-    assert_eq!(completed["timeline"].as_array().unwrap().len(), paused["timeline"].as_array().unwrap().len() + 3);
-    assert_eq!(api.get("cases").await.expect(200)["items"].as_array().unwrap().len(), 1);
+    assert_eq!(services.effects(&stuck).await, ["order"]);
+
+    api.act(&api.workflow(it.workflow("R-1")).await, "retry", Value::Null).await.expect(200);
+    let parked = it.answers["outbox/shop?state=parked"]["items"][0]["id"].as_str().unwrap();
+    api.post(&format!("outbox/shop/{parked}/actions"), json!({ "action": "retry", "reason": "Mended" }))
+        .await
+        .expect(200);
+    until("the deliveries", async || {
+        api.get("outbox/shop?state=delivered").await.expect(200)["items"].as_array().unwrap().len() == 3
+    })
+    .await;
 }
 
 #[tokio::test]

@@ -22,7 +22,7 @@ pub fn ActionBar(story: Signal<Story>) -> impl IntoView {
         let is_stuck = story.workflow.status == Status::Stuck;
         let why_not = |offer: Offer| -> Option<WhyNot> {
             let action = match offer {
-                Offer::MarkDone if pauses_first(&story) => Action::Retry,
+                Offer::MarkDone if pauses_first(offer, &story) => Action::Retry,
                 _ => offer.action(),
             };
             let why = story.situation.unavailable.iter().find(|entry| entry.action == action).map(|entry| entry.why);

@@ -6,6 +6,7 @@ use model::{
     action::Action,
     machine::{Op, Stop},
     problem::{Problem, ProblemKind},
+    status::Status,
     view::{CallState, UndoPlan},
 };
 
@@ -51,7 +52,8 @@ pub fn ActionDialog(story: Signal<Story>) -> impl IntoView {
 #[component]
 fn ActionForm(offer: Offer, story: Signal<Story>, close: String) -> impl IntoView {
     let opened_on = story.get_untracked();
-    let pauses_first = offer == Offer::MarkDone && super::pauses_first(&opened_on);
+    let pauses_first = super::pauses_first(offer, &opened_on);
+    let cancels = offer == Offer::Compensate && !pauses_first && super::is_moving(&opened_on);
     let action = if pauses_first { Action::Pause } else { offer.action() };
     let (seen, refusal) = (RwSignal::new(opened_on.clone()), RwSignal::new(None::<Problem>));
     let is_stale =
@@ -67,16 +69,26 @@ fn ActionForm(offer: Offer, story: Signal<Story>, close: String) -> impl IntoVie
         }
     });
     let in_doubt = Memo::new(move |_| story.read().current().is_some_and(|call| call.in_doubt));
+    let may_state = Memo::new(move |_| {
+        story.with(|story| story.workflow.status == Status::Stuck || story.situation.watch.is_some())
+    });
+    let asks_of_doubt = !pauses_first && matches!(offer, Offer::Fix | Offer::Compensate | Offer::Move);
+    let is_past_keys = action == Action::Retry && opened_on.situation.stop == Some(Stop::KeysForgotten);
     let needed = match (&opened_on.situation.stop, action) {
-        (Some(Stop::Needs(paths) | Stop::ReplyLacks(paths)), Action::Retry) => paths.clone(),
+        (Some(Stop::Needs(paths) | Stop::ReplyLacks(paths) | Stop::UndoNeeds(paths)), Action::Retry) => paths.clone(),
+        (Some(Stop::PayloadFull(_) | Stop::ReplyTooLarge), Action::Retry) => {
+            opened_on.situation.values_to_supply.clone()
+        }
         (Some(Stop::Condition(path)), Action::Retry) => vec![path.clone()],
         (_, Action::MarkDone) => opened_on.situation.values_to_supply.clone(),
         _ => Vec::new(),
     };
-    let to_fix = (offer == Offer::Fix).then(|| opened_on.to_fix.clone());
+    let to_fix = (offer == Offer::Fix && !pauses_first).then(|| opened_on.to_fix.clone());
+    let (used, guarded) = (opened_on.situation.used.clone(), opened_on.situation.guarded.clone());
     let needs_approval = opened_on.situation.needs_approval.contains(&action);
     let (reason_label, confirm) = match action {
         Action::MarkDone => (t!("field-reference"), t!(key("confirm", offer))),
+        _ if pauses_first && super::is_moving(&opened_on) => (t!("field-reason"), t!("confirm-pause")),
         _ if pauses_first => (t!("field-reason"), t!("confirm-stop-retries")),
         _ => (t!("field-reason"), t!(key("confirm", offer))),
     };
@@ -86,13 +98,15 @@ fn ActionForm(offer: Offer, story: Signal<Story>, close: String) -> impl IntoVie
             <Hidden name="action" value=action.to_string() />
             {opened_on.situation.movable_to.filter(|_| offer == Offer::Move).map(|version| view! { <Hidden name="version" value=version.to_string() /> })}
             <Hidden name="offer" value={<&str>::from(offer)} />
+            {cancels.then(|| view! { <Hidden name="cancel" value="yes" /> })}
             <input type="hidden" name="revision" value=move || seen.read().workflow.revision />
             {move || is_stale.get().then(|| moved_on(&seen.read()))}
             {move || consequences(offer, pauses_first, &seen.read())}
             {needs_approval.then(|| view! { <p class="note busy"><Icon glyph=Glyph::Hand />{t!("approval-needed")}</p> })}
-            {to_fix.map(|document| view! { <FixFields document except=needed.clone() /> })}
+            {to_fix.map(|document| view! { <FixFields document except=needed.clone() used guarded /> })}
             <NewValues paths=needed />
-            {move || (in_doubt.get() && matches!(offer, Offer::Fix | Offer::Compensate | Offer::Move)).then(not_applied)}
+            {move || (asks_of_doubt && in_doubt.get()).then(|| not_applied(may_state.get()))}
+            {is_past_keys.then(|| statement("past_keys", t!("past-keys-statement")))}
             <label>
                 {reason_label}
                 <input name="reason" value=typed("reason") required maxlength="2000" autocomplete="off" autofocus={offer != Offer::Fix} />
@@ -128,6 +142,10 @@ fn consequences(offer: Offer, pauses_first: bool, story: &Story) -> AnyView {
     let text = match offer {
         Offer::Retry | Offer::Fix | Offer::Compensate if is_theirs => t!(key("will-temporal", offer), step = step),
         Offer::MarkDone if is_theirs && !pauses_first => t!("will-temporal-mark-done", step = step),
+        Offer::Fix | Offer::Compensate if pauses_first && super::is_moving(story) => t!("will-pause-for-approval"),
+        Offer::Fix | Offer::Compensate if pauses_first => t!("will-pause-to-check", step = step),
+        Offer::Compensate if super::is_moving(story) => t!("will-cancel"),
+        Offer::Retry if situation.is_cancelling => t!("will-go-on-cancelling"),
         Offer::Retry | Offer::Fix | Offer::MarkDone if is_finished => t!("will-go-on", step = step),
         Offer::Retry | Offer::Fix if situation.stop == Some(Stop::KeysForgotten) => t!("will-confirm", step = step),
         Offer::Retry | Offer::Fix if situation.watch.is_some() => t!("will-retry-row", step = step),
@@ -145,23 +163,28 @@ fn consequences(offer: Offer, pauses_first: bool, story: &Story) -> AnyView {
         if plan.by_hand { t!("undo-by-hand", step = title) } else { title }
     };
     let items: Vec<String> = match offer {
-        Offer::Compensate if !is_theirs => situation.undo_plan.iter().map(undo).collect(),
+        Offer::Compensate if !is_theirs && !pauses_first => situation.undo_plan.iter().map(undo).collect(),
         Offer::Resolve => situation.facts.iter().filter(|fact| fact.outstanding).map(sentence).collect(),
         _ => Vec::new(),
     };
     let list = (!items.is_empty())
         .then(|| view! { <ol>{items.into_iter().map(|item| view! { <li>{item}</li> }).collect_view()}</ol> });
-    view! { <div class="will"><p>{text}</p>{list}</div> }.into_any()
+    let is_pause = offer == Offer::Pause || pauses_first;
+    let holds = (is_pause && situation.facts.iter().any(|fact| fact.held_until.is_some()))
+        .then(|| view! { <p>{t!("will-pause-holds")}</p> });
+    view! { <div class="will"><p>{text}</p>{list}{holds}</div> }.into_any()
 }
 
-fn not_applied() -> impl IntoView {
+/// While tries still go out, nobody can know that none was applied.
+fn not_applied(may_state: bool) -> impl IntoView {
     view! {
         <div class="note warn stack">
             <p><Icon glyph=Glyph::Question /> " " {t!("doubt-warning")}</p>
-            <label class="check">
-                <input type="checkbox" name="not_applied" value="yes" checked=typed("not_applied").is_some() />
-                {t!("doubt-statement")}
-            </label>
+            {may_state.then(|| statement("not_applied", t!("doubt-statement")))}
         </div>
     }
+}
+
+fn statement(name: &'static str, text: String) -> AnyView {
+    view! { <label class="check"><input type="checkbox" name=name value="yes" checked=typed(name).is_some() />{text}</label> }.into_any()
 }

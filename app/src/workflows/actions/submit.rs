@@ -16,29 +16,31 @@ pub async fn act(engine: &Engine, caller: &Caller, fields: &Fields) -> engine::R
     caller.require(Right::Act)?;
     let (id, action, revision): (WorkflowId, Action, u32) =
         (fields.parsed("id")?, fields.parsed("action")?, fields.parsed("revision")?);
+    if fields.find("cancel").is_some() {
+        let workflow = engine.cancel(caller, id, fields.text("reason")).await?;
+        return Ok(format!("/workflows/{id}?done=compensate&revision={}", workflow.revision));
+    }
     let patch = match action {
         Action::Retry | Action::MarkDone => {
             Some(patch_of(fields, &engine.payload_to_fix(caller, id, revision).await?)?)
         }
         _ => None,
     };
-    let (reason, not_applied) = (fields.text("reason").to_owned(), fields.find("not_applied").is_some());
-    let workflow = engine
-        .act(
-            caller,
-            id,
-            ActionRequest { action, reason, revision, patch, not_applied, version: fields.parsed("version").ok() },
-        )
-        .await?;
+    let request = ActionRequest {
+        patch,
+        not_applied: fields.find("not_applied").is_some(),
+        past_keys: fields.find("past_keys").is_some(),
+        version: fields.parsed("version").ok(),
+        ..ActionRequest::new(action, fields.text("reason"), revision)
+    };
+    let workflow = engine.act(caller, id, request).await?;
     if workflow.awaits_approval() {
         return Ok(format!("/workflows/{id}?done=ask"));
     }
-    let goes_on = action == Action::Pause && fields.parsed("offer") == Ok(Offer::MarkDone);
-    Ok(format!(
-        "/workflows/{id}?done={action}&revision={}{}",
-        workflow.revision,
-        if goes_on { "&action=mark_done" } else { "" }
-    ))
+    // An offer that began with a pause goes on to its own dialog.
+    let next = fields.parsed("offer").ok().filter(|offer: &Offer| offer.action() != action);
+    let next = next.map(|offer| format!("&action={}", <&str>::from(offer))).unwrap_or_default();
+    Ok(format!("/workflows/{id}?done={action}&revision={}{next}", workflow.revision))
 }
 
 fn patch_of(fields: &Fields, payload: &Json) -> Result<Json, Problem> {
@@ -60,7 +62,10 @@ fn patch_of(fields: &Fields, payload: &Json) -> Result<Json, Problem> {
         let wrong =
             || Problem::new(ProblemKind::InvalidValue, format!("{path} must keep its type.")).about(path.to_string());
         fixed = fixed.with(path.segments(), Field::read(kind, typed).ok_or_else(wrong)?);
-        supplied.extend(path.root().filter(|_| sort == "new").map(Path::member));
+        if sort == "new" {
+            supplied.extend(path.root().map(Path::member));
+            supplied.push(path);
+        }
     }
     // A supplied value counts even where an earlier step happened to leave the same one.
     let with_supplied = |patch: Json, root: &Path| match (patch.at(root), fixed.at(root)) {
@@ -110,5 +115,11 @@ mod tests {
     #[test]
     fn a_supplied_value_is_sent_even_if_the_payload_has_it() {
         assert_eq!(patch(r#"{"id":"x1"}"#, &[("new:id", "x1")]).unwrap(), r#"{"id":"x1"}"#);
+    }
+
+    #[test]
+    fn null_can_be_supplied() {
+        assert_eq!(patch(r#"{"n":1}"#, &[("new:coupon", "null")]).unwrap(), r#"{"coupon":null}"#);
+        assert!(patch(r#"{"cart":{"n":1}}"#, &[("new:cart.coupon", "null")]).unwrap().contains(r#""coupon":null"#));
     }
 }

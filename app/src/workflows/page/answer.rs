@@ -4,17 +4,19 @@ use leptos::prelude::*;
 use model::{
     action::WhyNot,
     flow::{Kind, OnDeadline},
-    machine::{Op, Stop},
+    json::Change,
+    machine::{Op, Pause, Stop, suggested_save},
     status::Status,
     time::Time,
     timeline::EntryKind,
-    view::{Fact, StepState},
+    view::{Fact, StepState, Used},
 };
 
-use super::Story;
+use super::{Story, history::entry_title};
 use crate::{
     clock::{moment, now, timer},
     components::{CopyButton, Glyph, Icon, look_of},
+    live::live,
     words::{key, own},
     workflows::wording::{call_title, stop_title},
 };
@@ -26,8 +28,8 @@ pub fn answer(story: &Story) -> impl IntoView + use<> {
     let is_trying = situation.fix_by.or(situation.next_try_at).is_some()
         && story.current().is_some_and(|call| call.failure.is_some());
     let next_try = is_trying.then(|| countdown(t!("next-try"), "", situation.next_try_at));
-    let lapses =
-        situation.facts.iter().filter_map(|fact| fact.held_until).min().filter(|_| !story.workflow.status.has_ended());
+    let held = situation.facts.iter().filter(|fact| fact.state == StepState::Held);
+    let lapses = held.filter_map(|fact| fact.held_until).min().filter(|_| !story.workflow.status.has_ended());
     let lapses = lapses.map(|at| countdown(t!("hold-lapses-in"), "busy", Some(at)));
     let wait = situation.wait_until.map(|at| countdown(t!("wait-time-left"), "busy", Some(at)));
     let time_left = situation.fix_by.map(|at| countdown(t!("time-left-to-fix"), "warn", Some(at)));
@@ -36,11 +38,33 @@ pub fn answer(story: &Story) -> impl IntoView + use<> {
             <div>
                 <h2>{headline}</h2>
                 <ul class="facts">{situation.facts.iter().map(fact).collect_view()}</ul>
+                {remarks(story).into_iter().map(|text| view! { <p class="note warn"><Icon glyph=Glyph::Warning />{text}</p> }).collect_view()}
                 <p class="quiet">{next(story)} " " <CopyButton label=t!("copy-for-customer") text=for_customer /></p>
             </div>
             <div class="countdowns">{next_try}{time_left}{wait}{lapses}</div>
         </section>
     }
+}
+
+/// What staff must know, and the customer's text leaves out.
+fn remarks(story: &Story) -> Vec<String> {
+    let situation = &story.situation;
+    let stop = situation.cause.as_ref().and_then(|cause| cause.stop.as_ref());
+    let remedy = match stop {
+        Some(Stop::NoService(service)) => Some(t!("remedy-no-service", service = service.as_str())),
+        Some(Stop::UndoNeeds(paths)) => Some(t!("remedy-undo-needs", save = suggested_save(paths))),
+        Some(Stop::NothingToUndo) => Some(t!("remedy-nothing-to-undo")),
+        Some(Stop::PayloadFull(_)) => Some(t!("remedy-payload-full")),
+        _ => None,
+    };
+    let unused = story.workflow.timeline.iter().filter(|entry| entry.kind == EntryKind::UnusedSignal);
+    let sent = |used: &Used, change: &Change| {
+        let (sent, now) =
+            (change.before.clone().unwrap_or_default(), change.after.clone().unwrap_or_else(|| t!("no-value")));
+        t!("sent-before-fix", step = own(&used.step_title), field = change.path.to_string(), sent = sent, now = now)
+    };
+    let changed = situation.used.iter().flat_map(|used| used.changes.iter().map(move |change| sent(used, change)));
+    remedy.into_iter().chain(unused.map(|entry| entry_title(story, entry))).chain(changed).collect()
 }
 
 fn countdown(label: String, tone: &'static str, until: Option<Time>) -> impl IntoView {
@@ -56,6 +80,7 @@ fn headline(story: &Story) -> String {
     let step = call.map(call_title).unwrap_or_default();
     let why = story.workflow.timeline.iter().find_map(|entry| match entry.kind {
         EntryKind::Lapsing => Some(t!("headline-lapsed")),
+        EntryKind::Cancel => Some(t!("headline-cancelled")),
         EntryKind::NoSignal => Some(t!("headline-no-signal")),
         _ => None,
     });
@@ -73,6 +98,9 @@ fn headline(story: &Story) -> String {
         Some((_, Some(as_is))) => return t!("headline-as-is", says = as_is),
         _ => {}
     }
+    if situation.is_cancelling {
+        return t!("headline-cancelling");
+    }
     match (story.workflow.status, &situation.stop) {
         (Status::Stuck, Some(Stop::RunnerStopped)) if call.is_some() => failing(),
         (Status::Stuck, Some(Stop::OutOfTime | Stop::UndoRefused | Stop::ConfirmRefused | Stop::NoWayBack))
@@ -83,6 +111,9 @@ fn headline(story: &Story) -> String {
         (Status::Compensating, _) if situation.cause.is_some() => failing(),
         (Status::Compensating, _) => with_refusal(t!("headline-compensating")),
         (Status::Compensated, _) => with_refusal(t!("headline-compensated")),
+        (Status::Completed, _) if situation.used.iter().any(|used| !used.changes.is_empty()) => {
+            t!("headline-completed-with-changes")
+        }
         (Status::Completed, _) => t!("headline-completed"),
         (Status::Resolved, _) => t!("headline-resolved"),
         (Status::Running, _) if situation.wait_until.is_some() => t!("headline-waiting", step = step.as_str()),
@@ -99,10 +130,21 @@ fn next(story: &Story) -> impl IntoView + use<> {
         matches!(&story.situation.stop, Some(Stop::NoSignal(name)) if story.situation.signals.contains(name));
     let (is_theirs, has_failed) =
         (story.on_temporal().is_some(), status != Status::Stuck && story.situation.cause.is_some());
+    let is_unserved =
+        story.situation.cause.as_ref().is_some_and(|cause| matches!(cause.stop, Some(Stop::NoService(_))));
+    let has_unused_signal = story.workflow.timeline.iter().any(|entry| entry.kind == EntryKind::UnusedSignal)
+        && story.situation.case.as_ref().is_some_and(|case| case.closed_at.is_none());
+    let (is_cancelling, pulse) = (story.situation.is_cancelling, live().pulse);
+    let is_all_paused = Memo::new(move |_| pulse.read().pauses.iter().any(|pause| pause.service == Pause::EVERYTHING));
+    let is_ours = story.situation.watch.is_none();
     let is_waiting = story.situation.unavailable.iter().any(|it| it.why == WhyNot::NoActivity);
     move || match (status, fix_by.or(wait_until), on_deadline) {
         (_, Some(at), _) if is_theirs => t!("next-temporal-until", time = moment(at)),
         _ if is_theirs && has_failed => t!(if is_waiting { "next-temporal-waits" } else { "next-temporal" }),
+        _ if status.has_ended() && has_unused_signal => t!("next-unused-signal"),
+        _ if !status.has_ended() && is_ours && is_all_paused.get() => t!("next-all-paused"),
+        _ if is_unserved => t!("next-no-service"),
+        _ if is_cancelling && status != Status::Stuck => t!("next-cancelling"),
         (_, Some(at), OnDeadline::Undo) if wait_until.is_some() => t!("next-wait-then-undo", time = moment(at)),
         (_, Some(at), OnDeadline::Stuck) if wait_until.is_some() => t!("next-wait-then-stuck", time = moment(at)),
         _ if has_come => t!("next-signal-came"),
@@ -133,6 +175,7 @@ fn fact(fact: &Fact) -> impl IntoView + use<> {
         StepState::Waiting => ("busy", Glyph::Clock),
         StepState::Failed => ("bad", Glyph::Cross),
         StepState::InDoubt => ("warn", Glyph::Question),
+        StepState::Lapsed => ("warn", Glyph::Clock),
         _ => ("quiet", Glyph::Pending),
     };
     view! { <li class=tone><Icon glyph /><span>{sentence(fact)}</span></li> }

@@ -59,6 +59,8 @@ fn item(story: &Story, entry: &Entry) -> impl IntoView + use<> {
                 {detail.reason.clone().map(|reason| view! { <blockquote>{reason}</blockquote> })}
                 {detail.approved_by.as_deref().map(|actor| view! { <p class="quiet">{t!("entry-approved", actor = actor)}</p> })}
                 {detail.not_applied.then(|| view! { <p class="quiet">{t!("entry-not-applied")}</p> })}
+                {detail.past_keys.then(|| view! { <p class="quiet">{t!("entry-past-keys")}</p> })}
+                {detail.reply.clone().filter(|_| entry.kind == EntryKind::UnusedSignal).map(|body| view! { <pre tabindex="0">{body}</pre> })}
                 {detail.changes.iter().cloned().map(change).collect_view()}
             </div>
         </li>

@@ -169,7 +169,7 @@ fn people(story: &Story, axis: Axis) -> impl IntoView + use<> {
         .workflow
         .timeline
         .iter()
-        .filter(|entry| !matches!(entry.kind, EntryKind::Started | EntryKind::Signal))
+        .filter(|entry| !matches!(entry.kind, EntryKind::Started | EntryKind::Signal | EntryKind::UnusedSignal))
         .filter_map(|entry| Some(mark(entry.at, "busy", Glyph::Hand, entry.actor.clone()?, entry_title(story, entry))));
     let mut marks: Vec<_> = case.chain(taken).chain(acts).collect();
     marks.sort_by_key(|(at, _)| *at);

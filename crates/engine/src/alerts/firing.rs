@@ -115,6 +115,9 @@ fn sentence(Alert { kind, source, threshold, blocker, .. }: &Alert) -> String {
                 blocker.as_deref().unwrap_or_default()
             )
         }
+        AlertKind::MissingService => {
+            format!("workflows are waiting for the service {source}, which no running node declares.")
+        }
         AlertKind::Stuck => format!("more than {threshold} workflows are stuck."),
         AlertKind::OldestStuck => format!("a workflow has been stuck for over {time}."),
     }

@@ -98,6 +98,9 @@ impl Engine {
             let down = flows.iter().filter(|flow| flow.down.is_some()).count() as i64;
             by_source.push((flows[0].source.clone(), vec![Some((AlertKind::WatchDown, down, 0))]));
         }
+        for (service, workflows) in self.missing_services().await? {
+            by_source.push((service, vec![Some((AlertKind::MissingService, workflows, 0))]));
+        }
         let blocker = &blocker;
         let readings = by_source.into_iter().flat_map(|(source, gauges)| {
             gauges.into_iter().flatten().map(move |(kind, value, threshold)| Reading {
@@ -113,7 +116,13 @@ impl Engine {
 
     /// Sets a gauge for each reading, and one that says whether it fires.
     pub(crate) async fn measure_readings(&self) -> Result<()> {
-        for reading in self.readings().await? {
+        let mut readings = self.readings().await?;
+        // A service that is no longer missing has no reading, and its gauges would keep their last values.
+        for service in self.config.service_names() {
+            let kind = AlertKind::MissingService;
+            readings.insert(0, Reading { kind, source: service.to_owned(), value: 0, threshold: 0, blocker: None });
+        }
+        for reading in readings {
             let kind: &'static str = reading.kind.into();
             let unit = match reading.kind.unit() {
                 model::view::Unit::Seconds => "_seconds",

@@ -41,10 +41,13 @@ impl Engine {
         let Some(node) = self.coordinator.lease.holder().filter(|_| !self.stopping.is_cancelled()) else {
             return Ok(());
         };
+        // One that was begun before everything was paused, as by a restore, waits with the rest.
         let due = sqlx::query_as(
             "update bulk_actions b set next_at = now() + interval '1 second', ended_at = case
                  when not exists (select from bulk_items where bulk_id = b.id and result = 'waiting') then now() end
-             where ended_at is null and next_at <= now() returning *",
+             where ended_at is null and next_at <= now()
+               and not exists (select from service_pauses where service = '*' and resumed_at is null and paused_at > b.created_at)
+             returning *",
         );
         for bulk in due.fetch_all(&self.pool).await?.into_iter().map(Arc::<Running>::new) {
             let take = sqlx::query_as(TAKE).bind(bulk.id).bind(bulk.per_second).bind(node);
@@ -87,14 +90,7 @@ impl Engine {
         } else if workflow.status().has_ended() {
             return Err(WhyNot::Ended.refusal_of(action).into());
         }
-        let request = ActionRequest {
-            action,
-            reason: bulk.reason.clone(),
-            revision,
-            patch: None,
-            not_applied: false,
-            version: bulk.version,
-        };
+        let request = ActionRequest { version: bulk.version, ..ActionRequest::new(action, &bulk.reason, revision) };
         let after = self.act(&caller, id, request).await?;
         Ok(if after.revision == revision { BulkResult::Asked } else { BulkResult::Done })
     }

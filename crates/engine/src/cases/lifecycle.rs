@@ -25,10 +25,11 @@ pub(crate) async fn follow_writes(connection: &mut PgConnection, writes: &[(&Wri
         writes.iter().filter_map(|(write, case)| Some(((*case)?, (write.cause.as_deref(), write.ended_at))));
     let (ids, (causes, ends)): (Vec<_>, (Vec<_>, Vec<_>)) = with_case.unzip();
     if !ids.is_empty() {
-        // A case keeps the last cause that it had, for the history.
+        // A case keeps the last cause that it had, for the history. One that was raised outlives its workflow.
         let follow = sqlx::query(
-            "update cases c set cause = coalesce(u.cause, c.cause),
-                 closed_at = case when u.ended_at is not null then greatest(u.ended_at, c.opened_at) end
+            "update cases c set cause = coalesce(u.cause, c.raised_for, c.cause),
+                 failing_with = case when u.ended_at is null or c.raised_for is null then c.failing_with else left(md5(c.raised_for), 12) end,
+                 closed_at = case when u.ended_at is not null and c.raised_for is null then greatest(u.ended_at, c.opened_at) end
              from unnest($1::int8[], $2::text[], $3::timestamptz[]) as u(id, cause, ended_at)
              where c.id = u.id and (u.ended_at is not null or u.cause is not null and u.cause is distinct from c.cause)",
         );

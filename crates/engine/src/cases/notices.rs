@@ -1,6 +1,10 @@
 //! Tells teams of the cases that have reached them: one message for one cause, and none for a case that has closed.
 
-use model::{json::Json, machine::Op, view::Cause};
+use model::{
+    json::Json,
+    machine::{Op, Stop},
+    view::Cause,
+};
 use serde_json::json;
 use uuid::Uuid;
 
@@ -117,7 +121,11 @@ fn sentence(cause: &Cause) -> String {
         .or(cause.fault.map(|fault| <&str>::from(fault).replace('-', " ")));
     let error = format!("{} {}", answer.unwrap_or_default(), cause.error);
     match &cause.stop {
-        Some(model::machine::Stop::Missing(event)) => format!("the event {event} is missing"),
+        Some(Stop::Missing(event)) => format!("the event {event} is missing"),
+        Some(Stop::NoService(service)) => format!("no running node declares the service {service}"),
+        Some(Stop::UnusedSignal(signal)) => {
+            format!("the signal {signal} came for a workflow that was undone or closed")
+        }
         Some(stop) => format!("stuck at {call} ({})", <&str>::from(stop).replace('-', " ")),
         None => format!("{call} {} ({})", if cause.refused { "is refused" } else { "keeps failing" }, error.trim()),
     }

@@ -28,8 +28,9 @@ fn usual_max_in_flight() -> NonZeroU16 {
     const { NonZeroU16::new(256).unwrap() }
 }
 
+/// The shortest that well-known payment providers keep a key.
 pub(crate) fn usual_keys_last() -> Span {
-    Span::seconds(14 * 86_400)
+    Span::seconds(86_400)
 }
 
 /// An HTTP address that paths can be added to. Errors do not quote it, since it may hold a password.

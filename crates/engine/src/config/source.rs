@@ -7,8 +7,6 @@ use serde::Deserialize;
 use sqlx::{ConnectOptions, postgres::PgConnectOptions};
 use url::Url;
 
-use super::usual_keys_last;
-
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Source {
@@ -58,7 +56,7 @@ impl Default for Outbox {
             max_in_flight: const { NonZeroU16::new(64).unwrap() },
             retry: Retry::default(),
             tries: const { NonZeroU16::new(10).unwrap() },
-            keys_last: usual_keys_last(),
+            keys_last: Span::seconds(14 * 86_400),
             keep_for: None,
         }
     }

@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use model::{
     ids::WorkflowId,
-    machine::{self, Decision, Input, Request, World},
+    machine::{self, Decision, Input, Request, Response, Rules, World},
     time::Span,
     timeline::Entry,
 };
 use tokio::{sync::oneshot, task::JoinHandle};
 use tracing::Instrument;
+use uuid::Uuid;
 
 use crate::{
     Engine, Result,
@@ -36,11 +37,14 @@ pub(crate) struct Driven {
     pub entries: Vec<Entry>,
 }
 
+/// The workflow and the call to make next; or nothing, if the write lost.
+type Committed = Option<(Driven, Option<(Request, Place)>)>;
+
 impl Engine {
     pub(crate) fn in_world<T>(&self, work: impl FnOnce(World) -> T) -> T {
         let keys_last =
             |service: &str| -> Span { self.config.services.get(service).map_or(usual_keys_last(), |s| s.keys_last) };
-        work(World { now: self.now(), keys_last: &keys_last })
+        work(World { now: self.now(), keys_last: &keys_last, rules: Rules::CURRENT })
     }
 
     /// Commits the step and makes the calls that follow from it. Returns once the step is durable, with the task that
@@ -70,7 +74,7 @@ impl Engine {
 
     async fn make_calls(&self, mut driven: Driven, mut call: Option<(Request, Place)>) -> Option<Driven> {
         while let Some((request, place)) = call {
-            let Driven { mut stored, entries } = driven;
+            let stored = &driven.stored;
             // A node that was frozen since the commit has been replaced, and must not call.
             if stored.owner != self.coordinator.lease.holder() {
                 return None;
@@ -79,11 +83,7 @@ impl Engine {
             if self.services.0.values().any(|service| service.has_backlog.load(std::sync::atomic::Ordering::Relaxed)) {
                 self.coordinator.alarm.notify_one();
             }
-            self.allow_for_pauses(&mut stored.workflow);
-            let decision =
-                self.in_world(|world| machine::decide(&stored.workflow, Input::Response(response), world)).ok()?;
-            let step = Step { stored, decision, audit: None, has_queued: false };
-            let committed = self.commit(step, entries, true).await;
+            let committed = self.record_reply(driven, response).await;
             let committed = committed
                 .inspect_err(|error| tracing::error!(%error, "a reply was not recorded; the call is in doubt"));
             let Some(won) = committed.ok()? else {
@@ -96,16 +96,33 @@ impl Engine {
         Some(driven)
     }
 
+    /// A cancellation, or an action that wants its turn, changes the row while the call is out. The reply is then
+    /// given to the workflow as they left it.
+    async fn record_reply(&self, driven: Driven, response: Response) -> Result<Committed> {
+        let Driven { mut stored, mut entries } = driven;
+        let (id, this_try) = (stored.workflow.id, try_in_flight(&stored));
+        self.allow_for_pauses(&mut stored.workflow);
+        loop {
+            let input = Input::Response(response.clone());
+            let decision = self.in_world(|world| machine::decide(&stored.workflow, input, world))?;
+            let step = Step { stored, decision, audit: None, has_queued: false };
+            if let Some(won) = self.commit(step, entries, true).await? {
+                return Ok(Some(won));
+            }
+            stored = Box::pin(self.load(id)).await?;
+            if try_in_flight(&stored) != this_try || stored.owner != self.coordinator.lease.holder() {
+                return Ok(None);
+            }
+            entries = Box::pin(self.timeline(&stored)).await?;
+        }
+    }
+
     /// Adds the intent to make the next call, if it is due and its service has room, and commits it all as one write.
     /// A write that holds a reply is `precious`: it outlasts an outage for as long as the lease does.
-    async fn commit(
-        &self,
-        step: Step,
-        mut entries: Vec<Entry>,
-        precious: bool,
-    ) -> Result<Option<(Driven, Option<(Request, Place)>)>> {
+    async fn commit(&self, step: Step, mut entries: Vec<Entry>, precious: bool) -> Result<Committed> {
         let Step { stored, mut decision, audit, has_queued } = step;
-        let node = self.coordinator.lease.holder().filter(|_| !self.stopping.is_cancelled());
+        let gives_way = precious && stored.is_wanted;
+        let node = self.coordinator.lease.holder().filter(|_| !self.stopping.is_cancelled() && !gives_way);
         let mut place = None;
         while node.is_some() && decision.request.is_none() {
             let due = decision.workflow.due().filter(|due| due.at <= self.now());
@@ -139,11 +156,18 @@ impl Engine {
             workflow: decision.workflow,
             fence: stored.fence + 1,
             owner: write.owner,
+            is_wanted: false,
             recent: write.recent.clone(),
             ..stored
         };
         Ok(Some((Driven { stored, entries }, call)))
     }
+}
+
+/// Who is making which try of which call.
+fn try_in_flight(stored: &Stored) -> Option<(Uuid, usize, u32)> {
+    let call = stored.workflow.current().filter(|_| stored.workflow.is_calling())?;
+    Some((stored.owner?, stored.workflow.state.calls.len(), call.tries))
 }
 
 /// Adds a committed decision to the metrics and the log.

@@ -54,13 +54,16 @@ impl Engine {
     async fn renew_lease_on(&self, mut connection: PgConnection) -> Result<PgConnection> {
         let (length, before) = (self.config.lease.duration(), self.coordinator.lease.last_id());
         let (asked_at, id, seconds) = (Instant::now(), before.unwrap_or_default(), length.as_secs_f64());
+        // These are names, which hold no quote.
+        let (runner, services) = (&self.coordinator.runner, self.config.service_names().join(","));
         // With no parameters it is one round trip, through a pooler too, so a node cannot freeze halfway.
         let renew = AssertSqlSafe(format!(
             "with renewed as (
-                 update nodes set expires_at = now() + make_interval(secs => {seconds})
+                 update nodes set renewed_at = now(), expires_at = now() + make_interval(secs => {seconds})
                  where id = '{id}' and expires_at > clock_timestamp() returning id),
              taken as (
-                 insert into nodes select gen_random_uuid(), now() + make_interval(secs => {seconds})
+                 insert into nodes (id, expires_at, renewed_at, runner, services)
+                 select gen_random_uuid(), now() + make_interval(secs => {seconds}), now(), '{runner}', string_to_array('{services}', ',')
                  where not exists (select from renewed) returning id),
              forgotten as (delete from nodes where id in (select id from nodes where expires_at < now() for update skip locked))
              select id, clock_timestamp() from (table renewed union all table taken) as lease"
@@ -77,7 +80,11 @@ impl Engine {
     pub(crate) async fn give_up_lease(&self) {
         self.coordinator.lease.connection.lock().take();
         let id = self.coordinator.lease.term.write().take().map(|(id, _)| id);
-        if let Err(error) = sqlx::query("delete from nodes where id = $1").bind(id).execute(&self.pool).await {
+        let give_up = async {
+            sqlx::query("delete from nodes where id = $1").bind(id).execute(&self.pool).await?;
+            self.mark_stopped().await
+        };
+        if let Err(error) = give_up.await {
             tracing::warn!(%error, "the lease was not given up; it will expire");
         }
     }

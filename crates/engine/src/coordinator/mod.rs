@@ -6,6 +6,8 @@
 mod committer;
 mod drive;
 mod lease;
+mod unserved;
+mod uptime;
 mod waker;
 
 use std::{collections::HashMap, time::Duration};
@@ -15,6 +17,8 @@ use model::ids::WorkflowId;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, mpsc};
 use tokio_util::task::TaskTracker;
+pub use uptime::MARK_EVERY;
+pub(crate) use uptime::NODES;
 
 use self::{committer::Pending, lease::Lease};
 use crate::{Engine, Result};
@@ -23,6 +27,8 @@ use crate::{Engine, Result};
 const GRACE: Duration = Duration::from_secs(20);
 
 pub(crate) struct Coordinator {
+    /// [`NODES`], or the Temporal source that this is a worker for.
+    pub runner: String,
     pub lease: Lease,
     pub reading_pauses: tokio::sync::Mutex<()>,
     writes: mpsc::Sender<Pending>,
@@ -34,9 +40,10 @@ pub(crate) struct Coordinator {
 }
 
 impl Coordinator {
-    pub fn new() -> (Self, mpsc::Receiver<Pending>) {
+    pub fn new(runner: &str) -> (Self, mpsc::Receiver<Pending>) {
         let (writes, receiver) = mpsc::channel(committer::QUEUE);
         let coordinator = Self {
+            runner: runner.to_owned(),
             lease: Lease::default(),
             reading_pauses: Default::default(),
             writes,
@@ -50,6 +57,7 @@ impl Coordinator {
 
 impl Engine {
     pub(crate) async fn begin_committing(&self, writes: mpsc::Receiver<Pending>) -> Result<()> {
+        self.enrol_runners().await?;
         self.keep_lease().await?;
         self.every(self.beat_length(), "renewing the lease", |engine| async move { engine.keep_lease().await });
         self.jobs.spawn(self.stopped.clone().run_until_cancelled_owned(self.clone().commit_in_groups(writes)));
@@ -62,6 +70,12 @@ impl Engine {
 
     pub(crate) async fn begin_coordinating(&self) -> Result<()> {
         self.warn_of_undeclared_services().await?;
+        self.mark_alive().await?;
+        self.read_pauses().await?;
+        self.every(MARK_EVERY, "marking this node alive", |engine| async move { engine.mark_alive().await });
+        self.every(Duration::from_secs(2), "looking for missing services", |engine| async move {
+            engine.note_missing_services().await
+        });
         self.every(self.beat_length(), "releasing orphaned workflows", |engine| async move {
             engine.release_orphans().await
         });

@@ -57,7 +57,10 @@ impl Engine {
 
     /// Returns whether there may be more to wake at once.
     async fn wake_due(&self, resting: &mut HashMap<String, Instant>) -> Result<bool> {
-        if self.coordinator.lease.holder().is_none() {
+        if self.are_pauses_stale() {
+            self.read_pauses().await?;
+        }
+        if self.coordinator.lease.holder().is_none() || self.is_all_paused() {
             return Ok(false);
         }
         let began = Instant::now();
@@ -74,10 +77,13 @@ impl Engine {
                  select id from open_workflows
                  where service = s.name and (cause is not null) = s.is_retry and wake_at <= $4
                    and (wanted_until is null or wanted_until < now())
-                 order by wake_at limit s.room) as due",
+                 order by wake_at limit s.room) as due
+             union all (
+                 select '', false, id from open_workflows
+                 where lapses_at <= $4 and (wanted_until is null or wanted_until < now()) order by lapses_at limit $5)",
         );
-        let due: Vec<(String, bool, Uuid)> =
-            due.bind(names).bind(are_retries).bind(rooms).bind(self.now()).fetch_all(&self.pool).await?;
+        let due = due.bind(names).bind(are_retries).bind(rooms).bind(self.now()).bind(PER_LINE as i64);
+        let due: Vec<(String, bool, Uuid)> = due.fetch_all(&self.pool).await?;
 
         let (mut has_more, mut flooded) = (false, Vec::new());
         for (name, is_retry, room) in lines {
@@ -87,7 +93,7 @@ impl Engine {
             if is_retry && found == room && found > FEW {
                 flooded.push(name);
             }
-            has_more |= found == room && found > FEW;
+            has_more |= found >= room && found > FEW;
             if let Some(service) = self.services.0.get(name).filter(|_| !is_retry && found < room) {
                 service.has_backlog.store(false, Relaxed);
             }
@@ -114,7 +120,7 @@ impl Engine {
             // A signal that has come counts before its deadline does.
             let decision = match self.signal_for(&decision.workflow).await? {
                 Some(signal) => self.in_world(|world| decision.then(Input::Signal(signal), world))?,
-                None if decision.workflow.due().is_some_and(|due| due.service.is_empty()) => {
+                None if decision.workflow.is_due_without_a_call(self.now()) => {
                     self.in_world(|world| decision.then(Input::Due, world))?
                 }
                 None => decision,

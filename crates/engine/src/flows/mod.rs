@@ -1,5 +1,6 @@
 //! Flows and their versions.
 
+mod load;
 mod show;
 
 use std::{
@@ -16,9 +17,10 @@ use model::{
     problem::{Problem, ProblemKind},
 };
 use parking_lot::RwLock;
-use serde_json::json;
 
-use crate::{Engine, Result, audit::NewRecord};
+pub use self::load::load_flow;
+use self::load::{Load, make_current};
+use crate::{Engine, Result};
 
 /// How long a node may go on starting workflows on a version after another node has loaded a newer one.
 const CURRENT_FOR: Duration = Duration::from_secs(1);
@@ -54,46 +56,43 @@ impl Engine {
                 format!("The flow is named {:?}, but the path says {name:?}. Make them agree.", checked.flow.name);
             return Err(invalid(detail).into());
         }
-        let version = self.store_flow(caller, name, &[&checked.content]).await?;
+        let version = make_current(&self.pool, caller, &checked).await?;
+        self.note_current(name, version);
         Ok(FlowVersion { name: name.to_owned(), version, warnings: lines(&checked.warnings) })
     }
 
+    /// A flow's last file becomes current only if it is new. A node that restarts with the folder of an earlier
+    /// deploy must not take every node back to it.
     pub(crate) async fn load_configured_flows(&self) -> Result<()> {
         let mut contents: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         for Checked { flow, content, .. } in &self.config.flow_files {
             contents.entry(&flow.name).or_default().push(content);
         }
         for (flow, contents) in contents {
-            let version = self.store_flow(&Caller::command_line(), flow, &contents).await?;
-            tracing::info!(flow, version, "loaded");
+            let mut load = Load::begin(&self.pool, flow).await?;
+            let (mut version, mut is_new) = (0, false);
+            for content in contents {
+                (version, is_new) = load.add(content).await?;
+            }
+            let current = if is_new { version } else { load.current };
+            load.commit(&Caller::command_line(), current).await?;
+            self.note_current(flow, current);
+            if current == version {
+                tracing::info!(flow, version, "loaded");
+            } else {
+                tracing::warn!(
+                    flow,
+                    version,
+                    current,
+                    "this file was loaded before, and another version is current; `sagadesk flow load` goes back to it"
+                );
+            }
         }
         Ok(())
     }
 
-    /// The last content becomes current. It is one transaction, so no other node starts a workflow on the others.
-    async fn store_flow(&self, caller: &Caller, name: &str, contents: &[&str]) -> Result<i32> {
-        let mut tx = self.pool.begin().await?;
-        // Locks the flow's row, so that two loads of one flow take turns.
-        let lock = "insert into flows values ($1, 0) on conflict (name) do update set name = $1 returning version";
-        let before: i32 = sqlx::query_scalar(lock).bind(name).fetch_one(&mut *tx).await?;
-        let make_current = "
-            with seen as (select version from flow_versions where name = $1 and content = $2 and version > 0),
-            added as (
-                insert into flow_versions (name, version, content)
-                select $1, (select greatest(max(version), 0) + 1 from flow_versions where name = $1), $2
-                where not exists (select from seen) returning version)
-            update flows set version = (table seen union all table added) where name = $1 returning version";
-        let mut version = before;
-        for content in contents {
-            version = sqlx::query_scalar(make_current).bind(name).bind(content).fetch_one(&mut *tx).await?;
-        }
-        if version != before {
-            let record = NewRecord::new(caller, "load_flow", format!("flow {name}"));
-            record.detail(json!({ "version": version })).insert(&mut tx).await?;
-        }
-        tx.commit().await?;
+    fn note_current(&self, name: &str, version: i32) {
         self.flows.current.write().insert(name.to_owned(), (version, Instant::now()));
-        Ok(version)
     }
 
     pub(crate) async fn current_flow(&self, name: &str) -> Result<(i32, Arc<Flow>)> {
@@ -130,27 +129,6 @@ impl Engine {
         let flow = Arc::new(Flow::from_content(&content)?);
         self.flows.versions.write().insert(id, flow.clone());
         Ok(flow)
-    }
-
-    /// A stored flow may have been loaded through a node with another configuration.
-    pub(crate) fn check_runnable(&self, flow: &Flow) -> Result<(), Problem> {
-        let mut services = flow.calls().map(|call| &call.endpoint.service);
-        let detail = match services.find(|name| !self.config.services.contains_key(*name)) {
-            Some(service) => format!(
-                "The flow calls {service:?}, which this node's configuration lacks. Declare it under `services`."
-            ),
-            None if self.config.events.is_none() && flow.steps.iter().any(|step| step.emits().is_some()) => {
-                "The flow confirms with `emit`, and this node's configuration has no sink for that. Set `events`."
-                    .to_owned()
-            }
-            None => match flow.engine.as_ref().filter(|name| !self.config.temporal.contains_key(*name)) {
-                Some(name) => format!(
-                    "The flow runs on {name:?}, which this node's configuration lacks. Declare it under `sources`."
-                ),
-                None => return Ok(()),
-            },
-        };
-        Err(Problem::new(ProblemKind::InvalidFlow, detail))
     }
 
     pub(crate) async fn flow_names(&self) -> Result<Vec<String>> {

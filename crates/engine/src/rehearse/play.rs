@@ -7,7 +7,10 @@ use model::{
     flow::Endpoint,
     ids::WorkflowId,
     json::{Json, Path},
-    machine::{self, Decision, Fault, Input, Op, Reply, Request, Response, Signal, Stop, Workflow, World},
+    machine::{
+        self, Decision, Fault, Input, Op, Reply, Request, Response, Rules, Signal, Stop, Workflow, World,
+        suggested_save,
+    },
     status::Status,
     text::clip,
     time::Time,
@@ -42,8 +45,9 @@ struct Play<'a> {
 
 pub(super) async fn play(rehearsal: &Rehearsal, scenario: &Scenario, payload: Json) -> Result<Outcome> {
     let now = chrono::Utc::now();
-    let workflow =
-        machine::start(WorkflowId(Uuid::now_v7()), rehearsal.flow.clone(), payload, ACTOR, world(now)).workflow;
+    let id = WorkflowId(Uuid::now_v7());
+    // Each scenario has a key of its own, or the services would replay their answers to the first.
+    let workflow = machine::start(id, rehearsal.flow.clone(), &id.to_string(), payload, ACTOR, world(now)).workflow;
     let (faults, sends_twice) = (scenario.faults.clone(), scenario.sends_twice);
     let mut play = Play {
         rehearsal,
@@ -75,7 +79,7 @@ pub(super) async fn play(rehearsal: &Rehearsal, scenario: &Scenario, payload: Js
 }
 
 fn world(now: Time) -> World<'static> {
-    World { now, keys_last: &|_| usual_keys_last() }
+    World { now, keys_last: &|_| usual_keys_last(), rules: Rules::CURRENT }
 }
 
 fn is_success(response: &Response) -> bool {
@@ -103,8 +107,9 @@ impl Play<'_> {
     }
 
     fn act(&mut self, action: Action, patch: Option<Json>) -> Result<()> {
-        let (reason, revision) = (ACTOR.to_owned(), self.workflow.state.revision);
-        let request = ActionRequest { action, reason, revision, patch, not_applied: false, version: None };
+        let (past_keys, revision) =
+            (self.workflow.state.stop == Some(Stop::KeysForgotten), self.workflow.state.revision);
+        let request = ActionRequest { patch, past_keys, ..ActionRequest::new(action, ACTOR, revision) };
         self.give(Input::Action { actor: ACTOR.to_owned(), request, flow: None }).map(drop)
     }
 
@@ -130,7 +135,8 @@ impl Play<'_> {
             .position(|fault| (fault.0, fault.1) == (step, op))
             .map(|index| self.faults.remove(index).2);
         if let Some((name, _)) = self.workflow.awaited().filter(|_| fault.is_none()) {
-            let signal = Signal { name: name.to_owned(), actor: ACTOR.to_owned(), body: Json::null() };
+            let signal =
+                Signal { name: name.to_owned(), actor: ACTOR.to_owned(), body: self.signal_body(step), reason: None };
             return self.give(Input::Signal(signal)).map(drop);
         }
         self.is_injected = fault.is_some();
@@ -164,6 +170,15 @@ impl Play<'_> {
             self.act(Action::Pause, None)?;
         }
         Ok(())
+    }
+
+    /// What the wait saves: the payload's value of the same name, or else a stand-in.
+    fn signal_body(&self, step: usize) -> Json {
+        let saves = self.workflow.flow.steps[step].save(Op::Run).into_iter().flatten();
+        saves.fold(Json::empty_object(), |body, (name, path)| {
+            let value = self.workflow.payload.now().field(name).unwrap_or_else(|| Json::of(&ACTOR));
+            body.with(path.segments(), value)
+        })
     }
 
     /// A real call, with whatever the scenario adds to it.
@@ -221,6 +236,11 @@ impl Play<'_> {
             }
             Stop::Needs(paths) => self.findings.push(format!("{name} cannot be made without {}", listed(paths))),
             Stop::ReplyLacks(paths) => self.findings.push(format!("{name} was answered without {}", listed(paths))),
+            Stop::UndoNeeds(paths) => self.findings.push(format!(
+                "{name} could not be undone or confirmed without {}; add `{}`",
+                listed(paths),
+                suggested_save(paths)
+            )),
             Stop::Condition(path) => self.findings.push(format!("{path} is neither true nor false")),
             Stop::KeysForgotten => return self.act(Action::Retry, None),
             _ if was_injected => return self.act(if can_undo { Action::Compensate } else { Action::Retry }, None),

@@ -1,16 +1,18 @@
 //! Our flows on Temporal. A workflow's row is written when it starts, and then only from its reports.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use model::{
     action::{Action, WhyNot},
     ids::WorkflowId,
     json::Json,
-    machine::{Decision, Payload, Record, Workflow},
+    machine::{Decision, Payload, Record, Rules, Workflow},
     problem::{Problem, ProblemKind},
+    time::Span,
+    timeline::EntryKind,
 };
 
-use super::{Act, Answer, Begin, Namespace, Report, Server};
+use super::{Act, Answer, Begin, Cancel, Namespace, Report, Server};
 use crate::{
     Engine, Result,
     audit::NewRecord,
@@ -20,6 +22,15 @@ use crate::{
 
 /// A start that Temporal has not taken in this time is left to the waker.
 const PROMPTLY: Duration = Duration::from_secs(2);
+
+/// What came of sending an action to a workflow on Temporal.
+pub(crate) enum Acted {
+    Done,
+    /// Nothing was changed, since it needs a second person.
+    NeedsApproval,
+    /// Temporal no longer has the workflow, so our own coordinator carries the action out.
+    LeftToUs,
+}
 
 impl Engine {
     /// The row comes first: it makes the key unique across both engines, and the start durable though Temporal is down.
@@ -41,7 +52,9 @@ impl Engine {
     pub(crate) async fn make_sure_of_start(&self, stored: &Stored) -> Result<()> {
         let id = stored.workflow.id.0;
         let put_off = sqlx::query("update open_workflows set wake_at = $2 where id = $1 and wake_at is not null");
-        put_off.bind(id).bind(self.config.lease.after(self.now())).execute(&self.pool).await?;
+        // A node without the source only steps aside for one that has it.
+        let delay = if self.host_of(stored).is_ok() { self.config.lease } else { Span::seconds(1) };
+        put_off.bind(id).bind(delay.after(self.now())).execute(&self.pool).await?;
         let (engine, stored) = (self.clone(), stored.clone());
         // Apart from the waker, which a Temporal that hangs must not hold up.
         self.jobs.spawn(self.stopping.clone().run_until_cancelled_owned(async move {
@@ -66,7 +79,6 @@ impl Engine {
             return Ok(());
         }
         let (workflow, host) = (&stored.workflow, self.host_of(stored)?);
-        let keys_last = self.config.services.iter().map(|(name, service)| (name.clone(), service.keys_last.duration()));
         let begin = Begin {
             id: workflow.id,
             flow: Json::parse(&workflow.flow.content)?,
@@ -77,10 +89,15 @@ impl Engine {
             edits: workflow.payload.edits().to_vec(),
             state: workflow.state.clone(),
             signals: if again { self.kept_signals(workflow.id).await? } else { Vec::new() },
-            keys_last: keys_last.collect(),
+            keys_last: self.keys_last(),
+            rules: Rules::CURRENT,
             lease: self.config.lease.duration(),
         };
         host.server.begin(&begin, again).await.map_err(|error| host.down(error))
+    }
+
+    pub(super) fn keys_last(&self) -> BTreeMap<String, Duration> {
+        self.config.services.iter().map(|(name, service)| (name.clone(), service.keys_last.duration())).collect()
     }
 
     /// Returns whether Temporal has the workflow.
@@ -109,7 +126,9 @@ impl Engine {
                 state: report.state.clone(),
                 payload: Payload::new(before.payload.first().clone(), edits.cloned().collect()),
             };
-            let audit = records.iter().filter_map(|record| NewRecord::of_action(&stored, &record.entry)).collect();
+            // A signal was audited when it was sent.
+            let actions = records.iter().filter(|record| record.entry.kind != EntryKind::Signal);
+            let audit = actions.filter_map(|record| NewRecord::of_action(&stored, &record.entry)).collect();
             let decision =
                 Decision { workflow, records, request: None, emits: newer(&report.emits, before.state.revision) };
             Arc::make_mut(&mut stored.header).version = report.version;
@@ -140,23 +159,34 @@ impl Engine {
         host.found(ask(&*host.server).await)
     }
 
-    /// Returns false for an action that is left to our own coordinator, since Temporal no longer has the workflow.
-    pub(crate) async fn act_on_temporal(&self, stored: &Stored, act: Act) -> Result<bool> {
+    pub(crate) async fn act_on_temporal(&self, stored: &Stored, act: Act) -> Result<Acted> {
         let id = stored.workflow.id;
-        if let Some(outcome) = self.reach(stored, |server| server.act(id, act.clone())).await? {
-            return self.record_report(&outcome?).await.map(|()| true);
+        match self.reach(stored, |server| server.act(id, act.clone())).await? {
+            Some(Err(problem)) if problem.kind == ProblemKind::ApprovalNeeded => return Ok(Acted::NeedsApproval),
+            Some(outcome) => return self.record_report(&outcome?).await.map(|()| Acted::Done),
+            None => {}
         }
         let workflow = self.load(id).await?.workflow;
-        workflow.check_revision(act.request.revision)?;
+        if !act.request.is_plain_pause() {
+            workflow.check_revision(act.request.revision)?;
+        }
         if workflow.status().has_ended() {
             return Err(WhyNot::Ended.refusal_of(act.request.action).into());
         }
         if matches!(act.request.action, Action::Pause | Action::Resolve) {
-            return Ok(false);
+            return Ok(Acted::LeftToUs);
         }
-        let cause = "Temporal no longer has this workflow, and steps may have run since its last report. \
-                     Check with the services, then pause and resolve it.";
-        Err(Problem::new(ProblemKind::NotApplicable, cause).about(<&str>::from(WhyNot::RunClosed)).into())
+        Err(forgotten().into())
+    }
+
+    /// Returns false if the workflow has ended meanwhile, which the stored one then shows.
+    pub(crate) async fn cancel_on_temporal(&self, stored: &Stored, cancel: Cancel) -> Result<bool> {
+        let id = stored.workflow.id;
+        match self.reach(stored, |server| server.cancel(id, cancel.clone())).await? {
+            Some(outcome) => self.record_report(&outcome?).await.map(|()| true),
+            None if self.load(id).await?.workflow.status().has_ended() => Ok(false),
+            None => Err(forgotten().into()),
+        }
     }
 
     /// Sends the first signal of this name, which the workflow takes only once.
@@ -170,6 +200,12 @@ impl Engine {
         }
         Ok(())
     }
+}
+
+fn forgotten() -> Problem {
+    let cause = "Temporal no longer has this workflow, and steps may have run since its last report. \
+                 Check with the services, then pause and resolve it.";
+    Problem::new(ProblemKind::NotApplicable, cause).about(<&str>::from(WhyNot::RunClosed))
 }
 
 fn newer<T: Clone>(items: &[(u32, T)], known: u32) -> Vec<T> {

@@ -7,7 +7,7 @@ use model::{
     action::ActionRequest,
     ids::WorkflowId,
     json::Json,
-    machine::{Edit, Emit, Pause, Record, Request, Response, Signal, State},
+    machine::{Cancellation, Edit, Emit, Pause, Record, Request, Response, Rules, Signal, State},
     time::Time,
 };
 use serde::{Deserialize, Serialize};
@@ -23,7 +23,11 @@ pub struct Begin {
     /// As first sent.
     pub payload: Json,
     pub edits: Vec<Edit>,
+    /// Under a name that a worker of the first release cannot read, since that worker would send other keys.
+    #[serde(rename = "progress", alias = "state")]
     pub state: State,
+    #[serde(default)]
+    pub rules: Rules,
     pub signals: Vec<Signal>,
     pub keys_last: BTreeMap<String, Duration>,
     /// How long a silent worker keeps a call.
@@ -52,6 +56,31 @@ pub struct Act {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Cancel {
+    pub cancellation: Cancellation,
+    /// Past this the sender has been told that nothing was changed.
+    pub until: Time,
+}
+
+/// Asks what a workflow must know before it gives something up.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Look {
+    pub id: WorkflowId,
+    pub started_at: Time,
+}
+
+/// The answer to a [`Look`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Outlook {
+    /// Pauses and outages since the workflow started.
+    pub pauses: Vec<Pause>,
+    pub read_at: Time,
+    pub keys_last: BTreeMap<String, Duration>,
+    /// A node may have kept one and then failed to pass it on.
+    pub signals: Vec<Signal>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Call {
     pub id: WorkflowId,
     pub request: Request,
@@ -61,8 +90,14 @@ pub struct Call {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Made {
-    /// None if the call was not made, because its service is paused or has no room.
+    /// None if the call was not made, because its service is paused, has no room or is not this worker's.
     pub response: Option<Response>,
-    /// The service's, since the workflow started.
+    /// The service's pauses and our outages, since the workflow started.
     pub pauses: Vec<Pause>,
+    /// When those were known.
+    #[serde(default)]
+    pub read_at: Option<Time>,
+    /// No running worker declares the service.
+    #[serde(default)]
+    pub is_unserved: bool,
 }

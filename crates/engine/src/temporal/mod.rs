@@ -16,7 +16,8 @@ use std::{
 };
 
 use futures::future::BoxFuture;
-pub use messages::{Act, Begin, Call, Made, Report};
+pub(crate) use hosted::Acted;
+pub use messages::{Act, Begin, Call, Cancel, Look, Made, Outlook, Report};
 use model::{
     ids::WorkflowId,
     json::Json,
@@ -78,6 +79,7 @@ pub trait Server: Send + Sync {
     /// Needs a worker, as `act` does.
     fn report(&self, id: WorkflowId) -> Answer<'_, Report>;
     fn act(&self, id: WorkflowId, act: Act) -> Answer<'_, Result<Report, Problem>>;
+    fn cancel(&self, id: WorkflowId, cancel: Cancel) -> Answer<'_, Result<Report, Problem>>;
     fn signal(&self, id: WorkflowId, signal: Signal) -> Answer<'_, ()>;
 }
 

@@ -1,11 +1,11 @@
 //! What the activities of our workflows on Temporal do.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use model::{limits, machine::Response};
 use sqlx::PgPool;
 
-use super::{Call, Made, Namespaces, Report};
+use super::{Call, Look, Made, Namespaces, Outlook, Report};
 use crate::{Engine, Result, config::Config, sinks::Sinks, trace::Trace};
 
 /// A node that only makes calls for Temporal and records its reports.
@@ -13,9 +13,21 @@ use crate::{Engine, Result, config::Config, sinks::Sinks, trace::Trace};
 pub struct Worker(Engine);
 
 impl Worker {
-    /// The database must be migrated.
-    pub async fn launch(pool: PgPool, config: Arc<Config>) -> Result<Self> {
-        Engine::bare(pool, config, Sinks::from_iter([]), Namespaces::default()).await.map(Self)
+    /// How often to call [`Worker::mark_alive`].
+    pub const MARK_EVERY: Duration = crate::coordinator::MARK_EVERY;
+
+    /// For the named Temporal source. The database must be migrated.
+    pub async fn launch(pool: PgPool, config: Arc<Config>, source: &str) -> Result<Self> {
+        Engine::bare(pool, config, Sinks::from_iter([]), Namespaces::default(), source).await.map(Self)
+    }
+
+    pub fn source(&self) -> &str {
+        &self.0.coordinator.runner
+    }
+
+    /// Says that Temporal answers this worker. Time in which no worker says so counts against no deadline.
+    pub async fn mark_alive(&self) -> Result<()> {
+        self.0.in_time(self.0.mark_alive()).await
     }
 
     pub fn config(&self) -> &Config {
@@ -24,23 +36,28 @@ impl Worker {
 
     pub async fn call(&self, Call { id, request, started_at, traceparent }: Call) -> Made {
         let (engine, service) = (&self.0, request.service.clone());
-        let mut response = match engine.services.0.get(&service).map(|service| service.place(true)) {
-            Some(Some(place)) => {
-                Some(place.call(request, id, Trace::new(traceparent.as_deref(), id), engine.now()).await)
-            }
-            Some(None) => None,
-            None => {
-                let cause = format!("the worker's configuration has no service {service:?}");
-                Some(Response::Fault(model::machine::Fault::NoConnection, cause))
-            }
+        let declared = engine.services.0.get(&service);
+        let is_unserved = declared.is_none() && matches!(engine.is_served(&service).await, Ok(false));
+        let mut response = match declared.and_then(|service| service.place(true)) {
+            Some(place) => Some(place.call(request, id, Trace::new(traceparent.as_deref(), id), engine.now()).await),
+            None => None,
         };
         if let Some(Response::Reply(reply)) = &mut response {
             reply.over_limit |= reply.body.len() > limits::TEMPORAL_BYTES;
             reply.body.truncate(limits::TEMPORAL_BYTES);
         }
-        let mut pauses = engine.pauses.read().clone();
-        pauses.retain(|pause| pause.service == service && pause.until.is_none_or(|until| until > started_at));
-        Made { response, pauses }
+        let mut pauses = engine.pauses_since(started_at);
+        pauses.retain(|pause| pause.covers(Some(&service)));
+        Made { response, pauses, read_at: Some(chrono::Utc::now()), is_unserved }
+    }
+
+    pub async fn look(&self, Look { id, started_at }: Look) -> Result<Outlook> {
+        let engine = &self.0;
+        let mut signals = engine.kept_signals(id).await?;
+        signals.retain(|signal| signal.body.as_str().len() <= limits::TEMPORAL_BYTES);
+        engine.read_pauses().await?;
+        let (pauses, read_at) = (engine.pauses_since(started_at), chrono::Utc::now());
+        Ok(Outlook { pauses, read_at, keys_last: engine.keys_last(), signals })
     }
 
     pub async fn record(&self, report: &Report) -> Result<()> {

@@ -131,6 +131,7 @@ impl Engine {
             traceparent: None,
             fence,
             owner: None,
+            is_wanted: false,
             late_at: None,
             recent: String::new(),
         })

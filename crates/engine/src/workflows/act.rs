@@ -13,15 +13,20 @@ use model::{
     json::Json,
     machine::{self, Input},
     problem::{Problem, ProblemKind},
-    time::Span,
+    time::{Span, Time},
     view::WorkflowView,
 };
 
 use super::Stored;
-use crate::{Engine, Result, audit::NewRecord, coordinator::Step, temporal::Act};
+use crate::{
+    Engine, Error, Result,
+    audit::NewRecord,
+    coordinator::Step,
+    temporal::{Act, Acted},
+};
 
 /// How long an action waits for the call in flight.
-const PATIENCE: Duration = Duration::from_secs(60);
+pub(super) const PATIENCE: Duration = Duration::from_secs(60);
 
 impl Engine {
     /// Returns the workflow as the action left it. If the action waits for a second person, the workflow is unchanged
@@ -46,7 +51,9 @@ impl Engine {
                 self.catch_up(&stored).await;
                 stored = self.load(id).await?;
             }
-            stored.workflow.check_revision(request.revision)?;
+            if !request.is_plain_pause() || stored.workflow.is_watched() {
+                stored.workflow.check_revision(request.revision)?;
+            }
             if stored.workflow.tracked().is_some() {
                 self.act_on_execution(caller, &stored, request).await?;
                 return self.workflow(caller, id).await;
@@ -58,35 +65,43 @@ impl Engine {
                 continue;
             }
             let (request, flow) = &self.settle_move(&mut stored, request).await?;
-            if approver.is_none() && stored.workflow.needs_approval(request.action) {
-                let step = self.decide_action(caller, stored, request, flow.clone(), None)?;
-                self.ask_for_approval(caller, &step, request).await?;
-                return self.workflow(caller, id).await;
-            }
-            let is_done_there = stored.workflow.flow.engine.is_some() && {
+            let mut needs_approval = false;
+            if stored.workflow.flow.engine.is_some() {
                 let act = Act {
                     actor: caller.name.clone(),
                     approved_by: approver.map(|approver| approver.name.clone()),
                     request: request.clone(),
                     flow: flow.as_ref().map(|flow| Json::parse(&flow.content)).transpose()?,
-                    until: Span::from(PATIENCE).after(self.now()),
+                    until: self.end_of_patience(),
                 };
-                self.act_on_temporal(&stored, act).await?
-            };
-            let after = match is_done_there {
-                true => Some(self.load(id).await?),
-                false => self
-                    .drive(self.decide_action(caller, stored, request, flow.clone(), approver)?)
-                    .await?
-                    .map(|(driven, _)| driven.stored),
-            };
-            if let Some(after) = after {
-                metrics::counter!("sagadesk_actions_total", "action" => <&str>::from(request.action)).increment(1);
-                return self.plain_view(approver.unwrap_or(caller), &after).await;
+                match self.act_on_temporal(&stored, act).await? {
+                    Acted::Done => {
+                        return self.report_action(approver.unwrap_or(caller), request, &self.load(id).await?).await;
+                    }
+                    Acted::NeedsApproval => needs_approval = true,
+                    Acted::LeftToUs => {}
+                }
+            }
+            let (step, is_guarded) = self.decide_action(caller, stored, request, flow.clone(), approver)?;
+            if needs_approval || (is_guarded && approver.is_none()) {
+                self.ask_for_approval(caller, &step, request).await?;
+                return self.workflow(caller, id).await;
+            }
+            if let Some((driven, _)) = self.drive(step).await? {
+                return self.report_action(approver.unwrap_or(caller), request, &driven.stored).await;
             }
         }
-        Err(Problem::new(ProblemKind::Busy, "A call is still in flight, and nothing was changed. Try again shortly.")
-            .into())
+        Err(still_in_flight())
+    }
+
+    async fn report_action(&self, caller: &Caller, request: &ActionRequest, after: &Stored) -> Result<WorkflowView> {
+        metrics::counter!("sagadesk_actions_total", "action" => <&str>::from(request.action)).increment(1);
+        self.plain_view(caller, after).await
+    }
+
+    /// For Temporal, which judges it by its own clock. Of our two the later is taken, in case one was set back.
+    pub(super) fn end_of_patience(&self) -> Time {
+        Span::from(PATIENCE).after(self.now().max(chrono::Utc::now()))
     }
 
     /// For a move, names its version in the request and in the header that will be stored, and gives that version.
@@ -100,11 +115,11 @@ impl Engine {
         }
         let (version, flow) =
             self.destination(stored, request.version).await?.map_err(|why| why.refusal_of(Action::Move))?;
-        self.check_runnable(&flow)?;
         Arc::make_mut(&mut stored.header).version = version;
         Ok((ActionRequest { version: Some(version), ..request.clone() }, Some(flow)))
     }
 
+    /// Also says whether the action needs a second person.
     fn decide_action(
         &self,
         caller: &Caller,
@@ -112,23 +127,30 @@ impl Engine {
         request: &ActionRequest,
         flow: Option<Arc<Flow>>,
         approver: Option<&Caller>,
-    ) -> Result<Step> {
+    ) -> Result<(Step, bool)> {
         let action = Input::Action { actor: caller.name.clone(), request: request.clone(), flow };
-        let mut decision =
-            self.in_world(|world| machine::decide(&stored.workflow, Input::Orphaned, world)?.then(action, world))?;
+        let before = self.in_world(|world| machine::decide(&stored.workflow, Input::Orphaned, world))?.workflow;
+        let mut decision = self.in_world(|world| machine::decide(&before, action, world))?;
+        let needs_approval = before.needs_approval_for(request, &decision.workflow);
         let audit = decision.records.first_mut().and_then(|record| {
             record.entry.detail.approved_by = approver.map(|approver| approver.name.clone());
             NewRecord::of_action(&stored, &record.entry)
         });
-        Ok(Step { stored, decision, audit, has_queued: true })
+        Ok((Step { stored, decision, audit, has_queued: true }, needs_approval))
     }
 
-    /// Holds back the next try for a moment, or a step that retries quickly would never leave a gap.
-    async fn wait_for_turn(&self, id: WorkflowId) -> Result<()> {
-        let want =
-            "update open_workflows set wanted_until = now() + interval '1 second' where id = $1 and owner is not null";
+    /// Holds back the next call for a moment, or a workflow that keeps moving would never leave a gap. The new fence
+    /// makes the node that has the call out read the row again, and see that it is wanted.
+    pub(super) async fn wait_for_turn(&self, id: WorkflowId) -> Result<()> {
+        let want = "update open_workflows
+                    set wanted_until = now() + interval '1 second', fence = fence + ((wanted_until > now()) is not true)::int
+                    where id = $1 and owner is not null";
         sqlx::query(want).bind(id.0).execute(&self.pool).await?;
         tokio::time::sleep(Duration::from_millis(50)).await;
         Ok(())
     }
+}
+
+pub(super) fn still_in_flight() -> Error {
+    Problem::new(ProblemKind::Busy, "A call is still in flight, and nothing was changed. Try again shortly.").into()
 }

@@ -4,7 +4,7 @@ use model::{
     access::{Caller, Right},
     ids::WorkflowId,
     json::Json,
-    machine::{self, Input, Op},
+    machine::{self, Input, Op, Stop},
     problem::{Problem, ProblemKind},
     view::CheckResult,
 };
@@ -18,7 +18,9 @@ impl Engine {
         caller.require(Right::Start)?;
         payload.check_as_payload("The payload")?;
         let ((_, flow), id) = (self.current_flow(flow).await?, WorkflowId(Uuid::now_v7()));
-        let mut workflow = self.in_world(|world| machine::start(id, flow, payload, &caller.name, world)).workflow;
+        // A key of its own, so that no service replays an answer to it, or its answers to an order.
+        let key = id.to_string();
+        let mut workflow = self.in_world(|world| machine::start(id, flow, &key, payload, &caller.name, world)).workflow;
         let mut results: Vec<CheckResult> = Vec::new();
         while let Some(call) =
             workflow.current().filter(|call| call.op == Op::Check && results.iter().all(|result| result.passed))
@@ -45,8 +47,9 @@ impl Engine {
             workflow =
                 self.in_world(|world| machine::decide(&tried.workflow, Input::Response(response), world))?.workflow;
             let failure = workflow.state.call(index, Op::Check).and_then(|check| check.failure.clone());
-            let passed = failure.is_none()
-                && !matches!(workflow.state.stop, Some(machine::Stop::ReplyLacks(_) | machine::Stop::ReplyTooLarge));
+            let is_unsaved =
+                matches!(workflow.state.stop, Some(Stop::ReplyLacks(_) | Stop::ReplyTooLarge | Stop::PayloadFull(_)));
+            let passed = failure.is_none() && !is_unsaved;
             results.push(CheckResult { step, passed, failure, says: workflow.situation().refusal });
         }
         Ok(results)

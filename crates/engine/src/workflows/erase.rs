@@ -30,7 +30,7 @@ const THE_REST: &str = "
     with terms as (delete from search_terms where workflow_id = $1 and term <> $2),
     notes as (delete from notes where workflow_id = $1),
     approvals as (delete from approvals where workflow_id = $1),
-    signals as (update signals set body = '{}' where workflow_id = $1),
+    signals as (update signals set body = '{}', reason = null where workflow_id = $1),
     events as (update heard_events e set payload = '{}' from workflows w
                where w.id = $1 and w.source = 'events' and (e.flow, e.key) = (w.flow, w.key))
     update workflows set payload = '{}', traceparent = null, state = $3, recent = $4 where id = $1";

@@ -16,7 +16,8 @@ use super::search::{Matching, Search};
 use crate::{Engine, Result, error::stored};
 
 const SUMMARIES: &str =
-    "select w.id, w.source, w.flow, w.version, w.key, w.status, w.started_at, w.first_seen, w.ended_at, o.step, o.cause
+    "select w.id, w.source, w.flow, w.version, w.key, w.status, w.started_at, w.first_seen, w.ended_at, o.step,
+           coalesce(o.cause, (select raised_for from cases where workflow_id = w.id and closed_at is null)) as cause
     from workflows w left join open_workflows o using (id)";
 
 #[derive(sqlx::FromRow)]

@@ -1,17 +1,18 @@
 //! Reading a workflow back into the state machine.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use model::{
-    ids::WorkflowId,
+    access::{Caller, Right},
+    ids::{OWN_SOURCE, WorkflowId},
     json::Json,
     machine::{Payload, State, Workflow},
     problem::Problem,
+    text::{clip, storable},
     time::Time,
     timeline::Entry,
     view::Header,
 };
-use sqlx::PgExecutor;
 use uuid::Uuid;
 
 use super::recent;
@@ -27,6 +28,8 @@ pub(crate) struct Stored {
     /// Zero before the first write.
     pub fence: i64,
     pub owner: Option<Uuid>,
+    /// An action is waiting for the call in flight to end.
+    pub is_wanted: bool,
     pub late_at: Option<Time>,
     /// The entries that are not yet in the timeline's table.
     pub recent: String,
@@ -58,7 +61,9 @@ struct Row {
     edits: Vec<String>,
     fence: Option<i64>,
     owner: Option<Uuid>,
+    is_wanted: bool,
     late_at: Option<Time>,
+    read_at: Time,
 }
 
 #[derive(sqlx::FromRow)]
@@ -70,28 +75,44 @@ struct TimelineRow {
     detail: String,
 }
 
-/// One statement, so that the state and the edits are of one moment.
-async fn rows(executor: impl PgExecutor<'_>, ids: &[Uuid]) -> Result<Vec<Row>> {
-    let query = sqlx::query_as(
-        "select w.id, source, flow, version, key, started_at, traceparent, payload, coalesce(o.state, w.state) as state,
-                coalesce(o.recent, w.recent, '') as recent,
-                fence, owner, late_at,
-                array(select payload_edit from timeline where workflow_id = w.id and payload_edit is not null order by revision, position) as edits
-         from workflows w left join open_workflows o using (id) where w.id = any($1)",
-    );
-    Ok(query.bind(ids).fetch_all(executor).await?)
-}
-
 impl Engine {
+    /// One statement, so that the state and the edits are of one moment. It reads the clock too: had that just been
+    /// set back, this node would otherwise take the times that another has written since for long past.
+    async fn rows(&self, ids: &[Uuid]) -> Result<Vec<Row>> {
+        let query = sqlx::query_as(
+            "select w.id, source, flow, version, key, started_at, traceparent, payload, coalesce(o.state, w.state) as state,
+                    coalesce(o.recent, w.recent, '') as recent, fence, owner, late_at,
+                    coalesce(wanted_until > now(), false) as is_wanted, clock_timestamp() as read_at,
+                    array(select payload_edit from timeline where workflow_id = w.id and payload_edit is not null order by revision, position) as edits
+             from workflows w left join open_workflows o using (id) where w.id = any($1)",
+        );
+        let asked_at = Instant::now();
+        let rows: Vec<Row> = query.bind(ids).fetch_all(&self.pool).await?;
+        if let Some(row) = rows.first() {
+            self.clock.observe(row.read_at, asked_at);
+        }
+        Ok(rows)
+    }
+
+    /// The workflow of ours that has this flow and key.
+    pub async fn find(&self, caller: &Caller, flow: &str, key: &str) -> Result<WorkflowId> {
+        caller.require(Right::Read)?;
+        let query = sqlx::query_scalar("select id from workflows where flow = $1 and key = $2 and source = $3");
+        let id = query.bind(storable(flow)).bind(storable(key)).bind(OWN_SOURCE).fetch_optional(&self.pool).await?;
+        let missing =
+            || Problem::not_found(format!("workflow of {:?} with the key {:?}", clip(flow, 80), clip(key, 80)));
+        Ok(WorkflowId(id.ok_or_else(missing)?))
+    }
+
     pub(crate) async fn load(&self, id: WorkflowId) -> Result<Stored> {
-        let row = rows(&self.pool, &[id.0]).await?.pop();
+        let row = self.rows(&[id.0]).await?.pop();
         self.revive(row.ok_or_else(|| Problem::not_found(format!("workflow {id}")))?).await
     }
 
     /// Leaves out those that have ended meanwhile. One that cannot be read is put off, so it holds up no other.
     pub(crate) async fn load_open(&self, ids: &[Uuid]) -> Result<Vec<Stored>> {
         let mut loaded = Vec::new();
-        for row in rows(&self.pool, ids).await?.into_iter().filter(|row| row.fence.is_some()) {
+        for row in self.rows(ids).await?.into_iter().filter(|row| row.fence.is_some()) {
             let id = row.id;
             match self.revive(row).await {
                 Ok(stored) => loaded.push(stored),
@@ -148,6 +169,7 @@ impl Engine {
             traceparent: row.traceparent.map(Into::into),
             fence: row.fence.unwrap_or(i64::MAX),
             owner: row.owner,
+            is_wanted: row.is_wanted,
             late_at: row.late_at,
             recent: row.recent,
         })

@@ -2,6 +2,7 @@
 
 mod act;
 mod approve;
+mod cancel;
 mod dry_run;
 mod erase;
 mod list;
@@ -14,9 +15,10 @@ mod show;
 mod signals;
 mod start;
 mod store;
+mod unused_signals;
 mod write;
 
 pub(crate) use load::Stored;
-pub use start::{Start, Started};
+pub use start::{Start, Started, Starting};
 pub(crate) use store::{insert_history, store_plain_writes};
 pub(crate) use write::Write;

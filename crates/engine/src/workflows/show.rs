@@ -4,6 +4,7 @@ use model::{
     access::{Caller, Right},
     ids::WorkflowId,
     json::{Json, Path},
+    machine::Workflow,
     privacy::Mask,
     problem::Problem,
     view::{Situation, WorkflowView},
@@ -11,7 +12,7 @@ use model::{
 use serde_json::json;
 
 use super::Stored;
-use crate::{Engine, Result, audit::NewRecord};
+use crate::{Engine, Error, Result, audit::NewRecord};
 
 impl Engine {
     pub async fn workflow(&self, caller: &Caller, id: WorkflowId) -> Result<WorkflowView> {
@@ -30,7 +31,8 @@ impl Engine {
             Vec::new()
         };
         let moving = self.destination(&stored, None).await?.map(|(version, _)| version);
-        let situation = stored.workflow.situation();
+        let mut situation = worked_out(&stored.workflow, Workflow::situation).await?;
+        situation.note_lapses(self.now());
         let situation = Situation {
             shared_cause: if situation.cause.is_some() { self.shared_cause(id).await? } else { None },
             is_out_of_date,
@@ -47,7 +49,11 @@ impl Engine {
         self.offer_actions(caller, &stored, moving.map(drop), &mut view);
         if !caller.may(Right::ReadPrivate) && !stored.workflow.flow.private.is_empty() {
             let revealed = self.revealed(caller, id).await?;
-            Mask::of(&stored.workflow).view(&mut view, &revealed);
+            let mask = move |workflow: &Workflow| {
+                Mask::of(workflow).view(&mut view, &revealed);
+                view
+            };
+            return worked_out(&stored.workflow, mask).await;
         }
         Ok(view)
     }
@@ -84,6 +90,24 @@ impl Engine {
 
     /// Unmasked, so only for callers who may start or act.
     pub(super) async fn plain_view(&self, caller: &Caller, stored: &Stored) -> Result<WorkflowView> {
-        Ok(stored.workflow.view(&stored.header, self.timeline(stored).await?, caller))
+        let mut view = stored.workflow.view(&stored.header, self.timeline(stored).await?, caller);
+        for entry in self.unused_signal_entries(stored).await? {
+            let place = view.timeline.iter().rposition(|earlier| earlier.at <= entry.at).map_or(0, |last| last + 1);
+            view.timeline.insert(place, entry);
+        }
+        Ok(view)
     }
+}
+
+/// Does work that grows with the payload. For a large one that is off the threads that keep the lease.
+async fn worked_out<T: Send + 'static>(
+    workflow: &Workflow,
+    work: impl FnOnce(&Workflow) -> T + Send + 'static,
+) -> Result<T> {
+    const SMALL: usize = 16 << 10;
+    if workflow.payload.stored_bytes() <= SMALL {
+        return Ok(work(workflow));
+    }
+    let workflow = workflow.clone();
+    tokio::task::spawn_blocking(move || work(&workflow)).await.map_err(|error| Error::Internal(error.to_string()))
 }

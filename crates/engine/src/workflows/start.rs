@@ -6,7 +6,8 @@ use model::{
     access::{Caller, Right},
     ids::{OWN_SOURCE, WorkflowId},
     json::Json,
-    limits, machine,
+    limits,
+    machine::{self, State, seed_of},
     problem::{Problem, ProblemKind},
     status::Status,
     view::{Header, WorkflowView},
@@ -37,42 +38,71 @@ pub struct Started {
     pub workflow: WorkflowView,
 }
 
+/// A start that is durable, and not yet answered. It holds no payload while its caller waits.
+pub struct Starting {
+    id: WorkflowId,
+    created: bool,
+    wait: Duration,
+    task: Option<JoinHandle<Option<Driven>>>,
+    /// The workflow as the answer will show it, if that is known without reading it.
+    driven: Option<Driven>,
+}
+
 impl Engine {
     pub async fn start(&self, caller: &Caller, start: Start) -> Result<Started> {
+        let mut starting = self.store_start(caller, start).await?;
+        self.wait_for_outcome(&mut starting).await;
+        self.answer_start(caller, starting).await
+    }
+
+    /// The first of the three parts of [`Engine::start`], for a caller that treats the wait apart.
+    pub async fn store_start(&self, caller: &Caller, start: Start) -> Result<Starting> {
         caller.require(Right::Start)?;
         check_key(&start.key)?;
         start.payload.check_as_payload("The payload")?;
         let mut step = self.first_step(caller, &start).await?;
-        let (id, mut task) = (step.stored.workflow.id, None);
-        let created = if step.stored.workflow.flow.engine.is_some() {
-            Box::pin(self.start_on_temporal(&mut step.stored, &step.decision)).await?
-        } else if let Some((driven, driving)) = self.drive(step).await? {
-            if start.wait.is_zero() {
-                return Ok(Started { created: true, workflow: driven.view(caller) });
-            }
-            task = Some(driving);
-            true
-        } else {
-            false
-        };
-        let id = if created { id } else { Box::pin(self.same_start(&start)).await? };
-        let waiting = tokio::time::timeout(start.wait, self.until_settled(id, task));
-        let workflow = match self.stopping.run_until_cancelled(waiting).await {
-            Some(Ok(Some(driven))) => driven.view(caller),
-            _ => Box::pin(async { self.plain_view(caller, &self.load(id).await?).await }).await?,
+        let mut starting =
+            Starting { id: step.stored.workflow.id, created: false, wait: start.wait, task: None, driven: None };
+        if step.stored.workflow.flow.engine.is_some() {
+            starting.created = Box::pin(self.start_on_temporal(&mut step.stored, &step.decision)).await?;
+        } else if let Some((driven, task)) = self.drive(step).await? {
+            starting.created = true;
+            starting.task = Some(task);
+            starting.driven = start.wait.is_zero().then_some(driven);
+        }
+        if !starting.created {
+            starting.id = Box::pin(self.same_start(&start)).await?;
+        }
+        Ok(starting)
+    }
+
+    pub async fn wait_for_outcome(&self, starting: &mut Starting) {
+        if !starting.wait.is_zero() {
+            let waiting = tokio::time::timeout(starting.wait, self.until_settled(starting.id, starting.task.take()));
+            starting.driven = self.stopping.run_until_cancelled(waiting).await.and_then(|waited| waited.ok()?);
+        }
+    }
+
+    pub async fn answer_start(
+        &self,
+        caller: &Caller,
+        Starting { id, created, driven, .. }: Starting,
+    ) -> Result<Started> {
+        let workflow = match driven {
+            Some(driven) => driven.view(caller),
+            None => Box::pin(async { self.plain_view(caller, &self.load(id).await?).await }).await?,
         };
         Ok(Started { created, workflow })
     }
 
     async fn first_step(&self, caller: &Caller, start: &Start) -> Result<Step> {
         let (version, flow) = Box::pin(self.current_flow(&start.flow)).await?;
-        self.check_runnable(&flow)?;
         if flow.engine.is_some() && start.payload.as_str().len() > limits::TEMPORAL_BYTES {
             return Err(Problem::too_large("The payload of a flow that runs on Temporal", "256 KiB").into());
         }
         let id = WorkflowId(Uuid::now_v7());
         let (decision, started_at) = self.in_world(|world| {
-            (machine::start(id, flow.clone(), start.payload.clone(), &caller.name, world), world.now)
+            (machine::start(id, flow.clone(), &start.key, start.payload.clone(), &caller.name, world), world.now)
         });
         let traceparent =
             start.traceparent.as_deref().filter(|header| header.len() < 256 && Trace::parse(header).is_some());
@@ -84,21 +114,27 @@ impl Engine {
             fence: 0,
             recent: String::new(),
             owner: None,
+            is_wanted: false,
             late_at: Some(flow.escalate_after.after(started_at)),
         };
         Ok(Step { stored, decision, audit: None, has_queued: false })
     }
 
-    /// The workflow that already has this key, if it was started with the same payload.
+    /// The workflow that already has this key, if it was started with the same payload. Once that is erased, the seed
+    /// of its idempotency keys still tells.
     async fn same_start(&self, start: &Start) -> Result<WorkflowId> {
-        let query = sqlx::query_as("select id, payload from workflows where flow = $1 and key = $2 and source = $3");
-        let (id, payload): (Uuid, String) =
+        let query =
+            sqlx::query_as("select id, payload, state from workflows where flow = $1 and key = $2 and source = $3");
+        let (id, payload, state): (Uuid, String, Option<String>) =
             query.bind(&start.flow).bind(&start.key).bind(OWN_SOURCE).fetch_one(&self.pool).await?;
-        if Json::parse(&payload)? == start.payload {
+        let seed = state.as_deref().map(serde_json::from_str::<State>).transpose()?.and_then(|state| state.seed);
+        if Json::parse(&payload)? == start.payload || seed == Some(seed_of(&start.flow, &start.key, &start.payload)) {
             return Ok(WorkflowId(id));
         }
-        let detail =
-            format!("The workflow {id} has this flow and key, and was started with another payload. Use a new key.");
+        let detail = format!(
+            "The workflow {id} has this flow and key, and its payload is another or has been erased. Read that workflow \
+             first: starting the same order under another key would repeat its effects."
+        );
         Err(Problem::new(ProblemKind::PayloadDiffers, detail).into())
     }
 

@@ -47,6 +47,7 @@ struct Turn<'a> {
     will_undo: bool,
     state: &'a str,
     recent: &'a str,
+    lapses_at: Option<Time>,
 }
 
 /// sqlx derives these only for types that it can also decode, and ours borrow.
@@ -112,7 +113,7 @@ async fn store_rows(
 ) -> Result<Vec<(i32, Option<i64>)>> {
     let (mut starts, mut steps, mut ends) = (Vec::new(), Vec::new(), Vec::new());
     for (place, &write) in (0..).zip(writes) {
-        let Write { id, fence, ended_at, owner, wake_at, fix_by, will_undo, .. } = *write;
+        let Write { id, fence, ended_at, owner, wake_at, fix_by, will_undo, lapses_at, .. } = *write;
         let (service, step, cause) = (write.service.as_deref(), write.step.as_deref(), write.cause.as_deref());
         let (header, status, state, recent) =
             (&write.header, write.status.into(), write.state.as_str(), write.recent.as_str());
@@ -156,6 +157,7 @@ async fn store_rows(
                 will_undo,
                 state,
                 recent,
+                lapses_at,
             };
             if ended_at.is_some() { &mut ends } else { &mut steps }.push(turn);
         }

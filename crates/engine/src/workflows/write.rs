@@ -28,6 +28,8 @@ pub(crate) struct Write {
     pub status_changed: bool,
     pub ended_at: Option<Time>,
     pub wake_at: Option<Time>,
+    /// When it must be woken even if `service` has no room.
+    pub lapses_at: Option<Time>,
     pub service: Option<String>,
     pub step: Option<String>,
     pub cause: Option<String>,
@@ -109,6 +111,7 @@ impl Write {
             status_changed: status != before.workflow.status(),
             ended_at: decision.records.last().map(|record| record.entry.at).filter(|_| status.has_ended()),
             wake_at: due.as_ref().map(|due| due.at),
+            lapses_at: workflow.lapses_at().filter(|_| due.is_some() && workflow.flow.engine.is_none()),
             service: due.map(|due| due.service.to_owned()),
             step: call.map(|call| workflow.step(call).name.clone()),
             cause: Cause::of(workflow).as_ref().map(serde_json::to_string).transpose()?,

@@ -14,8 +14,8 @@ async fn rows_with(rig: &Rig, text: &str) -> i64 {
 #[tokio::test]
 async fn no_table_keeps_any_of_it_and_the_key_still_cannot_start_again() {
     let steps = "
-  - { name: pay, try: POST shop/pay, confirm: { emit: paid }, cancel: POST shop/cancel, on_refusal: fix, retry: { first: 1h, max: 1h } }
-  - { name: pick, wait: { for: picked, within: 1h } }";
+  - { name: pay, try: { call: POST shop/pay, save: { holder: $.holder } }, confirm: { emit: paid }, cancel: POST shop/cancel, on_refusal: fix, retry: { first: 1h, max: 1h } }
+  - { name: pick, wait: { for: picked, within: 1h, save: { by: $.by } } }";
     let config = format!("{CONFIG}events: hook\nsinks: {{ hook: {{ webhook: SERVICE/hook, secret: s3cret }} }}");
     let rig = Rig::with_config(&config, &format!("name: order\nsearch: [name]\nsteps:{steps}")).await;
     let (admin, payload) = (caller(Role::Admin), r#"{"name": "Zyx One"}"#);
@@ -27,7 +27,7 @@ async fn no_table_keeps_any_of_it_and_the_key_still_cannot_start_again() {
     rig.engine.add_note(&admin, id, "Zyx called", true).await.unwrap();
     assert!(problem(rig.engine.erase(&admin, id, "Request 7").await).detail.contains("has not ended"));
     rig.fix(&blocked, r#"{"name": "Zyx Three"}"#).await.unwrap();
-    rig.engine.signal(&admin, id, "picked", json(r#"{"by": "Zyx Four"}"#)).await.unwrap();
+    rig.engine.signal(&admin, id, "picked", json(r#"{"by": "Zyx Four"}"#), Some("Zyx rang")).await.unwrap();
     let before = rig.until(id, Status::Completed).await;
     assert!(problem(rig.engine.erase(&admin, id, "Request 7").await).detail.contains("not yet delivered"));
     rig.service.on("/hook", [Answer::ok()]);

@@ -66,3 +66,17 @@ async fn the_last_file_in_the_folder_is_current_and_a_restart_changes_nothing() 
     let loads: Vec<&str> = audit.iter().map(|record| record.detail.as_str()).collect();
     assert_eq!(loads, [r#"{"version":3}"#, r#"{"version":1}"#]);
 }
+
+#[tokio::test]
+async fn a_node_that_restarts_with_an_older_folder_leaves_the_newer_version_current() {
+    let (rig, folder) = (Rig::new(&flow(&["a"])).await, tempfile::tempdir().unwrap());
+    let file = folder.path().join("sagadesk.yaml");
+    fs::write(&file, format!("{}flows: flows", CONFIG.replace("SERVICE", &rig.service.url()))).unwrap();
+    fs::create_dir(folder.path().join("flows")).unwrap();
+    fs::write(folder.path().join("flows/order.yaml"), flow(&["a"])).unwrap();
+    rig.load(&flow(&["screen", "a"])).await;
+
+    let old = Node::launch(rig.database.options(), Config::load(&file).unwrap()).await;
+
+    assert_eq!(old.view(old.start("1042", "{}").await).await.version, 2);
+}

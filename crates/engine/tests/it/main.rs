@@ -9,6 +9,7 @@ mod bulk;
 mod calls;
 mod cases;
 mod choreography;
+mod clock;
 mod config;
 mod dashboard;
 mod embedded;

@@ -7,14 +7,16 @@ use serde::{Deserialize, Deserializer};
 use super::{Endpoint, Template};
 use crate::{document::text_or_map, json::Path, text::Text};
 
+/// The payload fields to set, each from a path into a reply or a signal. Nothing else of either reaches the payload.
+pub type Save = BTreeMap<String, Path>;
+
 #[derive(Debug)]
 pub struct CallSpec {
     pub endpoint: Endpoint,
     pub title: Option<Text>,
     /// The whole payload when absent.
     pub body: Option<Template>,
-    /// Payload fields to fill from the reply. When absent, a forward call merges all of the reply's fields.
-    pub save: Option<BTreeMap<String, Path>>,
+    pub save: Option<Save>,
     pub headers: BTreeMap<String, Template>,
 }
 
@@ -24,7 +26,7 @@ struct LongForm {
     call: Endpoint,
     title: Option<Text>,
     body: Option<Template>,
-    save: Option<BTreeMap<String, Path>>,
+    save: Option<Save>,
     #[serde(default)]
     headers: BTreeMap<String, Template>,
 }
@@ -38,8 +40,13 @@ impl CallSpec {
         self.endpoint.reads().chain(templates.flat_map(Template::reads)).collect()
     }
 
-    pub fn saved_names(&self) -> impl Iterator<Item = &str> {
-        self.save.iter().flat_map(BTreeMap::keys).map(String::as_str)
+    pub fn sends_whole_payload(&self) -> bool {
+        self.body.is_none() && self.endpoint.method != http::Method::GET
+    }
+
+    /// The payload values that the call sends: those that it names, and `$` if its body is the whole payload.
+    pub fn sends(&self) -> Vec<Path> {
+        self.reads().into_iter().cloned().chain(self.sends_whole_payload().then(Path::default)).collect()
     }
 
     fn from_text(text: &str) -> Result<Self, String> {

@@ -6,7 +6,7 @@ use http::Method;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde::Deserialize;
 
-use crate::json::{Json, Path};
+use crate::json::{Path, Values};
 
 pub(crate) const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 const METHODS: [Method; 5] = [Method::GET, Method::POST, Method::PUT, Method::PATCH, Method::DELETE];
@@ -27,7 +27,7 @@ impl Endpoint {
     }
 
     /// The path and query for this payload, or the values that are missing or could not stay in their segment.
-    pub fn fill(&self, payload: &Json) -> Result<String, Vec<Path>> {
+    pub fn fill(&self, payload: &impl Values) -> Result<String, Vec<Path>> {
         let (mut target, mut unusable) = (String::new(), Vec::new());
         for (literal, path) in &self.parts {
             target.push_str(literal);

@@ -8,19 +8,17 @@ mod step;
 mod template;
 mod warnings;
 
-pub use call::{CallSpec, Confirm, Undo};
+pub use call::{CallSpec, Confirm, Save, Undo};
 pub use endpoint::Endpoint;
 pub(crate) use endpoint::RESERVED;
 pub use paths::FailurePath;
 use serde::{Deserialize, Serialize};
 pub use step::{Kind, Says, Step, Wait};
-use strum::VariantArray;
 pub use template::Template;
 
 use crate::{
     document::{Document, Finding},
     json::Path,
-    machine::Op,
     text::Text,
     time::Span,
 };
@@ -138,7 +136,7 @@ impl Flow {
     }
 
     pub fn calls(&self) -> impl Iterator<Item = &CallSpec> {
-        self.steps.iter().flat_map(|step| Op::VARIANTS.iter().filter_map(|op| step.call(*op)))
+        self.steps.iter().flat_map(Step::calls)
     }
 
     /// Whether a workflow's calls so far mean the same in the other flow, so that it can be moved there.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
-use super::{CallSpec, Confirm, OnDeadline, OnRefusal, Retry, Undo, seconds};
+use super::{CallSpec, Confirm, OnDeadline, OnRefusal, Retry, Save, Undo, seconds};
 use crate::{json::Path, machine::Op, text::Text, time::Span};
 
 #[derive(Debug, Deserialize)]
@@ -52,6 +52,7 @@ pub struct Wait {
     #[serde(rename = "for")]
     pub signal: String,
     pub within: Span,
+    pub save: Option<Save>,
 }
 
 /// What a step means to the customer, in each of its states.
@@ -217,6 +218,22 @@ impl Step {
         }
     }
 
+    /// What this operation keeps of its reply, or of its signal.
+    pub fn save(&self, op: Op) -> Option<&Save> {
+        match &self.wait {
+            Some(wait) => wait.save.as_ref(),
+            None => self.call(op)?.save.as_ref(),
+        }
+    }
+
+    pub fn saved_names(&self, op: Op) -> impl Iterator<Item = &str> {
+        self.save(op).into_iter().flat_map(Save::keys).map(String::as_str)
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = &CallSpec> {
+        Op::VARIANTS.iter().filter_map(|op| self.call(*op))
+    }
+
     /// The topic of a confirm that goes through the outbox.
     pub fn emits(&self) -> Option<&str> {
         if let Some(Confirm::Emit(topic)) = &self.confirm { Some(topic) } else { None }
@@ -225,7 +242,7 @@ impl Step {
     /// What this operation does, as a flow spells it.
     pub fn describe(&self, op: Op) -> Option<String> {
         match (op, &self.wait, self.emits()) {
-            (Op::Run, Some(Wait { signal, within }), _) => Some(format!("for {signal}, within {within}")),
+            (Op::Run, Some(Wait { signal, within, .. }), _) => Some(format!("for {signal}, within {within}")),
             (Op::Confirm, _, Some(topic)) => Some(format!("emit {topic}")),
             _ => self.call(op).map(|call| call.endpoint.to_string()),
         }

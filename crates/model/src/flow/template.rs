@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::json::{Json, Object, Path};
+use crate::json::{Json, Object, Path, Values};
 
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "Value")]
@@ -28,7 +28,7 @@ impl Template {
     }
 
     /// The template with the payload's values in it. The paths that lead nowhere are added to `missing`.
-    pub fn fill(&self, payload: &Json, missing: &mut Vec<Path>) -> Json {
+    pub fn fill(&self, payload: &impl Values, missing: &mut Vec<Path>) -> Json {
         match self {
             Self::Literal(value) => value.clone(),
             Self::Value(path) => payload.at(path).unwrap_or_else(|| {

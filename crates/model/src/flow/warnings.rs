@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{
-    CallSpec, Flow,
+    Flow,
     rules::{Remark, place},
 };
 use crate::{json::Path, machine::Op};
@@ -16,21 +16,11 @@ pub fn warnings(flow: &Flow) -> Vec<Remark> {
 /// An undo also runs when its step's reply never came, and then cannot have a value from that reply.
 fn undo_needs_reply(flow: &Flow, index: usize) -> Option<Remark> {
     let step = &flow.steps[index];
-    let (run, mut names) = (step.run.as_ref()?, step.call(Op::Undo)?.reads().into_iter().filter_map(Path::root));
-    let (name, cause) = if run.save.is_some() {
-        (names.find(|name| run.saved_names().any(|saved| saved == *name))?, "comes from its own reply")
-    } else {
-        let is_known_before = |name: &str| {
-            let mut earlier =
-                flow.steps[..index].iter().flat_map(|earlier| &earlier.run).flat_map(CallSpec::saved_names);
-            earlier.any(|saved| saved == name)
-                || flow.search.iter().chain(run.reads()).any(|path| path.root() == Some(name))
-        };
-        (names.find(|name| !is_known_before(name))?, "may come from its own reply")
-    };
+    let mut names = step.call(Op::Undo)?.reads().into_iter().filter_map(Path::root);
+    let name = names.find(|name| step.saved_names(Op::Run).any(|saved| saved == *name))?;
     let key = step.kind.key(Op::Undo);
     let message = format!(
-        "the {key} of step {:?} needs {name:?}, which {cause}. If that reply is lost, the workflow will be stuck.\n\
+        "the {key} of step {:?} needs {name:?}, which comes from its own reply. If that reply is lost, the workflow will be stuck.\n\
          Undo by a value from the payload or by the Sagadesk-Forward-Key header.",
         step.name
     );

@@ -18,6 +18,36 @@ impl PartialEq for Json {
     }
 }
 
+impl Json {
+    /// Appends a spelling that all equal values share. Idempotency keys derive from it, so it must never change.
+    pub fn write_canonical(&self, text: &mut String) {
+        if let Some(object) = self.object() {
+            let mut members: Vec<_> = object.iter().collect();
+            members.sort_unstable_by_key(|(name, _)| *name);
+            text.push('{');
+            for (name, value) in members {
+                write_counted(name, text);
+                value.write_canonical(text);
+            }
+            text.push('}');
+        } else if let Some(items) = self.items() {
+            text.push('[');
+            items.iter().for_each(|item| item.write_canonical(text));
+            text.push(']');
+        } else if let Some((is_negative, digits, power)) = decimal(self.as_str()) {
+            text.extend([if is_negative { "-" } else { "+" }, &digits, "e", &power.to_string(), ","]);
+        } else if let Some(string) = self.scalar_text().filter(|_| self.as_str().starts_with('"')) {
+            write_counted(&string, text);
+        } else {
+            text.extend(["=", self.as_str(), ","]);
+        }
+    }
+}
+
+fn write_counted(string: &str, text: &mut String) {
+    text.extend([&string.len().to_string(), ":", string]);
+}
+
 /// A number's sign, significant digits and power of ten.
 fn decimal(text: &str) -> Option<(bool, String, i64)> {
     let unsigned = text.trim_start_matches('-');

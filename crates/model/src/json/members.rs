@@ -1,4 +1,4 @@
-//! One level of a JSON object, borrowed: for the reads and merges that every step makes.
+//! One level of a JSON object, borrowed: for the reads that every step makes.
 
 use std::{borrow::Cow, fmt};
 

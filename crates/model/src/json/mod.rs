@@ -44,6 +44,10 @@ impl Json {
         self.0.get()
     }
 
+    pub fn empty_object() -> Self {
+        Object::default().into()
+    }
+
     pub fn is_null(&self) -> bool {
         self.as_str() == "null"
     }
@@ -70,22 +74,21 @@ impl Json {
     }
 
     pub fn at(&self, path: &Path) -> Option<Json> {
-        let found = path.segments().iter().try_fold(&*self.0, |value, segment| match segment {
+        self.under(path.segments())
+    }
+
+    /// The value that these segments lead to.
+    pub fn under(&self, segments: &[Segment]) -> Option<Json> {
+        if segments.is_empty() {
+            return Some(self.clone());
+        }
+        let found = segments.iter().try_fold(&*self.0, |value, segment| match segment {
             Segment::Name(name) => {
                 Some(members::members(value)?.into_iter().rfind(|(written, _)| members::name_of(written) == *name)?.1)
             }
             Segment::Index(index) => serde_json::from_str::<Vec<&RawValue>>(value.get()).ok()?.get(*index).copied(),
         });
         found.map(Self::from)
-    }
-
-    /// This object with the other's members, which replace those of the same names where they stand.
-    pub fn merged(&self, other: &Self) -> Self {
-        let (ours, theirs) =
-            (members::members(&self.0).unwrap_or_default(), members::members(&other.0).unwrap_or_default());
-        let mut all = indexmap::IndexMap::with_capacity(ours.len() + theirs.len());
-        all.extend(ours.into_iter().chain(theirs).map(|member| (members::name_of(member.0), member)));
-        Self(members::write(all.values().copied()).into())
     }
 
     pub fn is_too_deep(&self) -> bool {
@@ -150,6 +153,17 @@ impl Json {
             escaped = byte == b'\\' && !escaped;
             outside
         })
+    }
+}
+
+/// Whatever a call's values can be read from.
+pub trait Values {
+    fn at(&self, path: &Path) -> Option<Json>;
+}
+
+impl Values for Json {
+    fn at(&self, path: &Path) -> Option<Json> {
+        self.under(path.segments())
     }
 }
 

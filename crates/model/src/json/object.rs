@@ -51,6 +51,12 @@ impl Object {
         self.0.iter().map(|(name, (_, value))| (name.as_str(), value))
     }
 
+    /// The length of its text.
+    pub fn bytes(&self) -> usize {
+        let members = self.0.values().map(|(name, value)| name.as_str().len() + value.as_str().len() + 2);
+        (members.sum::<usize>() + 1).max(2)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -16,14 +16,21 @@ pub struct Change {
     pub after: Option<String>,
 }
 
+impl Object {
+    /// Applies the members of a merge patch.
+    pub fn patch(&mut self, members: &Object) {
+        let merged =
+            members.clone().map(|name, value| self.get(name).cloned().unwrap_or_else(Json::null).patched(value));
+        self.extend(merged);
+        self.retain(|name| !members.get(name).is_some_and(Json::is_null));
+    }
+}
+
 impl Json {
     pub fn patched(&self, patch: &Json) -> Json {
         let Some(members) = patch.object() else { return patch.clone() };
         let mut object = self.object().unwrap_or_default();
-        let merged =
-            members.clone().map(|name, value| object.get(name).cloned().unwrap_or_else(Json::null).patched(value));
-        object.extend(merged);
-        object.retain(|name| !members.get(name).is_some_and(Json::is_null));
+        object.patch(&members);
         object.into()
     }
 

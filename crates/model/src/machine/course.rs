@@ -2,7 +2,7 @@
 
 use super::{Call, Op, Phase, Progress, Stop, Turn, Workflow};
 use crate::{
-    json::Path,
+    json::{Path, Values},
     status::Status,
     timeline::{Detail, EntryKind},
 };
@@ -30,7 +30,7 @@ impl Workflow {
     /// Whether a step's `when` lets it run, or the path of one that is neither true nor false.
     pub fn applies(&self, step: usize) -> Result<bool, Path> {
         let Some(path) = &self.flow.steps[step].when else { return Ok(true) };
-        self.payload.current().at(path).and_then(|value| value.as_str().parse().ok()).ok_or_else(|| path.clone())
+        self.payload.now().at(path).and_then(|value| value.as_str().parse().ok()).ok_or_else(|| path.clone())
     }
 
     /// Every check, the steps, the confirms, then the waits at the end. A check whose step may not run is left out.
@@ -45,27 +45,14 @@ impl Workflow {
         let run = (next < steps.len()).then_some((next, Op::Run));
         check.map(|step| (step, Op::Check)).or(confirm.map(|call| (call.step, Op::Confirm))).or(run)
     }
-
-    /// The payload fields that a reply to this call would have set.
-    pub(super) fn fields_from_reply(&self, call: &Call) -> Vec<String> {
-        let step = self.step(call);
-        if let Some(run) = step.run.as_ref().filter(|run| run.save.is_some()) {
-            return run.saved_names().map(str::to_owned).collect();
-        }
-        // With no `save` any field could have come. One that an earlier reply brought, such as `id`, is the kind that
-        // this reply would have replaced, and must not send this step's undo to the earlier step's record.
-        let read_by_undo = [Op::Undo, Op::Confirm]
-            .into_iter()
-            .flat_map(|op| step.call(op))
-            .flat_map(|call| call.reads())
-            .filter_map(Path::root);
-        read_by_undo.filter(|name| self.payload.came_by_merge(name)).map(str::to_owned).collect()
-    }
 }
 
 impl Turn<'_> {
     /// Begins the next call, or ends the workflow if there is none.
     pub(super) fn go_on(&mut self) {
+        if self.workflow.is_cancelling() {
+            return self.turn_back();
+        }
         let next = match self.workflow.state.phase {
             Phase::Undoing => self.workflow.to_undo().next().map(|forward| (forward.step, Op::Undo)),
             _ => self.workflow.next_forward(),
@@ -78,7 +65,7 @@ impl Turn<'_> {
             None => return self.end(Status::Completed, EntryKind::Completed),
         };
         if op == Op::Confirm && self.workflow.state.phase == Phase::Forward {
-            if self.cancel_if_lapsing() {
+            if self.cancel_before_confirming() {
                 return;
             }
             self.record(EntryKind::Confirming, Detail::default());
@@ -119,6 +106,8 @@ impl Turn<'_> {
     /// Starts undoing, where there is still a way back.
     pub(super) fn turn_back(&mut self) {
         if self.workflow.point_of_no_return().is_some() {
+            // A cancelled workflow gets here only if a person marks a step with no undo as done, which overrules it.
+            self.workflow.state.is_cancelled = false;
             return self.stop(Stop::NoWayBack);
         }
         let failure = self.workflow.failure().cloned();
@@ -131,7 +120,7 @@ impl Turn<'_> {
     pub(super) fn give_up_call(&mut self) {
         let Some(call) = self.workflow.current().filter(|call| call.is_open()) else { return };
         if call.op == Op::Run && call.in_doubt {
-            self.call().unanswered = self.workflow.fields_from_reply(call);
+            self.call().unanswered = self.workflow.owed_by_reply(call, self.world.rules);
         }
         self.end_call(Progress::GivenUp);
     }

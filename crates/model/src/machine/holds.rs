@@ -1,10 +1,14 @@
 //! Holds and prepared transactions, between their try and their confirm.
 
+use std::time::Duration;
+
 use uuid::Uuid;
 
-use super::{Call, Op, Phase, Progress, Turn, Workflow};
+use super::{Call, Op, Phase, Progress, Rules, Turn, Workflow};
 use crate::{
+    flow::Kind,
     json::Json,
+    limits,
     time::{Span, Time},
     timeline::{Detail, EntryKind},
 };
@@ -31,33 +35,65 @@ impl Workflow {
 
     /// Counted from when its key was first sent, since a service may have applied that very try.
     pub fn held_until(&self, hold: &Call) -> Option<Time> {
-        Some(self.step(hold).hold_for?.after(hold.key_first_sent().or(hold.ended_at)?))
+        match self.step(hold).hold_for {
+            Some(hold_for) => Some(hold_for.after(hold.key_first_sent().or(hold.ended_at)?)),
+            None => hold.roll_back_at,
+        }
     }
 
-    /// The hold that is first about to lapse, and when, while the workflow can still be cancelled. It must leave one
-    /// time-out for each call that cannot be taken back, but never more than a fifth of its length.
-    pub(super) fn lapsing(&self) -> Option<(Time, &Call)> {
-        let margin = |hold_for: Span| {
-            let last_calls = self.flow.steps.iter().filter(|step| step.is_irreversible() || step.confirm.is_some());
-            Span::from(
-                last_calls
-                    .map(|step| step.timeout.duration())
-                    .sum::<std::time::Duration>()
-                    .min(hold_for.duration() / 5),
-            )
-        };
-        let cutoff = |hold| Some((margin(self.step(hold).hold_for?).before(self.held_until(hold)?), hold));
-        let first = self.holds().filter_map(cutoff).min_by_key(|(at, _)| *at);
-        first.filter(|_| self.state.phase == Phase::Forward && self.point_of_no_return().is_none())
+    /// When the workflow must turn back for a hold's sake, whatever its current call is waiting for.
+    pub fn lapses_at(&self) -> Option<Time> {
+        self.lapsing(|_| true).map(|(at, _)| at)
+    }
+
+    /// Of the holds that `counts`, the one that is first about to lapse, and when, while the workflow can still be
+    /// cancelled. A stuck workflow waits for its person, unless it is keeping locks that nothing else would free.
+    fn lapsing(&self, counts: impl Fn(&Call) -> bool) -> Option<(Time, &Call)> {
+        let may_act = |hold: &&Call| self.state.stop.is_none() || (hold.roll_back_at.is_some() && !self.is_paused());
+        let holds = self.holds().filter(may_act).filter(|hold| counts(hold));
+        let first = holds.filter_map(|hold| Some((self.cutoff(hold)?, hold))).min_by_key(|(at, _)| *at);
+        first
+            .filter(|_| !self.is_watched() && self.state.phase == Phase::Forward && self.point_of_no_return().is_none())
+    }
+
+    /// It leaves one time-out for each call that cannot be taken back, but never more than a fifth of `hold_for`.
+    fn cutoff(&self, hold: &Call) -> Option<Time> {
+        let Some(hold_for) = self.step(hold).hold_for else { return hold.roll_back_at };
+        let last_calls = self.flow.steps.iter().filter(|step| step.is_irreversible() || step.confirm.is_some());
+        let timeouts: Duration = last_calls.map(|step| step.timeout.duration()).sum();
+        Some(Span::from(timeouts.min(hold_for.duration() / 5)).before(self.held_until(hold)?))
     }
 }
 
 impl Turn<'_> {
+    /// Gives a `prepare` that has just succeeded the time at which it is rolled back.
+    pub(super) fn bound_locks(&mut self) {
+        let call = self.call().clone();
+        let step = self.workflow.step(&call);
+        if (step.kind, call.op, self.world.rules) == (Kind::TwoPhase, Op::Run, Rules::V2) {
+            let now = self.world.now;
+            let bound = step.hold_for.unwrap_or(limits::PREPARED_FOR).after(now);
+            self.call().roll_back_at = Some(bound);
+            self.call().paused_to = Some(now);
+        }
+    }
+
     pub(super) fn cancel_if_lapsing(&mut self) -> bool {
-        let Some((_, hold)) = self.workflow.lapsing().filter(|(at, _)| *at <= self.world.now) else { return false };
+        self.cancel_for(|_, _| true)
+    }
+
+    /// With every step done, committing frees locks as soon as rolling back would. So only a `hold_for` counts here.
+    pub(super) fn cancel_before_confirming(&mut self) -> bool {
+        self.cancel_for(|workflow, hold| workflow.step(hold).hold_for.is_some())
+    }
+
+    fn cancel_for(&mut self, counts: fn(&Workflow, &Call) -> bool) -> bool {
+        let lapsing = self.workflow.lapsing(|hold| counts(&self.workflow, hold));
+        let Some((_, hold)) = lapsing.filter(|(at, _)| *at <= self.world.now) else { return false };
         let name = self.workflow.step(hold).name.clone();
         let entry = &mut self.record(EntryKind::Lapsing, Detail::default()).entry;
         (entry.step, entry.detail.op) = (Some(name), Some(Op::Run));
+        self.workflow.state.stop = None;
         self.turn_back();
         true
     }
@@ -67,7 +103,7 @@ impl Turn<'_> {
         let call = self.call().clone();
         let (step, forward) = (self.workflow.step(&call), self.workflow.forward_of(&call));
         let Some((topic, forward)) = step.emits().zip(forward) else { return };
-        let (forward_key, payload) = (self.workflow.key_of(forward), self.workflow.payload_of(&call));
+        let (forward_key, payload) = (self.workflow.key_of(forward), self.workflow.payload_of(&call).whole());
         self.emits.push(Emit { topic: topic.to_owned(), step: step.name.clone(), forward_key, payload });
         self.record(EntryKind::Done, Detail::default());
         self.end_call(Progress::Done);

@@ -5,6 +5,8 @@
 //! are the same for every kind.
 
 mod actions;
+mod approvals;
+mod cancelling;
 mod course;
 mod holds;
 mod moving;
@@ -13,17 +15,21 @@ mod pauses;
 mod payload;
 mod replies;
 mod request;
+mod saving;
 mod state;
 mod tries;
 mod waits;
 
 use std::sync::Arc;
 
+pub use actions::{save_to_add, suggested_save};
+pub use cancelling::Cancellation;
 pub use holds::Emit;
 pub use outcome::{Failure, Fault, Reply, Response, Verdict};
 pub use pauses::Pause;
-pub use payload::{Edit, Payload};
-pub use request::Request;
+pub use payload::{Edit, Payload, Snapshot};
+pub(crate) use request::fill;
+pub use request::{Request, seed_of};
 pub use state::{Call, Op, Phase, Progress, State, Stop};
 pub use waits::Signal;
 
@@ -54,7 +60,10 @@ pub enum Input {
     Response(Response),
     /// The call in flight was left by a node that died or lost its lease.
     Orphaned,
+    /// No running node declares the service of the call that is due.
+    NoService,
     Signal(Signal),
+    Cancel(Cancellation),
     Action {
         actor: String,
         request: ActionRequest,
@@ -69,6 +78,23 @@ pub struct World<'a> {
     pub now: Time,
     /// How long a service remembers idempotency keys.
     pub keys_last: &'a (dyn Fn(&str) -> Span + Sync),
+    pub rules: Rules,
+}
+
+/// The rules that a decision follows. Temporal rebuilds a workflow by taking its past decisions again, and each must
+/// come out as it first did. So the machine keeps earlier rules for that replay, and takes every new decision by the
+/// current ones. This is a stored format.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rules {
+    /// Those of a history that names none. Replies and signals merged into the payload.
+    #[default]
+    V1,
+    V2,
+}
+
+impl Rules {
+    pub const CURRENT: Self = Self::V2;
 }
 
 /// Everything that follows from an input. It is committed as one write, and only then is `request` sent.
@@ -94,15 +120,17 @@ pub struct Due<'a> {
     pub service: &'a str,
 }
 
-pub fn start(id: WorkflowId, flow: Arc<Flow>, payload: Json, actor: &str, world: World) -> Decision {
-    let workflow = Workflow { id, flow, state: State::default(), payload: Payload::new(payload, Vec::new()) };
+pub fn start(id: WorkflowId, flow: Arc<Flow>, key: &str, payload: Json, actor: &str, world: World) -> Decision {
+    let state = State { seed: Some(seed_of(&flow.name, key, &payload)), ..State::default() };
+    let workflow = Workflow { id, flow, state, payload: Payload::new(payload, Vec::new()) };
     let mut turn = Turn { workflow, records: Vec::new(), request: None, emits: Vec::new(), world };
     turn.record(EntryKind::Started, Detail::default()).entry.actor = Some(actor.to_owned());
     turn.go_on();
     turn.into_decision()
 }
 
-/// An input that does not fit the state, such as a timer that is not due, changes nothing. Only an action can fail.
+/// An input that does not fit the state, such as a timer that is not due, changes nothing. Only an action or a
+/// cancellation can fail.
 pub fn decide(workflow: &Workflow, input: Input, world: World) -> Result<Decision, Problem> {
     advance(workflow.clone(), input, world)
 }
@@ -113,9 +141,12 @@ fn advance(workflow: Workflow, input: Input, world: World) -> Result<Decision, P
         Input::Due => turn.try_call(),
         Input::Response(response) => turn.take_response(response),
         Input::Orphaned => turn.adopt_orphan(),
+        Input::NoService => turn.miss_service(),
         Input::Signal(signal) => turn.take_signal(signal),
+        Input::Cancel(cancellation) => turn.cancel(cancellation)?,
         Input::Action { actor, request, flow } => turn.act(actor, request, flow)?,
     }
+    turn.heed_cancellation();
     Ok(turn.into_decision())
 }
 
@@ -135,7 +166,7 @@ impl Workflow {
             Phase::Ended(status) => status,
             _ if self.state.stop.is_some() => Status::Stuck,
             Phase::Undoing => Status::Compensating,
-            _ if self.failure().is_some() => Status::Blocked,
+            _ if self.failure().is_some() || self.missing_service().is_some() => Status::Blocked,
             _ => Status::Running,
         }
     }
@@ -156,13 +187,28 @@ impl Workflow {
         self.current().filter(|call| call.is_open())?.failure.as_ref()
     }
 
+    /// The service that its call is waiting for, while no running node declares that.
+    pub fn missing_service(&self) -> Option<&str> {
+        self.service_of(self.current().filter(|call| call.unserved_since.is_some() && self.state.stop.is_none())?)
+    }
+
     pub fn due(&self) -> Option<Due<'_>> {
-        let call = self.current().filter(|_| self.state.stop.is_none())?;
-        let (Progress::Due(at) | Progress::Expiring(at) | Progress::Waiting(at)) = call.progress else { return None };
-        Some(match self.lapsing() {
-            Some((cutoff, _)) if cutoff < at => Due { at: cutoff, service: "" },
-            _ => Due { at, service: self.spec(call).map_or("", |spec| &spec.endpoint.service) },
-        })
+        let call = self.current().filter(|_| !self.is_calling())?;
+        let lapse = self.lapses_at().map(|at| Due { at, service: "" });
+        let own = match call.progress {
+            Progress::Due(at) | Progress::Expiring(at) | Progress::Waiting(at) if self.state.stop.is_none() => {
+                Some(Due { at, service: self.spec(call).map_or("", |spec| &spec.endpoint.service) })
+            }
+            _ => None,
+        };
+        own.into_iter().chain(lapse).min_by_key(|due| due.at)
+    }
+
+    /// Whether a time has come at which it gives something up, so that [`Input::Due`] needs no service's room.
+    pub fn is_due_without_a_call(&self, now: Time) -> bool {
+        let Some(due) = self.due().filter(|due| due.at <= now) else { return false };
+        let is_expiring = self.current().is_some_and(|call| matches!(call.progress, Progress::Expiring(_)));
+        due.service.is_empty() || is_expiring || self.lapses_at().is_some_and(|at| at <= now)
     }
 
     pub fn is_calling(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Progress, Turn};
+use super::{Op, Progress, Rules, Turn, Workflow};
 use crate::{
     action::{Action, WhyNot},
     flow::Flow,
@@ -15,7 +15,10 @@ impl Turn<'_> {
         let flow = flow.ok_or_else(|| WhyNot::NoOtherVersion.refusal_of(Action::Move))?;
         let call = self.call().clone();
         let before = self.workflow.request(&call).ok();
-        self.workflow.flow = flow;
+        let former = std::mem::replace(&mut self.workflow.flow, flow);
+        if self.world.rules == Rules::V2 {
+            self.disown_values_not_saved_under(&former);
+        }
         let after = self.workflow.request(&call).ok();
         if !call.is_open() || call.tries == 0 || before.zip(after).is_some_and(|(before, after)| before.is_same(&after))
         {
@@ -23,11 +26,26 @@ impl Turn<'_> {
         }
         if call.in_doubt {
             let detail = "An earlier try may have been applied, and that version would send the call differently. \
-                Check with the service, and send `not_applied: true` if it was not.";
+                Pause the workflow, check with the service, and send `not_applied: true` if it was not.";
             return Err(Problem::new(ProblemKind::InDoubt, detail));
         }
         let now = self.world.now;
         (self.call().key_spent, self.call().progress) = (true, Progress::Due(now));
         Ok(())
+    }
+
+    /// A name that the new version saves, and that a step which has ended did not, holds somebody else's value. That
+    /// step's undo must not use it.
+    fn disown_values_not_saved_under(&mut self, former: &Flow) {
+        let Workflow { flow, state, payload, .. } = &mut self.workflow;
+        for call in state.calls.iter_mut().filter(|call| call.op == Op::Run && !call.is_open()) {
+            let own_edits = call.basis..call.edits_after;
+            let has_own = |name: &str| {
+                former.steps[call.step].saved_names(Op::Run).any(|saved| saved == name)
+                    || own_edits.clone().any(|edit| payload.names_in(edit).any(|edited| edited == name))
+            };
+            let foreign: Vec<&str> = flow.steps[call.step].saved_names(Op::Run).filter(|name| !has_own(name)).collect();
+            call.unanswered.extend(foreign.into_iter().map(str::to_owned));
+        }
     }
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
+use super::Rules;
 use crate::{
     json::Json,
     text::{clip, storable},
@@ -39,6 +40,9 @@ pub struct Reply {
     pub retry_after: Option<Duration>,
     /// `Sagadesk-Final: true`: the service has stored this answer for the key.
     pub is_final: bool,
+    /// `Sagadesk-Nothing-To-Undo: true`: the service knows of no effect under the forward key.
+    #[serde(default)]
+    pub nothing_to_undo: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, IntoStaticStr, VariantArray)]
@@ -76,7 +80,7 @@ pub struct Failure {
 
 impl Response {
     /// `None` for a success.
-    pub(super) fn verdict(&self, refused: &[u16], in_doubt: bool) -> Option<Verdict> {
+    pub(super) fn verdict(&self, refused: &[u16], in_doubt: bool, rules: Rules) -> Option<Verdict> {
         Some(match self {
             Self::Fault(Fault::NoConnection, _) => Verdict::NotApplied,
             Self::Fault(..) => Verdict::Unknown,
@@ -85,6 +89,8 @@ impl Response {
                 // The first try is still running.
                 409 if reply.retry_after.is_some() || (in_doubt && !reply.is_final) => Verdict::Unknown,
                 status if refused.contains(&status) => Verdict::Refused,
+                // These are how a form's handler says that it has done the work, and where to see the result.
+                302 | 303 if rules == Rules::V2 => Verdict::Unknown,
                 300..=399 | 401 | 403 | 404 | 425 | 429 => Verdict::NotApplied,
                 _ => Verdict::Unknown,
             },

@@ -1,9 +1,8 @@
 //! What the end of a try does to the workflow.
 
-use super::{Edit, Op, Progress, Reply, Response, Stop, Turn, Verdict};
+use super::{Op, Progress, Reply, Response, Stop, Turn, Verdict};
 use crate::{
     flow::OnRefusal,
-    json::{Json, Object, Path},
     timeline::{Detail, EntryKind},
 };
 
@@ -12,7 +11,7 @@ const REPLY_CHARS: usize = 4000;
 impl Turn<'_> {
     pub(super) fn take_response(&mut self, response: Response) {
         let Some(call) = self.workflow.current().filter(|_| self.workflow.is_calling()) else { return };
-        match (response.verdict(&self.workflow.step(call).refused, call.in_doubt), &response) {
+        match (response.verdict(&self.workflow.step(call).refused, call.in_doubt, self.world.rules), &response) {
             (Some(verdict), _) => self.fail(verdict, &response),
             (None, Response::Reply(reply)) => self.succeed(reply),
             (None, Response::Fault(..)) => unreachable!("a fault has a verdict"),
@@ -21,42 +20,29 @@ impl Turn<'_> {
 
     fn succeed(&mut self, reply: &Reply) {
         let call = self.call().clone();
+        let was_done = self.workflow.forward_of(&call).is_some_and(|forward| forward.progress == Progress::Done);
+        if call.op == Op::Undo && reply.nothing_to_undo && was_done {
+            return self.find_nothing_to_undo();
+        }
         let kind = if call.op == Op::Undo { EntryKind::Undone } else { EntryKind::Done };
         let excerpt = Some(reply.excerpt(REPLY_CHARS)).filter(|text| !text.is_empty());
         self.record(kind, Detail { status: Some(reply.status), reply: excerpt, ..Detail::default() });
+        self.bound_locks();
+        match reply.json() {
+            _ if reply.over_limit => self.finish_unread(),
+            Some(json) if json.is_too_deep() => self.finish_unread(),
+            json => self.finish_with(json.as_ref()),
+        }
+    }
 
-        let json = reply.json();
-        if reply.over_limit || json.as_ref().is_some_and(Json::is_too_deep) {
-            self.call().unanswered = match call.op {
-                Op::Run => self.workflow.fields_from_reply(&call),
-                _ => Vec::new(),
-            };
-            self.end_call(Progress::Done);
-            return self.stop(Stop::ReplyTooLarge);
-        }
-        let mut lacking = Vec::new();
-        let edit = match self.workflow.spec(&call).and_then(|spec| spec.save.as_ref()) {
-            None => json.filter(|json| call.op == Op::Run && json.is_object()).map(Edit::Merged),
-            Some(save) => {
-                let mut values = Object::default();
-                for (name, path) in save {
-                    match json.as_ref().and_then(|json| json.at(path)) {
-                        Some(value) => values.insert(name, value),
-                        None => lacking.push(name.clone()),
-                    }
-                }
-                Some(Edit::Saved(values.into()))
-            }
-        };
-        if let Some(edit) = edit.filter(|edit| edit.values().as_str() != "{}") {
-            self.edit(edit);
-        }
-        self.end_call(Progress::Done);
-        if lacking.is_empty() {
-            return self.go_on();
-        }
-        self.stop(Stop::ReplyLacks(lacking.iter().map(|name| Path::member(name)).collect()));
-        self.call().unanswered = lacking;
+    /// The service has lost its record of a step that we saw succeed, so the effect stands.
+    fn find_nothing_to_undo(&mut self) {
+        let now = self.world.now;
+        let call = self.call();
+        call.progress = Progress::Due(now);
+        call.in_doubt = false;
+        call.key_spent = true;
+        self.stop(Stop::NothingToUndo);
     }
 
     fn fail(&mut self, verdict: Verdict, response: &Response) {

@@ -5,9 +5,9 @@ use std::time::Duration;
 use http::{HeaderValue, Method};
 use uuid::Uuid;
 
-use super::{Call, Op, Workflow};
+use super::{Call, Op, Rules, Snapshot, Workflow};
 use crate::{
-    flow::Template,
+    flow::{CallSpec, Template},
     json::{Json, Path},
 };
 
@@ -35,59 +35,87 @@ impl Request {
     }
 }
 
+/// What the idempotency keys of an order derive from. The same flow, key and payload give the same keys, so when an
+/// order is started again after sagadesk has forgotten it, its services replay their answers.
+pub fn seed_of(flow: &str, key: &str, payload: &Json) -> Uuid {
+    const NAMESPACE: Uuid = Uuid::from_u128(0x8c1f_52d4_6b0e_4a77_9d35_e2a4_70c9_b613);
+    let mut order = format!("{flow}\n{key}\n");
+    payload.write_canonical(&mut order);
+    Uuid::new_v5(&NAMESPACE, order.as_bytes())
+}
+
+/// The parts of a request that the flow spells out, with their values.
+pub(crate) struct Filled {
+    pub target: String,
+    headers: Vec<(String, String)>,
+    /// None where the flow gives no `body`.
+    pub body: Option<Json>,
+}
+
+/// Fills a call in, or gives the values that it cannot be built without.
+pub(crate) fn fill(spec: &CallSpec, payload: &Snapshot) -> Result<Filled, Vec<Path>> {
+    let mut missing = Vec::new();
+    let target = spec.endpoint.fill(payload).unwrap_or_else(|paths| {
+        missing = paths;
+        String::new()
+    });
+    let mut header = |template: &Template| {
+        let text = template.fill(payload, &mut Vec::new()).scalar_text();
+        text.filter(|text| HeaderValue::from_str(text).is_ok()).unwrap_or_else(|| {
+            missing.extend(template.reads().into_iter().cloned());
+            String::new()
+        })
+    };
+    let headers = spec.headers.iter().map(|(name, template)| (name.clone(), header(template))).collect();
+    let body = spec.body.as_ref().map(|template| template.fill(payload, &mut missing));
+    if missing.is_empty() { Ok(Filled { target, headers, body }) } else { Err(each_once(missing)) }
+}
+
+fn each_once(mut paths: Vec<Path>) -> Vec<Path> {
+    paths.sort_by_key(Path::to_string);
+    paths.dedup();
+    paths
+}
+
 impl Workflow {
     /// The payload that this call is built from.
-    pub fn payload_of(&self, call: &Call) -> Json {
-        let mut payload = self.payload.after(call.basis);
-        if let Some(forward) = self.forward_of(call).filter(|forward| !forward.unanswered.is_empty()) {
-            let mut object = payload.object().unwrap_or_default();
-            forward.unanswered.iter().for_each(|name| object.remove(name));
-            payload = object.into();
-        }
-        let fixes = call.fixes.iter().filter_map(|&index| self.payload.edits().get(index));
-        fixes.fold(payload, |payload, fix| fix.applied_to(&payload))
+    pub fn payload_of<'a>(&'a self, call: &'a Call) -> Snapshot<'a> {
+        let without = self.forward_of(call).map_or(&[][..], |forward| &forward.unanswered);
+        Snapshot { payload: &self.payload, edits: call.basis, without, fixes: &call.fixes }
     }
 
     /// The request, or the payload values that it cannot be built without.
     pub fn request(&self, call: &Call) -> Result<Request, Vec<Path>> {
         let (step, spec, payload) = (self.step(call), self.spec(call).ok_or(Vec::new())?, self.payload_of(call));
-        let mut missing = Vec::new();
-        let target = spec.endpoint.fill(&payload).unwrap_or_else(|paths| {
-            missing = paths;
-            String::new()
-        });
-        let mut header = |template: &Template| {
-            let text = template.fill(&payload, &mut Vec::new()).scalar_text();
-            text.filter(|text| HeaderValue::from_str(text).is_ok()).unwrap_or_else(|| {
-                missing.extend(template.reads().into_iter().cloned());
-                String::new()
-            })
-        };
-        let mut headers: Vec<_> =
-            spec.headers.iter().map(|(name, template)| (name.clone(), header(template))).collect();
+        let Filled { target, mut headers, body } = fill(spec, &payload)?;
         let hold_for =
             step.hold_for.filter(|_| call.op == Op::Run).map(|span| span.duration().as_millis().div_ceil(1000));
         headers.extend(hold_for.map(|seconds| ("sagadesk-hold-for".to_owned(), seconds.to_string())));
-        let body = match &spec.body {
-            Some(template) => Some(template.fill(&payload, &mut missing)),
-            None => (spec.endpoint.method != Method::GET).then_some(payload),
-        };
-        if !missing.is_empty() {
-            missing.sort_by_key(Path::to_string);
-            missing.dedup();
-            return Err(missing);
-        }
         Ok(Request {
             service: spec.endpoint.service.clone(),
             method: spec.endpoint.method.clone(),
             target,
             headers,
-            body,
+            body: if spec.sends_whole_payload() { Some(payload.whole()) } else { body },
             step: step.name.clone(),
             key: self.key_of(call),
             forward_key: self.forward_of(call).map(|forward| self.key_of(forward)),
             timeout: step.timeout.duration(),
         })
+    }
+
+    /// The values that a run's undo and confirm need, and that neither the payload nor the run's own `save` gives.
+    /// The step must not begin while there are any. One that is in doubt has begun, and must be sent again as it was.
+    pub(super) fn lacking_for_undo(&self, call: &Call, rules: Rules) -> Vec<Path> {
+        if call.op != Op::Run || call.in_doubt || rules == Rules::V1 {
+            return Vec::new();
+        }
+        let step = self.step(call);
+        let owed = self.owed_by_reply(call, rules);
+        let payload = Snapshot { without: &owed, ..self.payload.now() };
+        let later_calls = step.call(Op::Undo).into_iter().chain(step.call(Op::Confirm));
+        let missing = later_calls.filter_map(|spec| fill(spec, &payload).err()).flatten();
+        each_once(missing.filter(|path| !step.saved_names(Op::Run).any(|name| path.root() == Some(name))).collect())
     }
 
     /// Keys are derived rather than drawn, so a workflow restored from a backup sends the keys that it sent before.
@@ -103,7 +131,11 @@ impl Workflow {
 
     fn numbered_key(&self, call: &Call, number: u32) -> Uuid {
         let op: &str = call.op.into();
-        Uuid::new_v5(&self.id.0, format!("{}/{op}/{number}", call.step).as_bytes())
+        match &self.state.seed {
+            // By name, since the order may be started again on a version that has a step more.
+            Some(seed) => Uuid::new_v5(seed, format!("{}/{op}/{number}", self.step(call).name).as_bytes()),
+            None => Uuid::new_v5(&self.id.0, format!("{}/{op}/{number}", call.step).as_bytes()),
+        }
     }
 
     pub(super) fn forward_of(&self, call: &Call) -> Option<&Call> {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
+use uuid::Uuid;
 
 use super::Failure;
 use crate::{json::Path, status::Status, time::Time};
@@ -15,6 +16,15 @@ pub struct State {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stop: Option<Stop>,
     pub calls: Vec<Call>,
+    /// What the idempotency keys derive from: see [`seed_of`](super::seed_of). Without one they derive from the id.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub seed: Option<Uuid>,
+    /// It was cancelled, so no forward call starts.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_cancelled: bool,
+    /// Who paused it, until the next action that lets it go on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub paused_by: Option<String>,
     /// Counts the decisions of a flow that runs on Temporal, whose reports may arrive in any order.
     #[serde(default, skip_serializing_if = "is_default")]
     pub serial: u64,
@@ -68,6 +78,16 @@ pub enum Stop {
     ReplyLacks(Vec<Path>),
     /// The call is done, but its reply was over the limit.
     ReplyTooLarge,
+    /// The call is done, but these values of its reply would take the payload over the limit.
+    PayloadFull(Vec<Path>),
+    /// The step was not begun, because its undo or confirm could not be built without these values.
+    UndoNeeds(Vec<Path>),
+    /// The step is known to be done, but its service answered the undo that it has no record of it.
+    NothingToUndo,
+    /// No running node declares this service. It is only ever a cause: the call goes out once one does.
+    NoService(String),
+    /// This signal came for a workflow that was undone or closed. It is only ever the cause of a case.
+    UnusedSignal(String),
     /// The call cannot be built without these values.
     Needs(Vec<Path>),
     /// The step was done by hand, so its service has nothing to undo by.
@@ -142,7 +162,16 @@ pub struct Call {
     pub ended_at: Option<Time>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub deadline: Option<Time>,
-    /// The deadline has been put off by its service's pauses up to this time.
+    /// With [`Progress::Expiring`]: when the service would take another try.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub not_before: Option<Time>,
+    /// For a finished `prepare`: when it is rolled back if its step has no `hold_for`, unless it is being committed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub roll_back_at: Option<Time>,
+    /// Since when no running node has declared its service.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unserved_since: Option<Time>,
+    /// Pauses and outages up to this time have been added to its deadline, its wait or `roll_back_at`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub paused_to: Option<Time>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -173,6 +202,9 @@ impl Call {
             started_at: None,
             ended_at: None,
             deadline: None,
+            not_before: None,
+            roll_back_at: None,
+            unserved_since: None,
             paused_to: None,
             failure: None,
         }

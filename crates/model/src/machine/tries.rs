@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Call, Op, Progress, Stop, Turn, Workflow};
+use super::{Call, Op, Progress, Rules, Stop, Turn, Workflow};
 use crate::{
     flow::OnDeadline,
     time::{Span, Time},
@@ -52,22 +52,44 @@ impl Turn<'_> {
         if call.key_spent {
             (call.key, call.key_spent, call.key_since) = (call.key + 1, false, Some(now));
         }
-        match self.workflow.request(&call) {
-            Ok(request) => {
-                self.request = Some(request);
-                call.started_at.get_or_insert(now);
-                *self.call() = Call { progress: Progress::InFlight, tries: call.tries + 1, ..call };
-            }
-            Err(missing) => self.stop(Stop::Needs(missing)),
+        let request = match self.workflow.request(&call) {
+            Ok(request) => request,
+            Err(missing) => return self.stop(Stop::Needs(missing)),
+        };
+        let lacking = self.workflow.lacking_for_undo(&call, self.world.rules);
+        if !lacking.is_empty() {
+            return self.stop(Stop::UndoNeeds(lacking));
         }
+        if let Some((since, deadline)) = call.unserved_since.take().zip(call.deadline) {
+            call.deadline = Some(deadline + (now - since));
+        }
+        self.request = Some(request);
+        call.started_at.get_or_insert(now);
+        *self.call() = Call { progress: Progress::InFlight, tries: call.tries + 1, ..call };
     }
 
-    /// A call in doubt relies on the service remembering its key, and an undo on it remembering the forward call's.
-    fn may_be_forgotten(&self, call: &Call) -> bool {
-        let relied_on = self.workflow.forward_of(call).or((call.in_doubt && call.op == Op::Run).then_some(call));
+    /// Whether the call is only safe under a key that its service may no longer know. A call in doubt rests on its
+    /// own key. An undo rests on the forward key if only that can tell whether there is anything to undo, or what.
+    pub(super) fn may_be_forgotten(&self, call: &Call) -> bool {
+        let forward = self.workflow.forward_of(call);
+        let relied_on = match self.world.rules {
+            Rules::V1 => forward.or((call.in_doubt && call.op == Op::Run).then_some(call)),
+            Rules::V2 => {
+                let carries_nothing = || self.workflow.spec(call).is_some_and(|spec| spec.sends().is_empty());
+                let forward = forward.filter(|forward| call.op == Op::Undo && (forward.in_doubt || carries_nothing()));
+                forward.or((call.in_doubt && call.op != Op::Check).then_some(call))
+            }
+        };
         let keys_last = (self.world.keys_last)(self.workflow.service_of(call).unwrap_or_default());
         let since = call.confirmed_at.max(relied_on.and_then(Call::key_first_sent));
         relied_on.is_some() && since.is_some_and(|since| keys_last.after(since) < self.world.now)
+    }
+
+    pub(super) fn miss_service(&mut self) {
+        let now = self.world.now;
+        if self.workflow.due().is_some_and(|due| !due.service.is_empty()) {
+            self.call().unserved_since.get_or_insert(now);
+        }
     }
 
     pub(super) fn adopt_orphan(&mut self) {
@@ -78,8 +100,7 @@ impl Turn<'_> {
         }
     }
 
-    /// After a failure. The last try falls on the deadline, so that a fix made just in time counts, and a coordinator
-    /// that was down past the deadline tries once more before it gives up.
+    /// After a failure. The last try falls on the deadline, so that a fix made just in time counts.
     pub(super) fn schedule_retry(&mut self, retry_after: Option<Duration>) {
         let now = self.world.now;
         let mut call = self.call().clone();
@@ -91,6 +112,7 @@ impl Turn<'_> {
             true => Progress::Expiring(deadline),
             false => Progress::Due(backed_off.clamp(earliest, deadline)),
         };
+        call.not_before = Some(earliest).filter(|_| earliest > deadline && self.world.rules == Rules::V2);
         *self.call() = call;
         if now >= deadline {
             self.run_out_of_time();

@@ -1,8 +1,9 @@
 //! Steps that wait for a signal. The store keeps one that comes early, and gives it once its step is waiting.
 
-use super::{Edit, Progress, Turn, Workflow};
+use super::{Op, Phase, Progress, Turn, Workflow};
 use crate::{
     json::Json,
+    status::Status,
     time::Time,
     timeline::{Detail, EntryKind},
 };
@@ -12,6 +13,9 @@ pub struct Signal {
     pub name: String,
     pub actor: String,
     pub body: Json,
+    /// Why a member of staff sent it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 impl Workflow {
@@ -20,6 +24,13 @@ impl Workflow {
         let call = self.current().filter(|_| self.state.stop.is_none())?;
         let Progress::Waiting(until) = call.progress else { return None };
         Some((&self.step(call).wait.as_ref()?.signal, until))
+    }
+
+    /// Whether a signal for this step has come in vain: the workflow will not reach the wait, or has given it up.
+    pub fn has_no_use_for_signal(&self, step: usize) -> bool {
+        let is_off = matches!(self.state.phase, Phase::Undoing | Phase::Ended(Status::Compensated | Status::Resolved));
+        let was_taken = self.state.call(step, Op::Run).is_some_and(|call| call.progress == Progress::Done);
+        (is_off || self.state.is_cancelled) && !was_taken
     }
 
     /// Time spent waiting for a signal does not make a workflow late, and while it waits it has no such time.
@@ -31,15 +42,11 @@ impl Workflow {
 }
 
 impl Turn<'_> {
-    pub(super) fn take_signal(&mut self, Signal { name, actor, body }: Signal) {
+    pub(super) fn take_signal(&mut self, Signal { name, actor, body, reason }: Signal) {
         if self.workflow.awaited().is_none_or(|(awaited, _)| awaited != name) {
             return;
         }
-        self.record(EntryKind::Signal, Detail::default()).entry.actor = Some(actor);
-        if body.object().is_some_and(|fields| !fields.is_empty()) {
-            self.edit(Edit::Merged(body));
-        }
-        self.end_call(Progress::Done);
-        self.go_on();
+        self.record(EntryKind::Signal, Detail { reason, ..Detail::default() }).entry.actor = Some(actor);
+        self.finish_with(Some(&body));
     }
 }

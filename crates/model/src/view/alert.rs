@@ -24,6 +24,8 @@ pub enum AlertKind {
     OldestStuck,
     WatchDown,
     OldestTransaction,
+    /// Its `source` is the service.
+    MissingService,
 }
 
 /// The page that shows what an alert is about.
@@ -48,7 +50,7 @@ impl AlertKind {
         match self {
             OldestUnpublished | SlotLag | RelaySilent | CleanUpSilent | OutboxDown => AlertSubject::Outbox,
             IdempotencySize | ExpirySilent | ExpiredKeys | IdempotencyDown => AlertSubject::Idempotency,
-            Stuck | OldestStuck | WatchDown => AlertSubject::Workflows,
+            Stuck | OldestStuck | WatchDown | MissingService => AlertSubject::Workflows,
             OldestTransaction => AlertSubject::Database,
         }
     }
@@ -56,7 +58,9 @@ impl AlertKind {
     pub fn unit(self) -> Unit {
         match self {
             Self::SlotLag | Self::IdempotencySize => Unit::Bytes,
-            Self::Stuck | Self::OutboxDown | Self::IdempotencyDown | Self::WatchDown => Unit::Count,
+            Self::Stuck | Self::OutboxDown | Self::IdempotencyDown | Self::WatchDown | Self::MissingService => {
+                Unit::Count
+            }
             _ => Unit::Seconds,
         }
     }
@@ -83,6 +87,7 @@ impl Alert {
             AlertSubject::Idempotency => "/idempotency".to_owned(),
             AlertSubject::Database => "/dashboard".to_owned(),
             _ if self.kind == AlertKind::WatchDown => format!("/workflows?source={}", self.source),
+            _ if self.kind == AlertKind::MissingService => "/queue".to_owned(),
             AlertSubject::Workflows => "/workflows?status=stuck".to_owned(),
         }
     }

@@ -45,6 +45,9 @@ impl Cause {
             service: workflow.service_of(call).unwrap_or_default().to_owned(),
             ..Self::default()
         };
+        if let Some(service) = workflow.missing_service() {
+            return Some(Self { stop: Some(Stop::NoService(service.to_owned())), ..place });
+        }
         match (&workflow.state.stop, workflow.failure()) {
             (
                 None

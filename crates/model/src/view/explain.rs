@@ -9,8 +9,9 @@ use crate::{
     access::{Caller, Right},
     action::Action,
     flow::{Step, Undo},
-    json::Json,
-    machine::{Call, Failure, Op, Phase, Progress, Verdict, Workflow},
+    json::{Json, Values},
+    machine::{Call, Failure, Op, Phase, Progress, Stop, Verdict, Workflow, fill, save_to_add},
+    privacy::Mask,
     status::Status,
     text::{Text, clip},
     timeline::Entry,
@@ -43,8 +44,7 @@ impl Workflow {
 
     /// The case, the notes and the time of lateness are the store's to fill in.
     pub fn situation(&self) -> Situation {
-        let current = self.current();
-
+        let (current, mask) = (self.current(), Mask::of(self));
         let begun = self.state.calls.iter().map(|call| self.call_view(call));
         let plan = |call: &Call| UndoPlan {
             kind: self.step(call).kind,
@@ -55,14 +55,16 @@ impl Workflow {
         let unavailable = |&action: &Action| Some(Unavailable { action, why: self.allows(action).err()? });
         Situation {
             title: self.flow.title(),
-            facts: (0..self.flow.steps.len()).map(|index| self.fact(index)).collect(),
+            facts: (0..self.flow.steps.len()).map(|index| self.fact(index, &mask)).collect(),
             calls: begun.chain(self.unreached()).collect(),
             current: current.map(|_| self.state.calls.len() - 1),
             cause: Cause::of(self),
-            refusal: self.refusal(),
+            refusal: self.refusal(&mask),
             stop: self.state.stop.clone(),
             next_try_at: match current.map(|call| call.progress) {
-                Some(Progress::Due(at)) if self.state.stop.is_none() && self.failure().is_some() => Some(at),
+                Some(Progress::Due(at)) if self.state.stop.is_none() && self.failure().is_some() => {
+                    Some(at).filter(|_| self.missing_service().is_none())
+                }
                 _ => None,
             },
             fix_by: self.fix_by(),
@@ -74,6 +76,9 @@ impl Workflow {
             values_to_supply: self.values_to_supply(),
             unavailable: Action::VARIANTS.iter().filter_map(unavailable).collect(),
             needs_approval: Action::VARIANTS.iter().copied().filter(|action| self.needs_approval(*action)).collect(),
+            guarded: self.guarded_values(),
+            used: self.used(),
+            is_cancelling: self.is_cancelling(),
             approval: None,
             late_at: None,
             case: None,
@@ -116,7 +121,7 @@ impl Workflow {
     }
 
     pub fn fix_by(&self) -> Option<crate::time::Time> {
-        self.current().filter(|_| self.state.stop.is_none())?.deadline
+        self.current().filter(|call| self.state.stop.is_none() && call.unserved_since.is_none())?.deadline
     }
 
     fn step_view(&self, index: usize) -> StepView {
@@ -145,11 +150,14 @@ impl Workflow {
             tries: latest.map_or(0, |call| call.tries),
             started_at: run.and_then(|call| call.started_at),
             ended_at: latest.and_then(|call| call.ended_at),
-            last_error: calls().find_map(|call| call.failure.as_ref()).map(Failure::line),
+            last_error: match &self.state.stop {
+                Some(Stop::UndoNeeds(paths)) if latest == self.current() => Some(save_to_add(paths)),
+                _ => calls().find_map(|call| call.failure.as_ref()).map(Failure::line),
+            },
         }
     }
 
-    fn fact(&self, index: usize) -> Fact {
+    fn fact(&self, index: usize, mask: &Mask) -> Fact {
         let (step, seen) = (&self.flow.steps[index], self.state.seen.as_ref());
         let (state, says) = match (self.state.call(index, Op::Run), self.state.call(index, Op::Undo)) {
             (_, Some(undo)) if undo.is_done() => (StepState::Undone, &step.says.undone),
@@ -185,13 +193,13 @@ impl Workflow {
                 .and_then(|hold| self.held_until(hold)),
             title: step.title(),
             state,
-            says: says.as_ref().and_then(|text| self.filled(text, None)),
+            says: says.as_ref().and_then(|text| self.filled(text, None, mask)),
             outstanding: matches!(state, StepState::Done | StepState::InDoubt | StepState::Held)
                 && (step.confirm.is_some() || !matches!(step.undo, Undo::Needless)),
         }
     }
 
-    fn refusal(&self) -> Option<Text> {
+    fn refusal(&self, mask: &Mask) -> Option<Text> {
         let call = self
             .state
             .calls
@@ -200,16 +208,16 @@ impl Workflow {
             .filter(|call| !call.is_done())?;
         let failure = call.failure.as_ref().filter(|failure| failure.verdict == Verdict::Refused)?;
         let says = self.step(call).says.refused.as_ref().filter(|_| self.status() != Status::Resolved)?;
-        self.filled(says, Json::parse(&failure.text).ok())
+        self.filled(says, Json::parse(&failure.text).ok(), mask)
     }
 
-    fn filled(&self, text: &Text, reply: Option<Json>) -> Option<Text> {
+    fn filled(&self, text: &Text, reply: Option<Json>, mask: &Mask) -> Option<Text> {
         // These sentences are copied to customers, so they hide private values from every role.
-        let mask = crate::privacy::Mask::of(self);
         let reply = reply.and_then(|reply| Json::parse(&mask.text(reply.as_str())).ok());
         text.filled(|name| {
             let path = name.parse().ok()?;
-            let value = reply.iter().chain([self.payload.current()]).find_map(|json| json.at(&path)?.scalar_text())?;
+            let in_reply = reply.as_ref().and_then(|reply| reply.at(&path)?.scalar_text());
+            let value = in_reply.or_else(|| self.payload.now().at(&path)?.scalar_text())?;
             Some(if mask.touches(&path) { crate::privacy::HIDDEN.to_owned() } else { clip(&mask.text(&value), 200) })
         })
     }
@@ -227,18 +235,23 @@ impl Workflow {
             _ => CallState::Running,
         };
         let pending = pending_call(self.step(call), call.op);
-        let sent = self.request(call).ok().filter(|_| call.tries > 0 && !self.is_watched());
+        let payload = self.payload_of(call);
+        let spec = self.spec(call).filter(|_| call.tries > 0 && !self.is_watched());
+        let sent = spec.and_then(|spec| Some((spec, fill(spec, &payload).ok()?)));
         CallView {
             state,
             in_doubt: call.in_doubt,
             tries: call.tries,
             started_at: call.started_at,
             ended_at: call.ended_at,
-            request: sent
-                .as_ref()
-                .map_or(pending.request, |sent| format!("{} {}{}", sent.method, sent.service, sent.target)),
-            body: sent.as_ref().and_then(|sent| sent.body.as_ref()).map(|body| clip(body.as_str(), BODY_CHARS)),
-            key: sent.map(|sent| sent.key),
+            request: sent.as_ref().map_or(pending.request, |(spec, sent)| {
+                format!("{} {}{}", spec.endpoint.method, spec.endpoint.service, sent.target)
+            }),
+            body: sent.as_ref().and_then(|(spec, sent)| match &sent.body {
+                Some(body) => Some(clip(body.as_str(), BODY_CHARS)),
+                None => spec.sends_whole_payload().then(|| payload.beginning(BODY_CHARS)),
+            }),
+            key: sent.map(|_| self.key_of(call)),
             failure: call.failure.clone(),
             ..pending
         }

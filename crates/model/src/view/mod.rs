@@ -14,6 +14,7 @@ mod idempotency;
 mod list;
 mod outbox;
 mod service;
+mod used;
 mod workflow;
 
 pub use account::{Token, User, UserAction, UserRequest};
@@ -35,8 +36,8 @@ pub use list::{COUNT_CAP, Facets, Page, WorkflowFilter, WorkflowSummary};
 pub use outbox::{
     Capture, Heartbeat, Message, MessageAction, MessageFilter, MessageRequest, MessageState, OutboxHealth, Slot,
 };
-pub use service::{ServiceAction, ServiceHealth, ServicePause, ServiceRequest};
+pub use service::{CoordinatorState, ServiceAction, ServiceHealth, ServicePause, ServiceRequest};
 pub use workflow::{
-    CallState, CallView, Fact, Header, Situation, StepState, StepView, TemporalRun, Unavailable, UndoPlan, Watch,
+    CallState, CallView, Fact, Header, Situation, StepState, StepView, TemporalRun, Unavailable, UndoPlan, Used, Watch,
     WatchHealth, WorkflowView,
 };

@@ -23,6 +23,18 @@ pub struct ServicePause {
     pub reason: String,
 }
 
+impl ServicePause {
+    /// The actor of the pause that a node begins when it finds its database restored.
+    pub const AFTER_RESTORE: &str = "(restore)";
+}
+
+/// Whether sagadesk as a whole is making calls and counting deadlines.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct CoordinatorState {
+    /// Its `service` is `*`.
+    pub pause: Option<ServicePause>,
+}
+
 #[derive(
     Clone,
     Copy,

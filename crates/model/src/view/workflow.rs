@@ -11,7 +11,7 @@ use crate::{
     action::{Action, WhyNot},
     flow::{Kind, OnDeadline},
     ids::WorkflowId,
-    json::{Json, Path},
+    json::{Change, Json, Path},
     machine::{Failure, Op, Stop},
     status::Status,
     text::Text,
@@ -77,6 +77,8 @@ pub enum StepState {
     Done,
     /// Tried or prepared, and not yet confirmed.
     Held,
+    /// Held for longer than its `hold_for`, so its service may have let it go.
+    Lapsed,
     Skipped,
     Waiting,
     Undoing,
@@ -116,6 +118,12 @@ pub struct Situation {
     pub unavailable: Vec<Unavailable>,
     /// The actions that would wait for a second person.
     pub needs_approval: Vec<Action>,
+    /// The payload values that a fix can change only with a second person. `$` stands for all.
+    pub guarded: Vec<Path>,
+    /// What the steps whose effects stand have sent.
+    pub used: Vec<Used>,
+    /// It is cancelled, and turns back once its call has ended or its pause is lifted.
+    pub is_cancelling: bool,
     /// The action that is waiting for one, or that lapsed while it waited.
     pub approval: Option<super::Approval>,
     pub late_at: Option<DateTime<Utc>>,
@@ -138,7 +146,7 @@ pub struct Fact {
     /// When its hold lapses.
     pub held_until: Option<DateTime<Utc>>,
     pub title: Text,
-    /// One of `pending`, `in_doubt`, `held`, `waiting`, `skipped`, `done` and `undone`; or `failed`, for a check that did not pass.
+    /// One of `pending`, `in_doubt`, `held`, `lapsed`, `waiting`, `skipped`, `done` and `undone`; or `failed`, for a check that did not pass.
     pub state: StepState,
     pub says: Option<Text>,
     /// The effect stands or may stand, and closing the workflow would leave it so.
@@ -184,6 +192,15 @@ pub enum CallState {
     GivenUp,
 }
 
+/// The payload values that a finished step sent. A later fix does not reach it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Used {
+    pub step_title: Text,
+    pub paths: Vec<Path>,
+    /// Those that a fix has changed since: `before` is what the step sent.
+    pub changes: Vec<Change>,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct UndoPlan {
     pub kind: Kind,
@@ -225,6 +242,18 @@ pub struct WatchHealth {
     pub down: Option<String>,
     /// Such as the index that the table needs.
     pub advice: Option<String>,
+}
+
+impl Situation {
+    /// Marks the holds whose time has passed. A prepared transaction stays until it is ended.
+    pub fn note_lapses(&mut self, now: DateTime<Utc>) {
+        let has_lapsed =
+            |fact: &&mut Fact| fact.kind == Kind::Hold && fact.held_until.is_some_and(|until| until <= now);
+        for fact in self.facts.iter_mut().filter(has_lapsed) {
+            fact.state = StepState::Lapsed;
+            fact.says = None;
+        }
+    }
 }
 
 impl WorkflowView {

@@ -42,6 +42,7 @@ pub fn observe(before: &Workflow, sighting: Sighting) -> Decision {
         calls,
         seen: Some(seen),
         serial: 0,
+        ..State::default()
     };
     let workflow = Workflow { state, payload: Payload::new(sighting.payload, Vec::new()), ..before.clone() };
     let records = news(before, &workflow, sighting.started_at, now)

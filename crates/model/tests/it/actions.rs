@@ -119,9 +119,8 @@ fn automatic_retries_do_not_make_an_action_stale_and_progress_does() {
 
     run.answer(status(200));
 
-    let pause =
-        ActionRequest { action: Pause, reason: "x".into(), revision, patch: None, not_applied: false, version: None };
-    assert_eq!(run.request(pause).unwrap_err().kind, ProblemKind::Stale);
+    assert_eq!(run.request(ActionRequest::new(Compensate, "x", revision)).unwrap_err().kind, ProblemKind::Stale);
+    assert_eq!((run.request(ActionRequest::new(Pause, "x", revision)), run.status()), (Ok(()), Status::Stuck));
 }
 
 #[test]
@@ -133,8 +132,7 @@ fn a_malformed_action_is_refused() {
     assert_eq!(run.try_action(Pause, Some(r#"{"a":1}"#), false).unwrap_err().kind, ProblemKind::InvalidRequest);
 
     let revision = run.workflow.state.revision;
-    let blank =
-        ActionRequest { action: Pause, reason: " \n".into(), revision, patch: None, not_applied: false, version: None };
+    let blank = ActionRequest::new(Pause, " \n", revision);
     assert_eq!(run.request(blank).unwrap_err().kind, ProblemKind::ReasonNeeded);
     assert_eq!(run.wake().try_action(Pause, None, false).unwrap_err().kind, ProblemKind::Busy);
 }

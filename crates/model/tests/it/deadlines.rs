@@ -1,6 +1,11 @@
 //! When a failing call is tried again, and when trying stops.
 
-use sagadesk_model::{action::Action, machine::Stop, status::Status};
+use sagadesk_model::{
+    action::Action,
+    machine::{Pause, Stop},
+    status::Status,
+    time::Time,
+};
 
 use crate::run::{DAY, Run, retry_after, status};
 
@@ -81,4 +86,35 @@ fn pause_stops_the_deadline_and_retry_gives_a_fresh_time_to_fix() {
 
     assert_eq!(run.act(Action::Retry).answer(status(503)).status(), Status::Blocked);
     assert_eq!(run.workflow.fix_by().unwrap().timestamp(), 86_400 + 3600);
+}
+
+#[test]
+fn an_outage_puts_off_a_wait_and_a_time_to_fix_once_and_never_a_hold() {
+    let outage = [Pause { service: Pause::EVERYTHING.into(), from: at(10), until: Some(at(1010)) }];
+    let due_after_it = |run: &mut Run| {
+        run.workflow.allow_for(&outage, at(1010));
+        run.workflow.allow_for(&outage, at(1020));
+        run.workflow.fix_by().unwrap_or_else(|| run.workflow.due().unwrap().at)
+    };
+    let paid = "paid, wait: { for: paid, within: 1m }";
+    let card = "card, try: POST shop/card, confirm: POST shop/confirm, cancel: POST shop/cancel, hold_for: 50s";
+
+    assert_eq!(due_after_it(&mut Run::new(&[paid], "{}")), at(1060));
+    assert_eq!(due_after_it(Run::new(&["pay, fix_within: 1m"], "{}").answer(status(503))), at(1060));
+    assert_eq!(due_after_it(Run::new(&[card, paid, "ship"], "{}").answer(status(200))), at(40));
+}
+
+#[test]
+fn timers_follow_a_clock_that_was_set_back() {
+    let mut run = Run::new(&["pay, retry: { first: 2s, max: 2s }"], "{}");
+    run.now = at(7200);
+    let wait = run.answer(status(503)).workflow.due().unwrap().at - run.now;
+
+    run.workflow.allow_for_clock(at(3600), chrono::TimeDelta::zero());
+
+    assert_eq!((run.workflow.due().unwrap().at, run.workflow.fix_by()), (at(3600) + wait, Some(at(7200))));
+}
+
+fn at(seconds: i64) -> Time {
+    Time::from_timestamp(seconds, 0).unwrap()
 }

@@ -47,7 +47,10 @@ fn a_call_in_doubt_is_fixed_only_by_a_person_who_states_that_it_was_not_applied(
     let mut run = paying();
     assert_eq!(run.answer(timed_out()).fix(r#"{"total":6}"#).unwrap_err().kind, ProblemKind::InDoubt);
 
-    run.try_action(Action::Retry, Some(r#"{"total":6}"#), true).unwrap();
+    assert_eq!(run.try_action(Action::Retry, Some(r#"{"total":6}"#), true).unwrap_err().subject, "not-stuck");
+    assert_eq!(run.try_action(Action::Pause, None, true).unwrap_err().subject, "not-stuck");
+
+    run.act(Action::Pause).try_action(Action::Retry, Some(r#"{"total":6}"#), true).unwrap();
 
     assert!(run.timeline.last().unwrap().detail.not_applied);
     run.finish();
@@ -70,7 +73,8 @@ fn a_call_in_doubt_waits_for_a_person_once_its_service_may_have_forgotten_the_ke
     assert_eq!(run.wake().stop(), Some(Stop::KeysForgotten));
     assert_eq!(run.sent.len(), 1);
 
-    assert_eq!(run.act(Action::Retry).finish(), Status::Completed);
+    assert_eq!(run.try_action(Action::Retry, None, false).unwrap_err().kind, ProblemKind::PastKeys);
+    assert_eq!(run.retry_past_keys().finish(), Status::Completed);
     assert_eq!(run.keys(), "aa");
 }
 
@@ -82,19 +86,38 @@ fn a_call_that_is_not_in_doubt_needs_no_key_remembered() {
 }
 
 #[test]
-fn an_undo_waits_for_a_person_once_its_service_may_have_forgotten_the_forward_key() {
-    for (days, stop) in [(13, None), (15, Some(Stop::KeysForgotten))] {
-        let mut run = Run::new(&["pay", "ship"], "{}");
-        run.answer(status(200)).now += days * DAY;
-        assert_eq!(run.answer(status(422)).wake().stop(), stop);
+fn an_undo_waits_for_a_person_only_if_it_rests_on_a_forward_key_that_may_be_forgotten() {
+    let forgotten = Some(Stop::KeysForgotten);
+    for (undo, answer, days, stop) in [
+        ("POST shop/refund", status(200), 15, None),
+        ("POST shop/refund", timed_out(), 13, None),
+        ("POST shop/refund", timed_out(), 15, forgotten.clone()),
+        ("{ call: POST shop/refund, body: {} }", status(200), 15, forgotten),
+    ] {
+        let mut run = Run::new(&[&format!("pay, undo: {undo}"), "ship"], "{}");
+        run.answer(answer).now += days * DAY;
+        assert_eq!(run.act(Action::Compensate).wake().stop(), stop, "{undo} after {days} days");
     }
+}
+
+#[test]
+fn the_same_order_has_the_same_keys_however_it_is_spelt_and_another_has_others() {
+    let first_key = |steps: &[&str], payload: &str| {
+        let mut run = Run::new(steps, payload);
+        run.workflow.id.0 = uuid::Uuid::from_u128(payload.len() as u128);
+        run.finish();
+        run.sent.iter().find(|request| request.step == "pay").unwrap().key
+    };
+    let key = first_key(&["pay"], r#"{"a":1,"b":"x"}"#);
+    assert_eq!(first_key(&["screen", "pay"], r#"{ "b": "x", "a": 1 }"#), key);
+    assert_ne!(first_key(&["pay"], r#"{"a":2,"b":"x"}"#), key);
 }
 
 #[test]
 fn a_new_key_is_timed_from_when_it_was_sent_and_not_from_an_old_confirmation() {
     let mut run = paying();
     run.answer(timed_out()).now += 15 * DAY;
-    run.wake().act(Action::Retry).answer(marked_final(422)).act(Action::Pause).now += 15 * DAY;
+    run.wake().retry_past_keys().answer(marked_final(422)).act(Action::Pause).now += 15 * DAY;
 
     assert_eq!(run.act(Action::Retry).answer(timed_out()).finish(), Status::Completed);
     assert_eq!(run.keys(), "aabb");

@@ -3,6 +3,8 @@
 #![allow(clippy::unwrap_used)]
 
 mod actions;
+mod approvals;
+mod cancelling;
 mod deadlines;
 mod flow_errors;
 mod flow_files;
@@ -12,6 +14,7 @@ mod parsers;
 mod replies;
 mod requests;
 mod run;
+mod saving;
 mod simulation;
 mod strategies;
 mod undoing;

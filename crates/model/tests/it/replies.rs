@@ -55,12 +55,14 @@ fn a_reply_without_a_value_to_save_is_stuck_and_its_step_is_not_called_again() {
 }
 
 #[test]
-fn a_reply_over_a_limit_is_stuck_and_its_step_is_not_called_again() {
+fn a_reply_over_a_limit_is_stuck_if_it_has_values_to_save_and_its_step_is_not_called_again() {
     let too_long = Response::Reply(Reply { status: 200, over_limit: true, ..Reply::default() });
     for response in [too_long, reply(200, "[".repeat(100_000) + &"]".repeat(100_000))] {
-        let mut run = Run::new(&["pay", "ship"], "{}");
+        assert_eq!(Run::new(&["pay"], "{}").answer(response.clone()).status(), Status::Completed);
+        let mut run = Run::new(&[SAVING, "ship"], "{}");
         assert_eq!(run.answer(response).stop(), Some(Stop::ReplyTooLarge));
-        assert_eq!(run.act(Action::Retry).finish(), Status::Completed);
+        run.fix(r#"{"payment":"p1"}"#).unwrap();
+        assert_eq!(run.finish(), Status::Completed);
         assert_eq!(run.targets(), ["/pay", "/ship"]);
     }
 }
@@ -87,7 +89,7 @@ fn a_409_can_mean_that_the_first_try_is_still_running() {
 
 #[test]
 fn a_call_that_was_turned_away_is_retried_and_never_cancels_the_order() {
-    let turned_away = [301, 302, 304, 307, 401, 403, 404, 425, 429].map(status);
+    let turned_away = [301, 304, 307, 401, 403, 404, 425, 429].map(status);
     for response in turned_away.into_iter().chain([fault(Fault::NoConnection)]) {
         assert_eq!(verdict("", [response.clone()]), (Verdict::NotApplied, false), "{response:?}");
         assert_eq!(Run::new(&["pay"], "{}").answer(response).finish(), Status::Completed);
@@ -96,7 +98,7 @@ fn a_call_that_was_turned_away_is_retried_and_never_cancels_the_order() {
 
 #[test]
 fn anything_else_leaves_the_call_in_doubt() {
-    let others = [101, 405, 408, 418, 500, 502, 503, 504, 999].map(status);
+    let others = [101, 302, 303, 405, 408, 418, 500, 502, 503, 504, 999].map(status);
     for response in others.into_iter().chain([timed_out(), fault(Fault::BrokenConnection)]) {
         assert_eq!(verdict("", [response.clone()]), (Verdict::Unknown, true), "{response:?}");
     }

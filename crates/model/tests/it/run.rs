@@ -7,7 +7,9 @@ use sagadesk_model::{
     flow::Flow,
     ids::WorkflowId,
     json::Json,
-    machine::{self, Decision, Edit, Fault, Input, Payload, Reply, Request, Response, Stop, Workflow, World},
+    machine::{
+        self, Decision, Edit, Fault, Input, Payload, Reply, Request, Response, Rules, Signal, Stop, Workflow, World,
+    },
     problem::Problem,
     status::Status,
     time::{Span, Time},
@@ -19,6 +21,7 @@ pub const DAY: Duration = Duration::from_secs(86_400);
 pub struct Run {
     pub workflow: Workflow,
     pub now: Time,
+    pub rules: Rules,
     pub sent: Vec<Request>,
     pub emitted: Vec<machine::Emit>,
     pub timeline: Vec<Entry>,
@@ -46,14 +49,24 @@ impl Run {
 
     pub fn of(flow: Flow, payload: &str) -> Self {
         let (id, now) = (WorkflowId(uuid::Uuid::from_u128(7)), Time::UNIX_EPOCH);
-        let Decision { workflow, records, .. } = machine::start(id, Arc::new(flow), json(payload), "shop", world(now));
+        let Decision { workflow, records, .. } =
+            machine::start(id, Arc::new(flow), "1042", json(payload), "shop", world(now, Rules::CURRENT));
         let timeline = records.into_iter().map(|record| record.entry).collect();
-        Self { workflow, now, sent: Vec::new(), emitted: Vec::new(), timeline, stored_edits: Vec::new() }
+        Self {
+            workflow,
+            now,
+            rules: Rules::CURRENT,
+            sent: Vec::new(),
+            emitted: Vec::new(),
+            timeline,
+            stored_edits: Vec::new(),
+        }
     }
 
     /// The workflow goes through its stored form after every input, as if each came to a new node.
     pub fn give(&mut self, input: Input) -> Result<(), Problem> {
-        let Decision { workflow, records, request, emits } = machine::decide(&self.workflow, input, world(self.now))?;
+        let Decision { workflow, records, request, emits } =
+            machine::decide(&self.workflow, input, world(self.now, self.rules))?;
         for record in records {
             self.stored_edits.extend(record.edit.map(|edit| serde_json::to_string(&edit).unwrap()));
             self.timeline.push(record.entry);
@@ -91,8 +104,37 @@ impl Run {
     }
 
     pub fn try_action(&mut self, action: Action, patch: Option<&str>, not_applied: bool) -> Result<(), Problem> {
-        let (reason, revision) = ("ticket 7".to_owned(), self.workflow.state.revision);
-        self.request(ActionRequest { action, reason, revision, patch: patch.map(json), not_applied, version: None })
+        self.request(ActionRequest { patch: patch.map(json), not_applied, ..self.asking(action) })
+    }
+
+    pub fn asking(&self, action: Action) -> ActionRequest {
+        ActionRequest::new(action, "ticket 7", self.workflow.state.revision)
+    }
+
+    #[track_caller]
+    pub fn retry_past_keys(&mut self) -> &mut Self {
+        self.request(ActionRequest { past_keys: true, ..self.asking(Action::Retry) }).unwrap();
+        self
+    }
+
+    pub fn signal(&mut self, name: &str, body: &str) -> &mut Self {
+        self.give(Input::Signal(Signal { name: name.into(), actor: "carrier".into(), body: json(body), reason: None }))
+            .unwrap();
+        self
+    }
+
+    pub fn cancel(&mut self) -> Result<(), Problem> {
+        self.give(Input::Cancel(machine::Cancellation {
+            actor: "shop".into(),
+            reason: "asked".into(),
+            by_staff: false,
+        }))
+    }
+
+    pub fn move_to(&mut self, steps: &[&str]) -> Result<(), Problem> {
+        let (request, flow) =
+            (ActionRequest { version: Some(2), ..self.asking(Action::Move) }, Self::new(steps, "{}").workflow.flow);
+        self.give(Input::Action { actor: "kim".into(), request, flow: Some(flow) })
     }
 
     pub fn request(&mut self, request: ActionRequest) -> Result<(), Problem> {
@@ -136,8 +178,8 @@ impl Run {
     }
 }
 
-fn world(now: Time) -> World<'static> {
-    World { now, keys_last: &|_| Span::from(14 * DAY) }
+fn world(now: Time, rules: Rules) -> World<'static> {
+    World { now, rules, keys_last: &|_| Span::from(14 * DAY) }
 }
 
 #[track_caller]

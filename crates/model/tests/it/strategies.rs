@@ -1,11 +1,11 @@
 //! Holds, checks, conditions, waits and moves.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use sagadesk_model::{
-    action::{Action, ActionRequest, WhyNot},
+    action::{Action, WhyNot},
     flow::Flow,
-    machine::{Input, Signal, Stop},
+    machine::{Input, Stop},
     problem::ProblemKind,
     status::Status,
     timeline::EntryKind,
@@ -15,12 +15,8 @@ use crate::run::{Run, json, marked_final, reply, status, timed_out};
 
 const CARD: &str =
     "card, try: POST shop/card, confirm: POST shop/card/confirm, cancel: POST shop/card/cancel, hold_for: 10m";
-const SEAT: &str = "seat, try: POST shop/seat, confirm: { emit: seat.confirmed }, cancel: POST shop/seat/cancel";
-const PICKED_UP: &str = "picked_up, wait: { for: picked_up, within: 2d }";
-
-fn signal(run: &mut Run, body: &str) {
-    run.give(Input::Signal(Signal { name: "picked_up".into(), actor: "carrier".into(), body: json(body) })).unwrap();
-}
+const SEAT: &str = "seat, try: { call: POST shop/seat, save: { id: $.id } }, confirm: { emit: seat.confirmed }, cancel: POST shop/seat/cancel";
+const PICKED_UP: &str = "picked_up, wait: { for: picked_up, within: 2d, save: { by: $.by } }";
 
 fn has(run: &Run, kind: EntryKind) -> bool {
     run.timeline.iter().any(|entry| entry.kind == kind)
@@ -39,7 +35,7 @@ fn the_order_of_work_is_checks_steps_confirms_and_the_last_wait() {
     );
     assert_eq!((run.status(), run.workflow.late_at(run.now)), (Status::Running, None));
 
-    signal(&mut run, r#"{"by": "van 7"}"#);
+    run.signal("picked_up", r#"{"by": "van 7", "total": 0}"#);
 
     assert_eq!((run.status(), run.workflow.payload.current()), (Status::Completed, &json(r#"{"by": "van 7"}"#)));
 }
@@ -67,7 +63,7 @@ fn a_confirm_that_answers_409_for_ever_is_stuck_and_never_cancelled() {
 
 #[test]
 fn emitted_confirms_are_in_the_commit_of_the_decision_and_use_their_own_steps_values() {
-    let mut run = Run::new(&[CARD, SEAT, "ship!"], "{}");
+    let mut run = Run::new(&[CARD, SEAT, "ship!, run: { call: POST shop/ship, save: { id: $.id } }"], "{}");
     run.answer(status(200)).answer(reply(200, r#"{"id": "seat-1"}"#));
     assert!(run.emitted.is_empty());
 
@@ -113,9 +109,23 @@ fn a_hold_lapses_during_a_wait_but_is_confirmed_once_there_is_no_way_back() {
 }
 
 #[test]
+fn a_prepared_transaction_is_rolled_back_soon_when_the_next_step_fails_even_if_that_is_stuck() {
+    const LEDGER: &str = "ledger, prepare: POST shop/prepare, commit: POST shop/commit, rollback: POST shop/rollback";
+    for next in ["pay", "pay, fix_within: 1s"] {
+        let mut run = Run::new(&[LEDGER, next], "{}");
+        run.answer(status(200));
+        while run.wake().status() != Status::Compensating {
+            run.give(Input::Response(status(429))).unwrap();
+        }
+        assert_eq!((run.now.timestamp(), run.finish()), (30, Status::Compensated));
+        assert_eq!(run.targets().last(), Some(&"/rollback"));
+    }
+}
+
+#[test]
 fn a_hold_made_by_hand_is_confirmed_by_hand() {
     let mut run = Run::new(&[SEAT], "{}");
-    run.act(Action::Pause).act(Action::MarkDone);
+    run.act(Action::Pause).try_action(Action::MarkDone, Some(r#"{"id":"14A"}"#), false).unwrap();
     assert_eq!((run.stop(), run.emitted.len()), (Some(Stop::ConfirmByHand), 0));
     assert_eq!(run.act(Action::MarkDone).status(), Status::Completed);
 }
@@ -140,7 +150,7 @@ fn a_condition_runs_or_skips_its_step_and_anything_else_waits_for_a_fix() {
 fn a_signal_that_does_not_come_is_stuck_or_undone_and_a_retry_waits_afresh() {
     let mut run = Run::new(&["pay", PICKED_UP], "{}");
     run.answer(status(200)).wake();
-    signal(&mut run, "{}");
+    run.signal("picked_up", "{}");
     assert_eq!(run.stop(), Some(Stop::NoSignal("picked_up".into())));
     assert_eq!(run.act(Action::Retry).workflow.awaited().unwrap().1.timestamp(), 4 * 86_400);
 
@@ -151,18 +161,7 @@ fn a_signal_that_does_not_come_is_stuck_or_undone_and_a_retry_waits_afresh() {
 
 #[test]
 fn a_move_mends_an_undo_under_a_new_key_but_never_changes_a_call_in_doubt() {
-    let move_to = |run: &mut Run, steps: &[&str]| {
-        let (flow, revision): (Arc<Flow>, _) = (Run::new(steps, "{}").workflow.flow, run.workflow.state.revision);
-        let request = ActionRequest {
-            action: Action::Move,
-            reason: "typo".into(),
-            revision,
-            patch: None,
-            not_applied: false,
-            version: Some(2),
-        };
-        run.give(Input::Action { actor: "kim".into(), request, flow: Some(flow) }).map_err(|problem| problem.kind)
-    };
+    let move_to = |run: &mut Run, steps: &[&str]| run.move_to(steps).map_err(|problem| problem.kind);
     let mut run = Run::new(&["pay, undo: POST shop/refnud", "ship"], "{}");
     run.answer(status(200)).answer(marked_final(422)).answer(status(404));
 

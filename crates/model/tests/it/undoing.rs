@@ -9,6 +9,10 @@ use sagadesk_model::{
 
 use crate::run::{Run, marked_final, reply, status, timed_out};
 
+fn saving_id(step: &str) -> String {
+    format!("{step}, run: {{ call: POST shop/{step}, save: {{ id: $.id }} }}")
+}
+
 #[test]
 fn a_step_in_doubt_is_undone_too_unless_its_refusal_is_final() {
     let mut run = Run::new(&["order", "pay"], "{}");
@@ -29,7 +33,7 @@ fn a_step_that_leaves_nothing_to_undo_is_passed_over() {
 
 #[test]
 fn an_undo_is_built_from_the_payload_just_after_its_own_step() {
-    let mut run = Run::new(&["pay", "reserve", "ship, on_refusal: fix"], r#"{"total":5}"#);
+    let mut run = Run::new(&[&saving_id("pay"), &saving_id("reserve"), "ship, on_refusal: fix"], r#"{"total":5}"#);
     run.answer(reply(200, r#"{"id":1}"#)).answer(reply(200, r#"{"id":2}"#)).answer(status(422));
     run.fix(r#"{"total":900}"#).unwrap();
 
@@ -52,17 +56,15 @@ fn a_fix_made_while_an_undo_is_failing_applies_to_that_undo_alone() {
 
 #[test]
 fn an_undo_that_needs_a_value_from_a_lost_reply_is_stuck_and_never_takes_an_earlier_steps() {
-    for save in ["", ", run: { call: POST shop/pay, save: { id: $.id } }"] {
-        let mut run = Run::new(&["order", &format!("pay, undo: 'POST shop/refund/{{id}}'{save}")], "{}");
-        run.answer(reply(200, r#"{"id":"order-1"}"#)).answer(timed_out()).act(Action::Compensate);
-        assert_eq!(run.wake().stop(), Some(Stop::Needs(vec![Path::member("id")])));
+    let mut run = Run::new(&[&saving_id("order"), &(saving_id("pay") + ", undo: 'POST shop/refund/{id}'")], "{}");
+    run.answer(reply(200, r#"{"id":"order-1"}"#)).answer(timed_out()).act(Action::Compensate);
+    assert_eq!(run.wake().stop(), Some(Stop::Needs(vec![Path::member("id")])));
 
-        run.fix(r#"{"id":"pay-1"}"#).unwrap();
+    run.fix(r#"{"id":"pay-1"}"#).unwrap();
 
-        run.finish();
-        assert_eq!(run.targets()[2..], ["/refund/pay-1", "/order/undo"]);
-        assert_eq!(run.bodies()[3], r#"{"id":"order-1"}"#);
-    }
+    run.finish();
+    assert_eq!(run.targets()[2..], ["/refund/pay-1", "/order/undo"]);
+    assert_eq!(run.bodies()[3], r#"{"id":"order-1"}"#);
 }
 
 #[test]

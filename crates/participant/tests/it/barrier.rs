@@ -23,8 +23,21 @@ async fn call_is_undone_once_whatever_keys_its_undos_have(pool: PgPool) {
     let first = ledger.release(&undo("u1", "k"), StatusCode::OK).await;
     assert_eq!(ledger.release(&undo("u1", "k"), StatusCode::OK).await, first);
     assert_eq!(ledger.release(&undo("u2", "k"), StatusCode::OK).await.status(), StatusCode::NO_CONTENT);
-    ledger.hold(&forward("k"), StatusCode::OK).await;
+    let repeat = ledger.hold(&forward("k"), StatusCode::OK).await;
+    assert_eq!((repeat.status(), repeat.is_final()), (StatusCode::GONE, true));
     assert_eq!(ledger.take_effects().await, ["hold", "release"]);
+}
+
+#[sqlx::test(migrations = false)]
+async fn undo_says_when_it_found_no_success_to_undo(pool: PgPool) {
+    let ledger = Ledger::open(pool).await;
+    let finds_nothing = async |key, of| {
+        ledger.release(&undo(key, of), StatusCode::OK).await.headers().contains_key("sagadesk-nothing-to-undo")
+    };
+    ledger.hold(&forward("done"), StatusCode::OK).await;
+
+    assert!(!finds_nothing("first", "done").await && !finds_nothing("second", "done").await);
+    assert!(finds_nothing("third", "expired").await && finds_nothing("fourth", "expired").await);
 }
 
 #[sqlx::test(migrations = false)]

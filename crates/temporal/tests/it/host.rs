@@ -43,9 +43,10 @@ pub async fn launch(pool: PgPool, config: Config) -> (Engine, Worker) {
     let config = engine.config.clone();
     let worker = config.temporal.contains_key("prod").then(|| {
         apart(async || {
-            let node =
-                temporal::Worker::launch(engine::database::connect(options).await.unwrap(), config).await.unwrap();
-            sagadesk_temporal::work(node, "prod", std::future::pending()).await.unwrap();
+            let node = temporal::Worker::launch(engine::database::connect(options).await.unwrap(), config, "prod")
+                .await
+                .unwrap();
+            sagadesk_temporal::work(node, std::future::pending()).await.unwrap();
         })
     });
     (engine, worker)

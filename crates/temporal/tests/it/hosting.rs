@@ -40,7 +40,7 @@ async fn a_key_is_used_once_though_the_flow_changes_engines() {
 
 #[tokio::test]
 async fn a_long_failure_is_continued_as_new_under_the_same_key() {
-    let rig = Rig::new(&flow(&["order", "pay"])).await;
+    let rig = Rig::new(&flow(&["order, run: { call: POST shop/order, save: { id: $.id } }", "pay"])).await;
     rig.service.on("/order", [Answer::ok().body(r#"{"id":9007199254740993}"#)]);
     rig.service.on("/pay", std::iter::repeat_n(Answer::status(500), 25).chain([Answer::ok()]));
     let view = rig.until(rig.start("1001", "{}").await, Status::Completed).await;

@@ -15,7 +15,7 @@ services:
     url: http://127.0.0.1:9002
     # headers: { Authorization: "Bearer ${PAYMENTS_TOKEN}" }
     # max_in_flight: 256    # calls at once, per node
-    # keys_last: 14d        # how long the service remembers an Idempotency-Key
+    # keys_last: 24h        # how long the service remembers an Idempotency-Key
   inventory:
     url: http://127.0.0.1:9003
   shipping:

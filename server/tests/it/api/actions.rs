@@ -82,3 +82,27 @@ async fn refused_action_changes_nothing() {
     no_revision.is_problem(400, "invalid-request", &["\"revision\" is missing"]);
     assert_eq!(api.workflow(&stuck).await, stuck);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_storefront_cancels_and_signals_by_key() {
+    let desk = Desk::open().await;
+    let flow = crate::harness::FLOW
+        .replace("  - { name: ship", "  - { name: paid, wait: { for: paid, within: 1h } }\n  - { name: ship");
+    desk.admin.put("flows/order", flow).await.expect(200);
+    let shop = desk.api("service").await;
+    let start = async |key: u32| shop.post("workflows", json!({ "flow": "order", "key": key })).await.expect(201);
+    let cancel =
+        |key: u32, reason: &str| shop.post("cancellations", json!({ "flow": "order", "key": key, "reason": reason }));
+    let pay = |key: u32| shop.post("signals", json!({ "flow": "order", "key": key, "name": "paid" }));
+    let (regretted, shipped) = (start(1).await, start(2).await);
+
+    cancel(1, " ").await.is_problem(422, "reason-needed", &[]);
+    cancel(3, "Asked").await.is_problem(404, "not-found", &["key \"3\""]);
+    assert_eq!(cancel(1, "Asked").await.expect(202)["id"], regretted["id"]);
+    pay(2).await.expect(202);
+
+    shop.once_it_is("compensated", &regretted).await;
+    shop.once_it_is("completed", &shipped).await;
+    cancel(2, "Asked").await.is_problem(409, "too-late", &["too late"]);
+    pay(1).await.is_problem(409, "not-open", &["case"]);
+}

@@ -3,6 +3,7 @@ mod check;
 mod completions;
 mod database;
 mod demo;
+mod flow;
 mod init;
 mod rehearse;
 mod serve;

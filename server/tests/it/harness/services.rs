@@ -8,7 +8,7 @@ use axum::{
 };
 use participant::{Call, Error, Reply, StatusCode};
 use serde_json::Value;
-use sqlx::{PgConnection, PgPool, postgres::PgPoolOptions};
+use sqlx::{Connection, PgConnection, PgPool, postgres::PgPoolOptions};
 use tokio::{net::TcpListener, sync::watch};
 
 use super::{PATIENCE, database::TestDatabase};
@@ -31,7 +31,7 @@ steps:
 pub struct Services {
     pub url: String,
     shared: Arc<Shared>,
-    _database: TestDatabase,
+    database: TestDatabase,
 }
 
 struct Shared {
@@ -50,19 +50,28 @@ pub struct Received {
 
 impl Services {
     pub async fn start() -> Self {
+        // Nothing is unique, so an effect that happened twice shows as two rows.
+        Self::on_tables("create table effects (id serial, workflow text, name text)").await
+    }
+
+    /// On a database that these statements have set up. They must make the table `effects`.
+    pub async fn on_tables(statements: &'static str) -> Self {
         let database = TestDatabase::create().await;
+        sqlx::raw_sql(statements).execute(&mut PgConnection::connect(&database.url).await.unwrap()).await.unwrap();
         let pool = PgPoolOptions::new().max_connections(4).acquire_timeout(PATIENCE);
         let pool = pool.connect(&database.url).await.unwrap();
         participant::install(&pool).await.unwrap();
-        // Nothing is unique, so an effect that happened twice shows as two rows.
-        sqlx::query("create table effects (id serial, workflow text, name text)").execute(&pool).await.unwrap();
         let (held, is_released) = (watch::Sender::new(0), watch::Sender::new(false));
         let shared = Arc::new(Shared { pool, received: Mutex::default(), held, is_released });
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let router = Router::new().route("/{name}", post(receive)).with_state(shared.clone());
         tokio::spawn(axum::serve(listener, router).into_future());
-        Self { url, shared, _database: database }
+        Self { url, shared, database }
+    }
+
+    pub fn database_url(&self) -> &str {
+        &self.database.url
     }
 
     pub fn received(&self) -> Vec<Received> {

@@ -27,14 +27,7 @@ pub fn order(key: &str, payload: &str) -> Start {
 
 /// An action decided on this view of a workflow.
 pub fn action(action: Action, seen: &WorkflowView) -> ActionRequest {
-    ActionRequest {
-        action,
-        reason: "ticket 7".into(),
-        revision: seen.revision,
-        patch: None,
-        not_applied: false,
-        version: None,
-    }
+    ActionRequest::new(action, "ticket 7", seen.revision)
 }
 
 impl Node {
@@ -77,6 +70,19 @@ impl Node {
 
     pub async fn act(&self, seen: &WorkflowView, what: Action) -> WorkflowView {
         self.send(seen.id, action(what, seen)).await.unwrap()
+    }
+
+    pub async fn signal(&self, id: WorkflowId, name: &str, body: &str) -> sagadesk_engine::Result<bool> {
+        self.engine.signal(&caller(Role::Service), id, name, json(body), None).await
+    }
+
+    pub async fn cancel(&self, id: WorkflowId) -> sagadesk_engine::Result<WorkflowView> {
+        self.engine.cancel(&caller(Role::Service), id, "The customer asked.").await
+    }
+
+    /// Stops it, and whatever makes its calls.
+    pub async fn stop(self) {
+        self.engine.shutdown().await;
     }
 
     pub async fn fix(&self, seen: &WorkflowView, patch: &str) -> sagadesk_engine::Result<WorkflowView> {

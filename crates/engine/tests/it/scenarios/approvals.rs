@@ -2,7 +2,7 @@
 
 use model::{
     access::Role,
-    action::Action,
+    action::{Action, ActionRequest},
     problem::ProblemKind,
     status::Status,
     view::{Approval, ApprovalAction, ApprovalRequest, WorkflowView},
@@ -83,4 +83,28 @@ async fn a_request_lapses_when_the_workflow_moves_on_or_another_replaces_it() {
     assert!(asked(rig.view(seen.id).await).has_lapsed);
     assert_eq!(problem(decide(&rig, Role::Manager, &second, ApprovalAction::Approve).await).kind, ProblemKind::Stale);
     assert_eq!(rig.service.calls("/refund").len(), 1);
+}
+
+#[tokio::test]
+async fn an_earlier_fix_a_lifted_doubt_and_a_move_each_wait_for_approval() {
+    const ORDER: &str = "order, on_refusal: fix, retry: { first: 1h, max: 1h }, fix_within: 2h";
+    let rig = Rig::new(&flow(&[ORDER, "pay, approval: true"])).await;
+    rig.service.on("/order", [Answer::status(422), Answer::ok()]);
+    rig.service.on("/pay", [Answer::status(500)]);
+    let seen = rig.until(rig.start("1042", r#"{"total":39000}"#).await, Status::Blocked).await;
+    rig.load(&flow(&[ORDER, "pay"])).await;
+
+    assert_eq!(asked(rig.fix(&seen, r#"{"total":100}"#).await.unwrap()).changes[0].after.as_deref(), Some("100"));
+    assert_eq!(asked(rig.act(&seen, Action::Move).await).action, Action::Move);
+    rig.act(&seen, Action::Retry).await;
+    assert_eq!(rig.service.until_called("/pay", 1).await[0].body, r#"{"total":39000}"#);
+
+    let paused = rig.act(&seen, Action::Pause).await;
+    let lift = ActionRequest { not_applied: true, ..action(Action::Pause, &paused) };
+    assert!(asked(rig.send(seen.id, lift).await.unwrap()).not_applied);
+    assert!(rig.view(seen.id).await.situation.unwrap().calls[1].in_doubt);
+    assert_eq!(
+        problem(rig.engine.cancel(&caller(Role::Operator), seen.id, "asked").await).kind,
+        ProblemKind::ApprovalNeeded
+    );
 }

@@ -2,6 +2,12 @@
 
 mod actions;
 mod approvals;
+mod cancelling;
+mod deploys;
+mod doubt;
 mod killing;
+mod outages;
+mod saving;
+mod signals;
 mod strategies;
 mod undoing;

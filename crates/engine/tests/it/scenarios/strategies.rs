@@ -3,7 +3,6 @@
 use model::{
     access::Role,
     action::Action,
-    ids::WorkflowId,
     problem::ProblemKind,
     status::Status,
     view::{BulkRequest, OnVersion, StepState},
@@ -16,10 +15,6 @@ const CARD: &str =
 
 fn of(steps: &[&str]) -> String {
     format!("{{ name: order, escalate_after: 1s, steps: [{}] }}", steps.join(", "))
-}
-
-async fn signal(rig: &Rig, id: WorkflowId, name: &str, body: &str) -> sagadesk_engine::Result<bool> {
-    rig.engine.signal(&caller(Role::Service), id, name, json(body)).await
 }
 
 #[tokio::test]
@@ -67,7 +62,7 @@ async fn an_emitted_confirm_reaches_the_sink_with_its_holds_key() {
 async fn a_signal_that_comes_during_the_call_before_its_wait_counts_once() {
     let steps = [
         "{ name: book, run: POST shop/book, undo: none }",
-        "{ name: w, wait: { for: picked_up, within: 1h } }",
+        "{ name: w, wait: { for: picked_up, within: 1h, save: { van: $.van } } }",
         "{ name: bill, run: POST shop/bill }",
     ];
     let (rig, gate) = (Rig::new(&of(&steps)).await, Gate::default());
@@ -75,14 +70,14 @@ async fn a_signal_that_comes_during_the_call_before_its_wait_counts_once() {
     let id = rig.start("1042", "{}").await;
     rig.service.until_called("/book", 1).await;
 
-    assert!(signal(&rig, id, "picked_up", r#"{"van": 7}"#).await.unwrap());
-    assert!(!signal(&rig, id, "picked_up", r#"{"van": 8}"#).await.unwrap());
-    assert_eq!(problem(signal(&rig, id, "pickd_up", "{}").await).kind, ProblemKind::NotFound);
+    assert!(rig.signal(id, "picked_up", r#"{"van": 7}"#).await.unwrap());
+    assert!(!rig.signal(id, "picked_up", r#"{"van": 8}"#).await.unwrap());
+    assert_eq!(problem(rig.signal(id, "pickd_up", "{}").await).kind, ProblemKind::NotFound);
     gate.open();
 
     rig.until(id, Status::Completed).await;
     assert_eq!(rig.service.calls("/bill")[0].body, r#"{"van":7}"#);
-    assert!(!signal(&rig, id, "picked_up", "{}").await.unwrap());
+    assert!(!rig.signal(id, "picked_up", "{}").await.unwrap());
 }
 
 #[tokio::test]
@@ -95,7 +90,7 @@ async fn a_wait_is_not_late_until_its_deadline_and_a_late_signal_waits_for_a_ret
             > 2500
     );
 
-    signal(&rig, id, "ok", "{}").await.unwrap();
+    rig.signal(id, "ok", "{}").await.unwrap();
     let seen = rig.view(id).await;
     assert_eq!((seen.status, &seen.situation.as_ref().unwrap().signals[..]), (Status::Stuck, &["ok".to_owned()][..]));
     rig.act(&seen, Action::Retry).await;

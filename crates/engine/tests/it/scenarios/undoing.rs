@@ -15,9 +15,10 @@ fn undos(steps: &[&str]) -> Vec<String> {
 }
 
 #[tokio::test]
-async fn steps_run_in_order_and_each_sees_the_replies_before_it() {
-    let rig = Rig::new(&flow(&STEPS)).await;
-    rig.service.on("/a", [Answer::ok().body(r#"{"receipt": 7}"#)]);
+async fn steps_run_in_order_and_each_sees_only_what_was_saved_before_it() {
+    let rig = Rig::new(&flow(&["a, run: { call: POST shop/a, save: { receipt: $.receipt } }", "b", "c", "d"])).await;
+    rig.service.on("/a", [Answer::ok().body(r#"{"receipt": 7, "total": 0}"#)]);
+    rig.service.on("/b", [Answer::ok().body(r#"{"receipt": 8, "total": 1, "client_secret": "s"}"#)]);
 
     let view = rig.until(rig.start("1001", r#"{"total":5}"#).await, Status::Completed).await;
 
@@ -76,7 +77,10 @@ async fn a_step_that_answers_500_until_its_deadline_is_undone_too() {
 
 #[tokio::test]
 async fn each_undo_gets_the_id_of_its_own_step() {
-    let rig = Rig::new(&flow(&["a, undo: 'POST shop/a/{id}'", "b, undo: 'POST shop/b/{id}'", "c"])).await;
+    let by_id = |step| {
+        format!("{step}, run: {{ call: POST shop/{step}, save: {{ id: $.id }} }}, undo: 'POST shop/{step}/{{id}}'")
+    };
+    let rig = Rig::new(&flow(&[&by_id("a"), &by_id("b"), "c"])).await;
     rig.service.on("/a", [Answer::ok().body(r#"{"id":"first"}"#)]);
     rig.service.on("/b", [Answer::ok().body(r#"{"id":"second"}"#)]);
     // The retry makes the undos come from the stored workflow rather than the one in memory.
@@ -119,4 +123,40 @@ async fn a_refund_that_keeps_failing_is_marked_done_and_the_remaining_undos_run(
 
     rig.until(stuck.id, Status::Compensated).await;
     assert_eq!(rig.service.course(), ["/order", "/pay", "/ship", "/pay/undo", "/order/undo"]);
+}
+
+#[tokio::test]
+async fn a_call_that_was_answered_with_see_other_is_undone() {
+    let rig = Rig::new(&flow(&["pay, fix_within: 100ms, on_deadline: undo"])).await;
+    rig.service.on("/pay", [Answer::status(303).header("location", "/payments/1")]);
+    rig.until(rig.start("1001", "{}").await, Status::Compensated).await;
+    assert_eq!(rig.service.course(), ["/pay", "/pay/undo"]);
+}
+
+#[tokio::test]
+async fn an_undo_that_finds_nothing_is_stuck_only_if_its_step_is_known_to_be_done() {
+    for (answer, status) in [(200, Status::Stuck), (500, Status::Compensated)] {
+        let rig = Rig::new(&flow(&["pay, fix_within: 100ms, on_deadline: undo", "ship"])).await;
+        rig.service.on("/pay", [Answer::status(answer)]);
+        rig.service.on("/ship", [Answer::status(422)]);
+        rig.service.on("/pay/undo", [Answer::status(204).header("sagadesk-nothing-to-undo", "true")]);
+
+        let view = rig
+            .until_view(rig.start("1001", "{}").await, |view| view.status == Status::Stuck || view.status.has_ended())
+            .await;
+
+        assert_eq!(
+            (view.status, view.situation.unwrap().stop),
+            (status, (answer == 200).then_some(Stop::NothingToUndo))
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_prepared_transaction_is_rolled_back_while_the_next_step_still_has_time_to_fix() {
+    let ledger = "{ name: ledger, prepare: POST shop/prepare, commit: POST shop/commit, rollback: POST shop/rollback }";
+    let rig = Rig::new(&format!("{{ name: order, steps: [{ledger}, {{ name: pay, run: POST shop/pay }}] }}")).await;
+    rig.service.on("/pay", [Answer::status(429)]);
+    rig.until(rig.start("1001", "{}").await, Status::Compensated).await;
+    assert_eq!(rig.service.course(), ["/prepare", "/pay", "/rollback"]);
 }

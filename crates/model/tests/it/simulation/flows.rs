@@ -13,9 +13,31 @@ pub fn random(random: &mut SmallRng) -> Flow {
     Flow::from_content(&json!({ "name": "random", "steps": steps }).to_string()).unwrap()
 }
 
-/// A call's path is its operation.
+/// A call's path begins with its operation. Every step that saves calls its value `id`, so that one can be taken for
+/// another's.
 fn step(random: &mut SmallRng, name: &str, kind: &str) -> Value {
-    let [run, confirm, undo] = ["POST s/run", "POST s/confirm", "POST s/undo"];
+    let saves = random.random_bool(0.6);
+    let mut run = json!({ "call": *["POST s/run", "POST s/run/{order}"].choose(random).unwrap() });
+    if saves {
+        run["save"] = json!({ "id": "$.id" });
+    }
+    if random.random_bool(0.5) {
+        run["body"] = json!({ "total": "$.total" });
+    }
+    // Now and then the value is one that nothing saves, as in a flow that was written for merged replies.
+    let value = if random.random_bool(0.03) {
+        "receipt"
+    } else if saves {
+        "id"
+    } else {
+        "order"
+    };
+    let mut later_call = |op: &str| match random.random_range(0..3) {
+        0 => json!(format!("POST s/{op}")),
+        1 => json!(format!("POST s/{op}/{{{value}}}")),
+        _ => json!({ "call": format!("POST s/{op}"), "body": { value: format!("$.{value}") } }),
+    };
+    let (confirm, undo) = (later_call("confirm"), later_call("undo"));
     let mut step = match kind {
         "saga" => json!({ "run": run, "undo": undo }),
         "hold" => json!({ "try": run, "confirm": confirm, "cancel": undo }),
@@ -23,8 +45,10 @@ fn step(random: &mut SmallRng, name: &str, kind: &str) -> Value {
         "two-phase" => json!({ "prepare": run, "commit": confirm, "rollback": undo }),
         "needless" => json!({ "run": run, "undo": "none" }),
         "final" => json!({ "run": run }),
+        _ if saves => json!({ "wait": { "for": name, "within": "30s", "save": { "id": "$.id" } } }),
         _ => json!({ "wait": { "for": name, "within": "30s" } }),
     };
+    step["approval"] = (kind != "wait" && random.random_bool(0.15)).into();
     let is_held = matches!(kind, "hold" | "emit" | "two-phase");
     let settings = [
         ("name", name, 1.0),

@@ -1,18 +1,19 @@
-//! Random flows under lost, late and repeated replies, crashes, timers and people. `SAGADESK_SEEDS` says how many.
+//! Random flows under lost, late and repeated replies, crashes, outages, timers, cancellations and people. `SAGADESK_SEEDS` says how many.
 
 mod flows;
+mod people;
 mod services;
 
 use std::time::Duration;
 
 use rand::{RngExt, SeedableRng, rngs::SmallRng, seq::IndexedRandom};
 use sagadesk_model::{
-    action::Action,
-    machine::{Fault, Input, Request, Response, Signal},
+    machine::{Fault, Input, Pause, Progress, Request, Response},
+    time::Time,
 };
 use services::Services;
 
-use crate::run::{Run, fault, json, status, timed_out};
+use crate::run::{Run, fault, json, reply, status, timed_out};
 
 struct Simulation {
     random: SmallRng,
@@ -20,6 +21,9 @@ struct Simulation {
     services: Services,
     /// Requests that are still somewhere in the network.
     strays: Vec<Request>,
+    outages: Vec<Pause>,
+    /// What a person saw when they last looked.
+    seen: Option<people::Seen>,
 }
 
 impl Simulation {
@@ -36,19 +40,23 @@ impl Simulation {
     fn advance(&mut self, has_faults: bool) {
         let awaited = self.run.workflow.awaited().map(|(name, _)| name.to_owned());
         if let Some(name) = awaited.filter(|_| !has_faults || self.random.random_bool(0.7)) {
-            let signal = Signal { name, actor: "carrier".into(), body: json(r#"{"id": "from a signal"}"#) };
-            self.give(Input::Signal(signal.clone()));
-            return self.give(Input::Signal(signal));
+            for _ in 0..2 {
+                self.run.signal(&name, r#"{"id": "from a signal", "total": 0}"#);
+            }
+            return self.services.observe(&mut self.run);
         }
         let Some(due) = self.run.workflow.due().map(|due| due.at) else { return };
         self.run.now = self.run.now.max(due);
         self.give(Input::Due);
         let Some(request) = self.run.sent.last().filter(|_| self.run.workflow.is_calling()).cloned() else { return };
         self.services.note_sent(&request, &self.run);
+        if has_faults && self.random.random_bool(0.02) {
+            self.cancel();
+        }
         let accepts = !has_faults || self.random.random_bool(0.85);
-        let input = match if has_faults { self.random.random_range(0..14) } else { 13 } {
+        let input = match if has_faults { self.random.random_range(0..15) } else { 14 } {
             0 => Input::Response(fault(Fault::NoConnection)),
-            1 => Input::Response(status(*[400, 401, 409, 429, 502].choose(&mut self.random).unwrap())),
+            1 => Input::Response(status(*[303, 400, 401, 409, 429, 502].choose(&mut self.random).unwrap())),
             lost @ 2..=5 => {
                 if lost % 2 == 0 {
                     self.serve(&request, accepts);
@@ -56,6 +64,10 @@ impl Simulation {
                 self.strays.push(request);
                 if lost < 4 { Input::Response(timed_out()) } else { Input::Orphaned }
             }
+            6 => match self.serve(&request, accepts) {
+                Response::Reply(done) if done.status == 200 => Input::Response(reply(200, "<html>")),
+                refusal => Input::Response(refusal),
+            },
             _ => Input::Response(self.serve(&request, accepts)),
         };
         self.give(input);
@@ -66,42 +78,57 @@ impl Simulation {
     }
 
     fn disturb(&mut self) {
-        match self.random.random_range(0..12) {
-            0 => self.run.now += Duration::from_secs(*[2, 20, 200, 20 * 86_400].choose(&mut self.random).unwrap()),
-            1 if !self.strays.is_empty() => {
+        match self.random.random_range(0..50) {
+            0..3 => self.run.now = self.run.now + self.a_while(),
+            3..7 if !self.strays.is_empty() => {
                 let stray = self.strays.swap_remove(self.random.random_range(0..self.strays.len()));
                 self.serve(&stray, true);
             }
-            2 | 3 => self.act(),
+            7..10 => self.go_down(),
+            10 => self.cancel(),
+            11..16 => self.look(),
+            16..26 => self.act(),
             _ => self.advance(true),
         }
     }
 
-    /// People tell the truth: they work by hand, or state that a call was not applied, only when that is so for good.
-    fn act(&mut self) {
-        use Action::*;
-        let action = *[Retry, Retry, Retry, Retry, Pause, Compensate, MarkDone].choose(&mut self.random).unwrap();
-        let Some(call) = self.run.workflow.current().cloned() else { return };
-        let (step, key) = (self.run.workflow.step(&call).name.clone(), self.run.workflow.key_of(&call));
-        let had_no_effect = !self.services.has_applied(key) && !self.strays.iter().any(|stray| stray.key == key);
-        let patch = format!(r#"{{"fix": {}, "unclear": true}}"#, self.run.timeline.len());
-        let patch = (action == Retry && self.random.random_bool(0.4)).then_some(patch.as_str());
-        // Work by hand cannot shut out a call that is still on its way.
-        if action == MarkDone && (!had_no_effect || self.strays.iter().any(|stray| stray.step == step)) {
-            return;
+    fn a_while(&mut self) -> Duration {
+        Duration::from_secs(*[2, 20, 200, 20 * 86_400].choose(&mut self.random).unwrap())
+    }
+
+    /// Every node is down for a while. A node that reads the workflow afterwards knows of every outage so far.
+    fn go_down(&mut self) {
+        let (from, left) = (self.run.now, self.deadline().map(|deadline| deadline - self.run.now));
+        let length = self.a_while();
+        self.run.now += length;
+        self.outages.push(Pause { until: Some(self.run.now), ..Pause::of_everything_from(from) });
+        self.run.workflow.allow_for(&self.outages, self.run.now);
+        if left.is_some_and(|left| left.num_milliseconds() > 0) {
+            assert_eq!(
+                self.deadline().map(|deadline| deadline - self.run.now),
+                left,
+                "an outage counted against a deadline"
+            );
         }
-        let not_applied = had_no_effect && self.random.random_bool(0.5);
-        if self.run.try_action(action, patch, not_applied).is_ok() && action == MarkDone {
-            self.services.do_by_hand(&step, call.op);
-        }
+    }
+
+    fn deadline(&self) -> Option<Time> {
+        let call = self.run.workflow.current()?;
+        if let Progress::Waiting(until) = call.progress { Some(until) } else { call.deadline }
+    }
+
+    fn cancel(&mut self) {
+        self.services.is_cancelled |= self.run.cancel().is_ok();
         self.services.observe(&mut self.run);
     }
 }
 
 fn simulate(seed: u64) -> Run {
     let mut random = SmallRng::seed_from_u64(seed);
-    let run = Run::of(flows::random(&mut random), r#"{"yes": true, "no": false}"#);
-    let mut it = Simulation { random, services: Services::default(), run, strays: Vec::new() };
+    let run = Run::of(flows::random(&mut random), r#"{"yes": true, "no": false, "order": 1042, "total": 39000}"#);
+    let mut it =
+        Simulation { random, services: Services::default(), run, strays: Vec::new(), outages: Vec::new(), seen: None };
+    it.services.totals.push(json("39000"));
     for _ in 0..it.random.random_range(0..40) {
         it.disturb();
     }

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, hash_map::Entry};
 
 use sagadesk_model::{
+    json::{Json, Path},
     machine::{Op, Reply, Request, Response},
     status::Status,
     time::Time,
@@ -10,7 +11,7 @@ use sagadesk_model::{
 };
 use uuid::Uuid;
 
-use crate::run::{Run, json, marked_final};
+use crate::run::{Run, marked_final};
 
 #[derive(Default)]
 pub struct Services {
@@ -21,6 +22,10 @@ pub struct Services {
     effects: HashMap<String, Effect>,
     has_confirmed: bool,
     has_undone: bool,
+    /// The totals that the caller sent or a person typed, and those of them that nobody approved.
+    pub totals: Vec<Json>,
+    pub unapproved_totals: Vec<Json>,
+    pub is_cancelled: bool,
 }
 
 #[derive(Debug)]
@@ -32,7 +37,11 @@ struct Effect {
 }
 
 fn op_of(request: &Request) -> Op {
-    serde_json::from_value(request.target[1..].into()).unwrap()
+    serde_json::from_value(request.target.split('/').nth(1).into()).unwrap()
+}
+
+fn value_in(request: &Request, name: &str) -> Option<Json> {
+    request.body.as_ref()?.at(&Path::member(name))
 }
 
 impl Services {
@@ -75,7 +84,18 @@ impl Services {
                 );
             }
         }
+        assert!(!self.is_cancelled || op == Op::Undo, "a forward call started after a cancellation");
+        if let Some(total) = value_in(request, "total") {
+            assert!(self.totals.contains(&total), "a reply or a signal changed the total");
+            let needs_approval = op == Op::Run && steps.iter().any(|step| step.name == request.step && step.approval);
+            assert!(!(needs_approval && self.unapproved_totals.contains(&total)), "a total got past its approval");
+        }
         self.note_decision(op, run);
+    }
+
+    /// The `id` that a step's reply has, which a person can look up at the service.
+    pub fn id_of(&self, step: &str) -> String {
+        self.effects.get(step).and_then(|effect| effect.key).map_or("none".to_owned(), |key| key.to_string())
     }
 
     fn note_decision(&mut self, op: Op, run: &Run) {
@@ -120,17 +140,12 @@ impl Services {
             match (op, request.forward_key.filter(|_| accepts)) {
                 (Op::Run, _) if accepts => self.apply(&request.step, Some(request.key), run.now),
                 (_, Some(forward)) if *self.answers.entry(forward).or_insert(false) => {
-                    // Every reply brings an `id`, and a later one must not reach this step's undo or confirm.
-                    let id = request.body.as_ref().unwrap().object().unwrap().get("id").cloned();
-                    let had_reply = run.timeline.iter().any(|entry| {
-                        entry.kind == EntryKind::Done
-                            && entry.step.as_ref() == Some(&request.step)
-                            && entry.detail.op == Some(Op::Run)
-                    });
-                    assert!(
-                        !had_reply || id == Some(json(&format!("\"{forward}\""))),
-                        "a call got another step's value"
-                    );
+                    let step = run.workflow.flow.steps.iter().find(|step| step.name == request.step).unwrap();
+                    let in_path = request.target.split('/').nth(2).filter(|id| *id != "1042").map(|id| Json::of(&id));
+                    // A step that saves no id is sent the one that an earlier step saved, as part of the order.
+                    let saves_id = step.saved_names(Op::Run).next().is_some();
+                    let id = in_path.or(value_in(request, "id").filter(|_| saves_id));
+                    assert!(id.is_none_or(|id| id == Json::of(&forward)), "a call got another step's value");
                     self.settle(&request.step, op);
                 }
                 _ => {}
@@ -139,7 +154,7 @@ impl Services {
         match self.answers[&request.key] {
             true => Response::Reply(Reply {
                 status: 200,
-                body: format!(r#"{{"id": "{}"}}"#, request.key).into(),
+                body: format!(r#"{{"id": "{}", "total": 0, "order": 7}}"#, request.key).into(),
                 ..Reply::default()
             }),
             false => marked_final(422),

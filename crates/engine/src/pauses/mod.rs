@@ -1,15 +1,18 @@
-//! Pausing a whole service during its outage: no call goes to it, and no time to fix a call to it runs.
+//! Pausing one service during its outage, or all of sagadesk: no call goes out, and no deadline runs.
 
-use std::sync::atomic::Ordering::Relaxed;
+mod restore;
+mod timing;
 
 use model::{
     access::{Caller, Right},
     action::checked_reason,
-    machine::{Pause, Workflow},
+    machine::Pause,
     problem::{Problem, ProblemKind},
     time::Time,
-    view::{ServiceAction, ServiceHealth, ServicePause, ServiceRequest},
+    view::{CoordinatorState, ServiceAction, ServiceHealth, ServicePause, ServiceRequest},
 };
+pub use restore::pause_before_launch;
+pub(crate) use timing::KnownPauses;
 
 use crate::{Engine, Result, audit::NewRecord};
 
@@ -29,10 +32,17 @@ impl Engine {
         Ok(query.bind(self.config.service_names()).fetch_all(&self.pool).await?.into_iter().map(health).collect())
     }
 
+    pub async fn coordinator_state(&self, caller: &Caller) -> Result<CoordinatorState> {
+        let pauses = self.paused_services(caller).await?;
+        Ok(CoordinatorState { pause: pauses.into_iter().find(|pause| pause.service == Pause::EVERYTHING) })
+    }
+
+    /// With the pause of [everything](Pause::EVERYTHING), if there is one.
     pub async fn paused_services(&self, caller: &Caller) -> Result<Vec<ServicePause>> {
         caller.require(Right::Read)?;
         let query = sqlx::query_as(
-            "select service, paused_at, actor, reason from service_pauses where resumed_at is null and service = any($1) order by 1",
+            "select service, paused_at, actor, reason from service_pauses
+             where resumed_at is null and (service = any($1) or service = '*') order by 1",
         );
         let rows = query.bind(self.config.service_names()).fetch_all(&self.pool).await?;
         Ok(rows
@@ -41,15 +51,17 @@ impl Engine {
             .collect())
     }
 
+    /// `name` may be [`Pause::EVERYTHING`].
     pub async fn act_on_service(&self, caller: &Caller, name: &str, request: ServiceRequest) -> Result<()> {
         caller.require(Right::Act)?;
         let reason = checked_reason(&request.reason)?;
-        if !self.config.services.contains_key(name) {
+        let is_everything = name == Pause::EVERYTHING;
+        if !is_everything && !self.config.services.contains_key(name) {
             return Err(Problem::not_found(format!("service {name:?}")).into());
         }
         let (action, state, change) = match request.action {
             ServiceAction::Pause => (
-                "pause_service",
+                if is_everything { "pause_all" } else { "pause_service" },
                 "paused already",
                 sqlx::query_scalar(
                     "insert into service_pauses (service, actor, reason) values ($1, $2, $3) on conflict do nothing returning paused_at",
@@ -59,7 +71,7 @@ impl Engine {
                 .bind(&reason),
             ),
             ServiceAction::Resume => (
-                "resume_service",
+                if is_everything { "resume_all" } else { "resume_service" },
                 "not paused",
                 sqlx::query_scalar(
                     "update service_pauses set resumed_at = now() where service = $1 and resumed_at is null returning paused_at",
@@ -69,43 +81,20 @@ impl Engine {
         };
         let mut tx = self.pool.begin().await?;
         let paused_at: Option<Time> = change.fetch_optional(&mut *tx).await?;
-        let paused_at =
-            paused_at.ok_or_else(|| Problem::new(ProblemKind::NotOpen, format!("The service is {state}.")))?;
+        let what = if is_everything { "sagadesk" } else { "The service" };
+        let paused_at = paused_at.ok_or_else(|| Problem::new(ProblemKind::NotOpen, format!("{what} is {state}.")))?;
         if request.action == ServiceAction::Resume {
             // Only what the queue shows. The deadline itself moves when its workflow is next read.
             let put_off = sqlx::query(
                 "update open_workflows set fix_by = fix_by + (now() - $2) where id in (
-                     select id from open_workflows where service = $1 and wake_at is not null and fix_by is not null
+                     select id from open_workflows where $1 in (service, '*') and wake_at is not null and fix_by is not null
                      for update skip locked)",
             );
             put_off.bind(name).bind(paused_at).execute(&mut *tx).await?;
         }
-        NewRecord::new(caller, action, format!("service {name}")).reason(Some(reason)).insert(&mut tx).await?;
+        let subject = if is_everything { "sagadesk".to_owned() } else { format!("service {name}") };
+        NewRecord::new(caller, action, subject).reason(Some(reason)).insert(&mut tx).await?;
         tx.commit().await?;
         self.read_pauses().await
-    }
-
-    /// Takes turns with itself, so that an older reading cannot replace a newer one.
-    pub(crate) async fn read_pauses(&self) -> Result<()> {
-        let _turn = self.coordinator.reading_pauses.lock().await;
-        let query = sqlx::query_as(
-            "select service, paused_at, resumed_at from service_pauses
-             where resumed_at is null or resumed_at > now() - interval '90 days' order by paused_at",
-        );
-        let rows = query.fetch_all(&self.pool).await?;
-        let pauses: Vec<Pause> =
-            rows.into_iter().map(|(service, from, until)| Pause { service, from, until }).collect();
-        let mut known = self.pauses.write();
-        for (name, service) in &self.services.0 {
-            service
-                .is_paused
-                .store(pauses.iter().any(|pause| pause.service == *name && pause.until.is_none()), Relaxed);
-        }
-        *known = pauses;
-        Ok(())
-    }
-
-    pub(crate) fn allow_for_pauses(&self, workflow: &mut Workflow) {
-        workflow.allow_for(&self.pauses.read(), self.now());
     }
 }
