@@ -62,6 +62,20 @@ groups:
         annotations:
           summary: Stuck workflows are waiting for an operator ({{ $labels.kind }}).
 
+      - alert: SagadeskServiceMissing
+        expr: max by (source) (sagadesk_alert{kind="missing_service"}) == 1
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: Workflows are waiting for the service {{ $labels.source }}, which no running node declares.
+
+      - alert: SagadeskPaused
+        expr: max(sagadesk_paused) == 1
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: All of sagadesk is paused. No call goes out until someone resumes it.
+
       - alert: SagadeskLongTransaction
         expr: max(sagadesk_alert{kind="oldest_transaction"}) == 1
         labels: { severity: warning }

@@ -6,8 +6,8 @@ use std::{fs, path::Path, sync::Arc};
 
 use engine::temporal::{Call, Report};
 use parking_lot::Mutex;
+use prost::Message;
 use serde::de::DeserializeOwned;
-use temporalio_client::WorkflowHistory;
 use temporalio_common::protos::temporal::api::history::v1::{History, history_event::Attributes};
 use temporalio_sdk::{
     workflow_interceptors::{
@@ -69,18 +69,15 @@ async fn released_histories_replay_to_the_same_requests_and_reports() {
     assert_eq!(files.len(), 12);
     for file in files {
         let (file, activities) = (file.unwrap().path(), Activities::default());
-        let (bytes, listener) = (fs::read(&file).unwrap(), activities.clone());
+        let (history, listener) = (History::decode(&*fs::read(&file).unwrap()).unwrap(), activities.clone());
         let options = WorkflowReplayerOptions::new()
             .register_workflow::<Hosted>()
             .unwrap()
             .workflow_interceptor(WorkflowInterceptorConstructor::new(move |_| listener.clone()));
 
-        let replay = WorkflowReplayer::new(options.build())
-            .unwrap()
-            .replay_workflow(WorkflowHistory::from_json(&bytes).unwrap())
-            .await;
+        let replay = WorkflowReplayer::new(options.build()).unwrap().replay_workflow(history.clone().into()).await;
 
         assert!(replay.is_ok(), "{file:?}: {replay:?}");
-        assert_eq!(*activities.0.lock(), recorded(read(&bytes)), "{file:?}");
+        assert_eq!(*activities.0.lock(), recorded(history), "{file:?}");
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use app::{Answer, Fields, Language, Pulse, Rejected, Viewer, Visit};
 use axum::{
-    body::{Body, HttpBody},
+    body::Body,
     extract::{Request, State},
     http::{HeaderMap, StatusCode, Uri, header},
     response::{IntoResponse, Redirect, Response},
@@ -68,7 +68,9 @@ pub async fn submit(State(console): State<Console>, uri: Uri, headers: HeaderMap
 
 async fn receive(console: &Console, headers: &HeaderMap, body: Body) -> engine::Result<(Visit, Fields)> {
     let visit = console.visit(headers).await?;
-    let is_short = body.size_hint().upper().is_some_and(|bytes| bytes <= SIGN_IN_BYTES as u64);
+    let declared = headers.get(header::CONTENT_LENGTH).filter(|_| !headers.contains_key(header::TRANSFER_ENCODING));
+    let is_short =
+        declared.and_then(|bytes| bytes.to_str().ok()?.parse().ok()).is_some_and(|bytes: usize| bytes <= SIGN_IN_BYTES);
     if !is_short {
         visit.caller()?;
     }

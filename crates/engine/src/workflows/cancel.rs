@@ -45,8 +45,9 @@ impl Engine {
         if workflow.is_watched() {
             return Err(WhyNot::NotOffered.refusal_of(Action::Compensate).into());
         }
-        if workflow.flow.engine.is_some() && !workflow.status().has_ended() && !workflow.state.is_cancelled {
-            return self.cancel_on_temporal(&stored, Cancel { cancellation, until: self.end_of_patience() }).await;
+        if workflow.flow.engine.is_some() && !workflow.status().has_ended() {
+            let cancel = Cancel { cancellation, until: self.end_of_patience() };
+            return Ok(workflow.state.is_cancelled || self.cancel_on_temporal(&stored, cancel).await?);
         }
         let cancel = Input::Cancel(cancellation);
         let decision = self.in_world(|world| match stored.owner {

@@ -56,7 +56,8 @@ async fn the_callers_trace_reaches_every_call_and_a_malformed_one_is_replaced() 
 
 #[tokio::test]
 async fn replies_with_nul_or_broken_text_are_recorded_and_the_workflows_go_on() {
-    let rig = Rig::new(&format!("search: [note]\n{}", flow(&["a", "b"]))).await;
+    let saving = "a, run: { call: POST shop/a, save: { note: $.note, text: $.lone } }";
+    let rig = Rig::new(&format!("search: [note]\n{}", flow(&[saving, "b"]))).await;
     rig.service.on("/a", [Answer::ok().body(r#"{"note":"a\u0000b","lone":"\ud800"}"#)]);
     rig.service.on("/b", [Answer::status(500).body(b"no\0\xff"), Answer::ok().body(b"\0\xff")]);
 
@@ -65,7 +66,7 @@ async fn replies_with_nul_or_broken_text_are_recorded_and_the_workflows_go_on() 
 
     let errors: Vec<_> = views.iter().filter_map(|view| view.steps[1].last_error.as_deref()).collect();
     assert_eq!(errors, ["500 no\u{fffd}\u{fffd}"]);
-    assert!(rig.service.calls("/b").iter().all(|call| call.body == r#"{"note":"a\u0000b","lone":"\ud800"}"#));
+    assert!(rig.service.calls("/b").iter().all(|call| call.body == r#"{"note":"a\u0000b","text":"\ud800"}"#));
 }
 
 #[tokio::test]
@@ -135,8 +136,9 @@ async fn a_service_that_is_down_leaves_no_doubt_and_its_password_stays_out_of_th
 
 #[tokio::test]
 async fn a_reply_is_taken_up_to_its_limit_and_no_further() {
-    let rig = Rig::new(&flow(&["a", "b"])).await;
-    let sized = |bytes: usize| Answer::ok().body(format!(r#"{{"a":"{}"}}"#, "x".repeat(bytes - 8)));
+    let steps = ["a", "b"].map(|name| format!("{name}, run: {{ call: POST shop/{name}, save: {{ id: $.id }} }}"));
+    let rig = Rig::new(&flow(&steps.each_ref().map(String::as_str))).await;
+    let sized = |bytes: usize| Answer::ok().body(format!(r#"{{"id":1,"a":"{}"}}"#, "x".repeat(bytes - 15)));
     rig.service.on("/a", [sized(1 << 20)]);
     rig.service.on("/b", [sized((1 << 20) + 1)]);
 

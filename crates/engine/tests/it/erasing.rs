@@ -49,9 +49,18 @@ async fn no_table_keeps_any_of_it_and_the_key_still_cannot_start_again() {
         audit.iter().map(|record| (&*record.action, &*record.actor, record.reason.as_deref())).collect();
     assert_eq!(
         audit,
-        [("erase", "admin-1", Some("Request 7")), ("retry", "operator-1", None), ("escalate", "admin-1", None)]
+        [
+            ("erase", "admin-1", Some("Request 7")),
+            ("signal", "admin-1", None),
+            ("retry", "operator-1", None),
+            ("escalate", "admin-1", None)
+        ]
     );
-    assert_eq!(problem(rig.engine.start(&admin, order("1", payload)).await).kind, ProblemKind::PayloadDiffers);
+    assert!(!rig.engine.start(&admin, order("1", payload)).await.unwrap().created);
+    assert_eq!(
+        problem(rig.engine.start(&admin, order("1", r#"{"name": "Other"}"#)).await).kind,
+        ProblemKind::PayloadDiffers
+    );
 }
 
 #[tokio::test]

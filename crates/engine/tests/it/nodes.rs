@@ -42,7 +42,8 @@ async fn a_frozen_node_that_wakes_after_a_takeover_cannot_record_its_reply() {
 }
 
 async fn wake_after_takeover(late_status: u16) {
-    let (rig, late_reply, ship) = (Rig::new(&flow(&["pay", "ship"])).await, Gate::default(), Gate::default());
+    let steps = flow(&["pay, run: { call: POST shop/pay, save: { by: $.by } }", "ship"]);
+    let (rig, late_reply, ship) = (Rig::new(&steps).await, Gate::default(), Gate::default());
     rig.engine.shutdown().await;
     let (frozen, proxy) = node_behind_proxy(&rig, &short_lease()).await;
     let by = |node: &str, status| Answer::status(status).body(format!(r#"{{"by":"{node}"}}"#));

@@ -36,7 +36,10 @@ async fn awkward_keys_are_found_opened_and_acted_on() {
 
 #[tokio::test]
 async fn a_workflow_is_found_by_key_id_or_field_however_it_is_typed() {
-    let steps = flow(&["pay", "ship, on_refusal: fix, retry: { first: 30m }"]);
+    let steps = flow(&[
+        "pay, run: { call: POST shop/pay, save: { payment: $.payment } }",
+        "ship, on_refusal: fix, retry: { first: 30m }",
+    ]);
     let rig = Rig::new(&format!("search: [customer.email, skus, payment]\n{steps}")).await;
     rig.service.on("/pay", [Answer::ok().body(r#"{"payment":9007199254740993}"#)]);
     rig.service.on("/ship", [Answer::status(422), Answer::ok()]);

@@ -51,7 +51,8 @@ async fn a_workflow_that_is_only_late_closes_its_case_when_it_ends() {
 #[tokio::test]
 async fn entries_keep_their_order_and_their_edits_as_they_move_to_the_timeline() {
     let names = ["a", "b", "c", "d", "e", "f"];
-    let rig = Rig::new(&flow(&names)).await;
+    let steps = names.map(|name| format!("{name}, run: {{ call: POST shop/{name}, save: {{ {name}: $.{name} }} }}"));
+    let rig = Rig::new(&flow(&steps.each_ref().map(String::as_str))).await;
     for (name, bytes) in names.into_iter().zip([1, 1500, 1, 300, 300, 1]) {
         rig.service
             .on(&format!("/{name}"), [Answer::ok().body(format!("{{\"{name}\":\n\"\\u0000{}\"}}", "x".repeat(bytes)))]);

@@ -100,7 +100,7 @@ impl Turn<'_> {
                 self.workflow.state.stop.get_or_insert(Stop::Paused);
             }
             // A cancelled workflow is let go in order to turn back.
-            Action::Retry if self.workflow.is_cancelling() && patch.is_none() => {}
+            Action::Retry if self.workflow.is_cancelling() && patch.is_none() => self.workflow.state.stop = None,
             Action::Retry if self.call().is_open() => self.retry(patch, past_keys)?,
             // A finished call is never made again: retrying one whose reply fell short goes on from it.
             Action::Retry | Action::MarkDone => self.get_past_call(patch)?,

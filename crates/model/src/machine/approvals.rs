@@ -33,9 +33,12 @@ impl Workflow {
         let ahead = self.flow.steps.iter().enumerate().rev().filter(|(step, _)| is_ahead(*step));
         for (_, step) in ahead.filter(|_| matches!(self.state.phase, Phase::Forward | Phase::Confirming)) {
             let mut saved = step.saved_names(Op::Check).chain(step.saved_names(Op::Run)).map(Path::member);
-            if step.approval || saved.any(|name| guarded.iter().any(|path| path.overlaps(&name))) {
+            if step.approval {
                 guarded.extend(step.calls().flat_map(CallSpec::sends).chain(step.when.clone()));
                 guarded.extend(step.emits().map(|_| Path::default()));
+            } else if saved.any(|name| guarded.iter().any(|path| path.overlaps(&name))) {
+                let saving = [Op::Check, Op::Run].into_iter().filter_map(|op| step.call(op));
+                guarded.extend(saving.flat_map(CallSpec::sends).chain(step.when.clone()));
             }
         }
         guarded.sort_by_key(Path::to_string);

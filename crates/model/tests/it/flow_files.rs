@@ -61,11 +61,9 @@ fn steps_may_share_settings_by_an_alias() {
 fn an_undo_that_needs_its_own_steps_reply_gets_a_warning() {
     let refund = format!("{FLOW}    undo: POST shop/refund/{{id}}\n");
     let saving = refund.replace("POST shop/pay", "{ call: POST shop/pay, save: { id: $.id } }");
-    for (file, cause) in [(&saving, "which comes from its own reply"), (&refund, "which may come from its own reply")] {
-        let warnings = checked(file).warnings;
-        assert!(warnings[0].line == 6 && warnings[0].message.contains(cause), "{warnings:?}");
-    }
-    assert_eq!(checked(&format!("search: [id]\n{refund}")).warnings, []);
+    let warnings = checked(&saving).warnings;
+    assert!(warnings[0].line == 6 && warnings[0].message.contains("which comes from its own reply"), "{warnings:?}");
+    assert_eq!(checked(&refund).warnings, []);
 }
 
 #[test]

@@ -24,7 +24,7 @@ async fn same_content_keeps_its_version_in_any_format() {
 #[tokio::test]
 async fn flow_is_loaded_with_its_warnings() {
     let desk = Desk::open().await;
-    let flow = "name: pay\nsteps:\n  - name: pay\n    run: POST shop/pay\n    undo: POST shop/refund/{id}\n";
+    let flow = "name: pay\nsteps:\n  - name: pay\n    run: { call: POST shop/pay, save: { id: $.id } }\n    undo: POST shop/refund/{id}\n";
     let loaded = desk.admin.put("flows/pay", flow).await.expect(200);
     assert!(loaded["warnings"][0].as_str().unwrap().starts_with("line 5: the undo of step \"pay\""), "{loaded}");
 }

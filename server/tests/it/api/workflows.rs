@@ -18,7 +18,7 @@ async fn flow_and_key_have_one_workflow() {
     assert_eq!(again.expect(200)["id"], workflow["id"]);
     assert_eq!(again.header("location"), first.header("location"));
     let other = api.post("workflows", r#"{"flow":"order","key":"1042","payload":{"a":2}}"#).await;
-    other.is_problem(409, "payload-differs", &["Use a new key"]);
+    other.is_problem(409, "payload-differs", &["would repeat its effects"]);
     assert_eq!(desk.services.calls(), STEPS);
 }
 

@@ -24,7 +24,7 @@ async fn steps_and_warnings_are_printed() {
     let site = Site::new();
     site.write(
         "pay.yaml",
-        "name: pay\nsteps:\n  - name: pay\n    run: POST bank/pay\n    undo: POST bank/refund/{id}\n",
+        "name: pay\nsteps:\n  - name: pay\n    run: { call: POST bank/pay, save: { id: $.id } }\n    undo: POST bank/refund/{id}\n",
     );
     let report = site.run(&["check", "pay.yaml"]).await.succeeded();
     let steps = "  1. pay\n     run      POST bank/pay\n     undo     POST bank/refund/{id}\n     refused  undo\n";

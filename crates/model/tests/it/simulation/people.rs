@@ -15,8 +15,8 @@ pub struct Seen {
     had_no_effect: bool,
     /// Work by hand cannot shut out a call that is still on its way.
     can_be_done_by_hand: bool,
-    /// The id that the service has for the step.
-    id: String,
+    /// The id that the service has for the step, unless a call that could change that is on its way.
+    id: Option<String>,
 }
 
 impl Simulation {
@@ -27,7 +27,7 @@ impl Simulation {
             let had_no_effect = !self.services.has_applied(key) && !self.strays.iter().any(|stray| stray.key == key);
             // The console has them pause before they work by hand.
             let is_quiet = workflow.state.stop.is_some() && !self.strays.iter().any(|stray| stray.step == *step);
-            let (revision, id) = (workflow.state.revision, self.services.id_of(step));
+            let (revision, id) = (workflow.state.revision, is_quiet.then(|| self.services.id_of(step)));
             Seen { revision, had_no_effect, can_be_done_by_hand: had_no_effect && is_quiet, id }
         });
     }
@@ -70,7 +70,9 @@ impl Simulation {
         let needs_id = !self.run.workflow.values_to_supply().is_empty() && action == MarkDone;
         let is_asked_for_id = self.run.stop().is_some_and(|stop| Json::of(&stop).as_str().contains(r#""id""#));
         match action {
-            Retry | MarkDone if needs_id || is_asked_for_id => Some(Json::of(&json!({ "id": seen.id }))),
+            Retry | MarkDone if needs_id || is_asked_for_id => {
+                seen.id.as_ref().map(|id| Json::of(&json!({ "id": id })))
+            }
             Retry if self.random.random_bool(0.4) => Some(Json::of(&json!({ "total": total, "unclear": true }))),
             _ => None,
         }
