@@ -8,7 +8,7 @@ use engine::temporal::{Call, Report};
 use parking_lot::Mutex;
 use prost::Message;
 use serde::de::DeserializeOwned;
-use temporalio_common::protos::temporal::api::history::v1::{History, history_event::Attributes};
+use temporalio_common::protos::temporal::api::{enums::v1::EventType, history::v1::{History, history_event::Attributes}};
 use temporalio_sdk::{
     workflow_interceptors::{
         CancellableWorkflowOutboundFuture, ScheduleActivityInput, ScheduleActivityResult, WorkflowInterceptor,
@@ -50,6 +50,14 @@ fn read<T: DeserializeOwned>(bytes: &[u8]) -> T {
     serde_json::from_slice(bytes).unwrap()
 }
 
+/// Without the events at its end that no worker had handled, for which there is nothing to compare with.
+fn handled_part(bytes: &[u8]) -> History {
+    let mut history = History::decode(bytes).unwrap();
+    let unhandled = [EventType::TimerFired, EventType::WorkflowTaskScheduled, EventType::WorkflowTaskTimedOut];
+    while history.events.pop_if(|event| unhandled.contains(&event.event_type())).is_some() {}
+    history
+}
+
 fn recorded(history: History) -> Vec<String> {
     let scheduled = history.events.into_iter().filter_map(|event| match event.attributes? {
         Attributes::ActivityTaskScheduledEventAttributes(it) => {
@@ -69,7 +77,7 @@ async fn released_histories_replay_to_the_same_requests_and_reports() {
     assert_eq!(files.len(), 12);
     for file in files {
         let (file, activities) = (file.unwrap().path(), Activities::default());
-        let (history, listener) = (History::decode(&*fs::read(&file).unwrap()).unwrap(), activities.clone());
+        let (history, listener) = (handled_part(&fs::read(&file).unwrap()), activities.clone());
         let options = WorkflowReplayerOptions::new()
             .register_workflow::<Hosted>()
             .unwrap()
