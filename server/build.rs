@@ -14,7 +14,7 @@ use flate2::{Compression, write::GzEncoder};
 const WASM: &str = "wasm32-unknown-unknown";
 
 fn main() -> Result<()> {
-    for input in ["app/src", "app/locales", "app/Cargo.toml", "crates/model/src", "style", "public", "Cargo.lock"] {
+    for input in ["app/src", "crates/words", "app/Cargo.toml", "crates/model/src", "style", "public", "Cargo.lock"] {
         println!("cargo::rerun-if-changed=../{input}");
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);

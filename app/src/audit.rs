@@ -2,38 +2,19 @@
 
 use leptos::{prelude::*, server_fn::codec::Json};
 use leptos_meta::Title;
-use model::view::{AuditRecord, Page};
+use model::{
+    json::Path,
+    view::{AuditRecord, Page},
+};
 
 use crate::{
     clock::Moment,
-    components::{Empty, Table},
+    components::{Disclosure, Empty, Table},
     door::Failed,
     filters::Filters,
     live::{Steady, live_page},
     viewer::{href, viewer},
 };
-
-/// What the page offers to filter by.
-const ACTIONS: [&str; 18] = [
-    "retry",
-    "compensate",
-    "cancel",
-    "signal",
-    "mark_done",
-    "resolve",
-    "pause",
-    "begin_bulk",
-    "approve",
-    "pause_service",
-    "resume_all",
-    "reveal",
-    "erase",
-    "replay",
-    "discard",
-    "set_role",
-    "create_token",
-    "sign_in",
-];
 
 #[server(prefix = "/console", endpoint = "audit", input = Json)]
 async fn read_audit(filters: Filters) -> Result<(Filters, Page<AuditRecord>), Failed> {
@@ -56,8 +37,8 @@ pub fn AuditPage() -> impl IntoView {
                 <h1>{t!("nav-audit")}</h1>
                 <form class="filters" action=href("/audit")>
                     {filters.hidden(&["q", "action", "within"])}
-                    <input name="q" value=filters.get("q").to_owned() placeholder=t!("audit-search") aria-label=t!("audit-search") />
-                    {filters.select("action", t!("audit-any-action"), ACTIONS.map(|action| (action.to_owned(), label(action))).into())}
+                    <input name="q" value=filters.get("q").to_owned() placeholder=t!("records-search") aria-label=t!("records-search") />
+                    {filters.select("action", t!("records-any-action"), actions())}
                     {filters.select_period()}
                     <button class="button">{t!("filter-apply")}</button>
                     {filters.export()}
@@ -69,15 +50,17 @@ pub fn AuditPage() -> impl IntoView {
     })
 }
 
-/// A record that a later release wrote keeps its own name.
-fn label(action: &str) -> String {
-    let key = format!("audit-{}", action.replace('_', "-"));
-    if viewer().language.has(&key) { t!(key) } else { action.to_owned() }
+/// Every kind of record, in the order of its label.
+fn actions() -> Vec<(String, String)> {
+    let labelled = |action: String| (action.clone(), viewer().language.audit_label(&action));
+    let mut actions: Vec<(String, String)> = ::words::audit_actions().into_iter().map(labelled).collect();
+    actions.sort_by(|one, other| one.1.cmp(&other.1));
+    actions
 }
 
 fn rows(filters: &Filters, page: &Page<AuditRecord>) -> AnyView {
     if page.items.is_empty() {
-        return view! { <Empty title=t!("list-no-match") advice=t!("audit-none-advice") /> }.into_any();
+        return view! { <Empty title=t!("list-no-match") advice=t!("records-none-advice") /> }.into_any();
     }
     let rows = page.items.iter().cloned().map(row).collect_view();
     view! {
@@ -89,21 +72,26 @@ fn rows(filters: &Filters, page: &Page<AuditRecord>) -> AnyView {
     .into_any()
 }
 
-fn row(AuditRecord { at, actor, action, subject, workflow, reason, detail, .. }: AuditRecord) -> impl IntoView {
+fn row(
+    AuditRecord { id, at, actor, made_by, action, subject, workflow, reason, detail }: AuditRecord,
+) -> impl IntoView {
     let subject = match workflow {
         Some(id) => view! { <a href=href(&format!("/workflows/{id}"))>{subject}</a> }.into_any(),
         None => subject.into_any(),
     };
+    // A message's subject has only its number.
+    let about = ["topic", "key"].map(|name| detail.at(&Path::member(name)).and_then(|value| value.scalar_text()));
+    let about = about.into_iter().flatten().collect::<Vec<_>>().join(" ");
     let detail = Some(detail.as_str().to_owned()).filter(|json| json != "{}");
     view! {
         <tr>
             <td><Moment at /></td>
-            <td class="name">{actor}</td>
-            <td><b>{label(&action)}</b></td>
-            <td>{subject}</td>
+            <td class="name">{viewer().language.actor_name(&actor, made_by.as_deref())}</td>
+            <td><b>{viewer().language.audit_label(&action)}</b></td>
+            <td>{subject} " " <span class="quiet">{about}</span></td>
             <td class="wide">
                 <span class="typed">{reason}</span>
-                {detail.map(|json| view! { <details class="more"><summary>{t!("column-detail")}</summary><code>{json}</code></details> })}
+                {detail.map(|json| view! { <Disclosure name=format!("record {id}") class="more"><summary>{t!("column-detail")}</summary><code>{json}</code></Disclosure> })}
             </td>
         </tr>
     }

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use leptos::prelude::*;
-use leptos_router::hooks::use_query_map;
+use model::time::Time;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    clock::moment,
     forms::Hidden,
-    viewer::{href_with, path_with},
+    viewer::{href_with, parameters, path_with},
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,9 +22,10 @@ pub struct Filters {
 
 impl Filters {
     pub fn of_address(path: impl Fn() -> String + Send + Sync + 'static, names: &'static [&str]) -> Memo<Self> {
-        let query = use_query_map();
-        let given =
-            move |name: &&str| Some((name.to_string(), query.read().get(name).filter(|text| !text.is_empty())?));
+        let query = parameters();
+        let given = move |name: &&str| {
+            Some((name.to_string(), query.read().find(name).filter(|text| !text.is_empty())?.to_owned()))
+        };
         Memo::new(move |_| Self { path: path(), given: names.iter().filter_map(given).collect() })
     }
 
@@ -65,7 +67,7 @@ impl Filters {
     /// As one of the engine's filters. `within` is a `since` that moves with the clock, and `snoozed=any` is how an
     /// address says that the queue's default does not apply.
     #[cfg(feature = "ssr")]
-    pub fn read<T: serde::de::DeserializeOwned>(&self, now: model::time::Time) -> Result<T, model::problem::Problem> {
+    pub fn read<T: serde::de::DeserializeOwned>(&self, now: Time) -> Result<T, model::problem::Problem> {
         let wrong = |why: String| model::problem::Problem::invalid(format!("The address has a wrong filter: {why}."));
         let mut exact = self.clone();
         if let Some(within) = exact.given.remove("within") {
@@ -96,6 +98,13 @@ impl Filters {
     pub fn select_period(&self) -> impl IntoView + use<> {
         let periods = ["1h", "24h", "7d", "30d"].map(|span| (span.to_owned(), t!(format!("period-{span}"))));
         self.select("within", t!("filter-any-time"), periods.into())
+    }
+
+    /// The period that a link from the dashboard has set, which no control of the list shows.
+    pub fn period(&self) -> impl IntoView + use<> {
+        let edges = ["since", "until"].map(|edge| self.get(edge).parse::<Time>().ok());
+        let edge = |at: Option<Time>| at.map(moment).unwrap_or_default();
+        (edges != [None, None]).then(|| view! { <span class="quiet">{move || edges.map(edge).join(" – ")}</span> })
     }
 
     pub fn chip(&self, name: &str, value: &str, label: String, count: Option<String>) -> impl IntoView + use<> {

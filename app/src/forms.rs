@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::{components::ProblemNote, door::Failed, live::live, viewer::viewer};
 
 /// What a form sent, in order. The field `form` names the form.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Fields(pub Vec<(String, String)>);
 
 impl Fields {
@@ -41,6 +41,18 @@ pub enum Answer {
     Rejected(Rejected),
     /// A new token, which is shown this once.
     Token(String),
+}
+
+/// What the top of the page should say of the form that was sent last.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum LastForm {
+    /// Whatever the address says was done.
+    #[default]
+    AsAddressSays,
+    /// Nothing: what the address says is of an earlier form.
+    Nothing,
+    /// The refusal of a form that is only a button, and so has no room for it.
+    Refused(Problem),
 }
 
 /// The forms that change something, other than a cookie.
@@ -125,10 +137,13 @@ pub fn Form(
     /// Holds the last refusal, for a form that reacts to one.
     #[prop(optional)]
     refusal: Option<RwSignal<Option<Problem>>>,
+    /// It is one button in a row that may be gone by the time that it is answered.
+    #[prop(optional)]
+    is_button: bool,
     children: Children,
 ) -> impl IntoView {
     let refusal = refusal.unwrap_or_default();
-    refusal.set(refusal_of(name));
+    refusal.set(refusal_of(name).filter(|_| !is_button));
     let (is_sending, live, navigate, prefix) = (RwSignal::new(false), live(), use_navigate(), viewer().prefix.clone());
     let send = move |event: SubmitEvent| {
         event.prevent_default();
@@ -141,7 +156,13 @@ pub fn Form(
         leptos::task::spawn_local(async move {
             let result = submit(fields).await;
             is_sending.try_set(false);
-            refusal.try_set(result.clone().err().map(|Failed(problem)| problem));
+            let problem = result.clone().err().map(|Failed(problem)| problem);
+            live.last_form.set(match (&result, problem.clone().filter(|_| is_button)) {
+                (_, Some(problem)) => LastForm::Refused(problem),
+                (Ok(path), _) if !path.is_empty() => LastForm::AsAddressSays,
+                _ => LastForm::Nothing,
+            });
+            refusal.try_set(problem.filter(|_| !is_button));
             if result.as_ref().is_ok_and(String::is_empty) {
                 form.reset();
             } else if let Ok(path) = result {
@@ -156,6 +177,7 @@ pub fn Form(
     view! {
         <form method="post" class=class aria-busy=move || is_sending.get().to_string() on:submit=send>
             <Hidden name="form" value=name />
+            {is_button.then(|| view! { <Hidden name="is_button" value="yes" /> })}
             {move || refusal.get().map(|problem| view! { <ProblemNote problem /> })}
             {children()}
         </form>

@@ -1,10 +1,12 @@
 //! Keeping a page current. The server sends a pulse over an event stream, and each page then reads its data again.
 
+use std::collections::HashMap;
+
 use leptos::prelude::*;
 use model::{access::Caller, time::Time};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::{components::ProblemPage, door::Failed};
+use crate::{components::ProblemPage, door::Failed, forms::LastForm};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Pulse {
@@ -25,6 +27,10 @@ pub struct Live {
     pub stale_since: RwSignal<Option<Time>>,
     /// Until when rows must stay where they are, because the viewer is about to click one.
     pub held_until: RwSignal<Time>,
+    /// What the viewer has opened or closed, by the name that [`Disclosure`](crate::components::Disclosure) gives it.
+    pub disclosed: StoredValue<HashMap<String, bool>>,
+    /// How the form that was sent last ended, until the viewer moves on.
+    pub last_form: RwSignal<LastForm>,
 }
 
 impl Live {
@@ -35,6 +41,8 @@ impl Live {
             is_hydrated: RwSignal::new(false),
             stale_since: RwSignal::new(None),
             held_until: RwSignal::new(Time::default()),
+            disclosed: StoredValue::default(),
+            last_form: RwSignal::default(),
         }
     }
 

@@ -5,7 +5,7 @@ use leptos_meta::Title;
 use model::{
     access::Right,
     machine::Pause,
-    view::{ServiceAction, ServiceHealth, ServicePause},
+    view::{CallCounts, ServiceAction, ServiceHealth, ServicePause},
 };
 
 use crate::{
@@ -76,25 +76,34 @@ fn rows(services: Vec<ServiceHealth>) -> AnyView {
     view! {
         <section class="card stack">
             <p class="quiet">{t!("services-about")}</p>
-            <Table columns=&["service", "status", "waiting", "failing", "action"]>{services.into_iter().map(row).collect_view()}</Table>
+            <Table columns=&["service", "status", "recent-calls", "waiting", "failing", "stuck-on-it", "action"]>{services.into_iter().map(row).collect_view()}</Table>
         </section>
     }
     .into_any()
 }
 
-fn row(ServiceHealth { name, waiting, failing, pause }: ServiceHealth) -> impl IntoView {
-    let (tone, glyph, state, action) = match (pause, failing) {
-        (Some(_), _) => ("busy", Glyph::Pause, t!("service-paused"), ServiceAction::Resume),
-        (None, 1..) => ("warn", Glyph::Warning, t!("service-failing"), ServiceAction::Pause),
-        (None, _) => ("good", Glyph::Check, t!("service-fine"), ServiceAction::Pause),
+fn row(ServiceHealth { name, waiting, failing, stuck, recent, pause }: ServiceHealth) -> impl IntoView {
+    let action = if pause.is_some() { ServiceAction::Resume } else { ServiceAction::Pause };
+    let CallCounts { succeeded, refused, failed } = recent;
+    let (tone, glyph, state) = match (succeeded, refused, failed) {
+        _ if pause.is_some() => ("busy", Glyph::Pause, t!("service-paused")),
+        (0, _, 1..) => ("bad", Glyph::Cross, t!("service-down")),
+        (0, 1.., _) => ("bad", Glyph::Cross, t!("service-refusing")),
+        _ if failing > 0 || failed > 0 => ("warn", Glyph::Warning, t!("service-failing")),
+        _ if stuck > 0 => ("warn", Glyph::Stop, t!("service-has-stuck")),
+        (0, ..) => ("quiet", Glyph::Pending, t!("service-idle")),
+        _ => ("good", Glyph::Check, t!("service-fine")),
     };
+    let calls = t!("service-calls", succeeded = number(succeeded), refused = number(refused), failed = number(failed));
     let address = viewer().may(Right::Act).then(|| dialog_address(&name, action));
     view! {
         <tr>
             <td class="name"><b>{name}</b></td>
             <td><span class=format!("pill {tone}")><Icon glyph />{state}</span></td>
+            <td data-label=t!("column-recent-calls")>{calls}</td>
             <td class="figure" data-label=t!("column-waiting")>{number(waiting)}</td>
             <td class="figure" data-label=t!("column-failing")>{number(failing)}</td>
+            <td class="figure" data-label=t!("column-stuck-on-it")>{number(stuck)}</td>
             <td>{address.map(|address| view! { <a class="button small" href=address>{t!(key("service-action", action))} "…"</a> })}</td>
         </tr>
     }

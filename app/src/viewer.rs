@@ -8,7 +8,7 @@ use model::access::{Caller, Right};
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr};
 
-use crate::{Answer, Language, Pulse};
+use crate::{Answer, Fields, Language, Pulse};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
@@ -32,6 +32,7 @@ pub struct Viewer {
     pub pulse: Pulse,
     /// People can sign in through an OpenID Connect provider.
     pub has_provider: bool,
+    pub takes_passwords: bool,
     pub answer: Option<Answer>,
 }
 
@@ -63,8 +64,14 @@ pub fn path_with(path: &str, parameters: &[(&str, &str)]) -> String {
     }
 }
 
+/// The parameters of the current address. The router's own map decodes each twice, which turns `%2540` into `@`.
+pub fn parameters() -> Memo<Fields> {
+    let query = leptos_router::hooks::use_location().search;
+    Memo::new(move |_| Fields(form_urlencoded::parse(query.read().as_bytes()).into_owned().collect()))
+}
+
 /// A parameter of the current address; empty when absent.
 pub fn parameter(name: &'static str) -> Memo<String> {
-    let query = leptos_router::hooks::use_query_map();
-    Memo::new(move |_| query.read().get(name).unwrap_or_default())
+    let all = parameters();
+    Memo::new(move |_| all.read().text(name).to_owned())
 }

@@ -22,7 +22,7 @@ test('watching a busy namespace', async () => {
     }
     await team.open(`sources: { prod: { temporal: "http://${temporal.address}" } }`);
     const metric = async (name: string): Promise<number> => {
-      const lines = (await (await fetch(`${team.url}/metrics`)).text()).split('\n');
+      const lines = (await (await fetch(`${team.url}/metrics`, { headers: { authorization: `Bearer ${team.staffToken}` } })).text()).split('\n');
       return Number(lines.find((line) => line.startsWith(`sagadesk_${name}`))?.split(' ').pop());
     };
     const until = (name: string, value: number): Promise<void> => expect.poll(() => metric(name), { timeout: 300_000, intervals: [500] }).toBe(value);

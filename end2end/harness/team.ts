@@ -45,6 +45,8 @@ export class Team {
   readonly shortages: Set<string> = new Set();
   url: string = '';
   private token: string = '';
+  /** For what a service's token does not reach. */
+  staffToken: string = '';
 
   /** Refuses to ship to the postcode 00000. */
   private readonly service: Server = createServer(async (request, response) => {
@@ -52,6 +54,7 @@ export class Team {
     this.received.set(workflow, [...(this.received.get(workflow) ?? []), body]);
     const lacking = [...this.shortages].find((item) => request.url === '/ship' && body.includes(`"${item}"`));
     if (lacking) return void response.writeHead(409).end(JSON.stringify({ code: `No ${lacking}` }));
+    if (request.url === '/ship' && body.includes('"unanswered"')) return void response.writeHead(502).end();
     const refuses = request.url === '/ship' && body.includes('"00000"');
     response.writeHead(refuses ? 422 : 200).end(refuses ? '{"code": "<b>UnknownPostcode</b>"}' : '{}');
   });
@@ -65,6 +68,7 @@ export class Team {
     writeFileSync(join(this.binary.folder, 'sagadesk.yaml'), `flows: flows\nservices: { depot: { url: "http://127.0.0.1:${port}" } }\n${settings}`);
     this.url = await this.binary.start('serve', listen);
     this.token = this.binary.run(['token', 'create', 'checkout', '--role', 'service']);
+    this.staffToken = this.binary.run(['token', 'create', 'script', '--role', 'admin']);
     for (const name of ['support-1', 'operator-1', 'operator-2', 'manager-1', 'admin-1']) {
       this.binary.run(['user', 'add', name, '--role', name.slice(0, -2)], PASSWORD);
     }
@@ -92,7 +96,7 @@ export class Team {
 
   /** Loads the parcel flow again, with one piece of its text replaced. */
   async revise(before: string, after: string): Promise<void> {
-    const headers = { authorization: `Bearer ${this.binary.run(['token', 'create', 'deploy', '--role', 'admin'])}` };
+    const headers = { authorization: `Bearer ${this.staffToken}` };
     expect((await fetch(`${this.url}/api/v1/flows/parcel`, { method: 'PUT', headers, body: FLOW.replace(before, after) })).status).toBe(200);
   }
 

@@ -78,7 +78,8 @@ test('a refund that keeps failing is in the queue, and is marked done by hand', 
   await expect(row.getByRole('timer')).not.toHaveText(timer ?? '');
 
   await row.getByRole('link', { name: number }).click();
-  await expect(answer(page)).toContainText('The card was charged.');
+  await expect(answer(page)).toContainText('whether “Refund the payment” went through is not known');
+  await expect(page.locator('.history')).toContainText('The time for “Refund the payment” ran out');
   await choose(page, 'Mark done by hand');
   const refundsBefore = (await shop.calls(number)).filter((call) => call.startsWith('refund'));
   await confirm(page, 'Mark done', 're_4711');

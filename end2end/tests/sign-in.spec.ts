@@ -8,15 +8,17 @@ test('a first start prints a link that creates the admin, once', async ({ newPag
     await binary.start('serve');
     const link = await binary.printed(/(http:\S+\/setup\?secret=\S+)/);
     const [first, second] = [await newPage(), await newPage()];
-    for (const [page, name] of [[first, 'admin-1'], [second, 'admin-2']] as const) {
-      await visit(page, link);
-      await page.getByLabel('Name').fill(name);
-      await page.getByLabel('Password').fill(PASSWORD);
-      await page.getByRole('button', { name: 'Create and sign in' }).click();
-      await expect(page.getByText(/No workflows yet|This link is spent/)).toBeVisible();
+    await visit(first, link);
+    for (const again of ['correct hoarse', PASSWORD]) {
+      await first.getByLabel('Name').fill('admin-1');
+      await first.getByLabel('Password').fill(PASSWORD);
+      await first.getByLabel('The same again').fill(again);
+      await first.getByRole('button', { name: 'Create and sign in' }).click();
+      await expect(first.getByText(again === PASSWORD ? 'No workflows yet' : 'The two passwords differ')).toBeVisible();
     }
-    await expect(first.getByRole('heading', { name: 'No workflows yet' })).toBeVisible();
+    await visit(second, link);
     await expect(second.getByRole('alert')).toContainText('This link is spent');
+    await expect(second.getByLabel('Name')).toHaveCount(0);
     await first.close();
   } finally {
     await binary.remove();

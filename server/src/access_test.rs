@@ -32,14 +32,13 @@ const OPERATORS: &[Role] = &[Operator, Manager, Admin];
 const MANAGERS: &[Role] = &[Manager, Admin];
 const ADMINS: &[Role] = &[Admin];
 
-const OPEN_TO_ALL: [&str; 10] = [
+const OPEN_TO_ALL: [&str; 9] = [
     "/api",
     "/api/",
     "/api/{*rest}",
     "/api/v1/openapi.json",
     "/assets/{build}/{file}",
     "/healthz",
-    "/metrics",
     "/readyz",
     "/sign-in/oidc",
     "/sign-in/oidc/back",
@@ -65,11 +64,11 @@ fn api_routes() -> Vec<(&'static str, &'static [Role], Value)> {
         "GET /prepared-transactions",
         "GET /services",
         "GET /watches",
-        "GET /workflows",
-        "GET /workflows/{id}",
         "GET /workflows/{id}/related",
     ];
     let others = [
+        ("GET /workflows", ALL, Value::Null),
+        ("GET /workflows/{id}", ALL, Value::Null),
         ("GET /audit", MANAGERS, Value::Null),
         ("GET /bulk-actions", OPERATORS, Value::Null),
         ("GET /bulk-actions/{id}", OPERATORS, Value::Null),
@@ -99,7 +98,7 @@ fn api_routes() -> Vec<(&'static str, &'static [Role], Value)> {
         ("POST /workflows/{id}/signals/{name}", STARTERS, json!({})),
         ("PUT /flows/{name}", ADMINS, json!({})),
     ];
-    reads.into_iter().map(|route| (route, ALL, Value::Null)).chain(others).collect()
+    reads.into_iter().map(|route| (route, STAFF, Value::Null)).chain(others).collect()
 }
 
 fn server_function(path: &str) -> (&'static [Role], Value) {
@@ -223,7 +222,11 @@ async fn everything_that_is_served_admits_its_roles_and_nobody_else() {
     let router = http::router(engine.clone(), metrics.clone(), false, None);
     let mut desk = Desk { router, proofs: Vec::new(), wrong: Vec::new() };
     for &role in Role::VARIANTS {
-        let token = engine.accounts.create_token(&Caller::command_line(), "test", role).await.unwrap();
+        let token = engine
+            .accounts
+            .create_token(&Caller::command_line(), &model::view::NewToken::new("test", role))
+            .await
+            .unwrap();
         let session =
             if role == Service { token.clone() } else { engine.accounts.sign_in_to_demo(role).await.unwrap() };
         desk.proofs.push((role, token, session));
@@ -234,10 +237,16 @@ async fn everything_that_is_served_admits_its_roles_and_nobody_else() {
         .map(|(route, roles, body)| (route.split_once(' ').unwrap(), (roles, body)))
         .map(|((method, path), rest)| ((format!("/api/v1{path}"), method.to_owned()), rest))
         .collect();
-    let served =
-        [api::router(engine.clone()), console::router(engine.clone(), false), health::router(engine.clone(), metrics)];
+    let served = [
+        api::router(engine.clone()),
+        console::router(engine.clone(), false),
+        health::router(engine.clone(), metrics, false),
+    ];
     let served: BTreeSet<String> = served.iter().chain([&desk.router]).flat_map(paths_of).collect();
-    let others = OPEN_TO_ALL.into_iter().chain(["/console/{function}", "/exports/{file}", "/live"]).map(str::to_owned);
+    let others = OPEN_TO_ALL
+        .into_iter()
+        .chain(["/console/{function}", "/exports/{file}", "/live", "/metrics"])
+        .map(str::to_owned);
     assert_eq!(served, routes.keys().map(|(path, _)| path.clone()).chain(others).collect());
 
     for ((path, method), (roles, body)) in &routes {
@@ -246,6 +255,8 @@ async fn everything_that_is_served_admits_its_roles_and_nobody_else() {
         methods.for_each(|method| assert!(routes.contains_key(&(path.clone(), method.to_owned())), "{method} {path}"));
         desk.expect(Door::Api, method, &filled(path), &body.to_string(), roles).await;
     }
+
+    desk.expect(Door::Api, "GET", "/metrics", "", STAFF).await;
 
     let functions: Vec<_> = leptos::server_fn::axum::server_fn_paths().collect();
     assert!(functions.iter().any(|(path, _)| *path == "/console/settings"));

@@ -17,7 +17,7 @@ use crate::{api, console, headers, health, health::Metrics};
 pub fn router(engine: Engine, metrics: Metrics, is_demo: bool, shop: Option<Router>) -> Router {
     let prefix = engine.config.path_prefix().to_owned();
     let mut routes = api::router(engine.clone())
-        .merge(health::router(engine.clone(), metrics))
+        .merge(health::router(engine.clone(), metrics, is_demo))
         .fallback_service(console::router(engine.clone(), is_demo))
         .layer(middleware::map_response_with_state(engine, headers::complete));
     if let Some(shop) = shop {

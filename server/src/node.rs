@@ -14,8 +14,9 @@ pub const USUAL_ADDRESS: &str = "127.0.0.1:8080";
 /// How long a shutdown waits for the requests being answered.
 const DRAIN: Duration = Duration::from_secs(5);
 
-pub async fn resolve(address: &str) -> anyhow::Result<Vec<SocketAddr>> {
-    let wrong = |error| anyhow!("--listen {address}: {error}.\nWrite a host and a port, such as {USUAL_ADDRESS}.");
+/// `option` is the one that gave the address.
+pub async fn resolve(option: &str, address: &str) -> anyhow::Result<Vec<SocketAddr>> {
+    let wrong = |error| anyhow!("{option} {address}: {error}.\nWrite a host and a port, such as {USUAL_ADDRESS}.");
     Ok(tokio::net::lookup_host(address).await.map_err(wrong)?.collect())
 }
 
@@ -26,10 +27,10 @@ pub struct Port {
 
 impl Port {
     /// Binds the first of these addresses that is free.
-    pub async fn bind(addresses: &[SocketAddr]) -> anyhow::Result<Self> {
+    pub async fn bind(option: &str, addresses: &[SocketAddr]) -> anyhow::Result<Self> {
         let listener = TcpListener::bind(addresses).await.map_err(|error| {
             let addresses: Vec<String> = addresses.iter().map(ToString::to_string).collect();
-            anyhow!("Cannot listen on {}: {error}.\nChoose another address with --listen.", addresses.join(" or "))
+            anyhow!("Cannot listen on {}: {error}.\nChoose another address with {option}.", addresses.join(" or "))
         })?;
         Ok(Self { address: listener.local_addr()?, listener })
     }
@@ -40,6 +41,11 @@ impl Port {
             address if address.ip().is_unspecified() => format!("http://localhost:{}", address.port()),
             address => format!("http://{address}"),
         }
+    }
+
+    /// Serves in the background, until the engine stops.
+    pub fn serve_beside(self, router: Router, engine: Engine) {
+        tokio::spawn(connections::serve(self.listener, router, engine));
     }
 
     /// Serves until a signal, then stops the engine. A second signal ends the wait for requests and calls.

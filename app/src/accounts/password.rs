@@ -21,18 +21,25 @@ pub fn PasswordPage() -> impl IntoView {
                 {t!("field-old-password")}
                 <input name="old_password" type="password" required autocomplete="current-password" />
             </label>
-            <NewPassword />
+            <NewPassword is_repeated=true />
             <button class="button primary">{t!("password-change")}</button>
         </PlainForm>
     }
 }
 
 #[component]
-pub fn NewPassword() -> impl IntoView {
+pub fn NewPassword(
+    /// For one's own password, which nobody else could set right after a slip of the finger.
+    #[prop(optional)]
+    is_repeated: bool,
+) -> impl IntoView {
     view! {
         <label>
             {t!("field-new-password")}
             <input name="password" type="password" required minlength="8" autocomplete="new-password" />
         </label>
+        {is_repeated.then(|| view! {
+            <label>{t!("field-password-again")}<input name="password_again" type="password" required autocomplete="new-password" /></label>
+        })}
     }
 }

@@ -2,9 +2,11 @@
 
 use leptos::prelude::*;
 use leptos_meta::Title;
+use model::problem::ProblemKind;
 
 use crate::{
-    forms::{Hidden, PlainForm, typed},
+    components::ProblemPage,
+    forms::{Hidden, PlainForm, refusal_of, typed},
     shell::LanguageSwitch,
     viewer::parameter,
 };
@@ -12,6 +14,9 @@ use crate::{
 #[component]
 pub fn Setup() -> impl IntoView {
     let secret = parameter("secret").get_untracked();
+    if let Some(problem) = refusal_of("setup").filter(|problem| problem.kind == ProblemKind::SpentLink) {
+        return view! { <ProblemPage problem /> }.into_any();
+    }
     view! {
         <Title text=t!("setup-title") />
         <section class="card stack">
@@ -20,9 +25,10 @@ pub fn Setup() -> impl IntoView {
             <PlainForm name="setup" class="stack">
                 <Hidden name="secret" value=secret />
                 <label>{t!("field-name")}<input name="name" value=typed("name") required autofocus autocomplete="username" /></label>
-                <super::NewPassword />
+                <super::NewPassword is_repeated=true />
                 <button class="button primary">{t!("setup-submit")}</button>
             </PlainForm>
         </section>
     }
+    .into_any()
 }

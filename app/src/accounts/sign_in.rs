@@ -40,16 +40,19 @@ pub fn ProviderRefusal() -> impl IntoView {
 fn Password() -> impl IntoView {
     let provider =
         viewer().has_provider.then(|| href_with("/sign-in/oidc", &[("next", &parameter("next").read_untracked())]));
+    let form = || {
+        view! {
+            {viewer().has_provider.then(|| view! { <p class="quiet">{t!("sign-in-or")}</p> })}
+            <PlainForm name="sign_in" class="stack">
+                <label>{t!("field-name")}<input name="name" value=typed("name") required autofocus autocomplete="username" /></label>
+                <label>{t!("field-password")}<input name="password" type="password" required autocomplete="current-password" /></label>
+                <button class="button primary">{t!("sign-in")}</button>
+            </PlainForm>
+        }
+    };
     view! {
-        {provider.map(|address| view! {
-            <a class="button primary" href=address rel="external">{t!("sign-in-with-provider")}</a>
-            <p class="quiet">{t!("sign-in-or")}</p>
-        })}
-        <PlainForm name="sign_in" class="stack">
-            <label>{t!("field-name")}<input name="name" value=typed("name") required autofocus autocomplete="username" /></label>
-            <label>{t!("field-password")}<input name="password" type="password" required autocomplete="current-password" /></label>
-            <button class="button primary">{t!("sign-in")}</button>
-        </PlainForm>
+        {provider.map(|address| view! { <a class="button primary" href=address rel="external">{t!("sign-in-with-provider")}</a> })}
+        {viewer().takes_passwords.then(form)}
     }
 }
 

@@ -2,10 +2,9 @@
 //! live: what is confirmed is what was shown.
 
 use leptos::{prelude::*, server_fn::codec::Json};
-use leptos_router::hooks::use_query_map;
 use model::{
     action::{Action, WhyNot},
-    view::{BulkPreview, USUAL_PACE, WorkflowSummary},
+    view::{BulkPreview, Handling, USUAL_PACE, WorkflowSummary},
 };
 
 use crate::{
@@ -14,8 +13,9 @@ use crate::{
     components::{Dialog, ProblemNote, ReasonDialog, StatusPill, number},
     door::Failed,
     filters::Filters,
+    viewer::parameters,
     words::key,
-    workflows::wording::name_of,
+    workflows::wording::{handling, name_of},
 };
 
 const PACES: [u16; 4] = [1, 10, 50, 200];
@@ -31,14 +31,14 @@ async fn read_preview(fields: Fields) -> Result<BulkPreview, Failed> {
 /// Opened by `all=ACTION` with `of=CAUSE` or with `on=FLOW VERSION`, or by `ticked=ACTION` and an `id` for each workflow.
 #[component]
 pub fn BulkDialog(filters: Memo<Filters>) -> impl IntoView {
-    let query = use_query_map();
+    let query = parameters();
     let asked = Memo::new(move |_| {
         let query = query.read();
-        let action: Action = query.get("all").or(query.get("ticked"))?.parse().ok()?;
-        let chosen = match query.get("of") {
-            Some(cause) => vec![("filter", in_effect(&filters.read()).with(&[("cause", &cause)]).query())],
-            None if query.get("on").is_some() => vec![("on", query.get("on")?)],
-            None => query.get_all("id").unwrap_or_default().into_iter().map(|id| ("workflow", id)).collect(),
+        let action: Action = query.find("all").or(query.find("ticked"))?.parse().ok()?;
+        let chosen = match (query.find("of"), query.find("on")) {
+            (Some(cause), _) => vec![("filter", in_effect(&filters.read()).with(&[("cause", cause)]).query())],
+            (_, Some(version)) => vec![("on", version.to_owned())],
+            _ => query.0.iter().filter(|(name, _)| name == "id").map(|(_, id)| ("workflow", id.clone())).collect(),
         };
         Some((action, [vec![("action", action.to_string())], chosen].concat()))
     });
@@ -49,9 +49,9 @@ pub fn BulkDialog(filters: Memo<Filters>) -> impl IntoView {
     let body = move || {
         Suspend::new(async move {
             let preview = preview.await?;
-            let ((action, fields), close) = (asked.get_untracked()?, filters.read_untracked().link(&[]));
+            let ((action, _), close) = (asked.get_untracked()?, filters.read_untracked().link(&[]));
             Some(match preview {
-                Ok(preview) => dialog(action, fields, preview, close).into_any(),
+                Ok(preview) => dialog(action, preview, close).into_any(),
                 Err(Failed(problem)) => {
                     view! { <Dialog title=t!("not-shown") close><ProblemNote problem /></Dialog> }.into_any()
                 }
@@ -61,19 +61,11 @@ pub fn BulkDialog(filters: Memo<Filters>) -> impl IntoView {
     view! { <Transition>{body}</Transition> }
 }
 
-fn dialog(
-    action: Action,
-    mut fields: Vec<(&'static str, String)>,
-    preview: BulkPreview,
-    close: String,
-) -> impl IntoView {
-    let BulkPreview { at, count, sample, workflows } = preview;
-    fields.retain(|(name, _)| *name != "workflow");
-    fields.extend(
-        workflows.iter().map(|each| ("workflow", format!("{} {}", each.id, each.revision.unwrap_or_default()))),
-    );
-    fields.push(("started_before", at.to_rfc3339()));
-    let (title, rest) = (t!(key("bulk", action), count = count, shown = number(count as i64)), count - sample.len());
+fn dialog(action: Action, preview: BulkPreview, close: String) -> impl IntoView {
+    let BulkPreview { id, count, held_back, sample, handling, .. } = preview;
+    let fields = vec![("action", action.to_string()), ("preview", id.to_string())];
+    let (rest, count) = (count - sample.len(), count - held_back);
+    let title = t!(key("bulk", action), count = count, shown = number(count as i64));
     let pace = |pace: u16| {
         let label = t!(
             "bulk-pace",
@@ -86,8 +78,9 @@ fn dialog(
     view! {
         <ReasonDialog form="bulk" fields title=title.clone() close confirm=title is_grave={action == Action::Compensate}>
             <p>{t!(key("bulk-will", action))}</p>
+            {(held_back > 0).then(|| view! { <p class="note warn">{t!("bulk-held-back", count = number(held_back as i64))}</p> })}
             <ul class="sample" tabindex="0" aria-label=t!("nav-workflows")>
-                {sample.into_iter().map(line).collect_view()}
+                {sample.into_iter().zip(handling).map(line).collect_view()}
                 {(rest > 0).then(|| view! { <li class="quiet">{t!("queue-more", count = number(rest as i64))}</li> })}
             </ul>
             <label>{t!("field-pace")}<select name="per_second">{paces}</select></label>
@@ -95,17 +88,26 @@ fn dialog(
     }
 }
 
-fn line((workflow, why_not): (WorkflowSummary, Option<WhyNot>)) -> impl IntoView {
+/// A workflow with why it would be skipped, then its owner with what people have said of it.
+type Line = ((WorkflowSummary, Option<WhyNot>), (Option<String>, Handling));
+
+fn line(((workflow, why_not), (owner, said)): Line) -> impl IntoView {
     let skipped = why_not.map(|why| t!("bulk-will-skip", why = t!(key("why-not", why))));
-    view! { <li>{name_of(&workflow)} " " <StatusPill status=workflow.status /> " " <span class="warn">{skipped}</span></li> }
+    view! {
+        <li>
+            {name_of(&workflow)} " " <StatusPill status=workflow.status /> " "
+            {owner.map(|owner| view! { <span class="quiet">{t!("case-owner")} ": " {owner} " "</span> })}
+            <span class="warn">{skipped}</span>
+            {handling(&said)}
+        </li>
+    }
 }
 
 #[cfg(feature = "ssr")]
 fn request(engine: &engine::Engine, fields: &Fields) -> Result<model::view::BulkRequest, model::problem::Problem> {
     let chosen = |text: &str| {
-        let (id, revision) = text.split_once(' ').unwrap_or((text, ""));
-        let id = id.parse().map_err(|_| model::problem::Problem::not_found("such workflow"))?;
-        Ok(model::view::Chosen { id, revision: revision.parse().ok() })
+        let id = text.parse().map_err(|_| model::problem::Problem::not_found("such workflow"))?;
+        Ok(model::view::Chosen { id, revision: None })
     };
     let workflows = fields.0.iter().filter(|(name, _)| name == "workflow").map(|(_, text)| chosen(text));
     Ok(model::view::BulkRequest {
@@ -116,7 +118,8 @@ fn request(engine: &engine::Engine, fields: &Fields) -> Result<model::view::Bulk
         on_version: fields.text("on").split_once(' ').and_then(|(flow, version)| {
             Some(model::view::OnVersion { flow: flow.to_owned(), version: version.parse().ok()? })
         }),
-        started_before: fields.parsed("started_before").ok(),
+        preview: fields.find("preview").map(|_| fields.parsed("preview")).transpose()?,
+        started_before: None,
         per_second: fields.parsed("per_second").ok(),
     })
 }

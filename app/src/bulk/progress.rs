@@ -3,7 +3,10 @@
 use leptos::{prelude::*, server_fn::codec::Json};
 use leptos_meta::Title;
 use leptos_router::hooks::use_params_map;
-use model::view::{Bulk, BulkItem, BulkResult};
+use model::{
+    action::Action,
+    view::{Bulk, BulkItem, BulkOutcome, BulkResult},
+};
 use strum::VariantArray;
 
 use crate::{
@@ -31,7 +34,7 @@ async fn read_bulk(id: String, filters: Filters) -> Result<(Filters, Bulk), Fail
 pub fn BulkPage() -> impl IntoView {
     let path = use_params_map();
     let id = move || path.read().get("id").unwrap_or_default();
-    let filters = Filters::of_address(move || format!("/bulk/{}", id()), &["result", "after"]);
+    let filters = Filters::of_address(move || format!("/bulk/{}", id()), &["result", "outcome", "after"]);
     live_page(
         Memo::new(move |_| (id(), filters.get())),
         |(id, filters)| read_bulk(id, filters),
@@ -70,20 +73,31 @@ pub fn title(bulk: &Bulk) -> String {
 pub fn state(bulk: &Bulk) -> String {
     match &bulk.cancelled_by {
         Some(actor) => t!("bulk-cancelled", actor = actor.as_str()),
+        None if bulk.waiting == 0 && bulk.pending > 0 => t!("bulk-pending", count = number(bulk.pending)),
+        None if bulk.waiting == 0 && bulk.failed_again > 0 => {
+            t!("bulk-finished-with-failures", count = number(bulk.failed_again))
+        }
         None if bulk.waiting == 0 => t!("bulk-finished"),
         None => t!("bulk-running", left = number(bulk.waiting), pace = bulk.per_second),
     }
 }
 
 fn summary(filters: &Filters, bulk: &Bulk) -> impl IntoView + use<> {
-    let chip = |&result: &BulkResult| {
-        let count = Some(bulk.count(result)).filter(|count| *count > 0)?;
-        Some(filters.chip("result", result.into(), t!(key("result", result)), Some(number(count))))
+    let chip = |result: &str, outcome: &str, label: String, count: i64| {
+        let address = filters.link(&[("result", result), ("outcome", outcome)]);
+        let is_current = ((filters.get("result"), filters.get("outcome")) == (result, outcome)).then_some("true");
+        (count > 0).then(
+            || view! { <a class="chip" href=address aria-current=is_current>{label} " " <b>{number(count)}</b></a> },
+        )
     };
-    let (all, each) = (
-        filters.chip("result", "", t!("filter-all"), Some(number(bulk.total()))),
-        BulkResult::VARIANTS.iter().filter_map(chip),
-    );
+    let of_outcome =
+        |&outcome: &BulkOutcome| chip("", outcome.into(), outcome_name(bulk.action, outcome), bulk.count_of(outcome));
+    let of_result = |&result: &BulkResult| chip(result.into(), "", t!(key("result", result)), bulk.count(result));
+    // "Carried out" would only repeat the sum of the outcomes, where each is known.
+    let is_summed = bulk.done == BulkOutcome::VARIANTS.iter().map(|outcome| bulk.count_of(*outcome)).sum::<i64>();
+    let results = BulkResult::VARIANTS.iter().filter(|result| **result != BulkResult::Done || !is_summed);
+    let all = chip("", "", t!("filter-all"), bulk.total());
+    let each = BulkOutcome::VARIANTS.iter().map(of_outcome).chain(results.map(of_result));
     view! {
         <section class="card stack">
             <div role="status"><h2>{state(bulk)}</h2></div>
@@ -94,8 +108,12 @@ fn summary(filters: &Filters, bulk: &Bulk) -> impl IntoView + use<> {
     }
 }
 
+fn outcome_name(action: Action, outcome: BulkOutcome) -> String {
+    t!(key("outcome", outcome), action = action.to_string())
+}
+
 fn results(filters: &Filters, bulk: &Bulk) -> impl IntoView + use<> {
-    let rows = bulk.items.iter().map(row).collect_view();
+    let rows = bulk.items.iter().map(|item| row(bulk.action, item)).collect_view();
     view! {
         <section class="card">
             <Table columns=&["workflow", "result", "status-now"]>{rows}</Table>
@@ -104,15 +122,20 @@ fn results(filters: &Filters, bulk: &Bulk) -> impl IntoView + use<> {
     }
 }
 
-fn row(BulkItem { id, workflow, result, problem }: &BulkItem) -> impl IntoView + use<> {
+fn row(action: Action, BulkItem { id, workflow, result, outcome, problem }: &BulkItem) -> impl IntoView + use<> {
     let why = problem.as_ref().map(|problem| match problem.kind {
         model::problem::ProblemKind::Stale => t!("bulk-moved-on"),
+        model::problem::ProblemKind::NotApplicable => t!(format!("why-not-{}", problem.subject)),
         _ => viewer().language.problem(problem),
     });
+    let failing =
+        workflow.as_ref().filter(|_| *outcome == Some(BulkOutcome::FailedAgain)).and_then(|it| it.cause.as_ref());
+    let why = why.or(failing.map(|cause| viewer().language.cause_detail(cause)));
+    let what = outcome.map_or_else(|| t!(key("result", *result)), |outcome| outcome_name(action, outcome));
     view! {
         <tr>
             <td class="name">{workflow.as_ref().map_or_else(|| id.to_string().into_any(), link_to)}</td>
-            <td><b>{t!(key("result", *result))}</b> " " <span class="quiet">{why}</span></td>
+            <td><b>{what}</b> " " <span class="quiet">{why}</span></td>
             <td>{workflow.as_ref().map(|workflow| view! { <StatusPill status=workflow.status /> })}</td>
         </tr>
     }

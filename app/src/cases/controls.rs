@@ -25,6 +25,12 @@ fn here(parameters: &[(&str, &str)]) -> String {
     path_with(path.strip_prefix(&viewer().prefix).unwrap_or(&path), &all)
 }
 
+/// Its owner's name, marked if they can no longer sign in.
+pub fn owner_of(case: &Case) -> Option<String> {
+    let owner = case.owner.clone()?;
+    Some(if case.owner_is_disabled { t!("owner-disabled", name = owner) } else { owner })
+}
+
 /// Those actions that need no reason take one click; the others open a dialog.
 pub fn case_controls(case: &Case) -> impl IntoView + use<> {
     let id = case.id.to_string();
@@ -32,7 +38,7 @@ pub fn case_controls(case: &Case) -> impl IntoView + use<> {
         let (label, id) = (t!(key("case-action", action)), id.clone());
         match action {
             CaseAction::Take | CaseAction::Leave | CaseAction::Wake => view! {
-                <Form name="case">
+                <Form name="case" is_button=true>
                     <Hidden name="id" value=id />
                     <button class="button small" name="action" value=action.to_string()>{label}</button>
                 </Form>
@@ -48,7 +54,11 @@ pub fn case_controls(case: &Case) -> impl IntoView + use<> {
 }
 
 #[component]
-pub fn CaseDialog(assignees: Signal<Vec<String>>) -> impl IntoView {
+pub fn CaseDialog(
+    assignees: Signal<Vec<String>>,
+    /// What the case of an id is about, such as "Order 1042".
+    name_of_case: Callback<i64, Option<String>>,
+) -> impl IntoView {
     let (id, asked) = (parameter("case"), parameter("do"));
     move || {
         let (action, id): (CaseAction, String) = (asked.read().parse().ok()?, id.get());
@@ -67,11 +77,13 @@ pub fn CaseDialog(assignees: Signal<Vec<String>>) -> impl IntoView {
             CaseAction::Close => None,
             _ => return None,
         };
-        let (title, back) = (t!(key("case-action", action)), here(&[("done", action.into())]));
+        let (confirm, back) = (t!(key("case-action", action)), here(&[("done", action.into())]));
+        let name = id.parse().ok().and_then(|id| name_of_case.run(id));
+        let title = name.map_or(confirm.clone(), |name| format!("{confirm} · {name}"));
         let fields = vec![("id", id), ("action", action.to_string()), ("back", back)];
         Some(untrack(|| {
             view! {
-                <ReasonDialog form="case" fields title=title.clone() close=href(&here(&[])) confirm=title>
+                <ReasonDialog form="case" fields title close=href(&here(&[])) confirm>
                     <p>{t!(key("case-will", action))}</p>
                     {choice.map(|(name, label, options)| view! { <label>{label}<select name=name>{options}</select></label> })}
                 </ReasonDialog>

@@ -4,33 +4,14 @@ use leptos::prelude::*;
 use model::{
     access::Right,
     machine::{Op, Stop},
-    text::Text,
     view::{Cause, CauseGroup},
 };
 
 use super::{queue::Selection, row::row};
-use crate::{
-    components::number,
-    filters::Filters,
-    viewer::viewer,
-    workflows::wording::{cause_detail, cause_title},
-};
-
-/// What a cause is called, and the error behind it. Some have only an id.
-pub fn cause_words(id: &str, cause: Option<&Cause>, step: Option<&Text>) -> (String, String) {
-    match (cause, id.strip_prefix("parked-")) {
-        (Some(cause), _) => (cause_title(cause, step), cause_detail(cause)),
-        (_, Some(source)) => (t!("outbox-parked"), t!("outbox-of", source = source)),
-        _ if id.starts_with("prepared-") => {
-            (t!("cause-prepared"), t!("cause-prepared-in", source = &id["prepared-".len()..]))
-        }
-        _ if id == "escalated" => (t!("cause-escalated"), String::new()),
-        _ => (t!("cause-slow"), String::new()),
-    }
-}
+use crate::{components::number, filters::Filters, viewer::viewer};
 
 pub fn group(group: &CauseGroup, filters: &Filters, selection: Selection) -> impl IntoView + use<> {
-    let (title, detail) = cause_words(&group.id, group.cause.as_ref(), group.step_title.as_ref());
+    let (title, detail) = viewer().language.group_words(&group.id, group.cause.as_ref(), group.step_title.as_ref());
     // Links from the group keep the filters, so that they lead to the very rows that it counts.
     let more = Some(group.count - group.rows.len() as i64).filter(|more| *more > 0).map(|more| {
         let text = t!("queue-more", count = number(more));
@@ -39,8 +20,12 @@ pub fn group(group: &CauseGroup, filters: &Filters, selection: Selection) -> imp
             _ => view! { <span class="quiet">{text}</span> }.into_any(),
         }
     });
-    let has_no_action =
-        |cause: &Cause| matches!(cause.stop, Some(Stop::Missing(_) | Stop::UnusedSignal(_) | Stop::NoService(_)));
+    let has_no_action = |cause: &Cause| {
+        matches!(
+            cause.stop,
+            Some(Stop::Missing(_) | Stop::UnusedSignal(_) | Stop::NoService(_) | Stop::ServicePaused(_))
+        )
+    };
     let on_all =
         group.cause.as_ref().filter(|cause| viewer().may(Right::Act) && !has_no_action(cause)).map(|cause| {
             if group.rows.iter().all(|row| row.only_watched) {

@@ -8,7 +8,6 @@ mod row;
 
 #[cfg(feature = "ssr")]
 pub use controls::act;
-pub use controls::{CaseDialog, case_controls};
+pub use controls::{CaseDialog, case_controls, owner_of};
 pub use escalation::Escalation;
-pub use group::cause_words;
 pub use queue::{QueuePage, in_effect};

@@ -19,6 +19,7 @@ use crate::{
     filters::Filters,
     live::{Steady, live_page},
     viewer::{href, href_with, viewer},
+    workflows::wording::name_of,
 };
 
 const FILTERS: &[&str] = &["cause", "owner", "team", "flow", "source", "late", "snoozed", "approval"];
@@ -71,7 +72,8 @@ pub fn QueuePage() -> impl IntoView {
             <Outcome />
             <Steady>{move || groups(&board.read(), selection)}</Steady>
             {viewer().may(Right::Act).then(|| view! { <p><a href=href("/bulk")>{t!("bulk-recent")}</a></p> })}
-            <CaseDialog assignees=Signal::derive(move || board.read().assignees.clone()) />
+            <CaseDialog assignees=Signal::derive(move || board.read().assignees.clone())
+                name_of_case=Callback::new(move |id| name_of_case(&board.read_untracked().queue, id)) />
         }
         .into_any()
     });
@@ -85,8 +87,6 @@ fn tabs(Board { filters, queue, .. }: &Board) -> impl IntoView + use<> {
         let is_current = (address == filters.link(&[])).then_some("true");
         view! { <a class="chip" href=address aria-current=is_current>{label} " " <b>{number(count)}</b></a> }
     };
-    let narrowed = ["owner", "team", "flow"].map(|name| filters.get(name).to_owned());
-    let narrowed = narrowed.into_iter().filter(|name| !["", &*me, CaseFilter::NOBODY].contains(&&**name));
     view! {
         <nav class="chips" aria-label=t!("queue-tabs")>
             {tab(t!("filter-all"), queue.open_cases + queue.not_yet_late - queue.snoozed, ("", ""))}
@@ -94,9 +94,38 @@ fn tabs(Board { filters, queue, .. }: &Board) -> impl IntoView + use<> {
             {tab(t!("queue-nobodys"), queue.nobodys, ("owner", CaseFilter::NOBODY))}
             {tab(t!("queue-snoozed"), queue.snoozed, ("snoozed", "true"))}
             {(queue.to_approve > 0).then(|| tab(t!("queue-to-approve"), queue.to_approve, ("approval", "true")))}
-            {narrowed.map(|name| view! { <span class="chip" aria-current="true">{name}</span> }).collect_view()}
+            {narrowing(filters, &me).map(|words| view! { <span class="chip" aria-current="true">{words} " " <b>{number(queue.matching)}</b></span> })}
         </nav>
     }
+}
+
+/// What the queue is narrowed to, unless that is one of its tabs.
+fn narrowing(filters: &Filters, me: &str) -> Option<String> {
+    let is_tab = |(name, value): (&str, &str)| filters.with(&[(name, "")]).is_empty() && filters.get(name) == value;
+    let tabs = [("", ""), ("owner", me), ("owner", CaseFilter::NOBODY), ("snoozed", "true"), ("approval", "true")];
+    if tabs.into_iter().any(is_tab) {
+        return None;
+    }
+    let named = |name: &str| match filters.get(name) {
+        "" => None,
+        CaseFilter::NOBODY => Some(format!("{}: {}", t!(format!("column-{name}")), t!("case-nobody"))),
+        value => Some(format!("{}: {value}", t!(format!("column-{name}")))),
+    };
+    let switches = [
+        (filters.get("late") == "true").then(|| t!("figure-open")),
+        (filters.get("approval") == "true").then(|| t!("queue-to-approve")),
+        (!filters.get("cause").is_empty()).then(|| t!("queue-one-cause")),
+    ];
+    let words: Vec<String> =
+        switches.into_iter().chain(["team", "owner", "flow", "source"].map(named)).flatten().collect();
+    Some(if words.is_empty() { t!("queue-shown") } else { words.join(" · ") })
+}
+
+fn name_of_case(queue: &Queue, id: i64) -> Option<String> {
+    let mut rows = queue.groups.iter().flat_map(|group| &group.rows);
+    let row = rows.find(|row| row.case.as_ref().is_some_and(|case| case.id == id))?;
+    let message = || row.message.as_ref().map(|message| format!("{} {}", message.topic, message.key));
+    row.workflow.as_ref().map(name_of).or_else(message).or_else(|| Some(row.transaction.as_ref()?.gid.clone()))
 }
 
 /// The rows' boxes belong to this form, so a selection works without scripts too.

@@ -4,24 +4,27 @@ use leptos::prelude::*;
 use model::{
     access::Right,
     flow::OnDeadline,
+    machine::Pause,
     view::{MessageState, ParkedMessage, PreparedTransaction, QueueRow, WorkflowSummary},
 };
 
-use super::{Escalation, case_controls, queue::Selection};
+use super::{Escalation, case_controls, owner_of, queue::Selection};
 use crate::{
-    clock::{age, now, timer},
+    clock::{Moment, age, now, timer},
     components::StatusPill,
     outbox::MessagePill,
     viewer::{href, href_with, viewer},
-    workflows::wording::name_of,
+    workflows::wording::{handling, name_of},
 };
 
 pub fn row(row: &QueueRow, selection: Selection) -> impl IntoView + use<> {
-    let QueueRow { workflow, message, case, late_at, fix_by, on_deadline, .. } = row.clone();
+    let QueueRow { workflow, message, case, late_at, fix_by, on_deadline, paused_service, .. } = row.clone();
     let (opened_at, behind) =
         (case.as_ref().map(|case| case.opened_at), message.as_ref().map(|message| message.waiting_behind));
     let started_at = workflow.as_ref().map(|workflow| workflow.started_at).or(opened_at).unwrap_or_default();
     let time_left = move || match (fix_by, on_deadline, behind) {
+        _ if paused_service.as_deref() == Some(Pause::EVERYTHING) => t!("left-all-paused"),
+        _ if paused_service.is_some() => t!("left-paused", service = paused_service.clone().unwrap_or_default()),
         (Some(at), OnDeadline::Undo, _) => t!("left-then-undo", time = timer(at - now())),
         (Some(at), OnDeadline::Stuck, _) => t!("left-then-stuck", time = timer(at - now())),
         (None, _, Some(behind @ 1..)) => t!("queue-behind", count = behind),
@@ -33,12 +36,16 @@ pub fn row(row: &QueueRow, selection: Selection) -> impl IntoView + use<> {
         _ => (row.transaction.as_ref().map(transaction_cells).into_any(), None),
     };
     let retry = retry.filter(|_| viewer().may(Right::Act));
-    let (owner, controls) = (case.as_ref().and_then(|case| case.owner.clone()), case.as_ref().map(case_controls));
+    let (owner, controls) = (case.as_ref().and_then(owner_of), case.as_ref().map(case_controls));
+    let snoozed_until = case.as_ref().and_then(|case| case.snoozed_until);
     view! {
         <tr>
             {subject}
             <td class="figure" data-label=t!("column-open-for")>{move || opened_at.map_or("—".to_owned(), |at| age(now() - at))}</td>
-            <td><Escalation case late_at started_at /></td>
+            <td>
+                <Escalation case late_at started_at />
+                {snoozed_until.map(|at| view! { <p class="said quiet">{t!("case-snoozed-until")} " " <Moment at /></p> })}
+            </td>
             <td class="figure" data-label=t!("time-left-to-fix")>{time_left}</td>
             <td>
                 <div class="actions">
@@ -68,7 +75,7 @@ fn workflow_cells(workflow: &WorkflowSummary, row: &QueueRow, selection: Selecti
         }
     });
     let cells = view! {
-        <td class="name">{tick_box}<a href=href(&path)>{name}</a></td>
+        <td class="name">{tick_box}<a href=href(&path)>{name}</a>{handling(&row.handling)}</td>
         <td><StatusPill status=workflow.status /> " " {awaits_approval.then(|| view! { <span class="pill busy">{t!("queue-to-approve")}</span> })}</td>
     };
     let can_retry = !only_watched && workflow.cause.as_ref().is_some_and(|cause| cause.stop.is_none());

@@ -8,9 +8,7 @@ use crate::clock::{age, now};
 
 /// Such as `24,310`.
 pub fn number(value: i64) -> String {
-    let digits = value.unsigned_abs().to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    format!("{}{}", if value < 0 { "−" } else { "" }, groups.join(","))
+    model::text::with_thousands(&value.to_string()).replace('-', "−")
 }
 
 pub fn size(bytes: i64) -> String {

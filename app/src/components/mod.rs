@@ -2,6 +2,7 @@
 
 mod copy;
 mod dialog;
+mod disclosure;
 mod figures;
 mod icon;
 mod outcome;
@@ -13,6 +14,7 @@ mod table;
 
 pub use copy::CopyButton;
 pub use dialog::Dialog;
+pub use disclosure::Disclosure;
 pub use figures::{Beat, Meter, Stat, number, size};
 pub use icon::{Glyph, Icon};
 pub use outcome::Outcome;

@@ -8,6 +8,7 @@ use super::{case_list, late_list};
 use crate::{
     clock::{age, length, now},
     components::number,
+    viewer::href_with,
 };
 
 pub fn headline(board: &Dashboard) -> impl IntoView + use<> {
@@ -33,6 +34,8 @@ pub fn headline(board: &Dashboard) -> impl IntoView + use<> {
         <div class="headline">
             {figure(t!("figure-open"), number(open), "", t!("figure-unowned", count = number(unowned)).into_any(), late_list(&[]))}
             {highest}
+            {figure(t!("queue-to-approve"), number(board.to_approve), if board.to_approve > 0 { "warn" } else { "" }, t!("figure-to-approve").into_any(),
+                href_with("/queue", &[("approval", "true"), ("snoozed", "any")]))}
             {figure(t!("cases-opened"), number(opened), "", t!("figure-before", count = number(board.opened_before)).into_any(), cases(CaseEvent::Opened))}
             {spread(t!("figure-take"), board.time_to_take.as_ref(), cases(CaseEvent::Taken))}
             {spread(t!("figure-resolve"), board.time_to_resolve.as_ref(), cases(CaseEvent::Closed))}

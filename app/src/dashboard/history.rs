@@ -8,21 +8,21 @@ use model::{
 };
 
 use crate::{
-    cases::cause_words,
-    clock::{Moment, length, moment},
-    components::{Empty, Table},
+    clock::{Moment, length},
+    components::{Empty, Table, number},
     door::Failed,
     filters::Filters,
     live::{Steady, live_page},
+    viewer::viewer,
     words::key,
     workflows::wording::link_to,
 };
 
 #[server(prefix = "/console", endpoint = "case_history", input = Json)]
-async fn read_history(filters: Filters) -> Result<(Filters, Page<PastCase>), Failed> {
+async fn read_history(filters: Filters) -> Result<(Filters, Page<PastCase>, i64), Failed> {
     crate::door::through(|engine, caller| async move {
         let filter = filters.read(engine.now())?;
-        Ok((filters, engine.case_history(&caller, &filter).await?))
+        Ok((filters, engine.case_history(&caller, &filter).await?, engine.count_past_cases(&caller, &filter).await?))
     })
     .await
 }
@@ -33,17 +33,23 @@ pub fn CaseHistoryPage() -> impl IntoView {
     live_page(filters, read_history, |data| {
         let filters = data.read_untracked().0.clone();
         let title = t!(key("cases", filters.get("event").parse::<CaseEvent>().unwrap_or_default()));
-        let edges = ["since", "until"].map(|edge| filters.get(edge).parse::<Time>().ok());
+        let cause = move || {
+            let (filters, page, _) = &*data.read();
+            let case = page.items.first().filter(|_| !filters.get("cause").is_empty())?;
+            Some(viewer().language.group_line(&case.cause_id, case.cause.as_ref(), case.step_title.as_ref()))
+        };
         view! {
             <Title text=title.clone() />
             <header class="heading">
                 <div class="title">
                     <h1>{title}</h1>
-                    <span class="quiet">{move || edges.iter().flatten().copied().map(moment).collect::<Vec<_>>().join(" – ")}</span>
+                    <span class="pill quiet">{move || number(data.read().2)}</span>
+                    {filters.period()}
+                    <span class="quiet">{cause}</span>
                 </div>
                 {filters.export()}
             </header>
-            <Steady>{move || data.with(|(filters, page)| rows(filters, page))}</Steady>
+            <Steady>{move || data.with(|(filters, page, _)| rows(filters, page))}</Steady>
         }
         .into_any()
     })
@@ -64,7 +70,7 @@ fn rows(filters: &Filters, page: &Page<PastCase>) -> AnyView {
 }
 
 fn row(case: &PastCase) -> impl IntoView + use<> {
-    let (title, detail) = cause_words(&case.cause_id, case.cause.as_ref(), case.step_title.as_ref());
+    let (title, detail) = viewer().language.group_words(&case.cause_id, case.cause.as_ref(), case.step_title.as_ref());
     let after = |at: Option<Time>| at.map_or("—".to_owned(), |at| length(at - case.opened_at));
     view! {
         <tr>

@@ -5,16 +5,15 @@ use model::view::{CaseEvent, CaseFilter, CauseCount, Dashboard, FlowFigures, Hel
 
 use super::{case_list, late_list, stamp};
 use crate::{
-    cases::cause_words,
     clock::{age, now},
     components::{Meter, Table, number},
-    viewer::href_with,
+    viewer::{href_with, viewer},
 };
 
 pub fn causes(board: &Dashboard) -> impl IntoView + use<> {
     let most = board.causes.first().map_or(0, |top| top.cases);
     let line = |it: &CauseCount| {
-        let (title, detail) = cause_words(&it.id, it.cause.as_ref(), it.step_title.as_ref());
+        let (title, detail) = viewer().language.group_words(&it.id, it.cause.as_ref(), it.step_title.as_ref());
         view! {
             <a class="cause" href=case_list(CaseEvent::Opened, board.since, board.until, &it.id)>
                 <span>{title}<small class="quiet">{detail}</small></span>

@@ -10,7 +10,6 @@ use model::{
 use crate::{
     components::{Glyph, Icon},
     words::{key, own},
-    workflows::wording::op_title,
 };
 
 pub fn diagram(steps: &[StepPlan], shows_calls: bool) -> impl IntoView + use<> {
@@ -56,7 +55,7 @@ fn node(step: &StepPlan, op: Op, is_no_return: bool, shows_calls: bool) -> impl 
         <li class:no-return=is_no_return>
             <p class="bad">{is_no_return.then(|| t!("flow-no-return"))}</p>
             <div class=tone>
-                <b>{op_title(step.kind, op, &step.title, call(step, op).and_then(|call| call.title.as_ref()))}</b>
+                <b>{crate::viewer::viewer().language.op_title(step.kind, op, &step.title, call(step, op).and_then(|call| call.title.as_ref()))}</b>
                 <span>{notes.join(" · ")}</span>
                 {call(step, op).and_then(code)}
             </div>

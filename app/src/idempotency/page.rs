@@ -50,7 +50,7 @@ pub fn IdempotencyPage() -> impl IntoView {
 fn found(found: &Found<Key>) -> impl IntoView + use<> {
     view! {
         {unanswered(&found.unanswered)}
-        {found.items.is_empty().then(|| view! { <p class="note quiet">{t!("key-not-found")}</p> })}
+        {found.items.is_empty().then(|| view! { <p class="note quiet">{if found.unanswered.is_empty() { t!("key-not-found") } else { t!("key-not-known") }}</p> })}
         {found.items.iter().map(card).collect_view()}
     }
 }

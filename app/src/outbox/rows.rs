@@ -2,7 +2,10 @@
 
 use chrono::TimeDelta;
 use leptos::prelude::*;
-use model::view::{Message, MessageAction, MessageState, OutboxHealth};
+use model::{
+    text::clip,
+    view::{Message, MessageAction, MessageState, OutboxHealth},
+};
 
 use crate::{
     clock::{age, length, now},
@@ -33,11 +36,14 @@ pub fn condition(health: &OutboxHealth) -> impl IntoView + use<> {
         OutboxHealth { down: Some(_), .. } => ("bad", Glyph::Cross, t!("source-down")),
         OutboxHealth { measured_at: None, .. } => ("quiet", Glyph::Pending, t!("source-unmeasured")),
         OutboxHealth { sink_error: Some(_), .. } => ("bad", Glyph::Warning, t!("outbox-sink-down")),
+        OutboxHealth { failing: 1.., .. } => ("bad", Glyph::Warning, t!("outbox-failing", count = health.failing)),
         OutboxHealth { parked: 1.., .. } => ("warn", Glyph::Stop, t!("outbox-parked-count", count = health.parked)),
         OutboxHealth { relay: None, .. } => ("quiet", Glyph::Dot, t!("outbox-watched")),
         _ => ("good", Glyph::Check, t!("outbox-flowing")),
     };
-    view! { <span class=format!("pill {tone}")><Icon glyph />{text}</span> }
+    let refusal =
+        health.refusal.as_deref().map(|error| view! { <span class="said quiet">" " {clip(error, 120)}</span> });
+    view! { <span class=format!("pill {tone}")><Icon glyph />{text}</span>{refusal} }
 }
 
 pub fn oldest(health: &OutboxHealth) -> impl IntoView + use<> {

@@ -6,10 +6,10 @@ use strum::VariantArray;
 
 use super::RoleChoice;
 use crate::{
-    clock::Moment,
+    clock::{Moment, moment, now},
     components::{CopyButton, ReasonDialog, Table},
-    forms::{Answer, PlainForm, answer},
-    viewer::{href, href_with, parameter},
+    forms::{Answer, Hidden, PlainForm, answer, typed},
+    viewer::{href, href_with, parameter, viewer},
     words::key,
 };
 
@@ -40,7 +40,7 @@ pub fn Tokens(tokens: Memo<Vec<Token>>) -> impl IntoView {
     let rows = move || {
         match tokens.get() {
         none if none.is_empty() => view! { <p class="quiet">{t!("tokens-none")}</p> }.into_any(),
-        all => view! { <Table columns=&["name", "role", "added", "action"]>{all.into_iter().map(row).collect_view()}</Table> }.into_any(),
+        all => view! { <Table columns=&["name", "role", "made-by", "added", "expires", "action"]>{all.into_iter().map(row).collect_view()}</Table> }.into_any(),
     }
     };
     view! {
@@ -48,8 +48,11 @@ pub fn Tokens(tokens: Memo<Vec<Token>>) -> impl IntoView {
             <h2>{t!("settings-tokens")}</h2>
             {rows}
             <PlainForm name="token" class="inline-fields">
-                <label>{t!("field-name")}<input name="name" required autocomplete="off" /></label>
+                <label>{t!("field-name")}<input name="name" value=typed("name") required autocomplete="off" /></label>
                 <RoleChoice roles=Role::VARIANTS chosen=Role::Service />
+                <label>{t!("token-flows")}<input name="flows" value=typed("flows") autocomplete="off" /></label>
+                <label>{t!("column-expires")}<select name="expires">{["", "30d", "90d", "365d"].map(lifetime)}</select></label>
+                <Hidden name="shown_at" value=viewer().pulse.now.to_rfc3339() />
                 <button class="button">{t!("token-create")}</button>
             </PlainForm>
         </section>
@@ -57,13 +60,24 @@ pub fn Tokens(tokens: Memo<Vec<Token>>) -> impl IntoView {
     }
 }
 
-fn row(Token { id, name, role, created_at }: Token) -> impl IntoView {
+fn lifetime(span: &'static str) -> impl IntoView {
+    let label = if span.is_empty() { t!("token-never") } else { t!("token-days", days = span.trim_end_matches('d')) };
+    view! { <option value=span>{label}</option> }
+}
+
+fn row(Token { id, name, role, created_at, made_by, flows, expires_at }: Token) -> impl IntoView {
     let address = href_with("/settings", &[("revoke", &id.to_string())]);
     view! {
         <tr>
             <td class="name"><b>{name}</b></td>
-            <td>{t!(key("role", role))}</td>
+            <td>{t!(key("role", role))} " " <span class="quiet">{flows.join(", ")}</span></td>
+            <td data-label=t!("column-made-by")>{made_by}</td>
             <td><Moment at=created_at /></td>
+            <td data-label=t!("column-expires")>{move || match expires_at {
+                None => t!("token-never"),
+                Some(at) if at <= now() => t!("token-expired"),
+                Some(at) => moment(at),
+            }}</td>
             <td><a class="button small" href=address data-noscroll>{t!("token-revoke")} "…"</a></td>
         </tr>
     }

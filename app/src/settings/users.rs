@@ -73,7 +73,7 @@ fn dialog(User { name, role, .. }: User, action: UserAction) -> impl IntoView {
         <ReasonDialog form="user" fields title close=href("/settings") confirm is_grave={action == UserAction::Disable}>
             <p>{t!(key("user-will", action))}</p>
             {(action == UserAction::SetRole).then(|| view! { <RoleChoice roles=ROLES chosen=role /> })}
-            {(action == UserAction::SetPassword).then(NewPassword)}
+            {(action == UserAction::SetPassword).then(|| view! { <NewPassword /> })}
         </ReasonDialog>
     }
 }

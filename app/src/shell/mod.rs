@@ -29,7 +29,7 @@ use crate::{
     components::{ProblemPage, inert},
     dashboard::{CaseHistoryPage, DashboardPage},
     flows::{FlowPage, FlowsPage},
-    forms::Answered,
+    forms::{Answered, LastForm},
     idempotency::IdempotencyPage,
     live::Live,
     outbox::{MessagePage, OutboxPage, OutboxSourcePage},
@@ -59,9 +59,13 @@ pub fn App(viewer: Arc<Viewer>) -> impl IntoView {
 #[component]
 fn Frame() -> impl IntoView {
     let (location, Answered(answered)) = (use_location(), expect_context());
+    let last_form = crate::live::live().last_form;
     Effect::watch(
         move || (location.pathname.get(), location.search.get()),
-        move |_, _, _| answered.set_value(None),
+        move |_, _, _| {
+            answered.set_value(None);
+            last_form.set(LastForm::AsAddressSays);
+        },
         false,
     );
     if viewer().user.is_none() {

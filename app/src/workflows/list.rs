@@ -3,19 +3,20 @@
 use leptos::{prelude::*, server_fn::codec::Json};
 use leptos_meta::Title;
 use model::{
+    search::PARTIAL_MATCHES,
     status::Status,
     view::{COUNT_CAP, Facets, Page, WorkflowSummary},
 };
 use serde::{Deserialize, Serialize};
 
-use super::wording::{cause_detail, cause_title, link_to};
+use super::wording::link_to;
 use crate::{
     clock::{Moment, age, length, now},
-    components::{Empty, StatusPill},
+    components::{Empty, StatusPill, number},
     door::Failed,
     filters::Filters,
     live::{Steady, live_page},
-    viewer::href,
+    viewer::{href, viewer},
     words::{key, own},
 };
 
@@ -33,8 +34,7 @@ async fn read_workflows(filters: Filters) -> Result<Listing, Failed> {
     let visit = expect_context::<crate::Visit>();
     crate::door::through(|engine, caller| async move {
         let filter = filters.read(engine.now())?;
-        let read = async { Ok((engine.facets(&caller, &filter).await?, engine.workflows(&caller, &filter).await?)) };
-        let (facets, page) = visit.shared(filters.clone(), read).await?;
+        let (page, facets) = visit.shared(filters.clone(), engine.workflows_with_facets(&caller, &filter)).await?;
         Ok(Listing { facets, page, filters })
     })
     .await
@@ -49,10 +49,13 @@ pub fn ListPage() -> impl IntoView {
             "" => t!("nav-workflows"),
             typed => t!("list-matching", typed = typed),
         };
+        let period = filters.period();
+        let is_cut = Memo::new(move |_| listing.read().page.is_cut);
         view! {
             <Title text=title.clone() />
-            <header class="heading"><h1>{title}</h1><Narrowing filters facets /></header>
+            <header class="heading"><div class="title"><h1>{title}</h1>{period}</div><Narrowing filters facets /></header>
             <crate::alerts::Alerts about=model::view::AlertSubject::Workflows />
+            {move || is_cut.get().then(|| view! { <p class="note warn" role="status">{t!("list-is-cut", count = number(PARTIAL_MATCHES as i64))}</p> })}
             {move || statuses(&listing.read())}
             <Steady>{move || rows(&listing.read())}</Steady>
         }
@@ -61,14 +64,19 @@ pub fn ListPage() -> impl IntoView {
 }
 
 fn statuses(Listing { filters, facets, .. }: &Listing) -> impl IntoView + use<> {
-    let chip = |status: Option<Status>, count: i64| {
+    let chip = |status: Option<Status>, count: i64, is_capped: bool| {
         let value = status.map_or("", Into::into);
         let label = status.map_or_else(|| t!("filter-all"), |status| t!(key("status", status)));
-        let count = if count >= COUNT_CAP { format!("{COUNT_CAP}+") } else { count.to_string() };
+        let count = if is_capped { format!("{}+", number(count)) } else { number(count) };
         filters.chip("status", value, label, Some(count))
     };
-    let all = chip(None, facets.counts.iter().map(|(_, count)| count).sum());
-    let each = facets.counts.iter().map(|&(status, count)| chip(Some(status), count)).collect_view();
+    let all = chip(
+        None,
+        facets.counts.iter().map(|(_, count)| count).sum(),
+        facets.counts.iter().any(|(_, count)| *count >= COUNT_CAP),
+    );
+    let each =
+        facets.counts.iter().map(|&(status, count)| chip(Some(status), count, count >= COUNT_CAP)).collect_view();
     view! { <nav class="chips" aria-label=t!("column-status")>{all}{each}</nav> }
 }
 
@@ -122,7 +130,10 @@ fn rows(Listing { filters, page, .. }: &Listing) -> AnyView {
 fn row(workflow: &WorkflowSummary) -> impl IntoView + use<> {
     let (started_at, ended_at) = (workflow.started_at, workflow.ended_at);
     let (place, detail) = match &workflow.cause {
-        Some(cause) => (Some(cause_title(cause, workflow.step_title.as_ref())), Some(cause_detail(cause))),
+        Some(cause) => {
+            let language = viewer().language;
+            (Some(language.cause_title(cause, workflow.step_title.as_ref())), Some(language.cause_detail(cause)))
+        }
         None => (workflow.step_title.as_ref().map(own).or(workflow.step.clone()), None),
     };
     view! {

@@ -49,7 +49,9 @@ impl Site {
         let database = Embedded::open(&folder.path().join("sagadesk-data"), postgres)?;
         let pool = PgPool::connect_lazy_with(database.options());
         engine::database::migrate(&pool).await?;
-        let token = Accounts::new(pool.clone()).create_token(&Caller::command_line(), "bench", Role::Admin).await?;
+        let token = Accounts::new(pool.clone())
+            .create_token(&Caller::command_line(), &model::view::NewToken::new("bench", Role::Admin))
+            .await?;
         let (binary, (mock, heard)) = (options.binary.canonicalize().context("--binary")?, mock::start().await?);
         let token = (header::AUTHORIZATION, format!("Bearer {token}"));
         Ok(Self { nodes: Vec::new(), pool, heard, token, binary, mock, database, folder })

@@ -1,5 +1,7 @@
 //! Who did what, and why. A record is written in the transaction of the change that it describes.
 
+use std::collections::BTreeMap;
+
 use model::{
     access::{Caller, Right},
     ids::WorkflowId,
@@ -11,11 +13,15 @@ use model::{
 };
 use serde::Serialize;
 use sqlx::PgConnection;
+use strum::VariantArray;
 use uuid::Uuid;
+use words::Language;
 
 use crate::{Engine, Result, database::Pool, workflows::Stored};
 
 const PAGE: usize = 100;
+/// Of a search.
+const WORDS: usize = 20;
 
 #[derive(Clone, Debug)]
 pub(crate) struct NewRecord {
@@ -66,9 +72,12 @@ impl NewRecord {
         Ok(tx.commit().await?)
     }
 
+    /// A token is known by its name, since an action that ran on Temporal comes back with nothing else.
     pub async fn insert(&self, connection: &mut PgConnection) -> Result<()> {
         sqlx::query(
-            "insert into audit (actor, action, subject, workflow_id, reason, detail) values ($1, $2, $3, $4, $5, $6)",
+            "insert into audit (actor, action, subject, workflow_id, reason, detail, made_by) values ($1, $2, $3, $4, $5, $6, (
+                 select string_agg(distinct made_by, ' or ') from tokens
+                 where $1 in (name, name || $7) and not exists (select from users where name = $1)))",
         )
         .bind(&self.actor)
         .bind(self.action)
@@ -76,6 +85,7 @@ impl NewRecord {
         .bind(self.workflow)
         .bind(&self.reason)
         .bind(self.detail.as_str())
+        .bind(Caller::TOKEN_MARK)
         .execute(connection)
         .await?;
         Ok(())
@@ -87,6 +97,7 @@ struct Row {
     id: i64,
     at: Time,
     actor: String,
+    made_by: Option<String>,
     action: String,
     subject: String,
     workflow_id: Option<Uuid>,
@@ -98,10 +109,17 @@ impl Engine {
     /// Newest first.
     pub async fn audit(&self, caller: &Caller, filter: &AuditFilter) -> Result<Page<AuditRecord>> {
         caller.require(Right::ReadAudit)?;
+        let typed = storable(filter.q.as_deref().unwrap_or_default());
+        let labels_of = |action: String| {
+            let labels: Vec<String> = Language::VARIANTS.iter().map(|language| language.audit_label(&action)).collect();
+            (action, labels.join(" "))
+        };
+        let labels: BTreeMap<String, String> = words::audit_actions().into_iter().map(labels_of).collect();
         let rows: Vec<Row> = sqlx::query_as(
             "select * from audit where ($1::uuid is null or workflow_id = $1) and id < $2
                  and ($4::text is null or action = $4) and (at < $5) is not true and (at >= $6) is not true
-                 and ($7::text is null or strpos(lower(concat_ws(' ', actor, subject, reason)), lower($7)) > 0)
+                 and not exists (select from unnest($7::text[]) as word where strpos(
+                     lower(concat_ws(' ', actor, made_by, action, $8::jsonb ->> action, subject, reason, detail)), lower(word)) = 0)
              order by id desc limit $3",
         )
         .bind(filter.workflow.map(|id| id.0))
@@ -110,14 +128,16 @@ impl Engine {
         .bind(filter.action.as_deref().map(storable))
         .bind(filter.since)
         .bind(filter.until)
-        .bind(filter.q.as_deref().map(|typed| storable(typed.trim())))
+        .bind(typed.split_whitespace().take(WORDS).collect::<Vec<_>>())
+        .bind(sqlx::types::Json(labels))
         .fetch_all(&self.pool)
         .await?;
-        let record = |Row { id, at, actor, action, subject, workflow_id, reason, detail }| {
+        let record = |Row { id, at, actor, made_by, action, subject, workflow_id, reason, detail }| {
             Ok(AuditRecord {
                 id,
                 at,
                 actor,
+                made_by,
                 action,
                 subject,
                 workflow: workflow_id.map(WorkflowId),

@@ -26,6 +26,7 @@ mod outbox;
 mod pauses;
 pub mod rehearse;
 mod sagas;
+mod service_health;
 mod services;
 mod shared;
 pub mod sinks;
@@ -141,6 +142,11 @@ impl Engine {
         engine.read_pauses().await?;
         engine.begin_committing(writes).await?;
         engine.every(Duration::from_millis(500), "reading pauses", |engine| async move { engine.read_pauses().await });
+        engine.every(
+            Duration::from_secs(2),
+            "counting calls",
+            |engine| async move { engine.store_call_counts().await },
+        );
         Ok(engine)
     }
 
@@ -170,6 +176,7 @@ impl Engine {
         engine.every(Duration::from_millis(200), "passing signals on", |engine| async move {
             engine.pass_signals_on().await
         });
+        engine.every(Duration::from_secs(2), "reindexing", |engine| async move { engine.reindex().await });
         engine.every(Duration::from_secs(2), "summing tallies", |engine| async move { engine.sum_tallies().await });
         Ok(engine)
     }

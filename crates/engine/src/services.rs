@@ -24,6 +24,7 @@ use crate::{
     Error, Result,
     config::{self, Config},
     origin::{Answer, Origin, Trust},
+    service_health::UnstoredCalls,
     trace::Trace,
 };
 
@@ -39,6 +40,7 @@ pub(crate) struct Service {
     /// Workflows are waiting in the database for a place, and newcomers must not overtake them.
     pub has_backlog: AtomicBool,
     pub is_paused: AtomicBool,
+    pub unstored: UnstoredCalls,
 }
 
 /// The right to make one call.
@@ -61,6 +63,7 @@ impl Services {
                 places: Arc::new(Semaphore::new(service.max_in_flight.get().into())),
                 has_backlog: false.into(),
                 is_paused: false.into(),
+                unstored: UnstoredCalls::default(),
             };
             Ok((name.clone(), Arc::new(service)))
         };
@@ -115,6 +118,7 @@ impl Place {
         let response =
             answer.map_or_else(|(fault, cause)| Response::Fault(fault, cause), |answer| response_of(answer, now));
         service.times.record(began.elapsed());
+        service.unstored.count(&response);
         let count = |result: String| {
             metrics::counter!("sagadesk_calls_total", "service" => request.service, "result" => result).increment(1)
         };

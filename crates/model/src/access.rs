@@ -33,6 +33,8 @@ pub enum Role {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Right {
+    ReadWorkflows,
+    /// Reading all else that support does: the queue, notes, flows, outboxes and keys.
     Read,
     /// Reading `private` fields without asking for each.
     ReadPrivate,
@@ -49,8 +51,8 @@ impl Right {
     fn holders(self) -> &'static [Role] {
         use Role::*;
         match self {
-            Self::Read => &[Support, Operator, Manager, Admin, Service],
-            Self::Note => &[Support, Operator, Manager, Admin],
+            Self::ReadWorkflows => &[Support, Operator, Manager, Admin, Service],
+            Self::Read | Self::Note => &[Support, Operator, Manager, Admin],
             Self::Start | Self::ReadPrivate => &[Operator, Manager, Admin, Service],
             Self::Act => &[Operator, Manager, Admin],
             Self::Assign | Self::Approve | Self::ReadAudit => &[Manager, Admin],
@@ -64,12 +66,44 @@ impl Right {
 pub struct Caller {
     pub name: String,
     pub role: Role,
+    /// For a token, the person who made it.
+    pub made_by: Option<String>,
+    /// For a token that is narrowed, the only flows that it reaches.
+    pub flows: Vec<String>,
 }
 
+const COMMAND_LINE: &str = "(command line)";
+
 impl Caller {
+    pub fn new(name: impl Into<String>, role: Role) -> Self {
+        Self { name: name.into(), role, made_by: None, flows: Vec::new() }
+    }
+
     /// Whoever can run `sagadesk` against the database or edit its files.
     pub fn command_line() -> Self {
-        Self { name: "(command line)".to_owned(), role: Role::Admin }
+        Self::new(COMMAND_LINE, Role::Admin)
+    }
+
+    /// Who is behind it: the user, or the token's maker. A token from the command line stands only for itself.
+    pub fn person(&self) -> &str {
+        self.made_by.as_deref().filter(|maker| *maker != COMMAND_LINE).unwrap_or(&self.name)
+    }
+
+    pub fn is_same_person(&self, other: &Self) -> bool {
+        let same = |one: &str, other: &str| one.to_lowercase() == other.to_lowercase();
+        let plain = |caller: &Self| caller.name.trim_end_matches(Self::TOKEN_MARK).to_owned();
+        same(self.person(), other.person()) || same(&plain(self), &plain(other))
+    }
+
+    /// Follows the name of a token that has a user's name. No name may hold a bracket, so none can pass for this.
+    pub const TOKEN_MARK: &str = " (token)";
+
+    pub fn require_flow(&self, flow: &str) -> Result<(), Problem> {
+        if self.flows.is_empty() || self.flows.iter().any(|own| own == flow) {
+            return Ok(());
+        }
+        let detail = format!("This token reaches only the workflows of: {}.", self.flows.join(", "));
+        Err(Problem::new(ProblemKind::Forbidden, detail))
     }
 
     /// Whether it is a person, or a token that stands for one, rather than one of the team's programs.

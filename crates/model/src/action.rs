@@ -115,6 +115,10 @@ pub enum WhyNot {
     NoOtherVersion,
     #[error("the step was done by hand, so it must be undone or confirmed by hand and marked done")]
     ByHand,
+    #[error("a person has paused it, so only an action on it alone lets it go on")]
+    Paused,
+    #[error("an action on it is waiting for approval")]
+    AwaitsApproval,
     #[error("its source is only watched")]
     OnlyWatched,
     #[error("its source has no such action")]

@@ -13,6 +13,7 @@ pub mod limits;
 pub mod machine;
 pub mod privacy;
 pub mod problem;
+mod quotations;
 pub mod search;
 pub mod status;
 pub mod text;

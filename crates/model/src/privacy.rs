@@ -1,158 +1,183 @@
 //! Hiding a flow's `private` fields, in the payload and in any text that may quote them.
 
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
-    json::{Change, Json, Object, Path, Segment},
-    machine::{Failure, Workflow},
+    json::{Change, Embedded, Json, Object, Path, Pattern, Segment},
+    machine::Payload,
+    quotations::{Quotations, Reach, fold},
     view::WorkflowView,
 };
 
 pub const HIDDEN: &str = "••••";
-/// A shorter value is hidden where a field of its name holds it, but is too common to hide wherever it stands.
-const QUOTED_CHARS: usize = 3;
 
+/// The members of a view that hold only what sagadesk, a flow or an account says: ids, times, states and names. Every
+/// other text is masked, so a member that is added later cannot leak.
+const SAFE: &[&str] = &[
+    "action",
+    "actions",
+    "actor",
+    "approved_by",
+    "asked_by",
+    "at",
+    "author",
+    "case",
+    "event",
+    "fault",
+    "fix_by",
+    "flow",
+    "flow_title",
+    "guarded",
+    "held_until",
+    "id",
+    "key",
+    "kind",
+    "made_by",
+    "masked",
+    "needs_approval",
+    "on_deadline",
+    "op",
+    "path",
+    "paths",
+    "service",
+    "shared_cause",
+    "signals",
+    "source",
+    "standing",
+    "state",
+    "status",
+    "step",
+    "step_title",
+    "stop",
+    "title",
+    "unavailable",
+    "values_to_supply",
+    "verdict",
+    "wait_until",
+    "why_no_fix",
+    "workflow",
+];
+
+/// What hides one workflow's private values.
 pub struct Mask<'a> {
-    paths: &'a [Path],
-    /// Every value that the fields have had, in each spelling that a request or reply may give it. Longest first.
-    spellings: Vec<String>,
+    patterns: &'a [Pattern],
+    /// The fields' own names, folded. A service may respell a value past recognition, but it tends to keep the name.
+    names: Vec<String>,
+    /// Every value that the fields have had.
+    values: Vec<String>,
+    in_text: Quotations,
+    in_other_fields: Quotations,
 }
 
 impl<'a> Mask<'a> {
-    pub fn of(workflow: &'a Workflow) -> Self {
-        let (paths, payload) = (&workflow.flow.private, &workflow.payload);
-        let mut values = Vec::new();
-        for value in paths.iter().flat_map(|path| payload.history_of(path)) {
-            collect_scalars(&value, &mut values);
+    pub fn new(patterns: &'a [Pattern], payload: &Payload) -> Self {
+        let found = payload.history().flat_map(|document| patterns.iter().flat_map(|pattern| pattern.find(document)));
+        Self::of_values(patterns, found.flat_map(|(_, value)| value.texts()).collect())
+    }
+
+    fn of_values(patterns: &'a [Pattern], values: Vec<String>) -> Self {
+        Self {
+            names: patterns.iter().filter_map(Pattern::last_name).map(fold).collect(),
+            in_text: Quotations::of(&values, Reach::Words),
+            in_other_fields: Quotations::of(&values, Reach::Distinctive),
+            patterns,
+            values,
         }
-        let long_enough = values.iter().filter(|value| value.chars().count() >= QUOTED_CHARS);
-        let mut spellings: Vec<String> = long_enough.flat_map(|value| spellings(value)).collect();
-        spellings.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
-        spellings.dedup();
-        Self { paths, spellings }
     }
 
     /// Whether the value at `path` is private, is part of one that is, or holds one.
     pub fn touches(&self, path: &Path) -> bool {
-        self.paths.iter().any(|private| private.overlaps(path))
+        self.patterns.iter().any(|pattern| pattern.overlaps(path))
     }
 
+    /// Text that a service, a source or a person wrote.
     pub fn text(&self, text: &str) -> String {
-        if self.paths.is_empty() {
-            return text.to_owned();
-        }
-        match Json::parse(text).ok().filter(|json| !json.is_too_deep() && text.starts_with(['{', '['])) {
-            Some(json) => self.json(&json, true).as_str().to_owned(),
-            None => self.quotations(text),
-        }
-    }
-
-    /// The payload with the private fields hidden, and any copy of their values in other fields.
-    pub fn payload(&self, payload: &Json, revealed: &[Path]) -> Json {
-        self.paths.iter().fold(self.json(payload, false), |masked, path| match payload.at(path) {
-            Some(value) => {
-                masked.with(path.segments(), if revealed.contains(path) { value } else { Json::of(&HIDDEN) })
+        let hide = |text: &str| self.in_text.replace(text, HIDDEN);
+        match Embedded::find(text).filter(|_| !self.patterns.is_empty()) {
+            Some(Embedded { before, json, after }) => {
+                [&hide(before), self.reply(&json).as_str(), &hide(after)].concat()
             }
-            None => masked,
-        })
-    }
-
-    /// A service may send a value back respelt, so in its JSON a member with a private field's name is hidden too.
-    fn json(&self, json: &Json, by_name: bool) -> Json {
-        let is_private = |name: &str| {
-            by_name
-                && self
-                    .paths
-                    .iter()
-                    .any(|path| matches!(path.segments().last(), Some(Segment::Name(last)) if last == name))
-        };
-        if let Some(object) = json.object() {
-            let member =
-                |(name, value)| (name, if is_private(name) { Json::of(&HIDDEN) } else { self.json(value, by_name) });
-            object.iter().map(member).collect::<Object>().into()
-        } else if let Some(items) = json.items() {
-            Json::of(&items.iter().map(|item| self.json(item, by_name)).collect::<Vec<_>>())
-        } else {
-            let text = json.scalar_text().unwrap_or_else(|| json.as_str().to_owned());
-            Some(self.quotations(&text))
-                .filter(|masked| *masked != text)
-                .map_or_else(|| json.clone(), |masked| Json::of(&masked))
+            None => hide(text),
         }
-    }
-
-    fn quotations(&self, text: &str) -> String {
-        let masked = self.spellings.iter().fold(text.to_owned(), |text, spelling| text.replace(spelling, HIDDEN));
-        // A text that was cut short may end in the beginning of a value.
-        let Some(kept) = masked.strip_suffix('…') else { return masked };
-        let begins_a_value = |at: &usize| self.spellings.iter().any(|spelling| spelling.starts_with(&kept[*at..]));
-        match kept.char_indices().map(|(at, _)| at).find(begins_a_value) {
-            Some(at) => format!("{}{HIDDEN}…", &kept[..at]),
-            None => masked,
-        }
-    }
-
-    fn failure(&self, failure: &mut Failure) {
-        (failure.summary, failure.text) = (self.text(&failure.summary), self.text(&failure.text));
-    }
-
-    fn change(&self, change: &mut Change) {
-        let is_private = self.touches(&change.path);
-        let values = change.before.iter_mut().chain(&mut change.after);
-        values.for_each(|value| *value = if is_private { HIDDEN.to_owned() } else { self.text(value) });
     }
 
     /// Hides the private values everywhere in a view, but for the `revealed` fields of its payload.
-    pub fn view(&self, view: &mut WorkflowView, revealed: &[Path]) {
-        if self.paths.is_empty() {
-            return;
+    pub fn workflow(self, mut view: WorkflowView, revealed: &[Path]) -> serde_json::Result<WorkflowView> {
+        let payload = std::mem::replace(&mut view.payload, Json::null());
+        // A request for approval may quote values that never became the workflow's.
+        let requests = view.situation.iter().flat_map(|situation| &situation.requests);
+        let changes = requests.flat_map(|request| &request.changes).filter(|change| self.touches(&change.path));
+        let asked_for = changes.filter_map(|change| Json::parse(change.after.as_deref()?).ok());
+        let values = asked_for.flat_map(|value| value.texts()).chain(self.values.iter().cloned()).collect();
+        let mask = Self::of_values(self.patterns, values);
+
+        let mut view: WorkflowView = mask.whole(&view)?;
+        view.payload = mask.payload(&payload, &Path::default(), revealed);
+        if let Some(situation) = &mut view.situation {
+            let private = mask.patterns.iter().flat_map(|pattern| pattern.find(&payload)).map(|(path, _)| path);
+            situation.masked = private.filter(|path| !revealed.contains(path)).collect();
         }
-        let hide = |text: &mut String| *text = self.text(text);
-        view.payload = self.payload(&view.payload, revealed);
-        // The status before the reply would keep it from being read as JSON.
-        for error in view.steps.iter_mut().filter_map(|step| step.last_error.as_mut()) {
-            *error =
-                error.split_once(' ').map_or(error.clone(), |(status, text)| format!("{status} {}", self.text(text)));
+        Ok(view)
+    }
+
+    /// Any view, with all of its text masked that is not declared [safe](SAFE).
+    pub fn whole<T: Serialize + DeserializeOwned>(&self, view: &T) -> serde_json::Result<T> {
+        serde_json::from_str(self.part_of_view(&Json::of(view)).as_str())
+    }
+
+    fn part_of_view(&self, part: &Json) -> Json {
+        if let Some(members) = part.object() {
+            let change = members.get("after").and_then(|_| serde_json::from_str::<Change>(part.as_str()).ok());
+            if let Some(Change { path, before, after }) = change.filter(|change| self.touches(&change.path)) {
+                let hide = |value: Option<String>| value.map(|_| HIDDEN.to_owned());
+                return Json::of(&Change { path, before: hide(before), after: hide(after) });
+            }
+            let is_safe = |name: &str| SAFE.contains(&name) || name.ends_with("_at");
+            members.map(|name, value| if is_safe(name) { value.clone() } else { self.part_of_view(value) }).into()
+        } else if let Some(items) = part.items() {
+            Json::of(&items.iter().map(|item| self.part_of_view(item)).collect::<Vec<_>>())
+        } else if part.as_str().starts_with('"') {
+            with_text(part, |text| self.text(text))
+        } else {
+            part.clone()
         }
-        for detail in view.timeline.iter_mut().map(|entry| &mut entry.detail) {
-            detail.reply.iter_mut().chain(&mut detail.reason).for_each(hide);
-            detail.failure.iter_mut().for_each(|failure| self.failure(failure));
-            detail.changes.iter_mut().for_each(|change| self.change(change));
+    }
+
+    /// Other fields lose only what is unmistakably a copy: a flat 101 must not blank part of a total of 101000.
+    fn payload(&self, value: &Json, path: &Path, revealed: &[Path]) -> Json {
+        if self.patterns.iter().any(|pattern| pattern.matches(path)) {
+            return if revealed.contains(path) { value.clone() } else { Json::of(&HIDDEN) };
         }
-        let Some(situation) = &mut view.situation else { return };
-        situation.masked = self.paths.iter().filter(|path| !revealed.contains(path)).cloned().collect();
-        situation.notes.iter_mut().map(|note| &mut note.text).for_each(hide);
-        if let Some(approval) = &mut situation.approval {
-            // The values that it would set are not yet the workflow's, so they would not be recognised in its reason.
-            approval.reason = HIDDEN.to_owned();
-            approval.changes.iter_mut().for_each(|change| self.change(change));
+        let child = |segment: Segment, value: &Json| self.payload(value, &path.then(segment), revealed);
+        if let Some(members) = value.object() {
+            members.map(|name, value| child(Segment::Name(name.to_owned()), value)).into()
+        } else if let Some(items) = value.items() {
+            Json::of(&(0..).zip(&items).map(|(index, item)| child(Segment::Index(index), item)).collect::<Vec<_>>())
+        } else {
+            with_text(value, |text| self.in_other_fields.replace(text, HIDDEN))
         }
-        situation.used.iter_mut().flat_map(|used| &mut used.changes).for_each(|change| self.change(change));
-        for call in &mut situation.calls {
-            call.body.iter_mut().chain([&mut call.request]).for_each(hide);
-            call.failure.iter_mut().for_each(|failure| self.failure(failure));
+    }
+
+    /// JSON that a service sent or was sent.
+    fn reply(&self, json: &Json) -> Json {
+        if let Some(members) = json.object() {
+            let member = |(name, value): (&str, &Json)| {
+                let value = if self.names.contains(&fold(name)) { Json::of(&HIDDEN) } else { self.reply(value) };
+                (self.in_other_fields.replace(name, HIDDEN), value)
+            };
+            let members: Vec<(String, Json)> = members.iter().map(member).collect();
+            members.iter().map(|(name, value)| (name.as_str(), value.clone())).collect::<Object>().into()
+        } else if let Some(items) = json.items() {
+            Json::of(&items.iter().map(|item| self.reply(item)).collect::<Vec<_>>())
+        } else {
+            with_text(json, |text| self.text(text))
         }
     }
 }
 
-fn collect_scalars(json: &Json, values: &mut Vec<String>) {
-    let members = json.object().map(|object| object.iter().map(|(_, value)| value.clone()).collect());
-    match members.or_else(|| json.items()) {
-        Some(inner) => inner.iter().for_each(|value| collect_scalars(value, values)),
-        None => values.extend(json.scalar_text().filter(|_| !matches!(json.as_str(), "true" | "false"))),
-    }
-}
-
-fn spellings(value: &str) -> [String; 5] {
-    let escaped = Json::of(&value).as_str().to_owned();
-    let escaped = escaped[1..escaped.len() - 1].to_owned();
-    let ascii = |unit: u16| {
-        char::from_u32(unit.into()).filter(char::is_ascii).map_or_else(|| format!("\\u{unit:04x}"), String::from)
-    };
-    [
-        value.to_owned(),
-        escaped.encode_utf16().map(ascii).collect(),
-        escaped,
-        utf8_percent_encode(value, crate::flow::RESERVED).to_string(),
-        utf8_percent_encode(value, NON_ALPHANUMERIC).to_string(),
-    ]
+/// A string or a number with its text changed. One that does not change keeps its bytes.
+fn with_text(value: &Json, change: impl Fn(&str) -> String) -> Json {
+    let text = value.scalar_text().unwrap_or_else(|| value.as_str().to_owned());
+    let changed = change(&text);
+    if changed == text { value.clone() } else { Json::of(&changed) }
 }

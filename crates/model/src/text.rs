@@ -17,6 +17,11 @@ impl Text {
         text.map_or("", String::as_str)
     }
 
+    /// Whether it holds this in any language.
+    pub fn contains(&self, part: &str) -> bool {
+        self.0.values().any(|text| text.contains(part))
+    }
+
     /// The text with each `{name}` replaced, or `None` if a name has no value.
     pub fn filled(&self, value_of: impl Fn(&str) -> Option<String>) -> Option<Self> {
         let fill = |template: &str| {
@@ -63,4 +68,15 @@ pub fn clip(text: &str, most: usize) -> String {
 /// The text as PostgreSQL can store it, which is without NUL.
 pub fn storable(text: &str) -> String {
     text.replace('\0', "\u{fffd}")
+}
+
+/// A number such as `-1890000.5` as `-1,890,000.5`. Any other text is left as it is.
+pub fn with_thousands(number: &str) -> String {
+    let unsigned = number.trim_start_matches('-');
+    let (whole, fraction) = unsigned.split_at(unsigned.find('.').unwrap_or(unsigned.len()));
+    if !whole.bytes().all(|byte| byte.is_ascii_digit()) {
+        return number.to_owned();
+    }
+    let groups: Vec<_> = whole.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    format!("{}{}{fraction}", &number[..number.len() - unsigned.len()], groups.join(","))
 }

@@ -17,5 +17,5 @@ steps:
       pending: { en: No credit has been given., ko: 적립금이 지급되지 않았습니다. }
       done: { en: The credit was given., ko: 적립금이 지급되었습니다. }
       refused:
-        en: "The credit is over the limit of {limit} won."
-        ko: "적립금이 한도인 {limit}원을 넘습니다."
+        en: "The credit is over the limit of {limit:,} won."
+        ko: "적립금이 한도인 {limit:,}원을 넘습니다."

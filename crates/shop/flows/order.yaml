@@ -40,8 +40,11 @@ steps:
       pending: { en: The card has not been charged., ko: 카드 결제가 이루어지지 않았습니다. }
       done: { en: The card was charged., ko: 카드 결제가 완료되었습니다. }
       undone: { en: The payment was refunded., ko: 결제 금액이 환불되었습니다. }
+      undoing: { en: "The card was charged, and a refund has been asked for.", ko: 카드 결제 후 환불을 요청했습니다. }
+      cleared: { en: Any charge was reversed., ko: 결제된 금액이 있었다면 모두 취소되었습니다. }
       unsure: { en: The card may have been charged., ko: 카드 결제가 되었는지 아직 확인되지 않았습니다. }
       refused: { en: The card was declined and has not been charged., ko: 카드 승인이 거절되어 결제되지 않았습니다. }
+      refused_for_customer: { en: The card was declined., ko: 카드 승인이 거절되었습니다. }
 
   - name: screen
     title: { en: Check for fraud, ko: 부정 거래 확인 }
@@ -53,9 +56,7 @@ steps:
     fix_within: 10m
     retry: { first: 1s, max: 5s }
     says:
-      pending: { en: The fraud check has not been made., ko: 부정 거래 여부를 확인하지 않았습니다. }
-      done: { en: The fraud check passed., ko: 부정 거래가 아닌 것으로 확인되었습니다. }
-      unsure: { en: The fraud check has given no answer., ko: 부정 거래 확인 결과를 아직 받지 못했습니다. }
+      # Only staff read `refused`, and the customer is told nothing of this step.
       refused: { en: The card is reported stolen., ko: 도난 신고된 카드입니다. }
 
   - name: reserve
@@ -80,6 +81,7 @@ steps:
       refused:
         en: "Waiting for stock: {wanted} ordered, {available} available."
         ko: "입고를 기다리고 있습니다. 주문 수량은 {wanted}개, 현재 재고는 {available}개입니다."
+      refused_for_customer: { en: We are waiting for stock., ko: 입고를 기다리고 있습니다. }
 
   # A parcel cannot be called back, so this step has no undo and comes last.
   - name: ship
@@ -98,3 +100,6 @@ steps:
       refused:
         en: "The carrier does not know the postcode {postcode}."
         ko: "택배사에 등록되지 않은 우편번호입니다: {postcode}"
+      refused_for_customer:
+        en: "The carrier does not know the postcode {postcode}. Please check it."
+        ko: "택배사에 등록되지 않은 우편번호입니다({postcode}). 확인해 주세요."

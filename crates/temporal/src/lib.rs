@@ -3,6 +3,7 @@
 mod activities;
 mod connection;
 mod history;
+mod outline;
 mod payloads;
 #[cfg(test)]
 mod replay_test;

@@ -8,7 +8,10 @@ use engine::temporal::{Call, Report};
 use parking_lot::Mutex;
 use prost::Message;
 use serde::de::DeserializeOwned;
-use temporalio_common::protos::temporal::api::{enums::v1::EventType, history::v1::{History, history_event::Attributes}};
+use temporalio_common::protos::temporal::api::{
+    enums::v1::EventType,
+    history::v1::{History, history_event::Attributes},
+};
 use temporalio_sdk::{
     workflow_interceptors::{
         CancellableWorkflowOutboundFuture, ScheduleActivityInput, ScheduleActivityResult, WorkflowInterceptor,

@@ -8,10 +8,10 @@ use model::{
     json::Json,
     machine::{self, Decision, Emit, Input, Pause, Payload, Record, Request, Rules, Signal, State, Workflow, World},
     problem::{Problem, ProblemKind},
-    status::Status,
     time::{Span, Time},
-    view::Cause,
 };
+
+use crate::outline::Outline;
 
 /// A workflow that is only slow tells the lists which step it is at, this often at most.
 const REPORT_PROGRESS: Span = Span::seconds(30);
@@ -23,6 +23,8 @@ const USUAL_KEYS_LAST: Span = Span::seconds(86_400);
 pub struct Run {
     pub workflow: Workflow,
     pub begin: Begin,
+    /// Our database no longer has it, so it must do nothing more.
+    pub is_forgotten: bool,
     records: Vec<(u32, Record)>,
     emits: Vec<(u32, Emit)>,
     reported: (Outline, Time),
@@ -32,9 +34,6 @@ pub struct Run {
     has_old_settings: bool,
 }
 
-/// What the queue, the lists and the alerts know of a workflow.
-type Outline = (Status, Option<Cause>, Option<Time>, Option<Time>);
-
 impl Run {
     pub fn new(begin: Begin, now: Time) -> serde_json::Result<Self> {
         let (flow, payload) = (
@@ -43,9 +42,10 @@ impl Run {
         );
         let workflow = Workflow { id: begin.id, flow, state: begin.state.clone(), payload };
         let mut run = Self {
-            reported: (outline(&workflow, &begin), now),
+            reported: (Outline::of(&workflow, &begin), now),
             workflow,
             begin,
+            is_forgotten: false,
             records: Vec::new(),
             emits: Vec::new(),
             looked_at: None,
@@ -135,10 +135,11 @@ impl Run {
     /// Takes what came of a call, which is nothing if its worker went silent. Returns whether the call was made.
     pub fn take(&mut self, made: Option<Made>, before: State, now: Time) -> bool {
         self.set_unserved_since(None);
-        let Some(Made { response, pauses, read_at, is_unserved }) = made else {
+        let Some(Made { response, pauses, read_at, is_unserved, is_forgotten }) = made else {
             self.decide(Input::Orphaned, now);
             return true;
         };
+        self.is_forgotten = is_forgotten;
         let Some(response) = response else {
             // Only the calls go back, since a cancellation may have come meanwhile.
             self.workflow.state.calls = before.calls;
@@ -200,7 +201,7 @@ impl Run {
     /// Steps that go well are not reported until the workflow ends.
     pub fn has_news(&self, now: Time) -> bool {
         let (reported, at) = &self.reported;
-        *reported != outline(&self.workflow, &self.begin)
+        *reported != Outline::of(&self.workflow, &self.begin)
             || !self.emits.is_empty()
             || self.records.iter().any(|(_, record)| record.entry.actor.is_some() || REPORT_PROGRESS.after(*at) < now)
     }
@@ -211,7 +212,7 @@ impl Run {
 
     /// A report, and what to do once it has been stored. Actions may be decided in between.
     pub fn begin_report(&self, now: Time) -> (Report, impl FnOnce(&mut Self) + use<>) {
-        let (revision, outline) = (self.workflow.state.revision, outline(&self.workflow, &self.begin));
+        let (revision, outline) = (self.workflow.state.revision, Outline::of(&self.workflow, &self.begin));
         (self.report(), move |run: &mut Self| {
             run.records.retain(|(of, _)| *of > revision);
             run.emits.retain(|(of, _)| *of > revision);
@@ -232,8 +233,4 @@ impl Run {
 fn check_in_time(until: Time, now: Time) -> Result<(), Problem> {
     let detail = "A call was in flight for too long, and nothing was changed. Try again shortly.";
     if now > until { Err(Problem::new(ProblemKind::Busy, detail)) } else { Ok(()) }
-}
-
-fn outline(workflow: &Workflow, begin: &Begin) -> Outline {
-    (workflow.status(), Cause::of(workflow), workflow.late_at(begin.started_at), workflow.fix_by())
 }

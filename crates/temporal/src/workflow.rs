@@ -50,7 +50,9 @@ impl Hosted {
             adopt_current_rules(context);
             let (now, is_long) = (now(context), context.continue_as_new_suggested());
             let (status, due) = context.state(|it| (it.run.workflow.status(), it.run.workflow.due().map(|due| due.at)));
-            if context.state(|it| it.run.has_news(now) || (is_long && !it.run.is_all_reported())) {
+            if context.state(|it| it.run.is_forgotten) {
+                return Ok(Status::Resolved);
+            } else if context.state(|it| it.run.has_news(now) || (is_long && !it.run.is_all_reported())) {
                 report(context).await;
             } else if status.has_ended() {
                 return Ok(status);
@@ -166,7 +168,9 @@ async fn call(context: &Context, request: Request, before: State) {
     adopt_current_rules(context);
     let now = now(context);
     if !context.state_mut(|it| it.run.take(made.ok().map(|made| made.0), before, now)) {
-        rest(context, Some(ASK_AGAIN)).await;
+        let lapses_in =
+            context.state(|it| it.run.workflow.lapses_at()).map(|at| (at - now).to_std().unwrap_or_default());
+        rest(context, Some(lapses_in.map_or(ASK_AGAIN, |left| left.min(ASK_AGAIN)))).await;
     }
 }
 

@@ -4,7 +4,7 @@ use axum::{Json, extract::State, http::StatusCode};
 use engine::Engine;
 use model::{
     access::Role,
-    view::{Page, Token, User, UserRequest},
+    view::{NewToken, Page, Token, User, UserRequest},
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -22,13 +22,6 @@ pub struct NewUser {
     name: String,
     role: Role,
     password: String,
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct NewToken {
-    name: String,
-    role: Role,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -115,7 +108,7 @@ pub async fn create_token(
     Bearer(caller): Bearer,
     JsonBody(request): JsonBody<NewToken>,
 ) -> Result<(StatusCode, Json<Secret>), ApiError> {
-    let token = engine.accounts.create_token(&caller, &request.name, request.role).await?;
+    let token = engine.accounts.create_token(&caller, &request).await?;
     Ok((StatusCode::CREATED, Json(Secret { token })))
 }
 

@@ -1,12 +1,14 @@
 //! Who is calling. The API never reads cookies, so a page on another site cannot borrow a user's session.
 
 use axum::{
-    extract::FromRequestParts,
+    extract::{FromRequestParts, Request},
     http::{header, request::Parts},
+    middleware::Next,
+    response::Response,
 };
 use engine::Engine;
 use model::{
-    access::Caller,
+    access::{Caller, Right},
     problem::{Problem, ProblemKind},
 };
 
@@ -25,8 +27,14 @@ impl FromRequestParts<Engine> for Bearer {
         let token =
             token_in(parts).ok_or_else(|| refusal("Send a token in the header `Authorization: Bearer TOKEN`."))?;
         let caller = engine.accounts.bearer_of(token).await?;
-        Ok(Self(caller.ok_or_else(|| refusal("The token is not one of this database's."))?))
+        Ok(Self(caller.ok_or_else(|| refusal("The token is not one of this database's, or it has expired."))?))
     }
+}
+
+/// A layer that admits a token of support or of any higher role.
+pub async fn staff_only(Bearer(caller): Bearer, request: Request, next: Next) -> Result<Response, ApiError> {
+    caller.require(Right::Read)?;
+    Ok(next.run(request).await)
 }
 
 fn token_in(parts: &Parts) -> Option<&str> {

@@ -21,7 +21,7 @@ pub enum BulkChange {
 
 /// Preview a bulk action
 ///
-/// Changes nothing.
+/// Changes no workflow. Send its `id` as `preview` to act on exactly what it covered.
 #[utoipa::path(
     post, path = "/bulk-previews", tag = "bulk", operation_id = "preview_bulk_action",
     request_body = BulkRequest,

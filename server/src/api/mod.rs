@@ -29,6 +29,7 @@ use axum::{
     response::IntoResponse,
     routing::{any, get},
 };
+pub use bearer::staff_only;
 use engine::Engine;
 use model::problem::{Problem, ProblemKind};
 use utoipa_axum::{router::OpenApiRouter, routes};

@@ -32,7 +32,7 @@ impl Check {
         let services: Option<Vec<&str>> = services.as_ref().map(|names| names.iter().map(String::as_str).collect());
         let (mut reports, mut errors) = (Vec::new(), Vec::new());
         for file in &self.files {
-            let is_config = file.ends_with(CONFIG_FILE) || config.as_ref() == Some(file);
+            let is_config = file.ends_with(CONFIG_FILE) || config.as_ref() == Some(file) || reads_as_config(file);
             match if is_config { check_config(file) } else { check_flow(file, services.as_deref()) } {
                 Ok(report) => reports.push(report),
                 Err(error) => errors.push(error.to_string()),
@@ -55,6 +55,15 @@ pub fn declared_services(file: &Path) -> anyhow::Result<Vec<String>> {
         // Either there are none or the file is wrong, and reading all of it tells which.
         None => Ok(Config::parse(&text, file)?.services.into_keys().collect()),
     }
+}
+
+/// A configuration under another name, such as production.yaml. A file that is neither is reported as a flow.
+fn reads_as_config(file: &Path) -> bool {
+    let Ok(text) = config::read(file) else { return false };
+    let Ok(document) = Document::parse(&text) else { return false };
+    let has = |key: &&str| document.value.get(*key).is_some();
+    !["name", "steps"].iter().any(has)
+        && ["flows", "services", "sources", "sinks", "choreographies", "public_url"].iter().any(has)
 }
 
 fn check_config(file: &Path) -> anyhow::Result<String> {

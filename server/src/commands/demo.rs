@@ -8,7 +8,10 @@ use std::{
 
 use anyhow::{Context, ensure};
 use engine::{Engine, config::Config};
-use model::access::{Caller, Role};
+use model::{
+    access::{Caller, Role},
+    view::NewToken,
+};
 use shop::Shop;
 use tokio_util::sync::CancellationToken;
 
@@ -35,13 +38,13 @@ impl Demo {
             "The demo lets anyone sign in, so it runs only on an embedded database of its own.\n\
              Leave out --database-url and unset SAGADESK_DATABASE_URL."
         );
-        let addresses = node::resolve(&self.listen).await?;
+        let addresses = node::resolve("--listen", &self.listen).await?;
         ensure!(
             addresses.iter().all(|address| address.ip().is_loopback()),
             "The demo lets anyone sign in, so it listens only on loopback.\nUse --listen {}, or run `sagadesk serve`.",
             node::USUAL_ADDRESS
         );
-        let port = Port::bind(&addresses).await?;
+        let port = Port::bind("--listen", &addresses).await?;
         let (folder, url) = (location.data_dir.join("demo"), port.url());
 
         let (mut signals, metrics, closing) = (Signals::listen()?, Metrics::record()?, CancellationToken::new());
@@ -54,7 +57,7 @@ impl Demo {
             for old in engine.accounts.tokens(&admin).await?.iter().filter(|token| token.name == "shop") {
                 engine.accounts.revoke_token(&admin, old.id, "The demo was started again.").await?;
             }
-            let token = engine.accounts.create_token(&admin, "shop", Role::Service).await?;
+            let token = engine.accounts.create_token(&admin, &NewToken::new("shop", Role::Service)).await?;
             anyhow::Ok((database, engine, shop.trade(url.clone(), token)))
         };
         let Some(started) = signals.unless_stopped(start).await else { return Ok(()) };

@@ -12,7 +12,7 @@ use engine::{
 use super::ConfigOption;
 use crate::{
     database::Location,
-    health::Metrics,
+    health::{self, Metrics},
     http,
     node::{self, Port},
     signals::Signals,
@@ -25,6 +25,9 @@ pub struct Serve {
     /// The host and port to serve on; port 0 picks a free one
     #[arg(long, default_value = node::USUAL_ADDRESS, value_name = "ADDR")]
     listen: String,
+    /// Also serve /metrics on this address, with no token and even while the database is away
+    #[arg(long, value_name = "ADDR")]
+    metrics_listen: Option<String>,
     /// Pause every node first: no call goes out and no deadline runs until someone resumes. For a restored copy
     #[arg(long)]
     paused: bool,
@@ -37,7 +40,13 @@ impl Serve {
         let sinks = Sinks::open(&config, brokers())?;
         let namespaces =
             Namespaces::open(&config, cfg_select! { feature = "temporal" => Some(temporal::open), _ => None })?;
-        let port = Port::bind(&node::resolve(&self.listen).await?).await?;
+        let port = Port::bind("--listen", &node::resolve("--listen", &self.listen).await?).await?;
+        let metrics_port = match &self.metrics_listen {
+            Some(address) => {
+                Some(Port::bind("--metrics-listen", &node::resolve("--metrics-listen", address).await?).await?)
+            }
+            None => None,
+        };
         log_warnings(&config);
 
         let (mut signals, metrics) = (Signals::listen()?, Metrics::record()?);
@@ -47,14 +56,19 @@ impl Serve {
                 engine::pause_before_launch(&database.pool).await?;
             }
             let engine = Engine::launch_all(database.pool.clone(), config, sinks, namespaces).await?;
-            let setup_secret = engine.accounts.setup_secret().await?;
+            let setup_secret = engine.accounts.setup_secret().await?.filter(|_| engine.config.takes_passwords());
             anyhow::Ok((database, engine, setup_secret))
         };
         let Some(started) = signals.unless_stopped(start).await else { return Ok(()) };
         let (database, engine, setup_secret) = started?;
 
+        let mut greeting = greeting(&port, &engine.config, setup_secret);
+        if let Some(port) = metrics_port {
+            greeting += &format!("Its metrics are at http://{}/metrics\n", port.address);
+            port.serve_beside(health::metrics_router(engine.clone(), metrics.clone()), engine.clone());
+        }
         // A node keeps running though nobody reads its output.
-        let _ = io::stdout().write_all(greeting(&port, &engine.config, setup_secret).as_bytes());
+        let _ = io::stdout().write_all(greeting.as_bytes());
         database.keep_running(port.serve(http::router(engine.clone(), metrics, false, None), engine, signals)).await;
         Ok(())
     }

@@ -3,21 +3,29 @@
 use app::{Fields, Language, Theme, Visit};
 use axum::http::HeaderMap;
 use axum_extra::extract::cookie::Cookie;
-use model::access::Role;
+use model::{
+    access::Role,
+    problem::{Problem, ProblemKind},
+};
 
 use super::{Console, cookies};
 
-/// The cookie that the form sets, or `None` if it is not one of these forms.
+/// The cookies that the form sets, or `None` if it is not one of these forms.
 pub async fn carry_out(
     console: &Console,
     visit: &Visit,
     headers: &HeaderMap,
     fields: &Fields,
-) -> engine::Result<Option<Cookie<'static>>> {
-    let accounts = &console.engine.accounts;
-    let (name, password) = (fields.text("name"), fields.text("password"));
-    let (cookie, value) = match fields.text("form") {
-        "sign_in" => (cookies::SESSION, accounts.sign_in(name, password).await?),
+) -> engine::Result<Option<Vec<Cookie<'static>>>> {
+    let (accounts, config) = (&console.engine.accounts, &console.engine.config);
+    let (form, name, password) = (fields.text("form"), fields.text("name"), fields.text("password"));
+    let browser = cookies::read(headers, cookies::BROWSER);
+    let takes_password = matches!(form, "sign_in" | "setup" | "password");
+    if takes_password {
+        check_password_form(config.takes_passwords(), fields)?;
+    }
+    let (cookie, value) = match form {
+        "sign_in" => (cookies::SESSION, accounts.sign_in_from(browser.as_deref(), name, password).await?),
         "setup" => (cookies::SESSION, accounts.set_up(fields.text("secret"), name, password).await?),
         "demo" if console.is_demo && fields.parsed("role") != Ok(Role::Service) => {
             (cookies::SESSION, accounts.sign_in_to_demo(fields.parsed("role")?).await?)
@@ -33,5 +41,23 @@ pub async fn carry_out(
         "theme" => (cookies::THEME, <&str>::from(fields.parsed::<Theme>("theme")?).to_owned()),
         _ => return Ok(None),
     };
-    Ok(Some(cookies::make(&console.engine.config, cookie, value)))
+    let mut set = vec![cookies::make(config, headers, cookie, value.clone())];
+    if takes_password {
+        let known = accounts.remember_browser(browser.as_deref(), &value).await?;
+        set.push(cookies::make(config, headers, cookies::BROWSER, known));
+    }
+    Ok(Some(set))
+}
+
+fn check_password_form(are_passwords_on: bool, fields: &Fields) -> Result<(), Problem> {
+    if !are_passwords_on {
+        return Err(Problem::new(
+            ProblemKind::SignInRefused,
+            "Passwords are turned off. Sign in through the provider.",
+        ));
+    }
+    if fields.find("password_again").is_some_and(|again| again != fields.text("password")) {
+        return Err(Problem::new(ProblemKind::InvalidValue, "The two passwords differ.").about("password"));
+    }
+    Ok(())
 }

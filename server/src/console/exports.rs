@@ -9,7 +9,7 @@ use axum::{
 use model::{
     limits,
     problem::Problem,
-    view::{AuditRecord, Bucket, Cause, DashboardFilter, Page, PastCase, QueueRow, WorkflowSummary},
+    view::{AuditRecord, Bucket, DashboardFilter, Page, PastCase, QueueRow, WorkflowSummary},
 };
 use serde::de::DeserializeOwned;
 
@@ -55,16 +55,16 @@ async fn sheet(visit: &Visit, file: &str, filters: Filters, language: Language) 
         }
         "queue.csv" => {
             let all = every_page(filters, now, |filter| async move { engine.cases(caller, &filter).await }).await?;
-            (QUEUE, all.into_iter().map(queued).collect())
+            (QUEUE, all.into_iter().map(|each| queued(each, language)).collect())
         }
         "cases.csv" => {
             let all =
                 every_page(filters, now, |filter| async move { engine.case_history(caller, &filter).await }).await?;
-            (CASES, all.into_iter().map(case).collect())
+            (CASES, all.into_iter().map(|each| case(each, language)).collect())
         }
         "audit.csv" => {
             let all = every_page(filters, now, |filter| async move { engine.audit(caller, &filter).await }).await?;
-            (AUDIT, all.into_iter().map(record).collect())
+            (AUDIT, all.into_iter().map(|each| record(each, language)).collect())
         }
         "dashboard.csv" => {
             let filter = DashboardFilter { zone: Some(visit.zone().await), ..filters.read(now)? };
@@ -82,7 +82,10 @@ async fn every_page<K: DeserializeOwned, T, F: Future<Output = engine::Result<Pa
     let mut all = Vec::new();
     loop {
         let filter = filters.read(now)?;
-        let Page { items, next } = read(filter).await?;
+        let Page { items, next, is_cut } = read(filter).await?;
+        if is_cut {
+            return Err(Problem::too_large("The search", "2,000 matches by a beginning or an ending").into());
+        }
         all.extend(items);
         match next {
             Some(_) if all.len() >= limits::EXPORT_ROWS => {
@@ -92,16 +95,6 @@ async fn every_page<K: DeserializeOwned, T, F: Future<Output = engine::Result<Pa
             None => return Ok(all),
         }
     }
-}
-
-fn why(cause: Option<&Cause>) -> Cell {
-    let parts = |cause: &Cause| {
-        let (stop, fault) = (cause.stop.as_ref().map(<&str>::from), cause.fault.map(<&str>::from));
-        let status = cause.status.map(|status| status.to_string());
-        let parts = [Some(&*cause.step), stop, fault, status.as_deref(), Some(&cause.error)];
-        parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
-    };
-    cause.map(parts).into()
 }
 
 const WORKFLOWS: &[&str] = &[
@@ -116,9 +109,14 @@ const WORKFLOWS: &[&str] = &[
 ];
 
 fn workflow(it: WorkflowSummary, language: Language) -> Vec<Cell> {
-    let (status, cause) = (language.say(&format!("status-{}", it.status), None), why(it.cause.as_ref()));
+    let (status, step) = (language.say(&format!("status-{}", it.status), None), it.step_title.as_ref());
+    let cause = it.cause.as_ref().map(|cause| language.group_line("", Some(cause), step)).into();
+    let step = step.map(|step| {
+        let (kind, op) = it.cause.as_ref().map(|cause| (cause.kind, cause.op)).unwrap_or_default();
+        language.op_title(kind, op, step, None)
+    });
     let times = [Some(it.started_at), it.ended_at].map(Cell::Time);
-    [it.flow.into(), it.key.into(), it.source.into(), status.into(), it.step.into(), cause]
+    [it.flow.into(), it.key.into(), it.source.into(), status.into(), step.into(), cause]
         .into_iter()
         .chain(times)
         .collect()
@@ -126,8 +124,12 @@ fn workflow(it: WorkflowSummary, language: Language) -> Vec<Cell> {
 
 const QUEUE: &[&str] = &["column-flow", "column-key", "column-cause", "case-owner", "case-opened", "column-fix-by"];
 
-fn queued(QueueRow { workflow, message, transaction, case, fix_by, .. }: QueueRow) -> Vec<Cell> {
-    let cause = why(workflow.as_ref().and_then(|workflow| workflow.cause.as_ref()));
+fn queued(
+    QueueRow { workflow, message, transaction, case, fix_by, cause_id, .. }: QueueRow,
+    language: Language,
+) -> Vec<Cell> {
+    let (cause, step) = workflow.as_ref().map(|it| (it.cause.as_ref(), it.step_title.as_ref())).unwrap_or_default();
+    let cause = language.group_line(&cause_id, cause, step).into();
     let (flow, key) = workflow
         .map(|it| (it.flow, it.key))
         .or(message.map(|it| (it.topic, it.key)))
@@ -148,18 +150,20 @@ const CASES: &[&str] = &[
     "case-closed",
 ];
 
-fn case(it: PastCase) -> Vec<Cell> {
+fn case(it: PastCase, language: Language) -> Vec<Cell> {
+    let cause = language.group_line(&it.cause_id, it.cause.as_ref(), it.step_title.as_ref());
     let (flow, key) = it.workflow.map(|workflow| (workflow.flow, workflow.key)).unzip();
-    let texts = [flow.into(), key.or(it.message_id).into(), why(it.cause.as_ref()), it.owner.into(), it.team.into()];
+    let texts = [flow.into(), key.or(it.message_id).into(), cause.into(), it.owner.into(), it.team.into()];
     texts.into_iter().chain([Some(it.opened_at), it.taken_at, it.closed_at].map(Cell::Time)).collect()
 }
 
 const AUDIT: &[&str] =
     &["column-when", "column-who", "column-action", "column-subject", "field-reason", "column-detail"];
 
-fn record(it: AuditRecord) -> Vec<Cell> {
+fn record(it: AuditRecord, language: Language) -> Vec<Cell> {
+    let (actor, action) = (language.actor_name(&it.actor, it.made_by.as_deref()), language.audit_label(&it.action));
     let detail = it.detail.as_str().to_owned();
-    vec![Cell::Time(Some(it.at)), it.actor.into(), it.action.into(), it.subject.into(), it.reason.into(), detail.into()]
+    vec![Cell::Time(Some(it.at)), actor.into(), action.into(), it.subject.into(), it.reason.into(), detail.into()]
 }
 
 const DASHBOARD: &[&str] = &["column-from", "column-until", "cases-opened", "cases-closed"];

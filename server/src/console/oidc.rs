@@ -22,7 +22,7 @@ pub async fn leave(State(console): State<Console>, uri: Uri, headers: HeaderMap,
     let (engine, next) = (&console.engine, local(given.get("next").map_or("/", String::as_str)));
     let leaving = async {
         let (address, attempt) = engine.accounts.begin_oidc(&engine.config, next.to_owned()).await?;
-        let cookie = cookies::make(&engine.config, cookies::SIGN_IN, serde_json::to_string(&attempt)?);
+        let cookie = cookies::make(&engine.config, &headers, cookies::SIGN_IN, serde_json::to_string(&attempt)?);
         Ok((CookieJar::new().add(cookie), Redirect::to(&address)).into_response())
     };
     or_refusal(&console, &uri, &headers, leaving.await).await
@@ -42,7 +42,7 @@ pub async fn come_back(
         let set = [(cookies::SESSION, session), (cookies::SIGN_IN, String::new())];
         let jar = set
             .into_iter()
-            .fold(CookieJar::new(), |jar, (name, value)| jar.add(cookies::make(&engine.config, name, value)));
+            .fold(CookieJar::new(), |jar, (name, value)| jar.add(cookies::make(&engine.config, &headers, name, value)));
         (jar, console.redirect(local(attempt.as_ref().map_or("/", |attempt| &attempt.next)))).into_response()
     };
     or_refusal(&console, &uri, &headers, session.map(enter)).await

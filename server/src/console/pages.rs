@@ -7,11 +7,14 @@ use axum::{
     body::Body,
     extract::{Request, State},
     http::{HeaderMap, StatusCode, Uri, header},
-    response::{IntoResponse, Redirect, Response},
+    response::{AppendHeaders, IntoResponse, Redirect, Response},
 };
-use axum_extra::extract::CookieJar;
 use leptos::prelude::provide_context;
-use model::{access::Role, problem::Problem};
+use model::{
+    access::{Caller, Role},
+    problem::Problem,
+    view::NewToken,
+};
 use url::form_urlencoded;
 
 use super::{Console, FORM_BYTES, SIGN_IN_BYTES, account_forms, assets, cookies, live};
@@ -23,7 +26,10 @@ pub async fn show(State(console): State<Console>, uri: Uri, headers: HeaderMap) 
         let visit = console.visit(&headers).await?;
         Ok(match detour(&visit, &uri).await? {
             Some(path) => console.redirect(&path).into_response(),
-            None => console.render(visit, &uri, &headers, None).await,
+            None => match spent_setup_link(&visit, &uri).await? {
+                Some(rejected) => console.refuse(visit, &uri, &headers, rejected).await,
+                None => console.render(visit, &uri, &headers, None).await,
+            },
         })
     };
     page.await.unwrap_or_else(|error: engine::Error| bare_problem(&headers, error.into()))
@@ -37,18 +43,16 @@ pub async fn submit(State(console): State<Console>, uri: Uri, headers: HeaderMap
     let done = async {
         // A token is shown in the answer itself, so that it is in no address and no cookie.
         if fields.text("form") == "token" {
-            let token = visit
-                .engine
-                .accounts
-                .create_token(&visit.caller()?, fields.text("name"), fields.parsed("role")?)
-                .await?;
+            let caller = visit.caller()?;
+            let token = visit.engine.accounts.create_token(&caller, &new_token(&caller, &fields)?).await?;
             return Ok(console.render(visit.clone(), &uri, &headers, Some(Answer::Token(token))).await);
         }
         let here = uri.to_string();
         Ok(match account_forms::carry_out(&console, &visit, &headers, &fields).await? {
-            Some(cookie) => {
-                (CookieJar::new().add(cookie), console.redirect(local(fields.find("back").unwrap_or(&here))))
-                    .into_response()
+            Some(cookies) => {
+                let set =
+                    AppendHeaders(cookies.iter().map(|cookie| (header::SET_COOKIE, cookie.encoded().to_string())));
+                (set, console.redirect(local(fields.find("back").unwrap_or(&here)))).into_response()
             }
             None => match app::carry_out(visit.engine.clone(), visit.caller()?, fields.clone()).await?.as_str() {
                 "" => console.redirect(local(&here)).into_response(),
@@ -64,6 +68,17 @@ pub async fn submit(State(console): State<Console>, uri: Uri, headers: HeaderMap
             console.refuse(visit, &uri, &headers, Rejected { fields, problem }).await
         }
     }
+}
+
+/// A reload sends the very same fields again, the time at which the page was shown among them.
+fn new_token(caller: &Caller, fields: &Fields) -> Result<NewToken, Problem> {
+    let flows = fields.text("flows").split([',', ' ']).filter(|flow| !flow.is_empty());
+    let mut new = NewToken::new(fields.text("name"), fields.parsed("role")?);
+    new.flows = flows.map(str::to_owned).collect();
+    new.expires =
+        fields.find("expires").filter(|span| !span.is_empty()).map(|_| fields.parsed("expires")).transpose()?;
+    new.form = fields.find("shown_at").map(|at| model::text::clip(&format!("{at} {} {}", caller.name, new.name), 200));
+    Ok(new)
 }
 
 async fn receive(console: &Console, headers: &HeaderMap, body: Body) -> engine::Result<(Visit, Fields)> {
@@ -93,6 +108,20 @@ async fn detour(visit: &Visit, uri: &Uri) -> engine::Result<Option<String>> {
         }
         _ => None,
     })
+}
+
+/// So that nobody fills in a form that can only be refused.
+async fn spent_setup_link(visit: &Visit, uri: &Uri) -> engine::Result<Option<Rejected>> {
+    if uri.path() != "/setup" {
+        return Ok(None);
+    }
+    let given = Fields(form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).into_owned().collect());
+    match visit.engine.accounts.check_setup_link(given.text("secret")).await {
+        Err(engine::Error::Problem(problem)) => {
+            Ok(Some(Rejected { fields: Fields(vec![("form".to_owned(), "setup".to_owned())]), problem }))
+        }
+        checked => checked.map(|()| None),
+    }
 }
 
 fn first_page(role: Role) -> &'static str {
@@ -136,6 +165,7 @@ impl Console {
             is_demo: self.is_demo,
             pulse: live::pulse(&visit).await.unwrap_or_else(without_counts),
             has_provider: self.engine.config.oidc.is_some(),
+            takes_passwords: self.engine.config.takes_passwords(),
             prefix,
             answer,
         });

@@ -47,8 +47,12 @@ fn csv(rows: Vec<Vec<Cell>>, local_times: Vec<NaiveDateTime>) -> anyhow::Result<
 fn as_text(text: String) -> String {
     let loses_digits =
         text.bytes().all(|byte| byte.is_ascii_digit()) && (text.len() > 11 || text.len() > 1 && text.starts_with('0'));
+    // Such as 12E345, 1.10 or 3-4, which would become a number or a date.
+    let is_converted = text.starts_with(|c: char| c.is_ascii_digit() || c == '.')
+        && !text.bytes().all(|byte| byte.is_ascii_digit())
+        && text.bytes().all(|byte| byte.is_ascii_digit() || b"eE+-.,/:% ".contains(&byte));
     let is_formula = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-    if is_formula || loses_digits { format!("'{text}") } else { text }
+    if is_formula || loses_digits || is_converted { format!("'{text}") } else { text }
 }
 
 #[cfg(test)]
@@ -57,9 +61,12 @@ mod tests {
 
     #[test]
     fn text_stays_text() {
-        let texts = ["=1+1", " @cmd", "-2", "007", "9007199254740993", "1042", "주문 \"7\", 8\n9"];
+        let texts = ["=1+1", " @cmd", "-2", "007", "9007199254740993", "1042", "12E345", "3-4", "주문 \"7\", 8\n9"];
         let row = texts.into_iter().map(|text| Cell::Text(text.to_owned())).chain([Cell::Number(-2), Cell::Time(None)]);
         let file = String::from_utf8(csv(vec![row.collect()], Vec::new()).unwrap()).unwrap();
-        assert_eq!(file, "\u{feff}'=1+1,' @cmd,'-2,'007,'9007199254740993,1042,\"주문 \"\"7\"\", 8\n9\",-2,\r\n");
+        assert_eq!(
+            file,
+            "\u{feff}'=1+1,' @cmd,'-2,'007,'9007199254740993,1042,'12E345,'3-4,\"주문 \"\"7\"\", 8\n9\",-2,\r\n"
+        );
     }
 }

@@ -14,7 +14,8 @@ async fn metrics_count_workflows_calls_and_requests() {
     desk.admin.order("1", json!({})).await;
     let blocked = desk.admin.order("2", json!({ "refuse": "ship" })).await;
     desk.admin.workflow(&blocked).await;
-    let metrics = Api::new(&desk.node.url, "").get("/metrics").await.text;
+    assert_eq!(Api::new(&desk.node.url, "").get("/metrics").await.status, 401);
+    let metrics = desk.admin.get("/metrics").await.text;
     for line in [
         r#"sagadesk_workflows_started_total{flow="order"} 2"#,
         r#"sagadesk_open_workflows{status="blocked"} 1"#,
@@ -30,9 +31,11 @@ async fn metrics_count_workflows_calls_and_requests() {
 #[tokio::test]
 async fn node_reports_a_database_outage_and_outlives_it() {
     let site = Site::new();
-    let node = site.serve().await;
+    let node = crate::harness::Node::start(site.command(&["serve", "--metrics-listen", "127.0.0.1:0"])).await;
     let api = Api::new(&node.url, &site.token("t", "support").await);
-    assert_eq!(api.get("/readyz").await.status, 200);
+    let scraper =
+        Api::new(node.stdout().split_once("metrics are at ").unwrap().1.trim().trim_end_matches("/metrics"), "");
+    assert_eq!((api.get("/readyz").await.status, scraper.get("/queue").await.status), (200, 404));
 
     // Keeps the node from starting the cluster again for now.
     let turn = std::fs::File::create(site.path("sagadesk-data/turn.lock")).unwrap();
@@ -40,7 +43,7 @@ async fn node_reports_a_database_outage_and_outlives_it() {
     kill(site.clusters()[0], Signal::SIGINT).unwrap();
     until("the cluster to stop", async || site.clusters().is_empty()).await;
     assert_eq!((api.get("/healthz").await.status, api.get("/readyz").await.status), (200, 503));
-    assert!(api.get("/metrics").await.text.contains("sagadesk_database_up 0"));
+    assert!(scraper.get("/metrics").await.text.contains("sagadesk_database_up 0"));
     let refused = api.get("workflows").await;
     refused.is_problem(503, "unavailable", &["again shortly"]);
     assert_eq!(refused.header("retry-after"), "1");

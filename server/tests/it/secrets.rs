@@ -50,9 +50,10 @@ sources: {{ team: {{ postgres: '{source}', outbox: {{}}, idempotency: {{}} }} }}
     for path in [&*workflow, "services", "outbox", "idempotency", "flows/order", "audit", "dashboard"] {
         shown.extend([api.get(path).await.text, api.page(&session, &format!("/{path}")).await.text]);
     }
-    for path in ["/settings", "/queue", "/outbox/team", "/outbox/sagadesk", "/metrics", "/exports/audit.csv"] {
+    for path in ["/settings", "/queue", "/outbox/team", "/outbox/sagadesk", "/exports/audit.csv"] {
         shown.push(api.page(&session, path).await.text);
     }
+    shown.push(api.get("/metrics").await.text);
     let dump = std::process::Command::new("pg_dump").arg(desk.site.database_url()).output().unwrap();
     shown.extend([desk.node.log(), String::from_utf8(dump.stdout).unwrap()]);
     assert!(shown[shown.len() - 1].contains("quoting"), "the dump has the replies");

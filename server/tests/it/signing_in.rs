@@ -45,3 +45,50 @@ async fn over_https_the_cookie_is_secure_and_browsers_are_told_to_stay_there() {
         ("max-age=31536000", "no-store")
     );
 }
+
+#[tokio::test]
+async fn behind_a_proxy_with_tls_the_cookie_is_secure_though_no_public_url_says_so() {
+    let desk = Desk::open().await;
+    desk.session("support").await;
+    for (header, value, is_secure) in [
+        ("origin", "https://ops.example.com", true),
+        ("x-forwarded-proto", "https", true),
+        ("origin", "http://ops", false),
+    ] {
+        let answer = sign_in_with(&desk.admin, (header, value), "support", PASSWORD).await;
+        assert_eq!(answer.header("set-cookie").contains("; Secure"), is_secure, "{value}");
+    }
+}
+
+async fn sign_in_with(api: &Api, (header, value): (&str, &str), name: &str, password: &str) -> Answer {
+    let request = api.request(reqwest::Method::POST, "/sign-in").header("sec-fetch-site", "same-origin");
+    Answer::to(request.header(header, value).body(format!("form=sign_in&name={name}&password={password}"))).await
+}
+
+#[tokio::test]
+async fn a_stranger_cannot_lock_out_a_browser_that_has_signed_in_before() {
+    let desk = Desk::open().await;
+    let (api, _, _) = (&desk.admin, desk.session("admin").await, desk.session("support").await);
+    let browser_of = async |name: &str| {
+        let cookies = sign_in(api, name, PASSWORD).await.headers;
+        cookies.get_all("set-cookie").iter().nth(1).unwrap().to_str().unwrap().split(';').next().unwrap().to_owned()
+    };
+    let (own, anothers) = (browser_of("admin").await, browser_of("support").await);
+
+    join_all((0..11).map(|_| sign_in(api, "admin", "guess"))).await;
+
+    assert_eq!(sign_in_with(api, ("cookie", &anothers), "admin", PASSWORD).await.status, 429);
+    assert_eq!(sign_in_with(api, ("cookie", &own), "admin", PASSWORD).await.status, 303);
+    assert_eq!(sign_in(api, "admin", PASSWORD).await.status, 429);
+}
+
+#[tokio::test]
+async fn passwords_can_be_turned_off_beside_a_provider() {
+    let oidc =
+        "{ issuer: 'http://127.0.0.1:1', client_id: c, role_claim: groups, roles: { ops: admin }, passwords: false }";
+    let desk = Desk::with(&format!("public_url: http://ops.example.com\noidc: {oidc}")).await;
+    assert_eq!(desk.session("admin").await, "");
+    let refused = sign_in(&desk.admin, "admin", PASSWORD).await;
+    assert_eq!(refused.status, 403);
+    assert!(!refused.text.contains("type=\"password\"") && !desk.node.stdout().contains("/setup"));
+}

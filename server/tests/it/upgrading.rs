@@ -36,7 +36,7 @@ struct Upgraded {
     answers: Map<String, Value>,
     nodes: (Node, Node),
     services: Services,
-    _site: Site,
+    site: Site,
 }
 
 impl Upgraded {
@@ -57,7 +57,7 @@ impl Upgraded {
         let nodes = tokio::join!(serve(), serve());
         let api = Api::new(&nodes.0.url, &site.token("admin", "admin").await);
         let answers = serde_json::from_str(include_str!("../fixtures/d7be01c/answers.json")).unwrap();
-        Self { api, answers, nodes, services, _site: site }
+        Self { api, answers, nodes, services, site }
     }
 
     fn workflow(&self, key: &str) -> &Value {
@@ -151,4 +151,24 @@ async fn a_database_of_a_later_release_is_refused() {
     site.run(&["migrate"]).await.succeeded();
     site.execute("insert into _sqlx_migrations values (9999, 'later', now(), true, '', 0)").await;
     site.run(&["serve", "--listen", "127.0.0.1:0"]).await.failed_saying(&["migrated by a newer sagadesk"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn released_workflows_are_found_by_the_new_search_and_only_roles_that_were_named_keep_their_grants() {
+    let it = Upgraded::open(
+        "alter default privileges in schema public grant all on tables to pg_monitor;
+         grant all on all tables in schema public to pg_monitor;
+         grant select, insert on all tables in schema public to pg_signal_backend",
+    )
+    .await;
+
+    for typed in ["refund%20refused", "REFUNDREF", "nd-refused"] {
+        assert_eq!(it.api.keys(&format!("q={typed}")).await, ["refund-refused"]);
+    }
+    it.site.execute(
+        "do $$ begin
+             assert not exists (select from pg_class where relnamespace = 'public'::regnamespace and relkind = 'r' and has_table_privilege('pg_monitor', oid, 'select'));
+             assert not exists (select from pg_class where relnamespace = 'public'::regnamespace and relkind = 'r' and not has_table_privilege('pg_signal_backend', oid, 'insert'));
+         end $$",
+    ).await;
 }

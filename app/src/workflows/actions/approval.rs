@@ -1,14 +1,14 @@
 //! An action that waits for a second person: what was asked, and deciding it.
 
 use leptos::prelude::*;
-use model::view::{Approval, ApprovalAction};
+use model::view::{Approval, ApprovalAction, ApprovalEvent, ApprovalRecord};
 
 use crate::{
     clock::moment,
     components::{Glyph, Icon, ReasonDialog},
     viewer::{href, href_with, parameter},
     words::key,
-    workflows::page::{Story, change},
+    workflows::page::{Story, change, request_title},
 };
 
 #[component]
@@ -16,7 +16,25 @@ pub fn ApprovalCard(story: Signal<Story>) -> impl IntoView {
     let (approval, asked) = (Memo::new(move |_| story.read().situation.approval.clone()), parameter("decide"));
     // The dialog keeps the request that it opened on, so that a newer one cannot be approved unseen.
     let open_dialog = move || Some(dialog(asked.read().parse().ok()?, approval.get_untracked()?));
-    view! { {move || approval.get().map(card)} {open_dialog} }
+    let ending = Memo::new(move |_| last_ending(&story.read()));
+    view! { {move || approval.get().map(card)} {move || ending.get().map(ending_note)} {open_dialog} }
+}
+
+/// How the last request came to nothing, until something else happens to the workflow.
+fn last_ending(story: &Story) -> Option<ApprovalRecord> {
+    let last = story.situation.requests.last()?;
+    let is_latest = story.workflow.timeline.iter().all(|entry| entry.at < last.at);
+    let came_to_nothing = !matches!(last.event, ApprovalEvent::AskApproval | ApprovalEvent::Approve);
+    (is_latest && came_to_nothing).then(|| last.clone())
+}
+
+fn ending_note(record: ApprovalRecord) -> impl IntoView {
+    view! {
+        <section class="note stack warn" aria-label=t!("approval-label")>
+            <p><Icon glyph=Glyph::Hand /> " " {request_title(&record)}</p>
+            {record.reason.map(|reason| view! { <blockquote>{reason}</blockquote> })}
+        </section>
+    }
 }
 
 fn card(approval: Approval) -> impl IntoView {
@@ -41,6 +59,7 @@ fn request(approval: &Approval) -> impl IntoView + use<> {
     view! {
         <div>
             <p>{t!("approval-asked", actor = approval.asked_by.as_str(), time = moment(approval.asked_at), action = what)}</p>
+            {approval.asker_is_disabled.then(|| view! { <p class="bad">{t!("approval-asker-disabled")}</p> })}
             <blockquote>{approval.reason.clone()}</blockquote>
             {approval.not_applied.then(|| view! { <p>{t!("entry-not-applied")}</p> })}
             {approval.changes.iter().cloned().map(change).collect_view()}

@@ -9,6 +9,7 @@ use strum::VariantArray;
 
 use super::{Offer, pauses_first};
 use crate::{
+    components::Disclosure,
     viewer::{href_with, parameter},
     words::key,
     workflows::page::Story,
@@ -21,6 +22,9 @@ pub fn ActionBar(story: Signal<Story>) -> impl IntoView {
         let story = story.read();
         let is_stuck = story.workflow.status == Status::Stuck;
         let why_not = |offer: Offer| -> Option<WhyNot> {
+            if offer == Offer::Compensate && story.situation.is_cancelling && !is_stuck {
+                return Some(WhyNot::AlreadyUndoing);
+            }
             let action = match offer {
                 Offer::MarkDone if pauses_first(offer, &story) => Action::Retry,
                 _ => offer.action(),
@@ -48,10 +52,10 @@ pub fn ActionBar(story: Signal<Story>) -> impl IntoView {
                 <div class="actions" role="group" aria-label=t!("actions-label")>
                     {offers.filter(|offer| why_not(*offer).is_none()).enumerate().map(button).collect_view()}
                     {(!excuses.is_empty()).then(|| view! {
-                        <details class="menu">
+                        <Disclosure name=format!("{} excuses", story.workflow.id) class="menu">
                             <summary>{t!("actions-unavailable")}</summary>
                             <dl class="card excuses">{excuses}</dl>
-                        </details>
+                        </Disclosure>
                     })}
                 </div>
             }

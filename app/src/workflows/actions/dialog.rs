@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use model::{
     access::Right,
-    action::Action,
+    action::{Action, WhyNot},
     machine::{Op, Stop},
     problem::{Problem, ProblemKind},
     status::Status,
@@ -21,7 +21,7 @@ use crate::{
     words::key,
     workflows::{
         page::{Story, sentence},
-        wording::{call_title, op_title},
+        wording::call_title,
     },
 };
 
@@ -73,6 +73,7 @@ fn ActionForm(offer: Offer, story: Signal<Story>, close: String) -> impl IntoVie
         story.with(|story| story.workflow.status == Status::Stuck || story.situation.watch.is_some())
     });
     let asks_of_doubt = !pauses_first && matches!(offer, Offer::Fix | Offer::Compensate | Offer::Move);
+    let must_state = offer == Offer::Compensate && may_have_no_way_back(&opened_on);
     let is_past_keys = action == Action::Retry && opened_on.situation.stop == Some(Stop::KeysForgotten);
     let needed = match (&opened_on.situation.stop, action) {
         (Some(Stop::Needs(paths) | Stop::ReplyLacks(paths) | Stop::UndoNeeds(paths)), Action::Retry) => paths.clone(),
@@ -102,11 +103,12 @@ fn ActionForm(offer: Offer, story: Signal<Story>, close: String) -> impl IntoVie
             <input type="hidden" name="revision" value=move || seen.read().workflow.revision />
             {move || is_stale.get().then(|| moved_on(&seen.read()))}
             {move || consequences(offer, pauses_first, &seen.read())}
+            {move || others_work(action, &seen.read())}
             {needs_approval.then(|| view! { <p class="note busy"><Icon glyph=Glyph::Hand />{t!("approval-needed")}</p> })}
             {to_fix.map(|document| view! { <FixFields document except=needed.clone() used guarded /> })}
             <NewValues paths=needed />
-            {move || (asks_of_doubt && in_doubt.get()).then(|| not_applied(may_state.get()))}
-            {is_past_keys.then(|| statement("past_keys", t!("past-keys-statement")))}
+            {move || (asks_of_doubt && in_doubt.get()).then(|| not_applied(may_state.get(), must_state))}
+            {is_past_keys.then(|| statement("past_keys", t!("past-keys-statement"), false))}
             <label>
                 {reason_label}
                 <input name="reason" value=typed("reason") required maxlength="2000" autocomplete="off" autofocus={offer != Offer::Fix} />
@@ -144,6 +146,7 @@ fn consequences(offer: Offer, pauses_first: bool, story: &Story) -> AnyView {
         Offer::MarkDone if is_theirs && !pauses_first => t!("will-temporal-mark-done", step = step),
         Offer::Fix | Offer::Compensate if pauses_first && super::is_moving(story) => t!("will-pause-for-approval"),
         Offer::Fix | Offer::Compensate if pauses_first => t!("will-pause-to-check", step = step),
+        Offer::Compensate if may_have_no_way_back(story) => t!("will-compensate-if-not-applied", step = step),
         Offer::Compensate if super::is_moving(story) => t!("will-cancel"),
         Offer::Retry if situation.is_cancelling => t!("will-go-on-cancelling"),
         Offer::Retry | Offer::Fix | Offer::MarkDone if is_finished => t!("will-go-on", step = step),
@@ -159,7 +162,7 @@ fn consequences(offer: Offer, pauses_first: bool, story: &Story) -> AnyView {
         _ => t!(key("will", offer), step = step),
     };
     let undo = |plan: &UndoPlan| {
-        let title = op_title(plan.kind, Op::Undo, &plan.step_title, plan.title.as_ref());
+        let title = viewer().language.op_title(plan.kind, Op::Undo, &plan.step_title, plan.title.as_ref());
         if plan.by_hand { t!("undo-by-hand", step = title) } else { title }
     };
     let items: Vec<String> = match offer {
@@ -175,16 +178,39 @@ fn consequences(offer: Offer, pauses_first: bool, story: &Story) -> AnyView {
     view! { <div class="will"><p>{text}</p>{list}{holds}</div> }.into_any()
 }
 
+fn may_have_no_way_back(story: &Story) -> bool {
+    story.situation.unavailable.iter().any(|it| it.why == WhyNot::MaybeNoWayBack)
+}
+
+/// Warns of a colleague's pause that the action would end, or of a request for approval that it would make void.
+fn others_work(action: Action, Story { situation, .. }: &Story) -> AnyView {
+    let me = viewer().user.as_ref().map(|user| user.name.clone()).unwrap_or_default();
+    let ends_pause = !matches!(action, Action::Pause | Action::Move);
+    let pause = situation.pause.as_ref().filter(|pause| ends_pause && pause.author != me).map(|pause| {
+        let (actor, text) = (pause.author.as_str(), pause.text.as_str());
+        view! {
+            <div class="note warn stack">
+                <p><Icon glyph=Glyph::Pause /> " " {t!("ends-pause", actor = actor, text = text)}</p>
+                {statement("ends_pause", t!("ends-pause-statement", actor = actor), true)}
+            </div>
+        }
+    });
+    let request = situation.approval.as_ref().filter(|approval| !approval.has_lapsed).map(|approval| {
+        view! { <p class="note warn"><Icon glyph=Glyph::Hand />{t!("voids-request", actor = approval.asked_by.as_str())}</p> }
+    });
+    view! { {pause} {request} }.into_any()
+}
+
 /// While tries still go out, nobody can know that none was applied.
-fn not_applied(may_state: bool) -> impl IntoView {
+fn not_applied(may_state: bool, must_state: bool) -> impl IntoView {
     view! {
         <div class="note warn stack">
-            <p><Icon glyph=Glyph::Question /> " " {t!("doubt-warning")}</p>
-            {may_state.then(|| statement("not_applied", t!("doubt-statement")))}
+            <p><Icon glyph=Glyph::Question /> " " {if must_state { t!("doubt-warning-no-undo") } else { t!("doubt-warning") }}</p>
+            {may_state.then(|| statement("not_applied", t!("doubt-statement"), must_state))}
         </div>
     }
 }
 
-fn statement(name: &'static str, text: String) -> AnyView {
-    view! { <label class="check"><input type="checkbox" name=name value="yes" checked=typed(name).is_some() />{text}</label> }.into_any()
+fn statement(name: &'static str, text: String, is_required: bool) -> AnyView {
+    view! { <label class="check"><input type="checkbox" name=name value="yes" required=is_required checked=typed(name).is_some() />{text}</label> }.into_any()
 }

@@ -80,7 +80,11 @@ fn row(warning: String, Field { path, kind, text }: Field) -> AnyView {
 pub fn NewValues(paths: Vec<Path>) -> impl IntoView {
     let input = |path: Path| {
         let name = format!("new:{path}");
-        view! { <label>{t!("field-value-of", name = path.to_string())}<input value=typed(&name) name=name required autocomplete="off" /></label> }
+        let as_number = format!("number:{path}");
+        view! {
+            <label>{t!("field-value-of", name = path.to_string())}<input value=typed(&name) name=name required autocomplete="off" /></label>
+            <label class="check"><input type="checkbox" checked=typed(&as_number).is_some() name=as_number value="yes" />{t!("field-as-number")}</label>
+        }
     };
     paths.into_iter().map(input).collect_view()
 }

@@ -55,10 +55,9 @@ fn patch_of(fields: &Fields, payload: &Json) -> Result<Json, Problem> {
             continue;
         }
         let path: Path = place.parse().map_err(Problem::invalid)?;
-        let kind = payload
-            .at(&path)
-            .filter(|_| sort == "field")
-            .map_or(FieldKind::Empty, |old| Field::of(path.clone(), &old).kind);
+        let asked_for = fields.find(&format!("number:{place}")).map_or(FieldKind::Empty, |_| FieldKind::Number);
+        let old = payload.at(&path).filter(|_| sort == "field");
+        let kind = old.map_or(asked_for, |old| Field::of(path.clone(), &old).kind);
         let wrong =
             || Problem::new(ProblemKind::InvalidValue, format!("{path} must keep its type.")).about(path.to_string());
         fixed = fixed.with(path.segments(), Field::read(kind, typed).ok_or_else(wrong)?);
@@ -115,6 +114,14 @@ mod tests {
     #[test]
     fn a_supplied_value_is_sent_even_if_the_payload_has_it() {
         assert_eq!(patch(r#"{"id":"x1"}"#, &[("new:id", "x1")]).unwrap(), r#"{"id":"x1"}"#);
+    }
+
+    #[test]
+    fn typed_digits_stay_text_unless_asked_and_pasted_spaces_go() {
+        assert_eq!(patch("{}", &[("new:tracking", " 6891234567 ")]).unwrap(), r#"{"tracking":"6891234567"}"#);
+        assert_eq!(patch("{}", &[("new:total", "39000"), ("number:total", "yes")]).unwrap(), r#"{"total":39000}"#);
+        let pasted = [("was:zip", "00000"), ("field:zip", "04524\u{a0} ")];
+        assert_eq!(patch(r#"{"zip":"00000"}"#, &pasted).unwrap(), r#"{"zip":"04524"}"#);
     }
 
     #[test]

@@ -5,7 +5,7 @@ use model::view::{Case, Note};
 
 use super::Story;
 use crate::{
-    cases::{Escalation, case_controls},
+    cases::{Escalation, case_controls, owner_of},
     clock::{Moment, age, now},
     components::inert,
     forms::{Form, Hidden, typed},
@@ -49,7 +49,9 @@ pub fn CaseCard(story: Signal<Story>) -> impl IntoView {
     }
 }
 
-fn facts(Case { opened_at, closed_at, owner, snoozed_until, escalation, .. }: Case) -> impl IntoView {
+fn facts(case: Case) -> impl IntoView {
+    let owner = owner_of(&case);
+    let Case { opened_at, closed_at, snoozed_until, escalation, .. } = case;
     let team = move || {
         escalation
             .iter()

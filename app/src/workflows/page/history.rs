@@ -6,20 +6,30 @@ use model::{
     json::Change,
     machine::Op,
     timeline::{Entry, EntryKind},
+    view::ApprovalRecord,
 };
 
 use super::Story;
 use crate::{
     clock::Moment,
-    words::{key, own},
-    workflows::wording::{call_title, failure_name, stop_title},
+    viewer::viewer,
+    words::key,
+    workflows::wording::{call_title, stop_title},
 };
 
 pub fn history(story: &Story) -> impl IntoView + use<> {
+    let (mut requests, mut items) = (story.situation.requests.iter().peekable(), Vec::new());
+    for entry in &story.workflow.timeline {
+        // An entry's time is cut to the millisecond, and an approval comes before what it approved.
+        let is_earlier = |request: &&ApprovalRecord| request.at.timestamp_millis() <= entry.at.timestamp_millis();
+        items.extend(std::iter::from_fn(|| requests.next_if(is_earlier)).map(request_item));
+        items.push(item(story, entry).into_any());
+    }
+    items.extend(requests.map(request_item));
     view! {
         <section class="card">
             <h2>{t!("history")}</h2>
-            <ol class="history">{story.workflow.timeline.iter().map(|entry| item(story, entry)).collect_view()}</ol>
+            <ol class="history">{items}</ol>
         </section>
     }
 }
@@ -28,10 +38,7 @@ pub fn entry_title(story: &Story, entry: &Entry) -> String {
     let is_about =
         |call: &&model::view::CallView| Some(&call.step) == entry.step.as_ref() && Some(call.op) == entry.detail.op;
     let call = story.situation.calls.iter().find(is_about);
-    let (step, step_title) = match call {
-        Some(call) => (call_title(call), own(&call.step_title)),
-        None => (entry.step.clone().unwrap_or_default(), entry.step.clone().unwrap_or_default()),
-    };
+    let step = call.map_or_else(|| entry.step.clone().unwrap_or_default(), call_title);
     let what = match (entry.kind, call.map(|call| (call.op, call.kind))) {
         (EntryKind::Done, Some((Op::Check, _))) => "entry-passed".to_owned(),
         (EntryKind::Done, Some((Op::Run, Kind::Hold))) => "entry-held".to_owned(),
@@ -42,8 +49,9 @@ pub fn entry_title(story: &Story, entry: &Entry) -> String {
         what,
         step = step,
         actor = entry.actor.clone().unwrap_or_default(),
-        error = entry.detail.failure.as_ref().map(failure_name).unwrap_or_default(),
-        stop = entry.detail.stop.as_ref().map(|stop| stop_title(stop, step_title)).unwrap_or_default(),
+        error =
+            entry.detail.failure.as_ref().map(|failure| viewer().language.failure_name(failure)).unwrap_or_default(),
+        stop = entry.detail.stop.as_ref().map(|stop| stop_title(stop, call)).unwrap_or_default(),
         changes = entry.detail.changes.len(),
         version = entry.detail.version.unwrap_or_default(),
     )
@@ -65,6 +73,29 @@ fn item(story: &Story, entry: &Entry) -> impl IntoView + use<> {
             </div>
         </li>
     }
+}
+
+pub fn request_title(record: &ApprovalRecord) -> String {
+    let action = record.action.map_or_else(|| t!("request-erased"), |action| t!(key("dialog", action)));
+    t!(
+        key("request", record.event),
+        actor = viewer().language.actor_name(&record.actor, record.made_by.as_deref()),
+        action = action
+    )
+}
+
+fn request_item(record: &ApprovalRecord) -> AnyView {
+    view! {
+        <li class="by-person">
+            <Moment at=record.at />
+            <div>
+                <p>{request_title(record)}</p>
+                {record.reason.clone().map(|reason| view! { <blockquote>{reason}</blockquote> })}
+                {record.changes.iter().cloned().map(change).collect_view()}
+            </div>
+        </li>
+    }
+    .into_any()
 }
 
 pub fn change(Change { path, before, after }: Change) -> impl IntoView {

@@ -4,6 +4,7 @@ mod answer;
 mod axis;
 mod case;
 mod erase;
+mod headline;
 mod history;
 mod payload;
 mod related;
@@ -14,11 +15,11 @@ pub use answer::sentence;
 pub use case::add_note;
 #[cfg(feature = "ssr")]
 pub use erase::erase;
-pub use history::change;
+pub use history::{change, request_title};
 use leptos::{prelude::*, server_fn::codec::Json};
 use leptos_meta::Title;
 use leptos_router::hooks::use_params_map;
-use model::view::{CallView, Situation, WorkflowView};
+use model::view::{CallView, ServicePause, Situation, WorkflowView};
 pub use payload::Document;
 #[cfg(feature = "ssr")]
 pub use payload::reveal;
@@ -43,6 +44,8 @@ pub struct Story {
     /// What a fix would change, for a viewer who may make one.
     pub to_fix: Document,
     pub assignees: Vec<String>,
+    /// The pause of a service, or of everything, that its call or wait is waiting for.
+    pub pause: Option<ServicePause>,
 }
 
 impl Story {
@@ -80,7 +83,13 @@ async fn read_story(id: String) -> Result<Story, Failed> {
                 .map_or(payload.clone(), |json| Document::of(&json)),
             false => Document::default(),
         };
-        Ok(Story { workflow, situation, payload, to_fix, assignees: engine.assignees(&caller).await? })
+        let is_held = situation.watch.is_none() && situation.stop.is_none();
+        let call = situation.current.and_then(|current| situation.calls.get(current)).filter(|_| is_held);
+        let holds_it = |pause: &ServicePause| {
+            call.is_some_and(|call| [&call.service, model::machine::Pause::EVERYTHING].contains(&&*pause.service))
+        };
+        let pause = engine.paused_services(&caller).await?.into_iter().find(holds_it);
+        Ok(Story { workflow, situation, payload, to_fix, pause, assignees: engine.assignees(&caller).await? })
     })
     .await
 }
@@ -114,7 +123,7 @@ pub fn WorkflowPage() -> impl IntoView {
                 </div>
                 <ActionDialog story />
                 <erase::EraseDialog story />
-                <crate::cases::CaseDialog assignees=Signal::derive(move || story.read().assignees.clone()) />
+                <crate::cases::CaseDialog assignees=Signal::derive(move || story.read().assignees.clone()) name_of_case=Callback::new(move |_| Some(story.read_untracked().name())) />
             }
             .into_any()
         },

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Story;
 use crate::{
-    components::CopyButton,
+    components::{CopyButton, Disclosure},
     forms::{Form, Hidden},
     viewer::viewer,
 };
@@ -50,11 +50,11 @@ pub fn payload(story: &Story) -> impl IntoView + use<> {
     };
     let raw = json.filter(|_| viewer().may(Right::Act) && !is_empty).map(|json| {
         view! {
-            <details class="more">
+            <Disclosure name=format!("{} payload", story.workflow.id) class="more">
                 <summary>{t!("raw-json")}</summary>
                 <pre tabindex="0">{json.clone()}</pre>
                 <CopyButton label=t!("copy") text=json />
-            </details>
+            </Disclosure>
         }
     });
     view! {

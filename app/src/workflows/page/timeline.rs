@@ -13,10 +13,10 @@ use model::{
 use super::{Story, axis::Axis, history::entry_title};
 use crate::{
     clock::{Moment, hour_and_minute, length, moment, now},
-    components::{CopyButton, Glyph, Icon},
+    components::{CopyButton, Disclosure, Glyph, Icon},
     viewer::viewer,
     words::key,
-    workflows::wording::{call_title, failure_name},
+    workflows::wording::call_title,
 };
 
 pub fn timeline(story: &Story) -> impl IntoView + use<> {
@@ -61,9 +61,13 @@ fn row(story: &Story, call: &CallView, is_current: bool, axis: Axis) -> impl Int
     let tries = (call.tries > 1).then(|| t!("tries", count = call.tries));
     let by_hand = matches!(call.state, CallState::DoneByHand | CallState::Skipped | CallState::Waiting)
         .then(|| t!(key("call", call.state)));
-    let caption =
-        [by_hand, tries, call.failure.as_ref().map(failure_name)].into_iter().flatten().collect::<Vec<_>>().join(" · ");
-    let deadline = story.situation.fix_by.or(story.situation.wait_until).filter(|_| is_current);
+    let caption = [by_hand, tries, call.failure.as_ref().map(|failure| viewer().language.failure_name(failure))]
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>()
+        .join(" · ");
+    let deadline =
+        story.situation.fix_by.or(story.situation.wait_until).filter(|_| is_current && story.pause.is_none());
     let is_open = is_current && call.failure.is_some() && viewer().may(Right::Act);
     let mark = match (call.op, call.kind) {
         (Op::Run, Kind::Saga) => call.irreversible.then(|| t!("no-undo")),
@@ -71,17 +75,20 @@ fn row(story: &Story, call: &CallView, is_current: bool, axis: Axis) -> impl Int
         _ => None,
     };
     let mark = mark.map(|label| view! { <span class="pill quiet">{label}</span> });
+    let name = format!("{} {} {:?}", story.workflow.id, call.step, call.op);
+    let (title, state) = (call_title(call), t!(key("call", call.state)));
+    let exchange = exchange(call, &story.workflow.timeline, story.situation.watch.is_some());
     view! {
-        <details class=tone class:current=is_current open=is_open>
+        <Disclosure name class=format!("{tone}{}", if is_current { " current" } else { "" }) is_open>
             <summary class="lane">
-                <span class="step"><Icon glyph /><span>{call_title(call)}</span>{mark}
-                    <span class="unseen">{t!(key("call", call.state))}</span>
+                <span class="step"><Icon glyph /><span>{title}</span>{mark}
+                    <span class="unseen">{state}</span>
                 </span>
                 <span class="track">{from.map(|from| bar(axis, from, to, caption))}{deadline.map(|at| time_left(axis, at))}</span>
                 <span class="figure">{move || from.map(|from| length(to.unwrap_or_else(now) - from))}</span>
             </summary>
-            {exchange(call, &story.workflow.timeline, story.situation.watch.is_some())}
-        </details>
+            {exchange}
+        </Disclosure>
     }
 }
 
@@ -126,7 +133,7 @@ fn exchange(call: &CallView, timeline: &[Entry], is_watched: bool) -> impl IntoV
         let head = failure
             .status
             .map(|status| status.to_string())
-            .or(failure.fault.map(|_| failure_name(failure)))
+            .or(failure.fault.map(|_| viewer().language.failure_name(failure)))
             .unwrap_or_default();
         part(t!("exchange-error"), head, Some(failure.at), Some(failure.text.clone()))
     });

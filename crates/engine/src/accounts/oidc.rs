@@ -165,7 +165,7 @@ impl Accounts {
         let known: Option<(String, String, bool)> = known.bind(identity).fetch_optional(&mut *tx).await?;
         let (name, action, change) = match known {
             Some((.., true)) => return Err(refused("Your user is disabled here. Ask an admin.")),
-            Some((name, had, _)) if had == role.to_string() => return Ok(Caller { name, role }),
+            Some((name, had, _)) if had == role.to_string() => return Ok(Caller::new(name, role)),
             Some((name, ..)) => (name, "set_role", "update users set role = $2 where name = $1 and identity = $3"),
             None => (
                 name.to_owned(),
@@ -184,7 +184,7 @@ impl Accounts {
         {
             return Err(refused(format!("Another user here has the name {name:?}. Ask an admin.")));
         }
-        let user = Caller { name, role };
+        let user = Caller::new(name, role);
         NewRecord::new(&user, action, format!("user {}", user.name))
             .detail(json!({ "role": role }))
             .insert(&mut tx)

@@ -14,21 +14,27 @@ pub const SESSION_HOURS: i32 = 12;
 impl Accounts {
     /// Returns the new session's secret.
     pub async fn sign_in(&self, name: &str, password: &str) -> Result<String> {
+        self.sign_in_from(None, name, password).await
+    }
+
+    /// The same, from a browser with the secret that [`Accounts::remember_browser`] gave it.
+    pub async fn sign_in_from(&self, browser: Option<&str>, name: &str, password: &str) -> Result<String> {
         let query = sqlx::query_as(
             "select name, role, password_hash from users where lower(name) = lower($1) and disabled_at is null",
         );
         let user: Option<(String, String, Option<String>)> =
             query.bind(storable(name.trim())).fetch_optional(&self.pool).await?;
-        let is_right = self.try_password(name, password, user.as_ref().and_then(|user| user.2.clone())).await?;
+        let counted_as = self.name_to_count(browser, name).await?;
+        let is_right = self.try_password(&counted_as, password, user.as_ref().and_then(|user| user.2.clone())).await?;
         match user.filter(|_| is_right) {
-            Some((name, role, _)) => self.begin_session(&Caller { name, role: stored(&role)? }).await,
+            Some((name, role, _)) => self.begin_session(&Caller::new(name, stored(&role)?)).await,
             None => Err(Problem::new(ProblemKind::WrongPassword, "The name or the password is wrong.").into()),
         }
     }
 
     /// Signs in as `support-1`, `operator-1` or the like with no proof at all. Only the demo may call this.
     pub async fn sign_in_to_demo(&self, role: Role) -> Result<String> {
-        let user = Caller { name: format!("{role}-1"), role };
+        let user = Caller::new(format!("{role}-1"), role);
         let insert = sqlx::query("insert into users (name, role) values ($1, $2) on conflict do nothing");
         insert.bind(&user.name).bind(role.to_string()).execute(&self.pool).await?;
         self.begin_session(&user).await
@@ -37,7 +43,8 @@ impl Accounts {
     /// Ends all of the user's sessions, and returns the secret of a new one.
     pub async fn change_password(&self, user: &Caller, old: &str, new: &str) -> Result<String> {
         let query = sqlx::query_scalar("select password_hash from users where name = $1").bind(&user.name);
-        if !self.try_password(&user.name, old, query.fetch_one(&self.pool).await?).await? {
+        let counted_as = format!("{}\nsigned in", user.name);
+        if !self.try_password(&counted_as, old, query.fetch_one(&self.pool).await?).await? {
             return Err(Problem::new(ProblemKind::WrongPassword, "The present password is wrong.").into());
         }
         let hash = password::hash(new).await?;
@@ -61,7 +68,7 @@ impl Accounts {
                      where hash = $1 and expires_at > now() and disabled_at is null";
         let user: Option<(String, String)> =
             sqlx::query_as(query).bind(secret::hash(session)).fetch_optional(&self.pool).await?;
-        user.map(|(name, role)| Ok(Caller { name, role: stored(&role)? })).transpose()
+        user.map(|(name, role)| Ok(Caller::new(name, stored(&role)?))).transpose()
     }
 
     pub(super) async fn begin_session(&self, user: &Caller) -> Result<String> {

@@ -32,6 +32,15 @@ impl Accounts {
         Ok(Some(secret))
     }
 
+    /// Refuses a link that could no longer create the admin.
+    pub async fn check_setup_link(&self, secret: &str) -> Result<()> {
+        let is_good =
+            sqlx::query_scalar("select exists (select from setup_links where hash = $1 and expires_at > now())");
+        let is_good: bool = is_good.bind(secret::hash(secret)).fetch_one(&self.pool).await?;
+        let is_needed: bool = sqlx::query_scalar(NO_ADMIN).fetch_one(&self.pool).await?;
+        if is_good && is_needed { Ok(()) } else { Err(spent_link().into()) }
+    }
+
     /// Creates the first admin and signs them in. Every setup link is spent by it.
     pub async fn set_up(&self, secret: &str, name: &str, password: &str) -> Result<String> {
         let hash = password::hash(password).await?;
@@ -39,14 +48,18 @@ impl Accounts {
         let spend = sqlx::query_scalar("delete from setup_links returning hash = $1 and expires_at > now()");
         let matches: Vec<bool> = spend.bind(secret::hash(secret)).fetch_all(&mut *tx).await?;
         if !matches.contains(&true) || !sqlx::query_scalar::<_, bool>(NO_ADMIN).fetch_one(&mut *tx).await? {
-            let detail = "This link is spent or has expired. Sign in, or start the server again for a new one.";
-            return Err(Problem::new(ProblemKind::SpentLink, detail).into());
+            return Err(spent_link().into());
         }
-        let admin = Caller { name: checked_name(name)?.to_owned(), role: Role::Admin };
+        let admin = Caller::new(checked_name(name)?.to_owned(), Role::Admin);
         insert_user(&mut tx, &admin, name, Role::Admin, &hash).await?;
         tx.commit().await?;
         self.begin_session(&admin).await
     }
+}
+
+fn spent_link() -> Problem {
+    let detail = "This link is spent or has expired. Sign in, or start the server again for a new one.";
+    Problem::new(ProblemKind::SpentLink, detail)
 }
 
 async fn insert_user(connection: &mut PgConnection, caller: &Caller, name: &str, role: Role, hash: &str) -> Result<()> {

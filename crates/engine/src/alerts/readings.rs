@@ -77,7 +77,11 @@ impl Meter<'_> {
 impl Engine {
     pub(super) async fn readings(&self) -> Result<Vec<Reading>> {
         let (meter, caller) = (Meter { limits: &self.config.alerts, now: self.now() }, Caller::command_line());
-        let stuck = sqlx::query_as("select count(*), min(stuck_at) from open_workflows where stuck_at is not null");
+        // A watched workflow whose case a person has closed is in no queue, so nobody could clear an alert about it.
+        let stuck = sqlx::query_as(
+            "select count(*), min(stuck_at) from open_workflows o
+             where stuck_at is not null and not exists (select from cases where id = o.case_id and closed_at is not null)",
+        );
         let (count, oldest): (i64, Option<Time>) = stuck.fetch_one(&self.pool).await?;
         let transaction = sqlx::query_as::<_, (Time, String)>(OLDEST_TRANSACTION).fetch_optional(&self.pool).await?;
         let (open_since, blocker) = transaction.unzip();

@@ -2,40 +2,54 @@
 
 use model::{
     access::{Caller, Right},
-    action::{Action, checked_reason},
+    action::{Action, WhyNot, checked_reason},
     ids::WorkflowId,
-    limits,
+    json::Json,
     problem::{Problem, ProblemKind},
     view::{Bulk, BulkFilter, BulkPreview, BulkRequest, Chosen, USUAL_PACE},
 };
 use serde_json::json;
 use uuid::Uuid;
 
+use super::choose::Choice;
 use crate::{Engine, Result, audit::NewRecord};
 
 const SAMPLE: usize = 20;
 
 impl Engine {
-    /// Changes nothing.
+    /// Changes no workflow.
     pub async fn preview_bulk(&self, caller: &Caller, request: &BulkRequest) -> Result<BulkPreview> {
         caller.require(Right::Act)?;
-        let (at, chosen) = (self.now(), self.choose(request).await?);
-        let first: Vec<Uuid> = chosen.iter().take(SAMPLE).map(|(id, _)| *id).collect();
-        let (mut summaries, mut sample) = (self.summaries_of(&first).await?, Vec::new());
-        for id in first {
-            if let Some(summary) = summaries.remove(&id) {
-                let stored = self.load(WorkflowId(id)).await?;
-                let why_not = match request.action {
-                    Action::Move => self.destination(&stored, None).await?.err(),
-                    action => self.allows(&stored, action).err(),
-                };
-                sample.push((summary, why_not));
-            }
+        let (at, choice) = (self.now(), self.choose(request).await?);
+        // Those that are held back come first, since they are what a person must not overlook.
+        let (held_back, free): (Vec<_>, Vec<_>) = choice.workflows.iter().copied().partition(|(.., why)| why.is_some());
+        let shown: Vec<_> = held_back.iter().take(SAMPLE / 2).chain(&free).take(SAMPLE).collect();
+        let ids: Vec<Uuid> = shown.iter().map(|(id, ..)| *id).collect();
+        let (mut summaries, mut said) = (self.summaries_of(&ids).await?, self.handling_of(&ids).await?);
+        let (mut sample, mut handling) = (Vec::new(), Vec::new());
+        for &(id, _, held) in shown {
+            let Some(summary) = summaries.remove(&id) else { continue };
+            let stored = self.load(summary.id).await?;
+            let why_not = match request.action {
+                Action::Move => self.destination(&stored, choice.version).await?.err(),
+                action => self.allows(&stored, action).err().or(stored.workflow.is_paused().then_some(WhyNot::Paused)),
+            };
+            let case = self.case_of(caller, summary.id).await?.filter(|case| case.closed_at.is_none());
+            handling.push((case.and_then(|case| case.owner), said.remove(&id).unwrap_or_default()));
+            sample.push((summary, held.or(why_not)));
         }
-        let named = chosen.iter().take(request.workflows.len());
-        let workflows =
-            named.map(|&(id, revision)| Chosen { id: WorkflowId(id), revision: Some(revision as u32) }).collect();
-        Ok(BulkPreview { at, count: chosen.len(), sample, workflows })
+        let named = choice.workflows.iter().take(request.workflows.len());
+        Ok(BulkPreview {
+            id: self.keep_choice(caller, request.action, at, &choice).await?,
+            workflows: named
+                .map(|&(id, revision, _)| Chosen { id: WorkflowId(id), revision: Some(revision as u32) })
+                .collect(),
+            count: choice.workflows.len(),
+            held_back: held_back.len(),
+            at,
+            sample,
+            handling,
+        })
     }
 
     pub async fn begin_bulk(&self, caller: &Caller, request: &BulkRequest) -> Result<Bulk> {
@@ -44,25 +58,29 @@ impl Engine {
         if !(1..=1000).contains(&pace) {
             return Err(Problem::invalid("`per_second` is not from 1 to 1000. Choose a pace in that range.").into());
         }
-        let (ids, revisions): (Vec<Uuid>, Vec<i32>) = self.choose(request).await?.into_iter().unzip();
-        if ids.is_empty() {
+        let Choice { workflows, version } = match self.kept_choice(caller, request).await? {
+            Some(choice) => choice,
+            None => self.choose(request).await?,
+        };
+        if workflows.is_empty() {
             return Err(Problem::new(ProblemKind::NotOpen, "No workflow is chosen, so nothing was begun.").into());
         }
-        // A version loaded while it runs must not take some of them elsewhere.
-        let version = match request.on_version.as_ref().filter(|_| request.action == Action::Move) {
-            Some(on) => Some(self.current_flow(&on.flow).await?.0),
-            None => None,
-        };
+        let (ids, revisions, held_back): (Vec<Uuid>, Vec<i32>, Vec<Option<WhyNot>>) = workflows.into_iter().collect();
+        let problem = |why: WhyNot| Json::of(&why.refusal_of(request.action)).as_str().to_owned();
+        let problems: Vec<Option<String>> = held_back.into_iter().map(|why| why.map(problem)).collect();
         let mut tx = self.pool.begin().await?;
         let begin = sqlx::query_scalar(
-            "with begun as (insert into bulk_actions (action, reason, actor, role, per_second, version)
-                            values ($1, $2, $3, $4, $5, $8) returning id),
-                  items as (insert into bulk_items (bulk_id, workflow_id, revision) select id, u.* from begun, unnest($6::uuid[], $7::int4[]) as u)
+            "with begun as (insert into bulk_actions (action, reason, actor, role, per_second, version, made_by)
+                            values ($1, $2, $3, $4, $5, $6, $7) returning id),
+                  items as (insert into bulk_items (bulk_id, workflow_id, revision, problem, result)
+                            select begun.id, u.*, case when problem is null then 'waiting' else 'skipped' end
+                            from begun, unnest($8::uuid[], $9::int4[], $10::text[]) as u(id, revision, problem))
              table begun",
         );
         let begin =
             begin.bind(request.action.to_string()).bind(&reason).bind(&caller.name).bind(caller.role.to_string());
-        let id: i64 = begin.bind(i32::from(pace)).bind(&ids).bind(revisions).bind(version).fetch_one(&mut *tx).await?;
+        let begin = begin.bind(i32::from(pace)).bind(version).bind(&caller.made_by);
+        let id: i64 = begin.bind(&ids).bind(revisions).bind(problems).fetch_one(&mut *tx).await?;
         let record = NewRecord::new(caller, "begin_bulk", format!("bulk action {id}")).reason(Some(reason));
         record
             .detail(json!({ "action": request.action, "workflows": ids.len(), "per_second": pace }))
@@ -92,43 +110,5 @@ impl Engine {
         NewRecord::new(caller, "cancel_bulk", format!("bulk action {id}")).reason(Some(reason)).insert(&mut tx).await?;
         tx.commit().await?;
         self.bulk(caller, id, &BulkFilter::default()).await
-    }
-
-    /// Each workflow once, oldest first, with its revision.
-    async fn choose(&self, request: &BulkRequest) -> Result<Vec<(Uuid, i32)>> {
-        if !matches!(request.action, Action::Retry | Action::Compensate | Action::Move) {
-            return Err(Problem::invalid(
-                "This action takes one workflow at a time. In bulk, use retry, compensate or move.",
-            )
-            .into());
-        }
-        let (ids, revisions): (Vec<Uuid>, Vec<Option<i32>>) = match (
-            &request.filter,
-            &request.on_version,
-            request.workflows.as_slice(),
-        ) {
-            (None, Some(on), []) => {
-                let open = sqlx::query_scalar(
-                    "select id from open_workflows join workflows using (id) where flow = $1 and version = $2 and version > 0 limit $3",
-                );
-                let open =
-                    open.bind(model::text::storable(&on.flow)).bind(on.version).bind(limits::BULK_WORKFLOWS as i64 + 1);
-                (open.fetch_all(&self.pool).await?, Vec::new())
-            }
-            (Some(filter), None, []) => (self.queued_workflows(filter, limits::BULK_WORKFLOWS + 1).await?, Vec::new()),
-            (None, None, named) => {
-                named.iter().map(|chosen| (chosen.id.0, chosen.revision.map(|revision| revision as i32))).unzip()
-            }
-            _ => return Err(Problem::invalid("Send only one of `workflows`, `filter` and `on_version`.").into()),
-        };
-        if ids.len() > limits::BULK_WORKFLOWS {
-            return Err(Problem::too_large("The selection", "100,000 workflows").into());
-        }
-        let query = sqlx::query_as(
-            "select distinct on (id) id, coalesce(u.revision, (coalesce(o.state, w.state)::json ->> 'revision')::int4, 0)
-             from unnest($1::uuid[], $2::int4[]) as u(id, revision) left join workflows w using (id) left join open_workflows o using (id)
-             where (started_at > $3) is not true order by id",
-        );
-        Ok(query.bind(ids).bind(revisions).bind(request.started_before).fetch_all(&self.pool).await?)
     }
 }

@@ -2,5 +2,7 @@
 //! it had when it was chosen, so one that has moved on is skipped.
 
 mod begin;
+mod choose;
+mod outcomes;
 mod run;
 mod show;

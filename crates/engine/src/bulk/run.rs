@@ -8,7 +8,7 @@ use model::{
     action::{Action, ActionRequest, WhyNot},
     ids::WorkflowId,
     problem::{Problem, ProblemKind},
-    view::BulkResult,
+    view::{BulkResult, Tried},
 };
 use uuid::Uuid;
 
@@ -34,6 +34,7 @@ struct Running {
     role: String,
     per_second: i32,
     version: Option<i32>,
+    made_by: Option<String>,
 }
 
 impl Engine {
@@ -82,14 +83,21 @@ impl Engine {
     }
 
     async fn act_in_bulk(&self, bulk: &Running, id: WorkflowId, revision: u32) -> Result<BulkResult> {
-        let (caller, action): (_, Action) =
-            (Caller { name: bulk.actor.clone(), role: stored(&bulk.role)? }, stored(&bulk.action)?);
+        let caller = Caller { made_by: bulk.made_by.clone(), ..Caller::new(&bulk.actor, stored(&bulk.role)?) };
+        let action: Action = stored(&bulk.action)?;
         let workflow = self.load(id).await?.workflow;
         if workflow.state.revision != revision && self.was_done_by(bulk, id, revision).await? {
             return Ok(BulkResult::Done);
         } else if workflow.status().has_ended() {
             return Err(WhyNot::Ended.refusal_of(action).into());
         }
+        workflow.check_revision(revision)?;
+        let is_paused = action != Action::Move && workflow.is_paused();
+        if let Some(why) = self.held_back(action, &[id.0]).await?(id.0).or(is_paused.then_some(WhyNot::Paused)) {
+            return Err(why.refusal_of(action).into());
+        }
+        let note = sqlx::query("update bulk_items set tried = $3 where bulk_id = $1 and workflow_id = $2");
+        note.bind(bulk.id).bind(id.0).bind(serde_json::to_string(&Tried::of(&workflow))?).execute(&self.pool).await?;
         let request = ActionRequest { version: bulk.version, ..ActionRequest::new(action, &bulk.reason, revision) };
         let after = self.act(&caller, id, request).await?;
         Ok(if after.revision == revision { BulkResult::Asked } else { BulkResult::Done })

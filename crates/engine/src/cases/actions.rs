@@ -35,14 +35,15 @@ impl Engine {
 
         let mut tx = self.pool.begin().await?;
         let missing = || Problem::not_found(format!("case {id}"));
+        // The workflow before its case, which is the order that its own writes lock them in.
+        let lock = "select from open_workflows where id = (select workflow_id from cases where id = $1) for update";
+        sqlx::query(lock).bind(id).execute(&mut *tx).await?;
         let case = case_rows(&mut *tx, "c.id = $1 for update of c", id).await?.pop().ok_or_else(missing)?;
         if !case.allows(action, caller) {
-            let holder = case.owner.map(|owner| format!(" Its owner is {owner}.")).unwrap_or_default();
-            return Err(Problem::new(
-                ProblemKind::NotOpen,
-                format!("{action} does not apply to the case as it stands.{holder}"),
-            )
-            .into());
+            let holder = case.owner.as_ref().map(|owner| format!(" Its owner is {owner}.")).unwrap_or_default();
+            let detail = format!("{action} does not apply to the case as it stands.{holder}");
+            let taker = case.owner.filter(|_| action == CaseAction::Take).unwrap_or_default();
+            return Err(Problem::new(ProblemKind::NotOpen, detail).about(taker).into());
         }
         let change = match action {
             CaseAction::Take | CaseAction::Leave | CaseAction::Assign => {
@@ -56,6 +57,11 @@ impl Engine {
             CaseAction::Close => sqlx::query("update cases set closed_at = now() where id = $1").bind(id),
         };
         change.execute(&mut *tx).await?;
+        if action == CaseAction::Close && !case.is_watched() {
+            // It gets another if it is late or stuck later.
+            let free = sqlx::query("update open_workflows set case_id = null where id = $1 and case_id = $2");
+            free.bind(case.workflow_id).bind(id).execute(&mut *tx).await?;
+        }
         let record = NewRecord::new(caller, name, case.subject)
             .reason(reason)
             .detail(json!({ "case": id, "owner": owner, "until": until }));
@@ -70,7 +76,7 @@ impl Engine {
         if !caller.may(Right::Assign) {
             return Ok(Vec::new());
         }
-        let may_act = |role: &&Role| Caller { name: String::new(), role: **role }.may(Right::Act);
+        let may_act = |role: &&Role| Caller::new(String::new(), **role).may(Right::Act);
         let roles: Vec<&str> = Role::VARIANTS.iter().filter(may_act).map(Into::into).collect();
         let query = sqlx::query_scalar(
             "select name from users where role = any($1) and disabled_at is null order by lower(name)",

@@ -7,6 +7,7 @@ const BATCH: i64 = 2000;
 
 impl Engine {
     pub(crate) async fn escalate_cases(&self) -> Result<()> {
+        self.blame_pauses().await?;
         while self.escalate_batch().await? == BATCH as usize {}
         self.send_notices().await
     }

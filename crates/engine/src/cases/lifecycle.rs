@@ -1,6 +1,6 @@
-//! A case opens when its workflow is stuck or late, and closes when the workflow ends.
+//! A case opens when its workflow is stuck or late, and closes when the workflow ends, unless it was raised.
 
-use model::status::Status;
+use model::{status::Status, view::Cause};
 use sqlx::PgConnection;
 
 use crate::{Engine, Result, workflows::Write};
@@ -28,10 +28,14 @@ pub(crate) async fn follow_writes(connection: &mut PgConnection, writes: &[(&Wri
         // A case keeps the last cause that it had, for the history. One that was raised outlives its workflow.
         let follow = sqlx::query(
             "update cases c set cause = coalesce(u.cause, c.raised_for, c.cause),
-                 failing_with = case when u.ended_at is null or c.raised_for is null then c.failing_with else left(md5(c.raised_for), 12) end,
-                 closed_at = case when u.ended_at is not null and c.raised_for is null then greatest(u.ended_at, c.opened_at) end
+                 failing_with = case when u.ended_at is null or coalesce(c.raised_for, c.escalated_by) is null then c.failing_with
+                                     else left(md5(c.raised_for), 12) end,
+                 waits_for_person = c.waits_for_person or u.ended_at is not null,
+                 closed_at = case when u.ended_at is not null and coalesce(c.raised_for, c.escalated_by) is null
+                                  then greatest(u.ended_at, c.opened_at) end
              from unnest($1::int8[], $2::text[], $3::timestamptz[]) as u(id, cause, ended_at)
-             where c.id = u.id and (u.ended_at is not null or u.cause is not null and u.cause is distinct from c.cause)",
+             where c.id = u.id and c.closed_at is null
+               and (u.ended_at is not null or u.cause is not null and u.cause is distinct from c.cause)",
         );
         follow.bind(ids).bind(causes).bind(ends).execute(connection).await?;
     }
@@ -48,6 +52,21 @@ impl Engine {
             opened as (insert into cases (workflow_id, cause, opened_at) table late returning id, workflow_id)
             update open_workflows o set case_id = opened.id from opened where o.id = opened.workflow_id";
         while sqlx::query(open).bind(LATE_BATCH as i64).execute(&self.pool).await?.rows_affected() == LATE_BATCH {}
+        Ok(())
+    }
+
+    /// Gives a case with no cause of its own the pause that its workflow is waiting for.
+    pub(crate) async fn blame_pauses(&self) -> Result<()> {
+        for service in self.paused_now() {
+            let blame = sqlx::query(
+                "update cases c set cause = $2, failing_with = left(md5($2), 12) where id in (
+                     select c.id from cases c join open_workflows o on o.id = c.workflow_id
+                     where c.closed_at is null and group_id = 'late' and $1 in (o.service, '*') and o.service is not null
+                       and exists (select from service_pauses where service = $1 and resumed_at is null for share)
+                     for update of c skip locked)",
+            );
+            blame.bind(&service).bind(serde_json::to_string(&Cause::of_pause(&service))?).execute(&self.pool).await?;
+        }
         Ok(())
     }
 }

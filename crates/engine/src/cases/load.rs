@@ -27,6 +27,9 @@ pub(super) struct CaseRow {
     flow: Option<String>,
     version: Option<i32>,
     has_ended: bool,
+    /// A person raised it, and its workflow needs nobody.
+    is_only_raised: bool,
+    owner_is_disabled: bool,
     /// What the audit record calls it.
     pub subject: String,
 }
@@ -40,6 +43,8 @@ where
         "select c.id, c.workflow_id, c.opened_at, c.closed_at, c.owner, c.taken_at, c.level, w.flow, w.version,
                 case when c.snoozed_until > now() then c.snoozed_until end as snoozed_until,
                 coalesce(c.escalates_from, c.opened_at) as escalates_from, w.ended_at is not null as has_ended,
+                (c.escalated_by is not null and w.status <> 'stuck') is true as is_only_raised,
+                exists (select from users where name = c.owner and disabled_at is not null) as owner_is_disabled,
                 coalesce(w.flow || ' ' || w.key, 'message ' || c.source || ' ' || c.message_id,
                          'transaction ' || c.source || ' ' || c.gid, 'case ' || c.id) as subject
          from cases c left join workflows w on w.id = c.workflow_id where {rest}"
@@ -52,16 +57,20 @@ impl CaseRow {
         self.applies(action) && is_theirs_to_do(action, self.owner.as_ref(), caller)
     }
 
+    pub fn is_watched(&self) -> bool {
+        self.version.is_some_and(|version| version < 0)
+    }
+
     fn applies(&self, action: CaseAction) -> bool {
         self.closed_at.is_none()
             && match action {
-                CaseAction::Take => self.owner.is_none(),
+                CaseAction::Take => self.owner.is_none() || self.owner_is_disabled,
                 CaseAction::Leave => self.owner.is_some(),
                 CaseAction::Assign => true,
                 CaseAction::Snooze => self.snoozed_until.is_none(),
                 CaseAction::Wake => self.snoozed_until.is_some(),
                 // A watched workflow may never end, and we may have no way to end it.
-                CaseAction::Close => self.has_ended || self.version.is_some_and(|version| version < 0),
+                CaseAction::Close => self.has_ended || self.is_only_raised || self.is_watched(),
             }
     }
 }
@@ -99,6 +108,7 @@ impl Engine {
             opened_at: row.opened_at,
             closed_at: row.closed_at,
             owner: row.owner,
+            owner_is_disabled: row.owner_is_disabled,
             taken_at: row.taken_at,
             snoozed_until: row.snoozed_until,
         })

@@ -2,6 +2,7 @@
 
 mod actions;
 mod escalation;
+mod handling;
 mod lifecycle;
 mod load;
 mod notes;

@@ -36,7 +36,7 @@ impl Engine {
     }
 
     async fn escalate_by_hand(&self, connection: &mut PgConnection, caller: &Caller, id: WorkflowId) -> Result<()> {
-        // Orders this against the write that ends the workflow, so that write sees the case and closes it.
+        // Orders this against the write that ends the workflow, so that write sees the case.
         sqlx::query("select from open_workflows where id = $1 for update").bind(id.0).execute(&mut *connection).await?;
         let opened: i64 = sqlx::query_scalar(
             "with opened as (
@@ -50,6 +50,9 @@ impl Engine {
         .fetch_one(&mut *connection)
         .await?;
         if opened > 0 {
+            let raise =
+                sqlx::query("update cases set waits_for_person = true where workflow_id = $1 and closed_at is null");
+            raise.bind(id.0).execute(connection).await?;
             return Ok(());
         }
         let Some(case) =
@@ -65,7 +68,8 @@ impl Engine {
         let from = next.map_or(case.escalates_from, |next| next.after.before(now));
         let level = if next.is_some() { case.level } else { case.level.min(levels.all().len() as i32 - 1).max(0) };
         sqlx::query(
-            "update cases set escalates_from = $2, level = $3, escalated_by = $4, next_level_at = now(), snoozed_until = null where id = $1",
+            "update cases set escalates_from = $2, level = $3, escalated_by = $4, next_level_at = now(), snoozed_until = null,
+                              waits_for_person = true where id = $1",
         )
         .bind(case.id)
         .bind(from)

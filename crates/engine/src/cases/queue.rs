@@ -42,7 +42,8 @@ const PASSES: &str = "
 /// A [`Row`], from rows `q` of the queue and their open workflows `o`.
 const ROW: &str =
     "q.place, q.case_id, q.workflow_id, q.cause_id, o.fix_by, coalesce(o.will_undo, false) as will_undo, o.late_at,
-    exists (select from open_approvals where workflow_id = q.workflow_id) as awaits_approval";
+    exists (select from open_approvals where workflow_id = q.workflow_id) as awaits_approval,
+    (select min(service) from service_pauses where resumed_at is null and service in (o.service, '*') and o.service is not null) as paused_service";
 
 /// The queue before it is fitted to a person, so that consoles can share it.
 #[derive(Clone)]
@@ -62,8 +63,11 @@ struct Row {
     will_undo: bool,
     awaits_approval: bool,
     late_at: Option<Time>,
+    paused_service: Option<String>,
     #[sqlx(default)]
     in_group: i64,
+    #[sqlx(default)]
+    matching: i64,
 }
 
 fn filtered(sql: String, filter: &CaseFilter) -> QueryAs<'static, Postgres, Row, PgArguments> {
@@ -98,9 +102,10 @@ impl Engine {
             (first_of("queued_cases", "waits_for_person desc, due_at"), first_of("queued_failures", "due_at"));
         let sql = format!(
             "with groups as (
-                 select cause_id as name, count(*) as in_group, min(due_at) as oldest, bool_or(waits_for_person) as any_waits
+                 select cause_id as name, count(*) as in_group, min(due_at) as oldest, bool_or(waits_for_person) as any_waits,
+                        sum(count(*)) over ()::int8 as matching
                  from queue where {PASSES} group by 1 order by any_waits desc, oldest, 1 limit $10)
-             select {ROW}, in_group
+             select {ROW}, in_group, matching
              from groups g
              cross join lateral ({cases} union all {failures} order by waits_for_person desc, due_at, place limit $9) q
              left join open_workflows o on o.id = q.workflow_id
@@ -116,6 +121,7 @@ impl Engine {
         let (rows, held, (not_yet_late, to_approve)) =
             tokio::try_join!(rows, held.fetch_all(&self.pool), others.fetch_one(&self.pool))?;
         let counts: HashMap<String, i64> = rows.iter().map(|row| (row.cause_id.clone(), row.in_group)).collect();
+        let matching = rows.first().map_or(0, |row| row.matching);
         let rows = self.queue_rows(rows).await?;
         let group = |rows: &[QueueRow]| {
             let first = rows[0].workflow.as_ref().filter(|workflow| workflow.cause.is_some());
@@ -129,7 +135,7 @@ impl Engine {
         };
         let groups = rows.chunk_by(|a, b| a.cause_id == b.cause_id).map(group).collect();
         let (mut queue, mut owned) = (
-            Queue { open_cases: 0, mine: 0, nobodys: 0, snoozed: 0, not_yet_late, to_approve, groups },
+            Queue { open_cases: 0, mine: 0, nobodys: 0, snoozed: 0, not_yet_late, to_approve, matching, groups },
             HashMap::new(),
         );
         for (owner, is_snoozed, count) in held {
@@ -149,11 +155,11 @@ impl Engine {
         if filter.after.as_deref().is_some_and(|after| !is_place(after)) {
             return Err(Problem::invalid("`after` is not a cursor. Pass the `next` of the page before.").into());
         }
-        let Page { items, next } =
+        let Page { items, next, is_cut } =
             Page::cut(self.in_order(filter, filter.after.as_deref(), PAGE + 1).await?, PAGE, |row| row.place.clone());
         let mut items = self.queue_rows(items).await?;
         items.iter_mut().flat_map(|row| &mut row.case).for_each(|case| fit(case, caller));
-        Ok(Page { items, next })
+        Ok(Page { items, next, is_cut })
     }
 
     /// The workflows in the queue that pass the filter, oldest first.
@@ -184,8 +190,8 @@ impl Engine {
 
     async fn queue_rows(&self, rows: Vec<Row>) -> Result<Vec<QueueRow>> {
         let case_ids: Vec<i64> = rows.iter().filter_map(|row| row.case_id).collect();
-        let mut workflows =
-            self.summaries_of(&rows.iter().filter_map(|row| row.workflow_id).collect::<Vec<_>>()).await?;
+        let ids: Vec<Uuid> = rows.iter().filter_map(|row| row.workflow_id).collect();
+        let (mut workflows, mut handling) = tokio::try_join!(self.summaries_of(&ids), self.handling_of(&ids))?;
         let mut cases = HashMap::new();
         for row in case_rows(&self.pool, "c.id = any($1)", &case_ids).await? {
             cases.insert(row.id, self.case_view(row).await?);
@@ -217,7 +223,9 @@ impl Engine {
             cause_id: row.cause_id,
             late_at: row.late_at,
             awaits_approval: row.awaits_approval,
-            fix_by: row.fix_by,
+            handling: row.workflow_id.and_then(|id| handling.remove(&id)).unwrap_or_default(),
+            fix_by: row.fix_by.filter(|_| row.paused_service.is_none()),
+            paused_service: row.paused_service,
             on_deadline: if row.will_undo { OnDeadline::Undo } else { OnDeadline::Stuck },
         });
         // A message that was delivered between the queries is no longer there.

@@ -96,6 +96,10 @@ impl Config {
         self.public_url.as_ref().is_some_and(|url| url.0.scheme() == "https")
     }
 
+    pub fn takes_passwords(&self) -> bool {
+        self.oidc.as_ref().and_then(|oidc| oidc.passwords).unwrap_or(true)
+    }
+
     /// Reads the file and checks every flow that it names. Nothing is stored until all of them pass.
     pub fn load(file: &Path) -> Result<Self, ConfigError> {
         let mut config = Self::parse(&read(file)?, file)?;

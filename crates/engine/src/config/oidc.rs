@@ -21,6 +21,8 @@ pub struct Oidc {
     #[serde(default = "usual_name_claim")]
     pub name_claim: Path,
     pub role_claim: Path,
+    /// Whether people may also sign in with a sagadesk password.
+    pub passwords: Option<bool>,
     /// The role that each value of the claim gives.
     roles: BTreeMap<String, Role>,
 }

@@ -73,6 +73,7 @@ impl Engine {
         owners.sort_by_key(|it| (Reverse(it.cases), it.name.is_none()));
         let zone = zone.to_owned();
         Ok(Dashboard {
+            to_approve: sqlx::query_scalar("select count(*) from open_approvals").fetch_one(&self.pool).await?,
             opened_before,
             teams,
             owners,

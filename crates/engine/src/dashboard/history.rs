@@ -6,7 +6,7 @@ use model::{
     time::Time,
     view::{Cause, HistoryFilter, Page, PastCase},
 };
-use sqlx::AssertSqlSafe;
+use sqlx::{AssertSqlSafe, Postgres, postgres::PgArguments, query::QueryScalar};
 use uuid::Uuid;
 
 use crate::{Engine, Result};
@@ -32,15 +32,16 @@ impl Engine {
     /// Newest first.
     pub async fn case_history(&self, caller: &Caller, filter: &HistoryFilter) -> Result<Page<PastCase>> {
         caller.require(Right::Read)?;
-        let event = filter.event.unwrap_or_default();
-        let query = sqlx::query_scalar(AssertSqlSafe(format!(
-            "select id from cases where {event}_at >= coalesce($1, '-infinity') and {event}_at < coalesce($2, 'infinity')
-                 and ($3::text is null or cause_id = $3) and id < $4 order by id desc limit $5"
-        )));
-        let query = query.bind(filter.since).bind(filter.until).bind(filter.cause.as_deref().map(storable));
-        let ids = query.bind(filter.after.unwrap_or(i64::MAX)).bind(PAGE as i64 + 1).fetch_all(&self.pool).await?;
-        let Page { items, next } = Page::cut(ids, PAGE, i64::to_string);
-        Ok(Page { items: self.past_cases(&items).await?, next })
+        let ids = matching("id", "and id < $4 order by id desc limit $5", filter);
+        let ids = ids.bind(filter.after.unwrap_or(i64::MAX)).bind(PAGE as i64 + 1).fetch_all(&self.pool).await?;
+        let Page { items, next, is_cut } = Page::cut(ids, PAGE, i64::to_string);
+        Ok(Page { items: self.past_cases(&items).await?, next, is_cut })
+    }
+
+    /// How many cases all the pages of that history hold.
+    pub async fn count_past_cases(&self, caller: &Caller, filter: &HistoryFilter) -> Result<i64> {
+        caller.require(Right::Read)?;
+        Ok(matching("count(*)", "", filter).fetch_one(&self.pool).await?)
     }
 
     pub(super) async fn past_cases(&self, ids: &[i64]) -> Result<Vec<PastCase>> {
@@ -87,4 +88,14 @@ impl Engine {
         }
         Ok(cases)
     }
+}
+
+/// Selects `what` of the cases that pass the filter, which takes `$1` to `$3`.
+fn matching(what: &str, rest: &str, filter: &HistoryFilter) -> QueryScalar<'static, Postgres, i64, PgArguments> {
+    let event = filter.event.unwrap_or_default();
+    let query = sqlx::query_scalar(AssertSqlSafe(format!(
+        "select {what} from cases where {event}_at >= coalesce($1, '-infinity') and {event}_at < coalesce($2, 'infinity')
+             and ($3::text is null or cause_id = $3) {rest}"
+    )));
+    query.bind(filter.since).bind(filter.until).bind(filter.cause.as_deref().map(storable))
 }

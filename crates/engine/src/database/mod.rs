@@ -1,6 +1,7 @@
 //! Reaching PostgreSQL, and bringing its schema up to date.
 
 mod embedded;
+mod grants;
 mod pool;
 mod programs;
 mod vacuum;
@@ -71,11 +72,13 @@ pub async fn migrate(pool: &PgPool) -> Result<()> {
     // One transaction, since sqlx's own lock belongs to a session. An upgrade is then made whole or not at all.
     let mut tx = pool.begin_with("begin isolation level read committed").await?;
     tx.execute("select pg_advisory_xact_lock(hashtext('sagadesk.migrations'))").await?;
+    let existing = grants::Existing::read(&mut tx).await?;
     migrator.set_locking(false).run(&mut *tx).await.map_err(|error| {
         Error::Internal(match error {
             MigrateError::VersionMissing(_) => "The database was migrated by a newer sagadesk. Run that release or a later one.".to_owned(),
             error => format!("Migrating failed: {error}\nIf this role may not change the schema, run `sagadesk migrate` as one that may."),
         })
     })?;
+    existing.close_new_tables(&mut tx).await?;
     Ok(tx.commit().await?)
 }

@@ -1,5 +1,6 @@
 //! Flows and their versions.
 
+mod fields;
 mod load;
 mod show;
 
@@ -15,6 +16,7 @@ use model::{
     flow::{Checked, Flow, is_name},
     limits,
     problem::{Problem, ProblemKind},
+    search::Fields,
 };
 use parking_lot::RwLock;
 
@@ -30,6 +32,7 @@ pub(crate) struct Flows {
     /// A version never changes.
     versions: RwLock<HashMap<(String, i32), Arc<Flow>>>,
     current: RwLock<HashMap<String, (i32, Instant)>>,
+    fields: RwLock<HashMap<String, (Arc<Fields>, Instant)>>,
 }
 
 #[derive(Debug)]
@@ -93,6 +96,7 @@ impl Engine {
 
     fn note_current(&self, name: &str, version: i32) {
         self.flows.current.write().insert(name.to_owned(), (version, Instant::now()));
+        self.forget_fields(name);
     }
 
     pub(crate) async fn current_flow(&self, name: &str) -> Result<(i32, Arc<Flow>)> {

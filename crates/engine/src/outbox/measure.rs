@@ -32,8 +32,13 @@ impl Engine {
         for outbox in &self.outboxes {
             let (source, settings, is_relayed) = (outbox.name(), &outbox.settings, !outbox.sinks.is_empty());
             let measured = self.measurement::<OutboxHealth>(source, Subject::Outbox).await?;
-            let parked =
-                sqlx::query_scalar("select count(*) from failed_messages where source = $1 and state = 'parked'");
+            let failures = sqlx::query_as(
+                "select count(*) filter (where state = 'parked'), count(*) filter (where state = 'failing'),
+                        (select last_error from failed_messages where source = $1 and state = 'failing' order by next_try_at desc limit 1)
+                 from failed_messages where source = $1",
+            );
+            let (parked, failing, refusal): (i64, i64, Option<String>) =
+                failures.bind(source).fetch_one(&self.pool).await?;
             all.push(OutboxHealth {
                 source: source.to_owned(),
                 measured_at: measured.at,
@@ -41,7 +46,9 @@ impl Engine {
                 relay_to: is_relayed.then(|| outbox.sinks.join(", ")),
                 capture: settings.capture,
                 poll_ms: settings.poll_every().duration().as_millis() as u64,
-                parked: parked.bind(source).fetch_one(&self.pool).await?,
+                parked,
+                failing,
+                refusal: refusal.map(|error| caller.sight_of(error)),
                 relay: if is_relayed { Some(self.heartbeat(source, Job::Relay).await?) } else { None },
                 clean_up: match settings.keep_for {
                     Some(_) => Some(self.heartbeat(source, Job::CleanUp).await?),

@@ -9,7 +9,7 @@ use model::{
     machine::Pause,
     problem::{Problem, ProblemKind},
     time::Time,
-    view::{CoordinatorState, ServiceAction, ServiceHealth, ServicePause, ServiceRequest},
+    view::{Cause, CoordinatorState, ServiceAction, ServicePause, ServiceRequest},
 };
 pub use restore::pause_before_launch;
 pub(crate) use timing::KnownPauses;
@@ -17,21 +17,6 @@ pub(crate) use timing::KnownPauses;
 use crate::{Engine, Result, audit::NewRecord};
 
 impl Engine {
-    pub async fn services(&self, caller: &Caller) -> Result<Vec<ServiceHealth>> {
-        let pauses = self.paused_services(caller).await?;
-        let query = sqlx::query_as(
-            "select name, count(id), count(cause) from unnest($1::text[]) as name
-             left join open_workflows on service = name and wake_at is not null group by name order by name",
-        );
-        let health = |(name, waiting, failing): (String, i64, i64)| ServiceHealth {
-            pause: pauses.iter().find(|pause| pause.service == name).cloned(),
-            name,
-            waiting,
-            failing,
-        };
-        Ok(query.bind(self.config.service_names()).fetch_all(&self.pool).await?.into_iter().map(health).collect())
-    }
-
     pub async fn coordinator_state(&self, caller: &Caller) -> Result<CoordinatorState> {
         let pauses = self.paused_services(caller).await?;
         Ok(CoordinatorState { pause: pauses.into_iter().find(|pause| pause.service == Pause::EVERYTHING) })
@@ -87,10 +72,14 @@ impl Engine {
             // Only what the queue shows. The deadline itself moves when its workflow is next read.
             let put_off = sqlx::query(
                 "update open_workflows set fix_by = fix_by + (now() - $2) where id in (
-                     select id from open_workflows where $1 in (service, '*') and wake_at is not null and fix_by is not null
+                     select id from open_workflows where $1 in (service, '*') and service is not null and fix_by is not null
                      for update skip locked)",
             );
             put_off.bind(name).bind(paused_at).execute(&mut *tx).await?;
+            let acquit = sqlx::query(
+                "update cases set failing_with = null where closed_at is null and group_id = left(md5($1), 12)",
+            );
+            acquit.bind(serde_json::to_string(&Cause::of_pause(name))?).execute(&mut *tx).await?;
         }
         let subject = if is_everything { "sagadesk".to_owned() } else { format!("service {name}") };
         NewRecord::new(caller, action, subject).reason(Some(reason)).insert(&mut tx).await?;

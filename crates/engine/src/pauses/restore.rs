@@ -3,6 +3,8 @@
 
 use model::{
     access::{Caller, Role},
+    ids::WorkflowId,
+    time::Time,
     view::ServicePause,
 };
 use sqlx::{AssertSqlSafe, PgConnection, PgPool};
@@ -15,6 +17,19 @@ pub(super) const IS_MOVED: &str = "mark is distinct from concat_ws('/', (select 
 const MARK_HERE: &str = "concat_ws('/', (select oid from pg_database where datname = current_database()), tableoid, pg_current_xact_id()::xid)";
 
 impl Engine {
+    /// Whether a workflow on Temporal has lost its row to a restore, which pauses everything. It must then make no more
+    /// calls: nobody could see or stop it, and the same order may have been started again.
+    pub(crate) async fn has_forgotten(&self, id: WorkflowId, started_at: Time) -> Result<bool> {
+        if !self.pauses_since(started_at).iter().any(|pause| pause.covers(None) && pause.until.is_some()) {
+            return Ok(false);
+        }
+        let query = sqlx::query_scalar(
+            "select not exists (select from workflows where id = $1)
+                    and exists (select from service_pauses where service = '*' and paused_at > $2)",
+        );
+        Ok(query.bind(id.0).bind(started_at).fetch_one(&self.pool).await?)
+    }
+
     /// Marks the database as being here, and pauses everything if it was marked somewhere else before.
     pub(super) async fn adopt_database(&self) -> Result<()> {
         let mut tx = self.pool.begin().await?;
@@ -23,7 +38,7 @@ impl Engine {
         );
         let was_elsewhere: Option<bool> = sqlx::query_scalar(AssertSqlSafe(mark)).fetch_optional(&mut *tx).await?;
         if was_elsewhere == Some(true) {
-            let restore = Caller { name: ServicePause::AFTER_RESTORE.to_owned(), role: Role::Admin };
+            let restore = Caller::new(ServicePause::AFTER_RESTORE, Role::Admin);
             pause_everything(&mut tx, &restore, "The database was restored from a dump.").await?;
         }
         Ok(tx.commit().await?)

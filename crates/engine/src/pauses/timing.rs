@@ -70,6 +70,14 @@ impl Engine {
         self.pauses.read().is_all_paused
     }
 
+    /// The services that a person has paused, and then [everything](Pause::EVERYTHING) if that is paused.
+    pub(crate) fn paused_now(&self) -> Vec<String> {
+        let known = self.pauses.read();
+        let is_open = |pause: &&Pause| pause.until.is_none() && pause.service != Pause::EVERYTHING;
+        let services = known.all.iter().filter(is_open).map(|pause| pause.service.clone());
+        services.chain(known.is_all_paused.then(|| Pause::EVERYTHING.to_owned())).collect()
+    }
+
     pub(crate) fn are_pauses_stale(&self) -> bool {
         self.now() - self.pauses.read().read_at > FRESH_FOR
     }

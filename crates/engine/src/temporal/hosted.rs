@@ -132,7 +132,9 @@ impl Engine {
             let decision =
                 Decision { workflow, records, request: None, emits: newer(&report.emits, before.state.revision) };
             Arc::make_mut(&mut stored.header).version = report.version;
-            let write = Write { wake_at: None, audit, ..Write::new(&stored, &decision, None, None)? };
+            let mut write = Write { wake_at: None, audit, ..Write::new(&stored, &decision, None, None)? };
+            // After a restore, the entry of its end may have gone to the database that was replaced.
+            write.ended_at = write.status.has_ended().then(|| write.ended_at.unwrap_or(self.now()));
             if self.write(Arc::new(write)).await? {
                 crate::coordinator::count(&stored, &decision);
                 return Ok(());

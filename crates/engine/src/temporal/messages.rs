@@ -100,4 +100,7 @@ pub struct Made {
     /// No running worker declares the service.
     #[serde(default)]
     pub is_unserved: bool,
+    /// A restore has taken the workflow out of our database, so its run must end.
+    #[serde(default)]
+    pub is_forgotten: bool,
 }

@@ -38,7 +38,14 @@ impl Worker {
         let (engine, service) = (&self.0, request.service.clone());
         let declared = engine.services.0.get(&service);
         let is_unserved = declared.is_none() && matches!(engine.is_served(&service).await, Ok(false));
-        let mut response = match declared.and_then(|service| service.place(true)) {
+        // The place is taken first, since none is given while the pause that follows a restore lasts.
+        let place = declared.and_then(|service| service.place(true));
+        let forgotten = engine.in_time(engine.has_forgotten(id, started_at)).await;
+        let is_forgotten = matches!(forgotten, Ok(true));
+        if is_forgotten {
+            tracing::warn!(%id, "a workflow that started after the restored backup was ended; it has no row");
+        }
+        let mut response = match place.filter(|_| matches!(forgotten, Ok(false))) {
             Some(place) => Some(place.call(request, id, Trace::new(traceparent.as_deref(), id), engine.now()).await),
             None => None,
         };
@@ -48,7 +55,7 @@ impl Worker {
         }
         let mut pauses = engine.pauses_since(started_at);
         pauses.retain(|pause| pause.covers(Some(&service)));
-        Made { response, pauses, read_at: Some(chrono::Utc::now()), is_unserved }
+        Made { response, pauses, read_at: Some(chrono::Utc::now()), is_unserved, is_forgotten }
     }
 
     pub async fn look(&self, Look { id, started_at }: Look) -> Result<Outlook> {

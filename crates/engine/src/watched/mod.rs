@@ -39,6 +39,7 @@ impl Engine {
         );
         let version = version.bind(name).bind(content).fetch_one(&mut *tx).await?;
         tx.commit().await?;
+        self.forget_fields(name);
         Ok(Watched { source: source.to_owned(), version, flow: self.flow(name, version).await? })
     }
 

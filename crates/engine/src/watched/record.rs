@@ -56,10 +56,11 @@ impl Engine {
         remark: Option<Remark>,
         see: impl FnOnce(&Workflow) -> Option<Sighting>,
     ) -> Result<()> {
+        let fields = self.fields_of(&watched.flow.name).await?;
         let mut tx = self.pool.begin().await?;
         let lock = sqlx::query("select pg_advisory_xact_lock(hashtext($1 || '/' || $2), hashtext($3))");
         lock.bind(&watched.source).bind(&watched.flow.name).bind(key).execute(&mut *tx).await?;
-        let mut before = self.last_seen(&mut tx, watched, key).await?;
+        let mut before = self.last_seen(&mut tx, watched, key, fields).await?;
         let known = before.workflow.state.seen.clone();
         let has_moved = |sighting: &Sighting| known.as_ref().is_none_or(|known| known.digest != sighting.seen.digest);
         let has_tried = |sighting: &Sighting| {
@@ -87,7 +88,7 @@ impl Engine {
         });
         let mut write = Write { start: None, ..Write::new(&before, &decision, None, audit)? };
         let payload = decision.workflow.payload.current();
-        write.terms = search::terms(&watched.flow, payload).into_iter().chain([search::term(key)]).collect();
+        write.terms = before.fields.terms(&watched.flow, payload).into_iter().chain([search::term(key)]).collect();
         write.ended_at = write.status.has_ended().then(|| write.ended_at.unwrap_or(self.now()));
 
         let late_at = watched.flow.escalate_after.after(write.header.started_at);
@@ -101,7 +102,13 @@ impl Engine {
     }
 
     /// On the flow as it is configured now, since that is what the next sighting is read by.
-    async fn last_seen(&self, connection: &mut PgConnection, watched: &Watched, key: &str) -> Result<Stored> {
+    async fn last_seen(
+        &self,
+        connection: &mut PgConnection,
+        watched: &Watched,
+        key: &str,
+        fields: Arc<search::Fields>,
+    ) -> Result<Stored> {
         let query = sqlx::query_as(
             "select id, started_at, payload, coalesce(o.state, w.state) from workflows w left join open_workflows o using (id)
              where flow = $1 and key = $2 and source = $3",
@@ -127,6 +134,7 @@ impl Engine {
         Ok(Stored {
             workflow,
             header: Arc::new(header),
+            fields,
             trace,
             traceparent: None,
             fence,
@@ -138,7 +146,8 @@ impl Engine {
     }
 }
 
-/// Returns the workflow's open case. Unlike ours, a watched workflow can come back after it has ended.
+/// Returns the workflow's open case. Unlike ours, a watched workflow can come back after it has ended. A case that a person
+/// closed stands for the trouble that they saw, so new trouble needs a new one.
 async fn store(
     connection: &mut PgConnection,
     write: &Write,
@@ -159,7 +168,10 @@ async fn store(
                     (select id from cases where workflow_id = $1 and closed_at is null)
              where $8 is null
              on conflict (id) do update set fence = o.fence + 1, step = $12, cause = $13, state = $10, fix_by = $15,
-                 stuck_at = case when $6 = 'stuck' then coalesce(o.stuck_at, now()) end
+                 stuck_at = case when $6 = 'stuck' then coalesce(o.stuck_at, now()) end,
+                 case_id = case when ($6 = 'stuck' and o.stuck_at is null or $13 is distinct from o.cause and $13 is not null)
+                                     and (select closed_at from cases where id = o.case_id) is not null
+                                then null else o.case_id end
              returning case_id)
          select (table ended union all table open)",
     );

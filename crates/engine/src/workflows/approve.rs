@@ -7,13 +7,14 @@ use model::{
     machine::Workflow,
     problem::{Problem, ProblemKind},
     time::Time,
-    view::{Approval, ApprovalAction, ApprovalRequest, WorkflowView},
+    view::{Approval, ApprovalAction, ApprovalEvent, ApprovalRequest, WorkflowView},
 };
 use serde_json::json;
 use strum::VariantArray;
 use uuid::Uuid;
 
-use crate::{Engine, Result, audit::NewRecord, coordinator::Step, error::stored};
+use super::Stored;
+use crate::{Engine, Error, Result, audit::NewRecord, coordinator::Step, error::stored};
 
 #[derive(sqlx::FromRow)]
 struct Row {
@@ -23,6 +24,7 @@ struct Row {
     changes: String,
     actor: String,
     role: String,
+    made_by: Option<String>,
     asked_at: Time,
 }
 
@@ -31,14 +33,22 @@ fn right_to(action: ApprovalAction) -> Right {
 }
 
 impl Row {
-    fn allows(&self, action: ApprovalAction, caller: &Caller) -> Result<(), Problem> {
-        let is_own = self.actor.to_lowercase() == caller.name.to_lowercase();
+    fn asker(&self) -> Result<Caller> {
+        Ok(Caller { made_by: self.made_by.clone(), ..Caller::new(&self.actor, stored(&self.role)?) })
+    }
+
+    fn allows(&self, action: ApprovalAction, caller: &Caller) -> Result<()> {
+        let is_own = self.asker()?.is_same_person(caller);
         caller.require(right_to(action))?;
         match (action == ApprovalAction::Withdraw, is_own) {
             (false, true) => {
-                Err(Problem::new(ProblemKind::OwnRequest, "You asked for this, so someone else must decide."))
+                let detail =
+                    "You asked for this, so someone else must decide. A token counts as the person who made it.";
+                Err(Problem::new(ProblemKind::OwnRequest, detail).into())
             }
-            (true, false) => Err(Problem::new(ProblemKind::Forbidden, "Only the person who asked can withdraw it.")),
+            (true, false) => {
+                Err(Problem::new(ProblemKind::Forbidden, "Only the person who asked can withdraw it.").into())
+            }
             _ => Ok(()),
         }
     }
@@ -50,22 +60,28 @@ impl Engine {
         let (id, reason) = (step.stored.workflow.id, checked_reason(&request.reason)?);
         let changes: Vec<_> = step.decision.records.iter().flat_map(|record| &record.entry.detail.changes).collect();
         let mut tx = self.pool.begin().await?;
+        sqlx::query("select from open_workflows where id = $1 for update").bind(id.0).execute(&mut *tx).await?;
+        let earlier = sqlx::query_as::<_, Row>("delete from approvals where workflow_id = $1 returning *").bind(id.0);
+        if let Some(earlier) = earlier.fetch_optional(&mut *tx).await? {
+            let asked: ActionRequest = serde_json::from_str(&earlier.request)?;
+            let has_lapsed = asked.revision != request.revision;
+            let event = if has_lapsed { ApprovalEvent::RequestLapsed } else { ApprovalEvent::RequestReplaced };
+            let record = NewRecord::new(caller, event.into(), step.stored.subject()).workflow(id);
+            record.detail(json!({ "action": asked.action, "asked_by": earlier.actor })).insert(&mut tx).await?;
+        }
         let ask = sqlx::query(
-            "insert into approvals (workflow_id, revision, request, changes, actor, role) values ($1, $2, $3, $4, $5, $6)
-             on conflict (workflow_id) do update set id = default, revision = $2, request = $3, changes = $4,
-                 actor = $5, role = $6, asked_at = now()",
+            "insert into approvals (workflow_id, revision, request, changes, actor, role, made_by) values ($1, $2, $3, $4, $5, $6, $7)",
         );
-        let ask = ask.bind(id.0).bind(request.revision as i32).bind(serde_json::to_string(request)?);
-        ask.bind(serde_json::to_string(&changes)?)
-            .bind(&caller.name)
-            .bind(caller.role.to_string())
-            .execute(&mut *tx)
-            .await?;
+        let ask = ask.bind(id.0).bind(request.revision as i32);
+        let ask = ask.bind(serde_json::to_string(&request)?).bind(serde_json::to_string(&changes)?);
+        ask.bind(&caller.name).bind(caller.role.to_string()).bind(&caller.made_by).execute(&mut *tx).await?;
         // So that it is in the queue, where approvers look, though nothing may be failing.
         let make_late =
             sqlx::query("update open_workflows set late_at = least(late_at, now()) where id = $1 and case_id is null");
         make_late.bind(id.0).execute(&mut *tx).await?;
-        let record = NewRecord::new(caller, "ask_approval", step.stored.subject()).workflow(id).reason(Some(reason));
+        let record = NewRecord::new(caller, ApprovalEvent::AskApproval.into(), step.stored.subject())
+            .workflow(id)
+            .reason(Some(reason));
         record.detail(json!({ "action": request.action, "changes": changes })).insert(&mut tx).await?;
         Ok(tx.commit().await?)
     }
@@ -76,7 +92,10 @@ impl Engine {
         let request: ActionRequest = serde_json::from_str(&row.request)?;
         let has_lapsed = request.revision != workflow.state.revision;
         let is_open = |action: &ApprovalAction| !has_lapsed && row.allows(*action, caller).is_ok();
+        let is_disabled =
+            sqlx::query_scalar("select exists (select from users where name = $1 and disabled_at is not null)");
         Ok(Some(Approval {
+            asker_is_disabled: is_disabled.bind(row.asker()?.person()).fetch_one(&self.pool).await?,
             actions: ApprovalAction::VARIANTS.iter().copied().filter(is_open).collect(),
             id: row.id,
             workflow: workflow.id,
@@ -111,10 +130,31 @@ impl Engine {
             NewRecord::new(caller, request.action.into(), seen.subject()).workflow(workflow).reason(Some(reason));
         record.detail(json!({ "action": asked.action, "asked_by": row.actor })).insert(&mut tx).await?;
         tx.commit().await?;
-        let asker = Caller { name: row.actor, role: stored(&row.role)? };
-        match request.action {
-            ApprovalAction::Approve => self.carry_out(&asker, workflow, &asked, Some(caller)).await,
-            _ => self.plain_view(caller, &seen).await,
+        if request.action != ApprovalAction::Approve {
+            return self.plain_view(caller, &seen).await;
         }
+        // In a task of its own, so that an approver who closes the page leaves no approval half carried out.
+        let (engine, asker, approver) = (self.clone(), row.asker()?, caller.clone());
+        let task = self.jobs.spawn(async move { engine.carry_out_approved(&asker, &approver, &seen, &asked).await });
+        task.await.map_err(|error| Error::Internal(error.to_string()))?
+    }
+
+    /// If it fails, the audit and the history say so beside the approval.
+    async fn carry_out_approved(
+        &self,
+        asker: &Caller,
+        approver: &Caller,
+        seen: &Stored,
+        asked: &ActionRequest,
+    ) -> Result<WorkflowView> {
+        let result = self.carry_out(asker, seen.workflow.id, asked, Some(approver)).await;
+        let Err(problem) = result.clone().map_err(Problem::from) else { return result };
+        let is_certain = problem.kind.http_status() < 500 || problem.kind == ProblemKind::Busy;
+        let event = if is_certain { ApprovalEvent::ApprovedNotDone } else { ApprovalEvent::ApprovedUnconfirmed };
+        let record = NewRecord::new(approver, event.into(), seen.subject()).workflow(seen.workflow.id);
+        let record =
+            record.reason(Some(problem.detail)).detail(json!({ "action": asked.action, "asked_by": asker.name }));
+        record.commit(&self.pool).await?;
+        result
     }
 }

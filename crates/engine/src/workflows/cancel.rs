@@ -29,7 +29,7 @@ impl Engine {
             Cancellation { actor: caller.name.clone(), reason: reason.to_owned(), by_staff: caller.is_staff() };
         let began = Instant::now();
         while began.elapsed() < PATIENCE && !self.stopping.is_cancelled() {
-            match self.try_to_cancel(self.load(id).await?, cancellation.clone()).await {
+            match self.try_to_cancel(self.load_for(caller, id).await?, cancellation.clone()).await {
                 Ok(true) => return self.plain_view(caller, &self.load(id).await?).await,
                 Ok(false) => tokio::time::sleep(Duration::from_millis(10)).await,
                 Err(Error::Problem(problem)) if problem.kind == ProblemKind::Busy => self.wait_for_turn(id).await?,

@@ -6,7 +6,7 @@ use model::{
     json::Json,
     machine::{self, Input, Op, Stop},
     problem::{Problem, ProblemKind},
-    view::CheckResult,
+    view::{CheckResult, Surroundings},
 };
 use uuid::Uuid;
 
@@ -16,8 +16,10 @@ impl Engine {
     /// Makes each check once, in order, up to the first that does not pass. Nothing is stored.
     pub async fn dry_run(&self, caller: &Caller, flow: &str, payload: Json) -> Result<Vec<CheckResult>> {
         caller.require(Right::Start)?;
+        caller.require_flow(flow)?;
         payload.check_as_payload("The payload")?;
         let ((_, flow), id) = (self.current_flow(flow).await?, WorkflowId(Uuid::now_v7()));
+        let fields = self.fields_of(&flow.name).await?;
         // A key of its own, so that no service replays an answer to it, or its answers to an order.
         let key = id.to_string();
         let mut workflow = self.in_world(|world| machine::start(id, flow, &key, payload, &caller.name, world)).workflow;
@@ -50,7 +52,8 @@ impl Engine {
             let is_unsaved =
                 matches!(workflow.state.stop, Some(Stop::ReplyLacks(_) | Stop::ReplyTooLarge | Stop::PayloadFull(_)));
             let passed = failure.is_none() && !is_unsaved;
-            results.push(CheckResult { step, passed, failure, says: workflow.situation().refusal });
+            let around = Surroundings { now: self.now(), private: &fields.private, signals: &[] };
+            results.push(CheckResult { step, passed, failure, says: workflow.situation(&around).refusal });
         }
         Ok(results)
     }

@@ -3,7 +3,6 @@
 use model::{
     access::{Caller, Right},
     ids::{OWN_SOURCE, WorkflowId},
-    search,
     status::Status,
     time::Time,
     view::{COUNT_CAP, Facets, Page, WorkflowFilter, WorkflowSummary},
@@ -12,12 +11,13 @@ use sqlx::QueryBuilder;
 use strum::VariantArray;
 use uuid::Uuid;
 
-use super::search::{Matching, Search};
+use super::search::{Matches, Search};
 use crate::{Engine, Result, error::stored};
 
 const SUMMARIES: &str =
     "select w.id, w.source, w.flow, w.version, w.key, w.status, w.started_at, w.first_seen, w.ended_at, o.step,
-           coalesce(o.cause, (select raised_for from cases where workflow_id = w.id and closed_at is null)) as cause
+           coalesce(o.cause, (select coalesce(raised_for, case when failing_with is not null then cause end)
+                              from cases where workflow_id = w.id and closed_at is null)) as cause
     from workflows w left join open_workflows o using (id)";
 
 #[derive(sqlx::FromRow)]
@@ -38,59 +38,77 @@ struct SummaryRow {
 impl Engine {
     /// Newest first.
     pub async fn workflows(&self, caller: &Caller, filter: &WorkflowFilter) -> Result<Page<WorkflowSummary>> {
-        caller.require(Right::Read)?;
-        self.read_through(filter.q.as_deref().unwrap_or_default()).await;
-        let limit = usize::from(filter.limit.unwrap_or(50).clamp(1, 200));
-        Ok(Page::cut(self.summaries(filter, Matching::Beginning, limit + 1).await?, limit, |last| last.id.to_string()))
+        let matches = self.matches_for(caller, filter).await?;
+        self.page_of(caller, filter, matches.as_ref()).await
+    }
+
+    /// The same, with how many workflows of each status pass the rest of the filter.
+    pub async fn workflows_with_facets(
+        &self,
+        caller: &Caller,
+        filter: &WorkflowFilter,
+    ) -> Result<(Page<WorkflowSummary>, Facets)> {
+        let matches = self.matches_for(caller, filter).await?;
+        tokio::try_join!(self.page_of(caller, filter, matches.as_ref()), self.facets(caller, filter, matches.as_ref()))
     }
 
     /// The workflow that a typed value means: the only one that has the whole value, or else the only one that has a
-    /// value beginning so. Order 104 opens though there is an order 1042.
+    /// value beginning or ending so. Order 104 opens though there is an order 1042.
     pub async fn only_match(&self, caller: &Caller, typed: &str) -> Result<Option<WorkflowId>> {
         caller.require(Right::Read)?;
-        self.read_through(typed).await;
         let filter = WorkflowFilter { q: Some(typed.to_owned()), ..WorkflowFilter::default() };
-        for matching in [Matching::Whole, Matching::Beginning].into_iter().filter(|_| !search::term(typed).is_empty()) {
-            match self.summaries(&filter, matching, 2).await?.as_slice() {
+        let Some(matches) = self.matches_for(caller, &filter).await? else { return Ok(None) };
+        for ids in [matches.whole, matches.partial] {
+            let first_two = sqlx::query_scalar("select id from workflows where id = any($1) limit 2");
+            match first_two.persistent(false).bind(ids).fetch_all(&self.pool).await?.as_slice() {
                 [] => {}
-                [only] => return Ok(Some(only.id)),
+                [only] => return Ok(Some(WorkflowId(*only))),
                 _ => break,
             }
         }
         Ok(None)
     }
 
-    /// How many workflows of each status pass the rest of the filter.
-    pub async fn facets(&self, caller: &Caller, filter: &WorkflowFilter) -> Result<Facets> {
-        caller.require(Right::Read)?;
-        let (mut counts, flows) = (Vec::new(), self.flow_names().await?);
+    async fn matches_for(&self, caller: &Caller, filter: &WorkflowFilter) -> Result<Option<Matches>> {
+        caller.require(Right::ReadWorkflows)?;
+        self.read_through(filter.q.as_deref().unwrap_or_default()).await;
+        self.matches(filter.q.as_deref()).await
+    }
+
+    async fn facets(&self, caller: &Caller, filter: &WorkflowFilter, matches: Option<&Matches>) -> Result<Facets> {
+        let mut counts = Vec::new();
         for &status in Status::VARIANTS {
             let mut query = QueryBuilder::new("select count(*) from (select from workflows w");
             let filter = WorkflowFilter { status: Some(status), after: None, ..filter.clone() };
-            Search { filter: &filter, matching: Matching::Beginning, flows: &flows, limit: COUNT_CAP as usize }
-                .push(&mut query);
+            Search { filter: &filter, matches, flows: &caller.flows, limit: COUNT_CAP as usize }.push(&mut query);
             query.push(format_args!(" limit {COUNT_CAP}) as counted"));
             counts.push((status, query.build_query_scalar().persistent(false).fetch_one(&self.pool).await?));
         }
         let watched = self.config.watched_flows().into_iter().map(|(source, _)| source);
         let sources: std::collections::BTreeSet<&str> = watched.chain([OWN_SOURCE]).collect();
-        Ok(Facets { counts, flows, sources: sources.into_iter().map(str::to_owned).collect() })
+        Ok(Facets {
+            counts,
+            flows: self.flow_names().await?,
+            sources: sources.into_iter().map(str::to_owned).collect(),
+        })
     }
 
-    async fn summaries(
+    async fn page_of(
         &self,
+        caller: &Caller,
         filter: &WorkflowFilter,
-        matching: Matching,
-        limit: usize,
-    ) -> Result<Vec<WorkflowSummary>> {
+        matches: Option<&Matches>,
+    ) -> Result<Page<WorkflowSummary>> {
+        let limit = usize::from(filter.limit.unwrap_or(50).clamp(1, 200));
         let mut query = QueryBuilder::new(SUMMARIES);
-        Search { filter, matching, flows: &self.flow_names().await?, limit }.push(&mut query);
-        query.push(" order by w.id desc limit ").push_bind(limit as i64);
+        Search { filter, matches, flows: &caller.flows, limit: limit + 1 }.push(&mut query);
+        query.push(" order by w.id desc limit ").push_bind(limit as i64 + 1);
         let mut summaries = Vec::new();
         for row in query.build_query_as::<SummaryRow>().persistent(false).fetch_all(&self.pool).await? {
             summaries.push(self.summary(row).await?);
         }
-        Ok(summaries)
+        let is_cut = matches.is_some_and(|matches| matches.is_cut);
+        Ok(Page { is_cut, ..Page::cut(summaries, limit, |last| last.id.to_string()) })
     }
 
     pub(crate) async fn summaries_of(&self, ids: &[Uuid]) -> Result<std::collections::HashMap<Uuid, WorkflowSummary>> {

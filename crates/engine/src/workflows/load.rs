@@ -8,6 +8,7 @@ use model::{
     json::Json,
     machine::{Payload, State, Workflow},
     problem::Problem,
+    search::Fields,
     text::{clip, storable},
     time::Time,
     timeline::Entry,
@@ -22,6 +23,7 @@ use crate::{Engine, Error, Result, error::stored, trace::Trace};
 pub(crate) struct Stored {
     pub workflow: Workflow,
     pub header: Arc<Header>,
+    pub fields: Arc<Fields>,
     pub trace: Trace,
     /// The caller's header, if it was valid.
     pub traceparent: Option<Arc<str>>,
@@ -96,7 +98,8 @@ impl Engine {
 
     /// The workflow of ours that has this flow and key.
     pub async fn find(&self, caller: &Caller, flow: &str, key: &str) -> Result<WorkflowId> {
-        caller.require(Right::Read)?;
+        caller.require(Right::ReadWorkflows)?;
+        caller.require_flow(flow)?;
         let query = sqlx::query_scalar("select id from workflows where flow = $1 and key = $2 and source = $3");
         let id = query.bind(storable(flow)).bind(storable(key)).bind(OWN_SOURCE).fetch_optional(&self.pool).await?;
         let missing =
@@ -107,6 +110,22 @@ impl Engine {
     pub(crate) async fn load(&self, id: WorkflowId) -> Result<Stored> {
         let row = self.rows(&[id.0]).await?.pop();
         self.revive(row.ok_or_else(|| Problem::not_found(format!("workflow {id}")))?).await
+    }
+
+    /// The same, unless the caller's token is for other flows.
+    pub(super) async fn load_for(&self, caller: &Caller, id: WorkflowId) -> Result<Stored> {
+        let stored = self.load(id).await?;
+        caller.require_flow(&stored.workflow.flow.name)?;
+        Ok(stored)
+    }
+
+    /// Leaves out those that there are not.
+    pub(crate) async fn load_many(&self, ids: &[Uuid]) -> Result<Vec<Stored>> {
+        let mut loaded = Vec::new();
+        for row in self.rows(ids).await? {
+            loaded.push(self.revive(row).await?);
+        }
+        Ok(loaded)
     }
 
     /// Leaves out those that have ended meanwhile. One that cannot be read is put off, so it holds up no other.
@@ -158,6 +177,7 @@ impl Engine {
         let mut workflow = Workflow { id, flow: self.flow(&row.flow, row.version).await?, state, payload };
         self.allow_for_pauses(&mut workflow);
         Ok(Stored {
+            fields: self.fields_of(&row.flow).await?,
             workflow,
             header: Arc::new(Header {
                 source: row.source,

@@ -1,6 +1,7 @@
 //! Workflows: storing, starting, finding and acting on them.
 
 mod act;
+mod approval_history;
 mod approve;
 mod cancel;
 mod dry_run;
@@ -8,6 +9,7 @@ mod erase;
 mod list;
 mod load;
 mod recent;
+mod reindex;
 mod related;
 mod retention;
 mod search;

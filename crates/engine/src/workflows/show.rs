@@ -7,7 +7,8 @@ use model::{
     machine::Workflow,
     privacy::Mask,
     problem::Problem,
-    view::{Situation, WorkflowView},
+    timeline::Entry,
+    view::{Situation, Surroundings, WorkflowView},
 };
 use serde_json::json;
 
@@ -16,54 +17,73 @@ use crate::{Engine, Error, Result, audit::NewRecord};
 
 impl Engine {
     pub async fn workflow(&self, caller: &Caller, id: WorkflowId) -> Result<WorkflowView> {
-        caller.require(Right::Read)?;
-        let mut stored = self.load(id).await?;
+        caller.require(Right::ReadWorkflows)?;
+        let mut stored = self.load_for(caller, id).await?;
         let is_out_of_date = !self.catch_up(&stored).await;
         let has_ended = stored.workflow.status().has_ended();
         if !has_ended && (stored.workflow.tracked().is_some() || stored.workflow.flow.engine.is_some()) {
             stored = self.load(id).await?;
         }
-        let (case, notes) = (self.case_of(caller, id).await?, self.notes_of(id).await?);
-        let approval = self.approval_of(caller, &stored.workflow).await?;
         let signals = if stored.workflow.flow.steps.iter().any(|step| step.wait.is_some()) {
             self.pending_signals(id).await?
         } else {
             Vec::new()
         };
         let moving = self.destination(&stored, None).await?.map(|(version, _)| version);
-        let mut situation = worked_out(&stored.workflow, Workflow::situation).await?;
-        situation.note_lapses(self.now());
-        let situation = Situation {
-            shared_cause: if situation.cause.is_some() { self.shared_cause(id).await? } else { None },
+        let (now, fields, pending) = (self.now(), stored.fields.clone(), signals.clone());
+        let explain = move |workflow: &Workflow| {
+            workflow.situation(&Surroundings { now, private: &fields.private, signals: &pending })
+        };
+        let mut situation = Situation {
             is_out_of_date,
             erased_at: if has_ended { self.erased_at(id).await? } else { None },
             signals,
             movable_to: moving.ok(),
             late_at: stored.late_at,
-            case,
-            notes,
-            approval,
-            ..situation
+            ..worked_out(&stored.workflow, explain).await?
         };
-        let mut view = WorkflowView { situation: Some(situation), ..self.plain_view(caller, &stored).await? };
-        self.offer_actions(caller, &stored, moving.map(drop), &mut view);
-        if !caller.may(Right::ReadPrivate) && !stored.workflow.flow.private.is_empty() {
-            let revealed = self.revealed(caller, id).await?;
-            let mask = move |workflow: &Workflow| {
-                Mask::of(workflow).view(&mut view, &revealed);
-                view
-            };
-            return worked_out(&stored.workflow, mask).await;
+        let mut view = self.plain_view(caller, &stored).await?;
+        if caller.may(Right::Read) {
+            self.add_what_staff_said(caller, &stored, &view.timeline, &mut situation).await?;
         }
-        Ok(view)
+        view.situation = Some(situation);
+        self.offer_actions(caller, &stored, moving.map(drop), &mut view);
+        if caller.may(Right::ReadPrivate) || stored.fields.private.is_empty() {
+            return Ok(view);
+        }
+        let (revealed, fields) = (self.revealed(caller, id).await?, stored.fields.clone());
+        let mask = move |workflow: &Workflow| Mask::new(&fields.private, &workflow.payload).workflow(view, &revealed);
+        Ok(worked_out(&stored.workflow, mask).await??)
+    }
+
+    /// The case, the notes, the pause and the requests for approval, none of which a service's token reads.
+    async fn add_what_staff_said(
+        &self,
+        caller: &Caller,
+        Stored { workflow, .. }: &Stored,
+        timeline: &[Entry],
+        situation: &mut Situation,
+    ) -> Result<()> {
+        let id = workflow.id;
+        situation.case = self.case_of(caller, id).await?;
+        situation.notes = self.notes_of(id).await?;
+        situation.approval = self.approval_of(caller, workflow).await?;
+        situation.requests = self.approval_history(id, timeline).await?;
+        if situation.stop.is_some() {
+            situation.pause = self.pauses_of(&[id.0]).await?.remove(&id.0);
+        }
+        if situation.cause.is_some() {
+            situation.shared_cause = self.shared_cause(id).await?;
+        }
+        Ok(())
     }
 
     /// The value of a `private` field. The caller's views of the payload then show it for five minutes.
     pub async fn reveal(&self, caller: &Caller, id: WorkflowId, field: &Path) -> Result<Json> {
-        caller.require(Right::Read)?;
-        let stored = self.load(id).await?;
-        let value =
-            stored.workflow.payload.current().at(field).filter(|_| stored.workflow.flow.private.contains(field));
+        caller.require(Right::ReadWorkflows)?;
+        let stored = self.load_for(caller, id).await?;
+        let is_private = stored.fields.private.iter().any(|pattern| pattern.matches(field));
+        let value = stored.workflow.payload.current().at(field).filter(|_| is_private);
         let value = value.ok_or_else(|| Problem::not_found(format!("private field {field} in this payload")))?;
         let record = NewRecord::new(caller, "reveal", stored.subject()).workflow(id).detail(json!({ "field": field }));
         record.commit(&self.pool).await?;

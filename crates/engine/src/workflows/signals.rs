@@ -51,7 +51,7 @@ impl Engine {
         let reason = reason.or(needs_reason.then_some("")).map(checked_reason).transpose()?;
         let signal = Signal { name: name.to_owned(), actor: caller.name.clone(), body, reason };
 
-        let stored = self.load(id).await?;
+        let stored = self.load_for(caller, id).await?;
         let step = waiting_step(&stored.workflow, name)?;
         let had = sqlx::query_scalar("select exists (select from signals where workflow_id = $1 and name = $2)");
         let is_repeat: bool = had.bind(id.0).bind(name).fetch_one(&self.pool).await?;

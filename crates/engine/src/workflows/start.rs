@@ -58,6 +58,7 @@ impl Engine {
     /// The first of the three parts of [`Engine::start`], for a caller that treats the wait apart.
     pub async fn store_start(&self, caller: &Caller, start: Start) -> Result<Starting> {
         caller.require(Right::Start)?;
+        caller.require_flow(&start.flow)?;
         check_key(&start.key)?;
         start.payload.check_as_payload("The payload")?;
         let mut step = self.first_step(caller, &start).await?;
@@ -97,6 +98,7 @@ impl Engine {
 
     async fn first_step(&self, caller: &Caller, start: &Start) -> Result<Step> {
         let (version, flow) = Box::pin(self.current_flow(&start.flow)).await?;
+        let fields = self.fields_of(&start.flow).await?;
         if flow.engine.is_some() && start.payload.as_str().len() > limits::TEMPORAL_BYTES {
             return Err(Problem::too_large("The payload of a flow that runs on Temporal", "256 KiB").into());
         }
@@ -108,6 +110,7 @@ impl Engine {
             start.traceparent.as_deref().filter(|header| header.len() < 256 && Trace::parse(header).is_some());
         let stored = Stored {
             workflow: decision.workflow.clone(),
+            fields,
             header: Arc::new(Header { source: OWN_SOURCE.to_owned(), version, key: start.key.clone(), started_at }),
             trace: Trace::new(traceparent, id),
             traceparent: traceparent.map(Into::into),

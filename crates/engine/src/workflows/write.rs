@@ -145,11 +145,10 @@ impl Write {
 
 /// A value that a fix replaced stays findable, since the customer may still quote it.
 fn new_terms(before: &Stored, Decision { workflow, records, .. }: &Decision) -> Vec<String> {
-    let terms_of = |payload: &Json| search::terms(&workflow.flow, payload);
+    let terms_of = |payload: &Json| before.fields.terms(&workflow.flow, payload);
     if before.is_new() {
         let mut terms = terms_of(workflow.payload.current());
-        // A key that is spelt as its term is found through the index that keeps keys unique.
-        terms.extend(Some(search::term(&before.header.key)).filter(|term| *term != before.header.key));
+        terms.insert(search::term(&before.header.key));
         return terms.into_iter().collect();
     }
     // An edit has the payload's shape, so the searchable values that it brings are at the same paths.

@@ -61,7 +61,7 @@ async fn a_session_needs_the_password_and_ends_by_signing_out_or_by_time() {
     accounts.sign_out(&desk).await.unwrap();
 
     assert_eq!(accounts.user_of(&desk).await.unwrap(), None);
-    assert_eq!(accounts.user_of(&phone).await.unwrap(), Some(Caller { name: "Kim".into(), role: Role::Operator }));
+    assert_eq!(accounts.user_of(&phone).await.unwrap(), Some(Caller::new("Kim", Role::Operator)));
     database.execute("update sessions set expires_at = now()").await;
     assert_eq!(accounts.user_of(&phone).await.unwrap(), None);
 }
@@ -70,9 +70,12 @@ async fn a_session_needs_the_password_and_ends_by_signing_out_or_by_time() {
 async fn a_token_names_its_bearer_is_audited_and_is_not_stored() {
     let (accounts, database) = accounts().await;
 
-    let token = accounts.create_token(&Caller::command_line(), "checkout", Role::Service).await.unwrap();
+    let token = accounts
+        .create_token(&Caller::command_line(), &model::view::NewToken::new("checkout", Role::Service))
+        .await
+        .unwrap();
 
-    let bearer = Caller { name: "checkout".into(), role: Role::Service };
+    let bearer = Caller::new("checkout", Role::Service);
     assert_eq!(accounts.bearer_of(&token).await.unwrap(), Some(bearer));
     assert_eq!(accounts.bearer_of(&format!("{token}x")).await.unwrap(), None);
     assert_eq!(accounts.user_of(&token).await.unwrap(), None);

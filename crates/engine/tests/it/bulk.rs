@@ -5,10 +5,13 @@ use model::{
     action::{Action, WhyNot},
     problem::ProblemKind,
     status::Status,
-    view::{Bulk, BulkFilter, BulkRequest, BulkResult, CaseFilter, Chosen, WorkflowView},
+    view::{
+        Bulk, BulkFilter, BulkOutcome, BulkRequest, BulkResult, CaseFilter, Chosen, ServiceAction, ServiceRequest,
+        WorkflowView,
+    },
 };
 
-use crate::harness::{Answer, CONFIG, Node, Rig, caller, eventually, flow, problem};
+use crate::harness::{Answer, CONFIG, Gate, Node, Rig, caller, eventually, flow, problem};
 
 /// That many orders, each paid for and then refused by `/ship`, which is mended but would not be asked for an hour.
 async fn blocked(count: usize) -> (Rig, Vec<WorkflowView>) {
@@ -30,6 +33,7 @@ fn whole_queue(action: Action, per_second: u16) -> BulkRequest {
         workflows: Vec::new(),
         filter,
         on_version: None,
+        preview: None,
         started_before: None,
         per_second,
     }
@@ -142,4 +146,94 @@ async fn support_and_wrong_requests_are_refused() {
     assert_eq!(refusal(Role::Operator, whole_queue(Action::Resolve, 1)).await, ProblemKind::InvalidRequest);
     assert_eq!(refusal(Role::Operator, whole_queue(Action::Retry, 0)).await, ProblemKind::InvalidRequest);
     assert_eq!(rig.database.count("select count(*) from bulk_actions").await, 0);
+}
+
+fn whys(bulk: &Bulk) -> Vec<&str> {
+    bulk.items.iter().map(|item| item.problem.as_ref().map_or("", |problem| &*problem.subject)).collect()
+}
+
+/// The scripted service does not ignore a second refund: each call counts.
+#[tokio::test]
+async fn a_refund_that_a_colleague_has_stopped_is_not_sent_and_the_preview_says_whose_it_is() {
+    let rig = Rig::new(&flow(&["pay", "ship"])).await;
+    rig.service.on("/ship", [Answer::status(422)]);
+    rig.service.on("/pay/undo", [Answer::status(422), Answer::status(422), Answer::ok()]);
+    let by_hand = rig.until(rig.start("by hand", "{}").await, Status::Stuck).await;
+    let other = rig.until(rig.start("other", "{}").await, Status::Stuck).await;
+    rig.act(&by_hand, Action::Pause).await;
+
+    let (manager, request) = (caller(Role::Manager), whole_queue(Action::Retry, 100));
+    let preview = rig.engine.preview_bulk(&manager, &request).await.unwrap();
+    let pause = preview.handling[0].1.pause.clone().unwrap();
+    assert_eq!((preview.held_back, preview.sample[0].1), (1, Some(WhyNot::Paused)));
+    assert_eq!((&*pause.author, &*pause.text), ("operator-1", "ticket 7"));
+    let rows = rig.engine.cases(&manager, &CaseFilter::default()).await.unwrap().items;
+    assert_eq!((&rows[0].handling.pause, &rows[1].handling.pause), (&Some(pause), &None));
+
+    let bulk = until(&rig, begin(&rig, &request).await, |bulk| bulk.ended_at.is_some()).await;
+    rig.until(other.id, Status::Compensated).await;
+    assert_eq!(whys(&bulk), ["paused", ""]);
+    assert_eq!((rig.service.calls("/pay/undo").len(), rig.view(by_hand.id).await.status), (3, Status::Stuck));
+}
+
+#[tokio::test]
+async fn a_request_for_approval_is_left_alone_though_it_came_after_the_preview() {
+    let rig = Rig::new(&flow(&["pay, approval: true, on_refusal: fix, fix_within: 2h, retry: { first: 1h }"])).await;
+    rig.service.on("/pay", [Answer::status(422)]);
+    let seen = rig.until(rig.start("1", "{}").await, Status::Blocked).await;
+    let request = whole_queue(Action::Retry, 100);
+    let preview = rig.engine.preview_bulk(&caller(Role::Operator), &request).await.unwrap();
+    let asked = rig.fix(&seen, r#"{"amount": 90}"#).await.unwrap().situation.unwrap().approval;
+
+    let id = begin(&rig, &BulkRequest { preview: Some(preview.id), ..request }).await;
+
+    assert_eq!(whys(&until(&rig, id, |bulk| bulk.ended_at.is_some()).await), ["awaits-approval"]);
+    assert_eq!(rig.view(seen.id).await.situation.unwrap().approval, asked);
+}
+
+#[tokio::test]
+async fn an_older_order_that_joins_the_cause_after_the_preview_is_not_compensated() {
+    for by_id in [true, false] {
+        let (rig, views) = blocked(2).await;
+        let gate = Gate::default();
+        rig.service.on("/ship", [Answer::status(409).behind(&gate)]);
+        let third = rig.start("third", "{}").await;
+        let request = whole_queue(Action::Compensate, 100);
+        let preview = rig.engine.preview_bulk(&caller(Role::Operator), &request).await.unwrap();
+        gate.open();
+        rig.until(third, Status::Blocked).await;
+        rig.act(&views[1], Action::Retry).await;
+        rig.service.until_called("/ship", 4).await;
+
+        let (preview, started_before) = if by_id { (Some(preview.id), None) } else { (None, Some(preview.at)) };
+        let id = begin(&rig, &BulkRequest { preview, started_before, ..request }).await;
+
+        let bulk = until(&rig, id, |bulk| bulk.ended_at.is_some() && bulk.went_on == 1).await;
+        assert_eq!((bulk.total(), bulk.skipped, rig.service.calls("/pay/undo").len()), (2, 1, 1));
+    }
+}
+
+#[tokio::test]
+async fn each_retry_is_reported_as_waiting_and_then_as_gone_on_or_failed_again() {
+    let (rig, _) = blocked(8).await;
+    let switch = async |action| {
+        let request = ServiceRequest { action, reason: "outage".into() };
+        rig.engine.act_on_service(&caller(Role::Operator), "shop", request).await.unwrap();
+    };
+    rig.service.on("/ship", std::iter::repeat_n(Answer::ok(), 4).chain([Answer::status(409)]));
+    switch(ServiceAction::Pause).await;
+
+    let id = begin(&rig, &whole_queue(Action::Retry, 100)).await;
+    let bulk = until(&rig, id, |bulk| bulk.ended_at.is_some()).await;
+    assert_eq!((bulk.went_on, bulk.failed_again, bulk.pending), (0, 0, 8));
+    switch(ServiceAction::Resume).await;
+
+    let bulk = until(&rig, id, |bulk| bulk.pending == 0).await;
+    assert_eq!((bulk.went_on, bulk.failed_again), (4, 4));
+    let filter = BulkFilter { outcome: Some(BulkOutcome::FailedAgain), ..BulkFilter::default() };
+    let failed = rig.engine.bulk(&caller(Role::Operator), id, &filter).await.unwrap().items;
+    assert_eq!(
+        failed.iter().map(|item| item.workflow.as_ref().unwrap().status).collect::<Vec<_>>(),
+        [Status::Blocked; 4]
+    );
 }

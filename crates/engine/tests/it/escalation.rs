@@ -152,7 +152,7 @@ async fn a_case_has_one_owner_and_only_a_manager_gives_it_to_another() {
     let rig = Rig::new(&flow(&[STUCK_AT_ONCE])).await;
     let id = case(&rig, rig.start("1042", "{}").await).await.id;
     let act = async |caller: &Caller, request| rig.engine.act_on_case(caller, id, request).await;
-    let (first, second) = (caller(Role::Operator), Caller { name: "operator-2".into(), role: Role::Operator });
+    let (first, second) = (caller(Role::Operator), Caller::new("operator-2", Role::Operator));
     rig.engine.accounts.add_user(&caller(Role::Admin), "operator-2", Role::Operator, "correct horse").await.unwrap();
     let assign = |to: &str| CaseRequest { to: Some(to.into()), ..request(CaseAction::Assign) };
 
@@ -181,4 +181,34 @@ async fn a_snoozed_case_leaves_the_queue_and_comes_back() {
 
     rig.engine.act_on_case(&caller(Role::Operator), id, snooze("1s")).await.unwrap();
     eventually(async || if listed().await == 1 { Ok(()) } else { Err("still snoozed".into()) }).await;
+}
+
+#[tokio::test]
+async fn a_name_makes_no_cause_of_its_own_and_many_causes_make_a_digest() {
+    let step = "ship, title: Book the shipment, on_refusal: fix, fix_within: 1ms";
+    let rig = Rig::with_config(&config("[{ after: 0s, team: operations, notify: ops }]"), &flow(&[step])).await;
+    let word = |n: u8| format!("{}{}x", char::from(b'a' + n / 26), char::from(b'a' + n % 26));
+    // Holds every message back until all the cases are there.
+    let mut lock = rig.database.pool.begin().await.unwrap();
+    sqlx::query("select pg_advisory_xact_lock(hashtext('sagadesk.notices'))").execute(&mut *lock).await.unwrap();
+    for n in 0..50 {
+        let error = if n < 20 { format!("No address on file for {}", word(n)) } else { format!("fault_{}", word(n)) };
+        rig.service.on("/ship", [Answer::status(422).body(error)]);
+        let payload = format!(r#"{{"name": "{}"}}"#, word(n).to_uppercase());
+        rig.until(rig.start(&n.to_string(), &payload).await, Status::Stuck).await;
+    }
+    rig.database
+        .until_some_row("select from notices having count(*) = 50 and max(due_at) < now() - interval '5 seconds'")
+        .await;
+    drop(lock);
+
+    let messages = heard_before_a_marker(&rig).await;
+
+    assert_eq!((messages.len(), messages.iter().map(|it| it["cases"].as_i64().unwrap()).sum()), (11, 50));
+    let text = |cases: i64| messages.iter().find(|it| it["cases"] == cases).unwrap()["text"].as_str().unwrap();
+    assert_eq!(
+        text(20),
+        "For operations: 20 cases: “Book the shipment” refused · order · 422 from shop · No address on file for #."
+    );
+    assert!(text(21).contains("21 causes") && text(21).lines().count() == 6, "{}", text(21));
 }

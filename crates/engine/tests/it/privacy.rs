@@ -48,8 +48,7 @@ async fn no_spelling_of_a_private_value_old_or_new_reaches_support() {
 async fn a_reveal_shows_one_field_to_one_person_and_is_audited() {
     let rig = Rig::new(&format!("{HEAD}{}", flow(&["pay"]))).await;
     let id = rig.until(rig.start("1042", PAYLOAD).await, Status::Completed).await.id;
-    let (asker, colleague) =
-        (caller(Role::Support), model::access::Caller { name: "support-2".into(), role: Role::Support });
+    let (asker, colleague) = (caller(Role::Support), model::access::Caller::new("support-2", Role::Support));
     let phone: Path = "customer.phone".parse().unwrap();
 
     assert_eq!(rig.engine.reveal(&asker, id, &phone).await.unwrap().as_str(), r#""+82 10-5550-0101""#);
@@ -73,4 +72,23 @@ async fn a_private_field_is_found_by_its_whole_value_only() {
 
     assert_eq!(rig.engine.only_match(&caller(Role::Support), "+82 10-5550-0101").await.unwrap(), Some(id));
     assert_eq!(rig.engine.only_match(&caller(Role::Support), "+82 10-5550").await.unwrap(), None);
+}
+
+#[tokio::test]
+async fn a_field_that_is_private_in_any_version_is_private_in_all_and_no_longer_found_by_a_part() {
+    let (support, public) = (caller(Role::Support), format!("search: [customer.phone]\n{}", flow(&["pay"])));
+    let rig = Rig::new(&public).await;
+    let earlier = rig.until(rig.start("1", PAYLOAD).await, Status::Completed).await.id;
+    assert_eq!(rig.engine.only_match(&support, "0101").await.unwrap(), Some(earlier));
+
+    rig.load(&format!("{HEAD}{}", flow(&["pay"]))).await;
+    rig.load(&public).await;
+
+    for id in [earlier, rig.start("2", PAYLOAD).await] {
+        let shown = serde_json::to_string(&rig.engine.workflow(&support, id).await.unwrap()).unwrap();
+        assert!(!shown.contains("5550-0101"), "{shown}");
+    }
+    rig.database.until_some_row("select from search_terms where term like '82%' having count(*) = 0").await;
+    let whole = WorkflowFilter { q: Some("821055500101".into()), ..WorkflowFilter::default() };
+    assert_eq!(rig.engine.workflows(&support, &whole).await.unwrap().items.len(), 2);
 }

@@ -6,7 +6,7 @@ use model::{
     problem::ProblemKind,
     status::Status,
     timeline::EntryKind,
-    view::{CaseFilter, WorkflowFilter, WorkflowView},
+    view::{CaseAction, CaseFilter, CaseRequest, WorkflowFilter, WorkflowView},
 };
 use sqlx::ConnectOptions;
 
@@ -220,4 +220,27 @@ async fn a_role_that_may_only_read_the_table_is_enough_to_watch() {
 
     assert_eq!(team.find("ord-1001").await.status, Status::Completed);
     team.tables.execute(&format!("drop owned by {role}; drop role {role}")).await;
+}
+
+#[tokio::test]
+async fn a_closed_case_silences_its_alert_and_a_row_that_sticks_again_gets_a_new_one() {
+    let setup = r#"create table order_saga (id text primary key, step int, phase text, last_error text);
+        insert into order_saga values ('1', 2, 'stuck', '{"status":402,"error":"card_stolen"}')"#;
+    let tables = Database::create().await;
+    tables.execute(setup).await;
+    let source = format!("{{ postgres: '{}', sagas: [{{ {SAGAS} }}] }}", tables.options().to_url_lossy());
+    let config = format!("{CONFIG}alerts: {{ oldest_stuck: 1s }}\nsources: {{ team: {source} }}");
+    let team = Team { rig: Rig::with_config(&config, &flow(&["pay"])).await, tables };
+    let (stuck, database) = (team.find("1").await.situation.unwrap(), &team.rig.database);
+    assert_eq!(stuck.cause.unwrap().error, "card_stolen");
+    database.until_some_row("select from alerts where kind = 'oldest_stuck'").await;
+
+    let close = CaseRequest { action: CaseAction::Close, reason: "known".into(), to: None, span: None };
+    team.rig.engine.act_on_case(&caller(Role::Operator), stuck.case.unwrap().id, close).await.unwrap();
+    database.until_some_row("select from alerts where kind = 'oldest_stuck' having count(*) = 0").await;
+    team.tables.execute("update order_saga set phase = 'compensating'").await;
+    database.until_some_row("select from workflows where status = 'compensating'").await;
+    team.tables.execute("update order_saga set phase = 'stuck'").await;
+
+    database.until_some_row("select from cases having count(*) = 2 and count(closed_at) = 1").await;
 }

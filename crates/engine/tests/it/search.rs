@@ -2,7 +2,7 @@
 
 use model::{access::Role, action::Action, ids::WorkflowId, status::Status, view::WorkflowFilter};
 
-use crate::harness::{Answer, Rig, caller, flow};
+use crate::harness::{Answer, Rig, caller, eventually, flow};
 
 async fn keys(rig: &Rig, filter: WorkflowFilter) -> Vec<String> {
     let page = rig.engine.workflows(&caller(Role::Support), &filter).await.unwrap();
@@ -31,7 +31,7 @@ async fn awkward_keys_are_found_opened_and_acted_on() {
     }
 
     assert_eq!(found(&rig, "50%").await, ["50%+1"]);
-    assert!(found(&rig, "5_").await.is_empty());
+    assert!(found(&rig, "5_m").await.is_empty() && found(&rig, "%more").await.is_empty());
 }
 
 #[tokio::test]
@@ -84,7 +84,66 @@ async fn a_list_is_newest_first_and_is_filtered_paged_and_counted() {
     assert_eq!(keys(&rig, between).await, ["1"]);
     assert!(keys(&rig, WorkflowFilter { flow: Some("refund".into()), ..all() }).await.is_empty());
 
-    let mut counts = rig.engine.facets(&support, &all()).await.unwrap().counts;
+    let mut counts = rig.engine.workflows_with_facets(&support, &all()).await.unwrap().1.counts;
     counts.retain(|(_, count)| *count > 0);
     assert_eq!(counts, [(Status::Completed, 2), (Status::Compensated, 1)]);
+}
+
+#[tokio::test]
+async fn separators_are_ignored_and_an_ending_of_four_characters_matches() {
+    let rig = Rig::new(&format!("search: [phone, 'lines[*].sku']\n{}", flow(&["pay"]))).await;
+    let id =
+        rig.start("ORD-100041", r#"{"phone": "010-0000-7741", "lines": [{"sku": "MUG"}, {"sku": "TEA-1"}]}"#).await;
+    rig.start("100042", "{}").await;
+
+    for typed in ["100041", "0041", "ORD 100041", "ord100041", "01000007741", "(010) 0000 7741", "7741", "tea 1"] {
+        assert_eq!(opened(&rig, typed).await, Some(id), "{typed}");
+    }
+    assert_eq!(found(&rig, "0042").await, ["100042"]);
+    for typed in ["041", "1000410", "-"] {
+        assert!(found(&rig, typed).await.is_empty(), "{typed}");
+    }
+}
+
+#[tokio::test]
+async fn a_field_that_a_later_version_adds_reaches_the_open_workflows() {
+    let steps = flow(&["pay, on_refusal: fix, retry: { first: 30m }"]);
+    let rig = Rig::new(&steps).await;
+    rig.service.on("/pay", [Answer::status(422)]);
+    let blocked = rig.until(rig.start("1", r#"{"coupon": "SPRING"}"#).await, Status::Blocked).await;
+
+    rig.load(&format!("search: [coupon]\n{steps}")).await;
+
+    eventually(async || opened(&rig, "spring").await.ok_or("not yet".to_owned())).await;
+    rig.fix(&blocked, r#"{"coupon": "SUMMER"}"#).await.unwrap();
+    assert_eq!(opened(&rig, "summer").await, Some(blocked.id));
+}
+
+#[tokio::test]
+async fn every_match_is_listed_and_filtered_or_the_page_says_that_it_is_cut() {
+    let (rig, support) = (Rig::new(&flow(&["pay"])).await, caller(Role::Support));
+    rig.until(rig.start("original", "{}").await, Status::Completed).await;
+    rig.database
+        .execute(
+            "with copies as (
+             insert into workflows (id, source, flow, version, key, status, started_at, ended_at, payload, state)
+             select gen_random_uuid(), source, flow, version, case when n <= 620 then 'few' else 'many' end || n,
+                    case when n % 620 = 1 then 'resolved' else status end, started_at, ended_at, payload, state
+             from workflows, generate_series(1, 2700) as n returning id, key)
+         insert into search_terms select key, id from copies union all select 'mug', id from copies",
+        )
+        .await;
+    let search = async |typed: &str| {
+        let filter = WorkflowFilter { q: Some(typed.into()), ..WorkflowFilter::default() };
+        let (page, facets) = rig.engine.workflows_with_facets(&support, &filter).await.unwrap();
+        (facets.counts.iter().map(|(_, count)| count).sum::<i64>(), page.is_cut)
+    };
+
+    assert_eq!(
+        [search("few").await, search("mug").await, search("many").await],
+        [(620, false), (2700, false), (2000, true)]
+    );
+    let resolved =
+        WorkflowFilter { q: Some("few".into()), status: Some(Status::Resolved), ..WorkflowFilter::default() };
+    assert_eq!(keys(&rig, resolved).await, ["few1"]);
 }

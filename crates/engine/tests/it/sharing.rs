@@ -31,7 +31,7 @@ async fn a_shared_queue_is_fitted_to_each_person_and_shows_a_change_once_told_of
 async fn a_revoked_token_is_refused_by_a_node_that_has_just_taken_it() {
     let (rig, admin) = (Rig::new(&flow(&["pay"])).await, caller(Role::Admin));
     let (other, accounts) = (rig.another_node(CONFIG).await, &rig.engine.accounts);
-    let token = accounts.create_token(&admin, "shop", Role::Service).await.unwrap();
+    let token = accounts.create_token(&admin, &model::view::NewToken::new("shop", Role::Service)).await.unwrap();
     assert!(other.engine.accounts.bearer_of(&token).await.unwrap().is_some());
     accounts.revoke_token(&admin, accounts.tokens(&admin).await.unwrap()[0].id, "leaked").await.unwrap();
     assert!(other.engine.accounts.bearer_of(&token).await.unwrap().is_none());

@@ -10,7 +10,6 @@ mod warnings;
 
 pub use call::{CallSpec, Confirm, Save, Undo};
 pub use endpoint::Endpoint;
-pub(crate) use endpoint::RESERVED;
 pub use paths::FailurePath;
 use serde::{Deserialize, Serialize};
 pub use step::{Kind, Says, Step, Wait};
@@ -18,7 +17,7 @@ pub use template::Template;
 
 use crate::{
     document::{Document, Finding},
-    json::Path,
+    json::Pattern,
     text::Text,
     time::Span,
 };
@@ -27,13 +26,13 @@ use crate::{
 #[serde(deny_unknown_fields)]
 pub struct Flow {
     pub name: String,
-    title: Option<Text>,
+    pub(crate) title: Option<Text>,
     /// Payload fields that staff can look up.
     #[serde(default)]
-    pub search: Vec<Path>,
+    pub search: Vec<Pattern>,
     /// Payload fields that support sees only by revealing them.
     #[serde(default)]
-    pub private: Vec<Path>,
+    pub private: Vec<Pattern>,
     /// A workflow still open after this long is late, and gets a case.
     #[serde(default = "seconds::<300>")]
     pub escalate_after: Span,

@@ -63,8 +63,14 @@ pub struct Says {
     pub held: Option<Text>,
     pub done: Option<Text>,
     pub undone: Option<Text>,
+    /// It is being undone, and whether that has taken effect is not known.
+    pub undoing: Option<Text>,
+    /// It was undone without anyone knowing whether it had had its effect.
+    pub cleared: Option<Text>,
     pub unsure: Option<Text>,
+    /// Why it was refused, for staff alone.
     pub refused: Option<Text>,
+    pub refused_for_customer: Option<Text>,
 }
 
 #[derive(Deserialize)]

@@ -31,13 +31,16 @@ pub struct Field {
 impl Field {
     /// What a person typed for a field of this kind, as JSON. `None` if it is not of the kind.
     pub fn read(kind: FieldKind, typed: &str) -> Option<Json> {
-        let as_json = || Json::parse(typed.trim()).ok();
+        let typed = typed.trim();
+        let as_json = Json::parse(typed).ok().map(|value| (Self::of(Path::default(), &value).kind, value));
         match kind {
             FieldKind::Text => Some(Json::of(&typed)),
-            FieldKind::Number | FieldKind::Boolean => {
-                as_json().filter(|value| Self::of(Path::default(), value).kind == kind)
+            FieldKind::Number | FieldKind::Boolean => as_json.filter(|(read, _)| *read == kind).map(|(_, value)| value),
+            // Digits typed where there was no value are most often a reference, such as a tracking number.
+            FieldKind::Empty => {
+                let value = as_json.filter(|(read, _)| *read != FieldKind::Number);
+                Some(value.map_or_else(|| Json::of(&typed), |(_, value)| value))
             }
-            FieldKind::Empty => as_json().or_else(|| Some(Json::of(&typed.trim()))),
             FieldKind::ReadOnly => None,
         }
     }

@@ -4,18 +4,22 @@
 //! one level at a time, and whatever an operation does not touch keeps its bytes.
 
 mod compare;
+mod embedded;
 mod fields;
 mod members;
 mod object;
 mod patch;
 mod path;
+mod pattern;
 
 use std::{fmt, sync::Arc};
 
+pub use embedded::Embedded;
 pub use fields::{Field, FieldKind};
 pub use object::Object;
 pub use patch::Change;
 pub use path::{Path, Segment};
+pub use pattern::Pattern;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -70,6 +74,15 @@ impl Json {
             b'{' | b'[' | b'n' => None,
             b'"' => serde_json::from_str(self.as_str()).ok(),
             _ => Some(self.as_str().to_owned()),
+        }
+    }
+
+    /// The text of every string and number in it, in order.
+    pub fn texts(&self) -> Vec<String> {
+        let members = self.object().map(|object| object.iter().map(|(_, value)| value.clone()).collect());
+        match members.or_else(|| self.items()) {
+            Some(inner) => inner.iter().flat_map(Self::texts).collect(),
+            None => self.scalar_text().filter(|_| !matches!(self.as_str(), "true" | "false")).into_iter().collect(),
         }
     }
 

@@ -30,7 +30,7 @@ impl Object {
     }
 
     /// The same names as they were written, each with a new value.
-    pub(super) fn map(mut self, change: impl Fn(&str, &Json) -> Json) -> Self {
+    pub(crate) fn map(mut self, change: impl Fn(&str, &Json) -> Json) -> Self {
         self.0.iter_mut().for_each(|(name, (_, value))| *value = change(name, value));
         self
     }

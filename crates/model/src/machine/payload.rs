@@ -107,13 +107,9 @@ impl Payload {
         self.first.as_str().len() + self.edits.iter().map(|edit| edit.values().as_str().len()).sum::<usize>()
     }
 
-    /// Every value that a path has been given, by the start or by an edit.
-    pub fn history_of<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = Json> + 'a {
-        let documents = self.edit_fields.iter().map(|fields| &**fields).chain([self.first_fields()]);
-        documents.filter_map(move |fields| match path.root() {
-            Some(name) => fields.get(name)?.under(&path.segments()[1..]),
-            None => Json::from(fields.clone()).at(path),
-        })
+    /// The payload as it was sent, and the values of each edit. Together they hold every value that it has had.
+    pub fn history(&self) -> impl Iterator<Item = &Json> {
+        [&self.first].into_iter().chain(self.edits.iter().map(Edit::values))
     }
 
     /// The top-level fields that one edit touches.

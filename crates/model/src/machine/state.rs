@@ -86,6 +86,8 @@ pub enum Stop {
     NothingToUndo,
     /// No running node declares this service. It is only ever a cause: the call goes out once one does.
     NoService(String),
+    /// A person has paused this service, or everything. It is only ever the cause of a case.
+    ServicePaused(String),
     /// This signal came for a workflow that was undone or closed. It is only ever the cause of a case.
     UnusedSignal(String),
     /// The call cannot be built without these values.

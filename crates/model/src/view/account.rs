@@ -55,4 +55,32 @@ pub struct Token {
     pub name: String,
     pub role: Role,
     pub created_at: DateTime<Utc>,
+    /// The person who made it, or whose token did.
+    pub made_by: String,
+    /// The only flows that it reaches. Empty for all.
+    pub flows: Vec<String>,
+    pub expires_at: Option<DateTime<Utc>>,
+}
+
+#[derive(Clone, Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewToken {
+    pub name: String,
+    pub role: Role,
+    /// For the role `service`: the only flows that it reaches.
+    #[serde(default)]
+    pub flows: Vec<String>,
+    /// How long it lasts. For ever, by default.
+    #[schema(value_type = Option<String>, example = "90d")]
+    pub expires: Option<crate::time::Span>,
+    /// Names the form that asked for it, so that sending that form again makes no second token.
+    #[serde(skip)]
+    pub form: Option<String>,
+}
+
+impl NewToken {
+    /// One that is not narrowed.
+    pub fn new(name: impl Into<String>, role: Role) -> Self {
+        Self { name: name.into(), role, flows: Vec::new(), expires: None, form: None }
+    }
 }

@@ -16,6 +16,8 @@ pub struct Approval {
     pub changes: Vec<Change>,
     pub not_applied: bool,
     pub asked_by: String,
+    /// The user who asked has been disabled since.
+    pub asker_is_disabled: bool,
     pub asked_at: DateTime<Utc>,
     /// The workflow has moved on since, so it can no longer be approved.
     pub has_lapsed: bool,
@@ -51,4 +53,39 @@ pub enum ApprovalAction {
 pub struct ApprovalRequest {
     pub action: ApprovalAction,
     pub reason: String,
+}
+
+/// Something that happened to a request for approval.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ApprovalRecord {
+    pub at: DateTime<Utc>,
+    pub event: ApprovalEvent,
+    pub actor: String,
+    /// Set if the actor is a token: who made it.
+    pub made_by: Option<String>,
+    /// What was asked for. Erasing removes it.
+    pub action: Option<Action>,
+    pub reason: Option<String>,
+    pub changes: Vec<Change>,
+}
+
+/// Each is stored as the audit record of this name.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, EnumString, IntoStaticStr, VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ApprovalEvent {
+    AskApproval,
+    Approve,
+    Decline,
+    Withdraw,
+    /// A newer request took its place.
+    RequestReplaced,
+    /// The workflow moved on before anyone decided.
+    RequestLapsed,
+    /// It was approved, and then could not be carried out.
+    ApprovedNotDone,
+    /// It was approved, and whether it was carried out is not known.
+    ApprovedUnconfirmed,
 }

@@ -11,6 +11,8 @@ pub struct AuditRecord {
     pub id: i64,
     pub at: DateTime<Utc>,
     pub actor: String,
+    /// Set if the actor is a token: who made it.
+    pub made_by: Option<String>,
     pub action: String,
     /// What was acted on, such as `order 1042`.
     pub subject: String,
@@ -23,7 +25,7 @@ pub struct AuditRecord {
 #[serde(default, deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct AuditFilter {
-    /// Text that the actor, subject or reason holds, in any letter case.
+    /// Words that the record holds, in any letter case: in its actor, action, subject, reason or detail.
     pub q: Option<String>,
     pub action: Option<String>,
     /// Only what was done to the workflow with this id.

@@ -4,12 +4,15 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use utoipa::{IntoParams, ToSchema};
+use uuid::Uuid;
 
-use super::{CaseFilter, WorkflowSummary};
+use super::{CaseFilter, Handling, WorkflowSummary};
 use crate::{
     action::{Action, WhyNot},
     ids::WorkflowId,
+    machine::{Call, Op, Phase, Progress, State, Workflow},
     problem::Problem,
+    status::Status,
 };
 
 /// Workflows a second.
@@ -29,7 +32,9 @@ pub struct BulkRequest {
     pub filter: Option<CaseFilter>,
     /// The open workflows on one version of a flow.
     pub on_version: Option<OnVersion>,
-    /// Leaves out workflows that started later, such as after a preview.
+    /// The `id` of a preview: exactly its workflows are acted on, at the revisions that it saw.
+    pub preview: Option<Uuid>,
+    /// Leaves out workflows that started later. The `at` of one's own preview stands for that preview.
     pub started_before: Option<DateTime<Utc>>,
     /// From 1 to 1,000; 10 by default.
     pub per_second: Option<u16>,
@@ -52,8 +57,15 @@ pub struct Chosen {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct BulkPreview {
+    /// Send it as `preview`, within a day.
+    pub id: Uuid,
     pub at: DateTime<Utc>,
     pub count: usize,
+    /// How many of them are skipped because a person has paused them, or because they await approval.
+    pub held_back: usize,
+    /// For each of `sample`, its case's owner and what people have said of it.
+    #[schema(value_type = Vec<Vec<Object>>)]
+    pub handling: Vec<(Option<String>, Handling)>,
     /// The first of them, each with why the action would skip it.
     #[schema(value_type = Vec<Vec<Object>>)]
     pub sample: Vec<(WorkflowSummary, Option<WhyNot>)>,
@@ -86,6 +98,61 @@ pub enum BulkResult {
     Waiting,
 }
 
+/// What has come of an action that was carried out.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, EnumString, IntoStaticStr, VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum BulkOutcome {
+    /// The retried call succeeded, the workflow was wholly undone, or it was moved.
+    WentOn,
+    FailedAgain,
+    /// No answer yet, as while its service is paused.
+    Pending,
+}
+
+/// The call that a workflow was at just before an action. This is a stored format.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Tried {
+    step: usize,
+    op: Op,
+    tries: u32,
+}
+
+impl Tried {
+    pub fn of(workflow: &Workflow) -> Self {
+        let before_any = Self { step: 0, op: Op::Run, tries: 0 };
+        workflow.current().map_or(before_any, |call| Self { step: call.step, op: call.op, tries: call.tries })
+    }
+
+    /// What has come of the action, given the workflow's state now.
+    pub fn outcome(self, action: Action, now: &State) -> BulkOutcome {
+        let call = now.call(self.step, self.op);
+        let (has_succeeded, has_failed) = match action {
+            Action::Compensate => (
+                now.phase == Phase::Ended(Status::Compensated),
+                now.calls.last().is_some_and(|last| last.op == Op::Undo && last.failure.is_some()),
+            ),
+            Action::Retry => {
+                let answered = |call: &Call| call.tries.saturating_sub((call.progress == Progress::InFlight).into());
+                let is_past = |call: &Call| call.is_done() || call.progress == Progress::Skipped;
+                // A watched workflow that turns back keeps no trace of the call.
+                let has_failed = call.is_none_or(|call| answered(call) > self.tries || !call.is_open());
+                (call.is_some_and(is_past) || now.phase == Phase::Ended(Status::Completed), has_failed)
+            }
+            _ => (true, false),
+        };
+        if has_succeeded {
+            BulkOutcome::WentOn
+        } else if has_failed || now.stop.is_some() || matches!(now.phase, Phase::Ended(_)) {
+            BulkOutcome::FailedAgain
+        } else {
+            BulkOutcome::Pending
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Bulk {
     pub id: i64,
@@ -96,7 +163,11 @@ pub struct Bulk {
     pub created_at: DateTime<Utc>,
     pub cancelled_by: Option<String>,
     pub ended_at: Option<DateTime<Utc>>,
+    /// Those on which the action was carried out. The next three say what came of them.
     pub done: i64,
+    pub went_on: i64,
+    pub failed_again: i64,
+    pub pending: i64,
     pub asked: i64,
     pub skipped: i64,
     pub cancelled: i64,
@@ -111,6 +182,10 @@ impl Bulk {
         [self.done, self.asked, self.skipped, self.cancelled, self.waiting][result as usize]
     }
 
+    pub fn count_of(&self, outcome: BulkOutcome) -> i64 {
+        [self.went_on, self.failed_again, self.pending][outcome as usize]
+    }
+
     pub fn total(&self) -> i64 {
         BulkResult::VARIANTS.iter().map(|result| self.count(*result)).sum()
     }
@@ -122,6 +197,8 @@ pub struct BulkItem {
     /// As it is now. Null if there is no such workflow.
     pub workflow: Option<WorkflowSummary>,
     pub result: BulkResult,
+    /// Set once it is `done`.
+    pub outcome: Option<BulkOutcome>,
     /// Why it was skipped.
     #[schema(value_type = Option<Object>)]
     pub problem: Option<Problem>,
@@ -133,6 +210,8 @@ pub struct BulkItem {
 pub struct BulkFilter {
     #[param(inline)]
     pub result: Option<BulkResult>,
+    #[param(inline)]
+    pub outcome: Option<BulkOutcome>,
     /// The `next` of the page before.
     pub after: Option<WorkflowId>,
 }

@@ -14,6 +14,8 @@ pub struct Case {
     pub opened_at: DateTime<Utc>,
     pub closed_at: Option<DateTime<Utc>>,
     pub owner: Option<String>,
+    /// Its owner has been disabled, so nobody is working on it and anyone may take it.
+    pub owner_is_disabled: bool,
     pub taken_at: Option<DateTime<Utc>>,
     /// Null once the snooze is over.
     pub snoozed_until: Option<DateTime<Utc>>,
@@ -48,7 +50,7 @@ pub enum CaseAction {
     /// Keeps it out of the queue for a time. Its escalation goes on.
     Snooze,
     Wake,
-    /// Only for a case about an ended or a watched workflow; any other closes by itself.
+    /// For a case that a person raised, or one about an ended or a watched workflow. Any other closes by itself.
     Close,
 }
 
@@ -74,6 +76,15 @@ pub struct Note {
     pub text: String,
     /// It was written to escalate the workflow by hand.
     pub is_escalation: bool,
+}
+
+/// What people have said of a workflow that others must know before they act on it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Handling {
+    /// Who paused it and why, while that pause lasts.
+    pub pause: Option<Note>,
+    /// The note with which a person raised its open case.
+    pub note: Option<Note>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -113,6 +124,9 @@ pub struct QueueRow {
     pub late_at: Option<DateTime<Utc>>,
     pub fix_by: Option<DateTime<Utc>>,
     pub on_deadline: OnDeadline,
+    /// The service whose pause has stopped the time to fix, or `*`. `fix_by` is then null.
+    pub paused_service: Option<String>,
+    pub handling: Handling,
     /// An action on it waits for a second person.
     pub awaits_approval: bool,
     /// Its workflow's source is not writable, so it cannot be retried or compensated from here.
@@ -163,5 +177,7 @@ pub struct Queue {
     pub nobodys: i64,
     pub snoozed: i64,
     pub to_approve: i64,
+    /// How many rows pass the filter, in the groups that are shown and any others.
+    pub matching: i64,
     pub groups: Vec<CauseGroup>,
 }

@@ -5,7 +5,8 @@ use utoipa::ToSchema;
 
 use crate::{
     flow::Kind,
-    machine::{Fault, Op, Stop, Verdict, Workflow},
+    json::Json,
+    machine::{Fault, Op, Payload, Stop, Verdict, Workflow},
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -22,7 +23,7 @@ pub struct Cause {
     pub refused: bool,
     pub status: Option<u16>,
     pub fault: Option<Fault>,
-    /// The error with its ids and numbers taken out.
+    /// The error with its ids, numbers and names taken out, and every value of the payload.
     pub error: String,
 }
 
@@ -64,33 +65,23 @@ impl Cause {
                 refused: failure.verdict == Verdict::Refused,
                 status: failure.status,
                 fault: failure.fault,
-                error: Self::generalise(&crate::privacy::Mask::of(workflow).text(&failure.summary)),
+                error: failure.general_gist(&workflow.payload),
                 ..place
             }),
             (stop, _) => stop.clone().map(|stop| Self { stop: Some(stop), ..place }),
         }
     }
 
-    /// Replaces each word that is an id, a number or an address with `#`.
-    pub fn generalise(error: &str) -> String {
-        let general = |word: &'_ str| -> String {
-            let core = word.trim_matches(|c: char| !c.is_alphanumeric());
-            if core.contains(|c: char| c.is_ascii_digit() || c == '@') {
-                word.replace(core, "#")
-            } else {
-                word.to_owned()
-            }
-        };
-        error.split_whitespace().map(general).collect::<Vec<_>>().join(" ")
+    /// Takes the payload's values out of a cause that was stored with them.
+    pub fn forget_values(&mut self, payload: &Payload) {
+        if self.error.contains(' ') {
+            let values: Vec<String> = payload.history().flat_map(Json::texts).collect();
+            self.error = super::error_text::without_values(&self.error, &values);
+        }
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::Cause;
-
-    #[test]
-    fn errors_that_differ_only_in_ids_are_one_cause() {
-        assert_eq!(Cause::generalise("refund pay_5 for a@example.com failed: (502)"), "refund # for # failed: (#)");
+    /// The cause of a case that is late only because this service is paused.
+    pub fn of_pause(service: &str) -> Self {
+        Self { stop: Some(Stop::ServicePaused(service.to_owned())), ..Self::default() }
     }
 }

@@ -60,6 +60,8 @@ pub struct Dashboard {
     pub teams: Vec<Held>,
     /// The open cases by owner.
     pub owners: Vec<Held>,
+    /// Actions that wait for a second person.
+    pub to_approve: i64,
     pub buckets: Vec<Bucket>,
     /// The cases opened in as much of the period before as has passed of this one.
     pub opened_before: i64,

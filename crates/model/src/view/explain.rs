@@ -3,17 +3,16 @@
 use strum::VariantArray;
 
 use super::{
-    CallState, CallView, Cause, Fact, Header, Situation, StepState, StepView, Unavailable, UndoPlan, WorkflowView,
+    CallState, CallView, Cause, Header, Situation, StepState, StepView, Surroundings, Unavailable, UndoPlan,
+    WorkflowView,
 };
 use crate::{
     access::{Caller, Right},
     action::Action,
-    flow::{Step, Undo},
-    json::{Json, Values},
-    machine::{Call, Failure, Op, Phase, Progress, Stop, Verdict, Workflow, fill, save_to_add},
+    flow::Step,
+    machine::{Call, Failure, Op, Phase, Progress, Stop, Workflow, fill, save_to_add},
     privacy::Mask,
-    status::Status,
-    text::{Text, clip},
+    text::clip,
     timeline::Entry,
 };
 
@@ -43,8 +42,8 @@ impl Workflow {
     }
 
     /// The case, the notes and the time of lateness are the store's to fill in.
-    pub fn situation(&self) -> Situation {
-        let (current, mask) = (self.current(), Mask::of(self));
+    pub fn situation(&self, around: &Surroundings) -> Situation {
+        let (current, mask) = (self.current(), Mask::new(around.private, &self.payload));
         let begun = self.state.calls.iter().map(|call| self.call_view(call));
         let plan = |call: &Call| UndoPlan {
             kind: self.step(call).kind,
@@ -55,11 +54,16 @@ impl Workflow {
         let unavailable = |&action: &Action| Some(Unavailable { action, why: self.allows(action).err()? });
         Situation {
             title: self.flow.title(),
-            facts: (0..self.flow.steps.len()).map(|index| self.fact(index, &mask)).collect(),
+            facts: (0..self.flow.steps.len()).map(|index| self.fact(index, around, &mask)).collect(),
             calls: begun.chain(self.unreached()).collect(),
             current: current.map(|_| self.state.calls.len() - 1),
             cause: Cause::of(self),
-            refusal: self.refusal(&mask),
+            refusal: self.refusal(|says| &says.refused, &mask),
+            refusal_for_customer: self.refusal(|says| &says.refused_for_customer, &mask),
+            standing: self.standing(),
+            flow_title: self.flow.title.clone(),
+            requests: Vec::new(),
+            pause: None,
             stop: self.state.stop.clone(),
             next_try_at: match current.map(|call| call.progress) {
                 Some(Progress::Due(at)) if self.state.stop.is_none() && self.failure().is_some() => {
@@ -115,7 +119,7 @@ impl Workflow {
     }
 
     /// Its try is done, and its confirm is not.
-    fn is_held(&self, index: usize) -> bool {
+    pub(super) fn is_held(&self, index: usize) -> bool {
         let is_done = |op: Op| self.state.call(index, op).is_some_and(Call::is_done);
         self.flow.steps[index].confirm.is_some() && is_done(Op::Run) && !is_done(Op::Confirm)
     }
@@ -155,71 +159,6 @@ impl Workflow {
                 _ => calls().find_map(|call| call.failure.as_ref()).map(Failure::line),
             },
         }
-    }
-
-    fn fact(&self, index: usize, mask: &Mask) -> Fact {
-        let (step, seen) = (&self.flow.steps[index], self.state.seen.as_ref());
-        let (state, says) = match (self.state.call(index, Op::Run), self.state.call(index, Op::Undo)) {
-            (_, Some(undo)) if undo.is_done() => (StepState::Undone, &step.says.undone),
-            _ if self.state.call(index, Op::Confirm).is_some_and(|confirm| confirm.in_doubt) => {
-                (StepState::InDoubt, &None)
-            }
-            _ if self.is_held(index) => (StepState::Held, &step.says.held),
-            (Some(run), _) if run.is_done() => (StepState::Done, &step.says.done),
-            (Some(Call { progress: Progress::Skipped, .. }), _) => (StepState::Skipped, &None),
-            (Some(Call { progress: Progress::Waiting(_), .. }), _) => (StepState::Waiting, &step.says.pending),
-            (None, _) if seen.is_some_and(|seen| seen.as_is.is_some() || seen.is_deleted) => {
-                (StepState::InDoubt, &step.says.unsure)
-            }
-            (None, _) if seen.is_some_and(|seen| seen.has_gaps) && self.state.phase != Phase::Forward => {
-                (StepState::Cleared, &None)
-            }
-            (Some(run), _) if run.in_doubt || run.progress == Progress::InFlight && run.failure.is_none() => {
-                (StepState::InDoubt, &step.says.unsure)
-            }
-            (Some(run), _)
-                if run.progress == Progress::GivenUp && run.tries > 0 && matches!(step.undo, Undo::Needless) =>
-            {
-                (StepState::Failed, &None)
-            }
-            _ => (StepState::Pending, &step.says.pending),
-        };
-        Fact {
-            kind: step.kind,
-            held_until: self
-                .state
-                .call(index, Op::Run)
-                .filter(|_| state == StepState::Held)
-                .and_then(|hold| self.held_until(hold)),
-            title: step.title(),
-            state,
-            says: says.as_ref().and_then(|text| self.filled(text, None, mask)),
-            outstanding: matches!(state, StepState::Done | StepState::InDoubt | StepState::Held)
-                && (step.confirm.is_some() || !matches!(step.undo, Undo::Needless)),
-        }
-    }
-
-    fn refusal(&self, mask: &Mask) -> Option<Text> {
-        let call = self
-            .state
-            .calls
-            .iter()
-            .rfind(|call| matches!(call.op, Op::Check | Op::Run))
-            .filter(|call| !call.is_done())?;
-        let failure = call.failure.as_ref().filter(|failure| failure.verdict == Verdict::Refused)?;
-        let says = self.step(call).says.refused.as_ref().filter(|_| self.status() != Status::Resolved)?;
-        self.filled(says, Json::parse(&failure.text).ok(), mask)
-    }
-
-    fn filled(&self, text: &Text, reply: Option<Json>, mask: &Mask) -> Option<Text> {
-        // These sentences are copied to customers, so they hide private values from every role.
-        let reply = reply.and_then(|reply| Json::parse(&mask.text(reply.as_str())).ok());
-        text.filled(|name| {
-            let path = name.parse().ok()?;
-            let in_reply = reply.as_ref().and_then(|reply| reply.at(&path)?.scalar_text());
-            let value = in_reply.or_else(|| self.payload.now().at(&path)?.scalar_text())?;
-            Some(if mask.touches(&path) { crate::privacy::HIDDEN.to_owned() } else { clip(&mask.text(&value), 200) })
-        })
     }
 
     fn call_view(&self, call: &Call) -> CallView {

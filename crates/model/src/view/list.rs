@@ -12,11 +12,14 @@ pub struct Page<T> {
     pub items: Vec<T>,
     /// Pass it as `after` for the next page; null on the last.
     pub next: Option<String>,
+    /// Set on a search that matched too many by their beginning or ending: some of those are on no page.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_cut: bool,
 }
 
 impl<T> From<Vec<T>> for Page<T> {
     fn from(items: Vec<T>) -> Self {
-        Self { items, next: None }
+        Self { items, next: None, is_cut: false }
     }
 }
 
@@ -25,7 +28,7 @@ impl<T> Page<T> {
     pub fn cut(mut items: Vec<T>, limit: usize, cursor: impl Fn(&T) -> String) -> Self {
         let has_more = items.len() > limit;
         items.truncate(limit);
-        Self { next: items.last().filter(|_| has_more).map(cursor), items }
+        Self { next: items.last().filter(|_| has_more).map(cursor), items, is_cut: false }
     }
 }
 
@@ -33,7 +36,7 @@ impl<T> Page<T> {
 #[serde(default, deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct WorkflowFilter {
-    /// A key, a `search` field or the beginning of one, or a workflow's id.
+    /// A key or a `search` field, its beginning, an ending of four characters or more, or a workflow's id.
     pub q: Option<String>,
     pub status: Option<Status>,
     pub flow: Option<String>,

@@ -2,12 +2,14 @@
 
 mod account;
 mod alert;
+mod answer;
 mod approval;
 mod audit;
 mod bulk;
 mod case;
 mod cause;
 mod dashboard;
+mod error_text;
 mod explain;
 mod flow;
 mod idempotency;
@@ -17,13 +19,17 @@ mod service;
 mod used;
 mod workflow;
 
-pub use account::{Token, User, UserAction, UserRequest};
+pub use account::{NewToken, Token, User, UserAction, UserRequest};
 pub use alert::{Alert, AlertKind, AlertSubject, Unit};
-pub use approval::{Approval, ApprovalAction, ApprovalRequest};
+pub use answer::{Standing, Surroundings};
+pub use approval::{Approval, ApprovalAction, ApprovalEvent, ApprovalRecord, ApprovalRequest};
 pub use audit::{AuditFilter, AuditRecord};
-pub use bulk::{Bulk, BulkFilter, BulkItem, BulkPreview, BulkRequest, BulkResult, Chosen, OnVersion, USUAL_PACE};
+pub use bulk::{
+    Bulk, BulkFilter, BulkItem, BulkOutcome, BulkPreview, BulkRequest, BulkResult, Chosen, OnVersion, Tried, USUAL_PACE,
+};
 pub use case::{
-    Case, CaseAction, CaseFilter, CaseRequest, CauseGroup, Note, ParkedMessage, PreparedTransaction, Queue, QueueRow,
+    Case, CaseAction, CaseFilter, CaseRequest, CauseGroup, Handling, Note, ParkedMessage, PreparedTransaction, Queue,
+    QueueRow,
 };
 pub use cause::Cause;
 pub use dashboard::{
@@ -36,7 +42,7 @@ pub use list::{COUNT_CAP, Facets, Page, WorkflowFilter, WorkflowSummary};
 pub use outbox::{
     Capture, Heartbeat, Message, MessageAction, MessageFilter, MessageRequest, MessageState, OutboxHealth, Slot,
 };
-pub use service::{CoordinatorState, ServiceAction, ServiceHealth, ServicePause, ServiceRequest};
+pub use service::{CallCounts, CoordinatorState, ServiceAction, ServiceHealth, ServicePause, ServiceRequest};
 pub use workflow::{
     CallState, CallView, Fact, Header, Situation, StepState, StepView, TemporalRun, Unavailable, UndoPlan, Used, Watch,
     WatchHealth, WorkflowView,

@@ -27,6 +27,10 @@ pub struct OutboxHealth {
     pub delivered_last_minute: i64,
     pub bytes: i64,
     pub parked: i64,
+    /// Messages that the sink has refused, and that are still being tried.
+    pub failing: i64,
+    /// Its latest answer to one of those.
+    pub refusal: Option<String>,
     /// Null where the job is not ours to run.
     pub relay: Option<Heartbeat>,
     pub clean_up: Option<Heartbeat>,

@@ -12,7 +12,20 @@ pub struct ServiceHealth {
     pub waiting: i64,
     /// Those of them whose last try failed.
     pub failing: i64,
+    /// Workflows that are stuck because a call to it failed.
+    pub stuck: i64,
+    /// How its calls of the last five minutes ended.
+    pub recent: CallCounts,
     pub pause: Option<ServicePause>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct CallCounts {
+    pub succeeded: i64,
+    /// Answered with a status from 400 to 499.
+    pub refused: i64,
+    /// Answered with any other status, or not at all.
+    pub failed: i64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

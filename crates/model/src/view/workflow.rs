@@ -83,13 +83,16 @@ pub enum StepState {
     Waiting,
     Undoing,
     Undone,
-    /// In a watched workflow that turned back: never done, or done and undone unseen.
+    /// It has no effect now: it never had one, or that was undone. Which of the two is not known.
     Cleared,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Situation {
     pub title: Text,
+    /// The same, if the flow has one besides its name.
+    pub flow_title: Option<Text>,
+    pub standing: super::Standing,
     /// What each step means for the customer now.
     pub facts: Vec<Fact>,
     /// The calls begun, in order, then the steps not reached.
@@ -101,6 +104,10 @@ pub struct Situation {
     pub shared_cause: Option<String>,
     /// The flow's words for the refusal that holds the workflow up or turned it back.
     pub refusal: Option<Text>,
+    /// What the flow lets a customer be told of it.
+    pub refusal_for_customer: Option<Text>,
+    /// Who paused it and why, while that pause lasts.
+    pub pause: Option<super::Note>,
     pub stop: Option<Stop>,
     pub next_try_at: Option<DateTime<Utc>>,
     pub fix_by: Option<DateTime<Utc>>,
@@ -126,6 +133,8 @@ pub struct Situation {
     pub is_cancelling: bool,
     /// The action that is waiting for one, or that lapsed while it waited.
     pub approval: Option<super::Approval>,
+    /// Each request for approval and its end, oldest first.
+    pub requests: Vec<super::ApprovalRecord>,
     pub late_at: Option<DateTime<Utc>>,
     /// The open case, or else the latest.
     pub case: Option<Case>,
@@ -146,7 +155,7 @@ pub struct Fact {
     /// When its hold lapses.
     pub held_until: Option<DateTime<Utc>>,
     pub title: Text,
-    /// One of `pending`, `in_doubt`, `held`, `lapsed`, `waiting`, `skipped`, `done` and `undone`; or `failed`, for a check that did not pass.
+    /// What is known of its effect. `undoing` is an undo in doubt, and `failed` a check or a wait that came to nothing.
     pub state: StepState,
     pub says: Option<Text>,
     /// The effect stands or may stand, and closing the workflow would leave it so.
@@ -242,18 +251,6 @@ pub struct WatchHealth {
     pub down: Option<String>,
     /// Such as the index that the table needs.
     pub advice: Option<String>,
-}
-
-impl Situation {
-    /// Marks the holds whose time has passed. A prepared transaction stays until it is ended.
-    pub fn note_lapses(&mut self, now: DateTime<Utc>) {
-        let has_lapsed =
-            |fact: &&mut Fact| fact.kind == Kind::Hold && fact.held_until.is_some_and(|until| until <= now);
-        for fact in self.facts.iter_mut().filter(has_lapsed) {
-            fact.state = StepState::Lapsed;
-            fact.says = None;
-        }
-    }
 }
 
 impl WorkflowView {

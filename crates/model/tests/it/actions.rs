@@ -96,7 +96,8 @@ fn resolve_lists_what_stands_and_calls_nothing() {
 
     assert_eq!(run.act(Resolve).finish(), Status::Resolved);
 
-    let facts: Vec<_> = run.workflow.situation().facts.iter().map(|fact| (fact.state, fact.outstanding)).collect();
+    let facts: Vec<_> =
+        run.workflow.situation(&Default::default()).facts.iter().map(|fact| (fact.state, fact.outstanding)).collect();
     use StepState::{Done, InDoubt, Pending};
     assert_eq!(facts, [(Done, true), (Done, false), (InDoubt, true), (Pending, false)]);
     assert_eq!(run.sent.len(), 3);
@@ -106,7 +107,7 @@ fn resolve_lists_what_stands_and_calls_nothing() {
 fn a_refusal_is_put_in_the_flows_words() {
     let step = "reserve, on_refusal: fix, says: { refused: '{wanted} wanted, {available} left' }";
     let mut run = Run::new(&[step], r#"{"wanted":5}"#);
-    let situation = run.answer(reply(409, r#"{"available":3}"#)).workflow.situation();
+    let situation = run.answer(reply(409, r#"{"available":3}"#)).workflow.situation(&Default::default());
     assert_eq!(situation.refusal.unwrap().in_language("ko"), "5 wanted, 3 left");
 }
 

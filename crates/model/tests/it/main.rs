@@ -3,14 +3,17 @@
 #![allow(clippy::unwrap_used)]
 
 mod actions;
+mod answers;
 mod approvals;
 mod cancelling;
+mod causes;
 mod deadlines;
 mod flow_errors;
 mod flow_files;
 mod json;
 mod keys;
 mod parsers;
+mod privacy;
 mod replies;
 mod requests;
 mod run;

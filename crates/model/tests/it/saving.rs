@@ -85,7 +85,7 @@ fn a_finished_step_still_shows_what_it_sent_after_a_fix() {
     run.answer(status(200)).answer(status(422)).fix(r#"{"total":60000,"zip":1}"#).unwrap();
     run.finish();
 
-    let used = run.workflow.situation().used;
+    let used = run.workflow.situation(&Default::default()).used;
 
     let changes = serde_json::to_string(&used.iter().map(|used| &used.changes).collect::<Vec<_>>()).unwrap();
     assert_eq!(changes, r#"[[{"path":"total","before":"12000","after":"60000"}],[]]"#);

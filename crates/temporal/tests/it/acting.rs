@@ -56,6 +56,7 @@ async fn a_whole_cause_is_retried_in_bulk() {
         workflows: Vec::new(),
         filter: Some(CaseFilter::default()),
         on_version: None,
+        preview: None,
         started_before: None,
         per_second: None,
     };

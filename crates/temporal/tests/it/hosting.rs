@@ -12,7 +12,7 @@ use model::{
 };
 
 use crate::{
-    harness::{Answer, CONFIG, Gate, Rig, caller, flow, order, problem},
+    harness::{Answer, CONFIG, Gate, Rig, caller, eventually, flow, order, problem},
     host,
     server::{SHARED, Server},
 };
@@ -104,4 +104,51 @@ async fn what_temporal_could_not_carry_is_refused() {
     let misspelt = format!("engine: prdo\n{}", flow(&["pay"]));
     let refusal = problem(rig.engine.put_flow(&caller(Role::Admin), "order", misspelt.as_bytes()).await);
     assert!(refusal.detail.starts_with("line 1: there is no Temporal source \"prdo\""), "{refusal}");
+}
+
+async fn pause_and_resume_everything(rig: &Rig, meanwhile: &str) {
+    for (action, statements) in [(ServiceAction::Pause, meanwhile), (ServiceAction::Resume, "")] {
+        let request = ServiceRequest { action, reason: "restored".into() };
+        rig.engine.act_on_service(&caller(Role::Operator), "*", request).await.unwrap();
+        rig.database.execute(statements).await;
+    }
+}
+
+#[tokio::test]
+async fn a_run_that_a_restore_has_forgotten_ends_without_another_call() {
+    let flow = "name: order\nsteps:\n  - { name: pay, run: POST shop/pay, undo: POST shop/refund }
+  - { name: paid, wait: { for: paid, within: 8s }, on_deadline: undo }";
+    let rig = Rig::new(flow).await;
+    let id = rig.start("1001", "{}").await;
+    rig.service.until_called("/pay", 1).await;
+
+    pause_and_resume_everything(&rig, "delete from open_workflows; delete from workflows").await;
+
+    eventually(async || {
+        host::history(id).await.contains("EXECUTION_COMPLETED").then_some(()).ok_or("running".to_owned())
+    })
+    .await;
+    assert_eq!(rig.service.paths(), ["/pay"]);
+}
+
+#[tokio::test]
+async fn a_run_that_ended_after_the_backup_ends_in_the_restored_database_too() {
+    let rig = Rig::new(&flow(&["pay, on_refusal: fix"])).await;
+    rig.service.on("/pay", [Answer::status(422)]);
+    let id = rig.until(rig.start("1001", "{}").await, Status::Blocked).await.id;
+    rig.database
+        .execute("create table backup as select id, fence, step, cause, late_at, state from open_workflows")
+        .await;
+    rig.service.on("/pay", [Answer::ok()]);
+    eventually(async || {
+        host::history(id).await.contains("EXECUTION_COMPLETED").then_some(()).ok_or("running".to_owned())
+    })
+    .await;
+
+    let restore = "insert into open_workflows (id, fence, step, cause, late_at, state) table backup;
+        update workflows set status = 'blocked', ended_at = null, state = null, recent = null";
+    pause_and_resume_everything(&rig, restore).await;
+
+    assert_eq!(rig.view(id).await.status, Status::Completed);
+    assert_eq!(rig.database.count("select count(*) from open_workflows").await, 0);
 }

@@ -3,6 +3,7 @@
 name: order
 title: Order
 search: [order_id, customer.email]    # payload fields that staff can look up
+private: [customer.email, customer.phone, "recipients[*].address"]    # masked for support
 escalate_after: 5m                    # a workflow still open after this long gets a case
 
 steps:
@@ -18,10 +19,11 @@ steps:
       body: { order_id: $.order_id, amount: $.total }    # values from the payload
       save: { payment_id: $.id }                         # values from the reply, into the payload
     undo: POST payments/orders/{order_id}/refund
-    says:                             # what support reads, to tell the customer
+    says:                             # what support may copy to the customer
       pending: The card has not been charged.
       done: The card was charged.
       undone: The charge was refunded.
+      cleared: Any charge was reversed.
 
   - name: reserve
     title: Reserve the stock

@@ -45,3 +45,10 @@ async fn services_are_checked_without_the_configurations_secrets() {
     site.write("other.yaml", "- services\n");
     site.run(&with_other).await.failed_saying(&["other.yaml:1: "]);
 }
+
+#[tokio::test]
+async fn a_configuration_is_known_by_what_it_holds_whatever_its_name() {
+    let site = Site::new();
+    site.write("production.yaml", "services: { shop: { url: 'http://127.0.0.1:1' } }");
+    assert!(site.run(&["check", "production.yaml"]).await.succeeded().contains("a configuration with 1 service"));
+}

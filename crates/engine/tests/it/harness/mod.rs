@@ -85,7 +85,7 @@ pub fn flow(steps: &[&str]) -> String {
 }
 
 pub fn caller(role: Role) -> Caller {
-    Caller { name: format!("{role}-1"), role }
+    Caller::new(format!("{role}-1"), role)
 }
 
 #[track_caller]

@@ -103,3 +103,19 @@ async fn support_sees_that_a_message_is_parked_but_not_what_it_or_its_error_says
         (MessageState::Parked, Some("••••"), Some("••••"))
     );
 }
+
+#[tokio::test]
+async fn an_outbox_is_failing_from_the_first_refusal_and_the_audit_finds_a_message_by_its_key() {
+    let team = Team::new().await;
+    team.inbox.judge(refuse_poison);
+    team.enqueue("order-77", r#""poison""#).await;
+    let node = team.node("tries: 1000").await;
+    let failing = until_message(&node, MessageState::Failing).await;
+
+    let health = node.outboxes(&caller(Role::Operator)).await.unwrap().remove(0);
+    assert_eq!((health.failing, health.parked, health.refusal), (1, 0, failing.last_error.clone()));
+
+    act(&node, Role::Operator, &failing, MessageAction::Discard, false).await.unwrap();
+    let filter = model::view::AuditFilter { q: Some("ORDER-77".into()), ..Default::default() };
+    assert_eq!(node.audit(&caller(Role::Manager), &filter).await.unwrap().items[0].action, "discard");
+}

@@ -116,7 +116,12 @@ async fn a_role_without_the_right_is_refused_and_changes_nothing() {
         problem(engine.start(&caller(Role::Support), order("1002", "{}")).await),
         problem(engine.audit(&caller(Role::Operator), &AuditFilter::default()).await),
         problem(engine.put_flow(&caller(Role::Manager), "order", flow(&["a"]).as_bytes()).await),
-        problem(engine.accounts.create_token(&caller(Role::Manager), "mine", Role::Admin).await),
+        problem(
+            engine
+                .accounts
+                .create_token(&caller(Role::Manager), &model::view::NewToken::new("mine", Role::Admin))
+                .await,
+        ),
         problem(engine.accounts.add_user(&caller(Role::Manager), "me", Role::Admin, "long enough").await),
     ];
     for reader in [caller(Role::Support), caller(Role::Service)] {

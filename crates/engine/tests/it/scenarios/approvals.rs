@@ -1,11 +1,11 @@
 //! Actions that need a second person.
 
 use model::{
-    access::Role,
+    access::{Caller, Role},
     action::{Action, ActionRequest},
     problem::ProblemKind,
     status::Status,
-    view::{Approval, ApprovalAction, ApprovalRequest, WorkflowView},
+    view::{Approval, ApprovalAction, ApprovalRequest, NewToken, WorkflowView},
 };
 
 use crate::harness::{Answer, Rig, action, caller, flow, problem};
@@ -107,4 +107,58 @@ async fn an_earlier_fix_a_lifted_doubt_and_a_move_each_wait_for_approval() {
         problem(rig.engine.cancel(&caller(Role::Operator), seen.id, "asked").await).kind,
         ProblemKind::ApprovalNeeded
     );
+}
+
+#[tokio::test]
+async fn the_history_has_each_request_and_its_end_and_the_dashboard_counts_those_that_wait() {
+    let (rig, seen) = refused_refund().await;
+    let waiting = async || rig.engine.dashboard(&caller(Role::Manager), &Default::default()).await.unwrap().to_approve;
+    rig.fix(&seen, r#"{"amount": 1}"#).await.unwrap();
+    let second = asked(rig.fix(&seen, r#"{"amount": 2}"#).await.unwrap());
+    assert_eq!(waiting().await, 1);
+    decide(&rig, Role::Manager, &second, ApprovalAction::Decline).await.unwrap();
+    assert_eq!(waiting().await, 0);
+
+    // What was asked for can no longer be carried out by the time that it is approved.
+    let third = asked(rig.fix(&seen, r#"{"amount": 3}"#).await.unwrap());
+    rig.database.execute("update approvals set request = replace(request, '\"retry\"', '\"mark_done\"')").await;
+    assert_eq!(
+        problem(decide(&rig, Role::Manager, &third, ApprovalAction::Approve).await).kind,
+        ProblemKind::NotApplicable
+    );
+
+    use model::view::ApprovalEvent::*;
+    let history = rig.view(seen.id).await.situation.unwrap().requests;
+    let events: Vec<_> = history.iter().map(|record| record.event).collect();
+    assert_eq!(events, [AskApproval, RequestReplaced, AskApproval, Decline, AskApproval, Approve, ApprovedNotDone]);
+    assert_eq!((&*history[3].actor, history[3].reason.as_deref()), ("manager-1", Some("checked")));
+    assert!(history[6].reason.as_ref().unwrap().contains("not stuck"));
+    let declined = model::view::AuditFilter { q: Some("DECLINED 1042".into()), ..Default::default() };
+    assert_eq!(rig.engine.audit(&caller(Role::Manager), &declined).await.unwrap().items.len(), 1);
+}
+
+#[tokio::test]
+async fn a_token_counts_as_its_maker_and_cannot_pass_for_a_user() {
+    let (rig, seen) = refused_refund().await;
+    let (accounts, admin, other) = (&rig.engine.accounts, caller(Role::Admin), Caller::new("admin-2", Role::Admin));
+    accounts.add_user(&admin, "manager-1", Role::Manager, "long enough").await.unwrap();
+    let token = async |maker: &Caller, name: &str| {
+        let secret = accounts.create_token(maker, &NewToken::new(name, Role::Admin)).await.unwrap();
+        accounts.bearer_of(&secret).await.unwrap().unwrap()
+    };
+    let own = token(&admin, "Manager-1").await;
+    let (own_twice_removed, anothers) = (token(&own, "script").await, token(&other, "bot").await);
+    let approval = asked(rig.engine.act(&admin, seen.id, action(Action::Retry, &seen)).await.unwrap());
+    let approve = async |by: &Caller| {
+        let request = ApprovalRequest { action: ApprovalAction::Approve, reason: "checked".into() };
+        rig.engine.act_on_approval(by, approval.id, request).await
+    };
+
+    assert_eq!(own.name, "Manager-1 (token)");
+    for by in [&own, &own_twice_removed] {
+        assert_eq!(problem(approve(by).await).kind, ProblemKind::OwnRequest);
+    }
+    approve(&anothers).await.unwrap();
+    let approved = rig.view(seen.id).await.situation.unwrap().requests.pop().unwrap();
+    assert_eq!((&*approved.actor, approved.made_by.as_deref()), ("bot", Some("admin-2")));
 }

@@ -149,6 +149,7 @@ async fn workflows_stranded_by_a_typo_are_moved_singly_and_in_bulk() {
         workflows: Vec::new(),
         filter: None,
         on_version,
+        preview: None,
         started_before: None,
         per_second: None,
     };

@@ -48,6 +48,7 @@ fn step(random: &mut SmallRng, name: &str, kind: &str) -> Value {
         _ if saves => json!({ "wait": { "for": name, "within": "30s", "save": { "id": "$.id" } } }),
         _ => json!({ "wait": { "for": name, "within": "30s" } }),
     };
+    step["says"] = super::answer::says(name);
     step["approval"] = (kind != "wait" && random.random_bool(0.15)).into();
     let is_held = matches!(kind, "hold" | "emit" | "two-phase");
     let settings = [

@@ -1,5 +1,6 @@
 //! Random flows under lost, late and repeated replies, crashes, outages, timers, cancellations and people. `SAGADESK_SEEDS` says how many.
 
+mod answer;
 mod flows;
 mod people;
 mod services;
@@ -33,7 +34,9 @@ impl Simulation {
     }
 
     fn serve(&mut self, request: &Request, accepts: bool) -> Response {
-        self.services.serve(request, accepts, &self.run)
+        let response = self.services.serve(request, accepts, &self.run);
+        self.services.check_the_answer(&self.run);
+        response
     }
 
     /// Lets the workflow do what is due. With `has_faults`, anything may happen to it.
@@ -131,6 +134,7 @@ fn simulate(seed: u64) -> Run {
     it.services.totals.push(json("39000"));
     for _ in 0..it.random.random_range(0..40) {
         it.disturb();
+        it.services.check_the_answer(&it.run);
     }
     for turn in 0.. {
         if it.run.workflow.due().is_none() {
@@ -144,6 +148,7 @@ fn simulate(seed: u64) -> Run {
         it.serve(&stray, true);
     }
     it.services.check_the_end(&it.run);
+    it.services.check_the_answer(&it.run);
     it.run
 }
 

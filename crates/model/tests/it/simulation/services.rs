@@ -19,7 +19,7 @@ pub struct Services {
     requests: HashMap<Uuid, String>,
     /// Whether each key was accepted. An undo that comes first refuses its call's key.
     answers: HashMap<Uuid, bool>,
-    effects: HashMap<String, Effect>,
+    pub effects: HashMap<String, Effect>,
     has_confirmed: bool,
     has_undone: bool,
     /// The totals that the caller sent or a person typed, and those of them that nobody approved.
@@ -29,11 +29,11 @@ pub struct Services {
 }
 
 #[derive(Debug)]
-struct Effect {
+pub struct Effect {
     /// None if it was made by hand.
-    key: Option<Uuid>,
-    made_at: Time,
-    settled: Option<Op>,
+    pub key: Option<Uuid>,
+    pub made_at: Time,
+    pub settled: Option<Op>,
 }
 
 fn op_of(request: &Request) -> Op {

@@ -1,0 +1,127 @@
+//! The first sentence of the plain answer, and its last: where it stands, and what happens next. Both are for staff.
+
+use leptos::prelude::*;
+use model::{
+    action::WhyNot,
+    flow::OnDeadline,
+    machine::{Op, Pause, Stop},
+    status::Status,
+    timeline::EntryKind,
+    view::{CallState, CallView},
+};
+
+use super::Story;
+use crate::{
+    clock::moment,
+    words::own,
+    workflows::wording::{call_title, stop_title},
+};
+
+pub fn headline(story: &Story) -> String {
+    let (situation, call) = (&story.situation, story.current());
+    match situation.watch.as_ref().map(|watch| (watch.is_deleted, watch.as_is.clone())) {
+        Some((true, _)) if story.on_temporal().is_some() => return t!("headline-run-deleted"),
+        Some((true, _)) => return t!("headline-deleted"),
+        Some((_, Some(as_is))) => return t!("headline-as-is", says = as_is),
+        _ if situation.is_cancelling => return t!("headline-cancelling"),
+        _ => {}
+    }
+    let step = call.map(call_title).unwrap_or_default();
+    let failing = call.filter(|call| call.failure.is_some() && call.state != CallState::Done);
+    let has_failed_for_good = matches!(
+        situation.stop,
+        Some(Stop::OutOfTime | Stop::UndoRefused | Stop::ConfirmRefused | Stop::NoWayBack | Stop::RunnerStopped)
+    );
+    let now = match (story.workflow.status, &situation.stop, failing) {
+        (_, Some(Stop::NoWayBack), _) if call.is_some_and(|call| call.state == CallState::DoneByHand) => {
+            t!("headline-overruled", step = step)
+        }
+        (_, stop, Some(call)) if stop.is_none() || has_failed_for_good => trouble(story, call),
+        (_, Some(stop), _) => format!("{}.", stop_title(stop, call)),
+        (Status::Compensating, ..) => t!("headline-compensating"),
+        (Status::Compensated, ..) => t!("headline-compensated"),
+        (Status::Completed, ..) if situation.used.iter().any(|used| !used.changes.is_empty()) => {
+            t!("headline-completed-with-changes")
+        }
+        (Status::Completed, ..) => t!("headline-completed"),
+        (Status::Resolved, ..) => t!("headline-resolved"),
+        _ if situation.wait_until.is_some() => t!("headline-waiting", step = step),
+        _ if story.pause.is_some() || situation.cause.is_some() => t!("headline-not-sent", step = step),
+        _ => t!("headline-running", step = step),
+    };
+    let has_turned_back = call.is_some_and(|call| call.op == Op::Undo) || story.workflow.status == Status::Compensated;
+    why_it_turned_back(story).filter(|_| has_turned_back).into_iter().chain([now]).collect::<Vec<_>>().join(" ")
+}
+
+/// A call that has failed. One that is in doubt is never said to have not gone through.
+fn trouble(story: &Story, call: &CallView) -> String {
+    let is_refused = story.situation.cause.as_ref().is_some_and(|cause| cause.refused);
+    let key = match (call.op, call.in_doubt) {
+        _ if story.situation.watch.is_some() => "headline-reported-error",
+        (Op::Check, _) if !is_refused => "headline-failing",
+        (Op::Undo, true) => "headline-undo-in-doubt",
+        (Op::Undo, false) => "headline-undo-failing",
+        (Op::Confirm, true) => "headline-confirm-in-doubt",
+        (Op::Confirm, false) => "headline-confirm-failing",
+        (Op::Run, true) => "headline-in-doubt",
+        _ if is_refused => "headline-refused",
+        _ => "headline-failing",
+    };
+    let in_own_words = story.situation.refusal.as_ref().filter(|_| key == "headline-refused");
+    in_own_words.map_or_else(|| t!(key, step = call_title(call)), own)
+}
+
+/// From the entry that came just before the undoing began.
+fn why_it_turned_back(story: &Story) -> Option<String> {
+    let timeline = &story.workflow.timeline;
+    let began = timeline.iter().position(|entry| entry.kind == EntryKind::Compensating)?;
+    let has = |kind: EntryKind| timeline[..began].iter().any(|entry| entry.kind == kind);
+    let reasons = [
+        (EntryKind::Cancel, "headline-cancelled"),
+        (EntryKind::Compensate, "headline-chose-to-undo"),
+        (EntryKind::Lapsing, "headline-lapsed"),
+        (EntryKind::NoSignal, "headline-no-signal"),
+    ];
+    if let Some((_, key)) = reasons.into_iter().find(|(kind, _)| has(*kind)) {
+        return Some(t!(key));
+    }
+    let is_last = |call: &&CallView| matches!(call.op, Op::Check | Op::Run) && call.state == CallState::GivenUp;
+    let given_up =
+        story.situation.calls.iter().find(is_last).map(|call| t!("headline-given-up", step = call_title(call)));
+    story.situation.refusal.as_ref().map(own).or(given_up)
+}
+
+pub fn next(story: &Story) -> impl IntoView + use<> {
+    let (situation, status) = (&story.situation, story.workflow.status);
+    let (deadline, undoes) = (situation.fix_by.or(situation.wait_until), situation.on_deadline == OnDeadline::Undo);
+    let has_open_case = situation.case.as_ref().is_some_and(|case| case.closed_at.is_none());
+    let has_unused_signal = story.workflow.timeline.iter().any(|entry| entry.kind == EntryKind::UnusedSignal);
+    let is_unserved = situation.cause.as_ref().is_some_and(|cause| matches!(cause.stop, Some(Stop::NoService(_))));
+    let is_theirs = story.on_temporal().is_some();
+    let key = match (&situation.stop, &story.pause) {
+        _ if is_theirs && deadline.is_some() => "next-temporal-until",
+        (None, _) if is_theirs && situation.cause.is_some() => {
+            let is_idle = situation.unavailable.iter().any(|it| it.why == WhyNot::NoActivity);
+            if is_idle { "next-temporal-waits" } else { "next-temporal" }
+        }
+        _ if status.has_ended() && has_open_case && has_unused_signal => "next-unused-signal",
+        _ if status.has_ended() && has_open_case => "next-case-open",
+        _ if status.has_ended() => "next-ended",
+        (_, Some(pause)) if pause.service == Pause::EVERYTHING => "next-all-paused",
+        (_, Some(_)) => "next-service-paused",
+        (Some(Stop::NoSignal(name)), _) if situation.signals.contains(name) => "next-signal-came",
+        (Some(Stop::Missing(_)), _) => "next-event",
+        (Some(Stop::KeysForgotten), _) => "next-confirm",
+        (Some(_), _) => "next-stuck",
+        _ if is_unserved => "next-no-service",
+        _ if situation.is_cancelling => "next-cancelling",
+        _ if situation.wait_until.is_some() && undoes => "next-wait-then-undo",
+        _ if situation.wait_until.is_some() => "next-wait-then-stuck",
+        _ if deadline.is_some() && undoes => "next-retry-then-undo",
+        _ if deadline.is_some() => "next-retry-then-stuck",
+        _ if situation.watch.is_some() => "next-watched",
+        _ => "next-running",
+    };
+    let service = story.pause.as_ref().map(|pause| pause.service.clone()).unwrap_or_default();
+    move || t!(key, time = deadline.map(moment).unwrap_or_default(), service = service.as_str())
+}

@@ -1,0 +1,36 @@
+## Settings
+
+nav-settings = Settings
+settings-users = Users
+settings-tokens = Tokens
+settings-sources = Sources
+column-name = Name
+column-role = Role
+column-added = Added
+column-last-read = Last read
+user-add = Add user
+user-external = Organisation's account
+user-disabled = Disabled
+user-action-set-role = Change role
+user-action-set-password = Set password
+user-action-disable = Disable
+user-action-enable = Enable
+user-will-set-role = The new role counts at once, on pages that they have open too.
+user-will-set-password = They are signed out everywhere, and sign in with the new password.
+user-will-disable = They are signed out at once and cannot sign in. What they did stays in the audit.
+user-will-enable = They can sign in again, with the role that they had.
+done-user = The user was changed.
+tokens-none = No tokens yet. A program needs one to start workflows.
+token-create = Create token
+token-once = Copy the token now. Only its hash is kept, so it cannot be shown again.
+token-revoke = Revoke
+token-will-revoke = Every request with this token is refused from now on.
+done-revoke = The token was revoked.
+sources-none = No sources yet. “sagadesk attach” writes the configuration for a database of yours.
+source-flow = Workflows of { $flow }
+column-made-by = Made by
+column-expires = Expires
+token-flows = Only these flows (for a service)
+token-never = Never
+token-days = In { $days } days
+token-expired = Expired

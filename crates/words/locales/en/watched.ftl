@@ -1,0 +1,42 @@
+## Workflows that something else runs
+
+first-seen = first seen
+first-seen-line = first seen { $time } · { $age } ago · { $flow } in { $source }
+watched-line = started { $time } · { $age } ago · { $flow } in { $source }
+headline-deleted = Its row was deleted before it had ended.
+headline-as-is = Its table says “{ $says }”, which the mapping does not know.
+fact-cleared = { $step }: not done, or undone.
+next-event = It goes on when the event arrives. Replaying the message before it may bring that about.
+stop-runner-stopped = Its runner stopped at “{ $call }”
+stop-missing = The event { $values } is missing
+exchange-unseen = Something else makes this call, so its request and reply are not known here.
+will-retry-row = The row goes back to its runner, which tries “{ $step }” again.
+entry-began = Started.
+entry-first-seen = First seen. Its source keeps no times.
+entry-deleted = Its row was deleted.
+entry-closed = It was closed as it stood.
+why-not-only-watched = Its source is only watched.
+why-not-not-offered = Its source has no such action.
+why-not-runner-has-it = Its runner may be working on the row, so only a stuck one is acted on.
+why-not-unmapped = The mapping does not know the row's phase or step.
+alert-watch-down = The workflows of { $source } cannot be read, so what is shown of them is old.
+## Temporal
+temporal-run = Temporal run
+out-of-date = Temporal or its worker is not answering, so this is what was last known.
+headline-run-deleted = Its run was deleted from Temporal before it had ended.
+stop-abandoned = Its run on Temporal closed as { $values }, with work left standing
+next-temporal = Temporal tries it again by itself.
+next-temporal-until = Temporal tries it again by itself until { $time }. After that, the workflow's own code decides.
+next-temporal-waits = Temporal is not trying any step again. The workflow's own code decides what comes next.
+will-temporal-retry = Temporal tries “{ $step }” again now, in the same run. Finished steps are not repeated.
+will-temporal-fix = Your changes go to the workflow as a signal, and its own code decides what to do with them.
+will-temporal-compensate = The workflow is cancelled on Temporal, and its own code undoes what it has done.
+will-temporal-mark-done = Do “{ $step }” by hand now, then give its reference. Temporal records the activity as completed by you, with an empty result, and the workflow goes on.
+why-not-still-running = It is still running on Temporal, and closing it there would skip its compensations.
+why-not-run-closed = Its run on Temporal has closed.
+why-not-undos-unknown = The configuration does not say which activities are compensations, and cancelling could abandon one.
+why-not-no-activity = Temporal is not retrying any activity of it.
+why-not-server-cannot = This Temporal server cannot pause or reset an activity.
+why-not-no-fix-signal = The configuration names no signal that takes a fix.
+why-not-unreadable = Its input is encrypted, binary or not one JSON object.
+problem-unconfirmed = The request was sent to Temporal, but its effect has not shown. Check that the workflow's worker is running and, for a fix, that it listens for the signal. Look at the workflow before acting again.

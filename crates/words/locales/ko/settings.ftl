@@ -1,0 +1,36 @@
+## Settings
+
+nav-settings = 설정
+settings-users = 사용자
+settings-tokens = 토큰
+settings-sources = 소스
+column-name = 이름
+column-role = 역할
+column-added = 등록 시각
+column-last-read = 마지막 조회
+user-add = 사용자 추가
+user-external = 조직 계정
+user-disabled = 비활성
+user-action-set-role = 역할 변경
+user-action-set-password = 비밀번호 재설정
+user-action-disable = 비활성화
+user-action-enable = 활성화
+user-will-set-role = 새 역할은 이미 열려 있는 페이지에도 즉시 적용됩니다.
+user-will-set-password = 모든 곳에서 로그아웃되며, 새 비밀번호로 다시 로그인해야 합니다.
+user-will-disable = 즉시 로그아웃되고 다시 로그인할 수 없습니다. 그동안의 작업은 감사 기록에 남습니다.
+user-will-enable = 이전 역할 그대로 다시 로그인할 수 있습니다.
+done-user = 사용자 정보를 변경했습니다.
+tokens-none = 아직 토큰이 없습니다. 프로그램이 워크플로를 시작하려면 토큰이 필요합니다.
+token-create = 토큰 발급
+token-once = 지금 토큰을 복사하세요. 해시만 저장하므로 다시 볼 수 없습니다.
+token-revoke = 폐기
+token-will-revoke = 지금부터 이 토큰을 쓰는 모든 요청을 거부합니다.
+done-revoke = 토큰을 폐기했습니다.
+sources-none = 아직 소스가 없습니다. ‘sagadesk attach’로 데이터베이스에 맞는 설정을 만들 수 있습니다.
+source-flow = { $flow } 워크플로
+column-made-by = 만든 사람
+column-expires = 만료
+token-flows = 허용할 플로(서비스 역할만)
+token-never = 없음
+token-days = { $days }일 뒤
+token-expired = 만료됨

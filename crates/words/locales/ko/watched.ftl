@@ -1,0 +1,42 @@
+## Workflows that something else runs
+
+first-seen = 처음 확인
+first-seen-line = { $time } 처음 확인 · { $age } 전 · { $source }의 { $flow }
+watched-line = { $time } 시작 · { $age } 전 · { $source }의 { $flow }
+headline-deleted = 끝나기 전에 행이 삭제되었습니다.
+headline-as-is = 테이블의 값은 ‘{ $says }’이며, 매핑에 없는 값입니다.
+fact-cleared = { $step }: 처리되지 않았거나 되돌렸습니다.
+next-event = 이벤트가 도착하면 이어서 진행됩니다. 바로 앞의 메시지를 다시 보내면 해결될 수 있습니다.
+stop-runner-stopped = 러너가 ‘{ $call }’ 단계에서 멈춤
+stop-missing = { $values } 이벤트가 오지 않음
+exchange-unseen = 다른 시스템이 보내는 호출이어서 요청과 응답은 알 수 없습니다.
+will-retry-row = 행을 러너에 돌려주어 ‘{ $step }’ 단계를 다시 시도하게 합니다.
+entry-began = 시작했습니다.
+entry-first-seen = 처음 확인했습니다. 소스에는 시각 기록이 없습니다.
+entry-deleted = 행이 삭제되었습니다.
+entry-closed = 현재 상태 그대로 종료되었습니다.
+why-not-only-watched = 관찰만 하는 소스입니다.
+why-not-not-offered = 이 소스에는 없는 조치입니다.
+why-not-runner-has-it = 러너가 처리 중일 수 있어, 멈춘 행에만 조치할 수 있습니다.
+why-not-unmapped = 매핑에 없는 단계 또는 상태 값입니다.
+alert-watch-down = { $source }의 워크플로를 읽을 수 없어, 표시된 내용이 최신이 아닙니다.
+## Temporal
+temporal-run = Temporal 실행
+out-of-date = Temporal 또는 워커가 응답하지 않아 마지막으로 확인한 내용을 표시합니다.
+headline-run-deleted = 끝나기 전에 Temporal에서 실행이 삭제되었습니다.
+stop-abandoned = Temporal 실행이 { $values } 상태로 끝났고, 되돌리지 않은 작업이 남아 있습니다
+next-temporal = Temporal이 자동으로 재시도합니다.
+next-temporal-until = Temporal이 { $time }까지 자동으로 재시도합니다. 그 뒤에는 워크플로 코드가 결정합니다.
+next-temporal-waits = Temporal이 재시도 중인 단계가 없습니다. 다음 동작은 워크플로 코드가 결정합니다.
+will-temporal-retry = Temporal이 같은 실행에서 ‘{ $step }’ 단계를 지금 재시도합니다. 끝난 단계는 반복하지 않습니다.
+will-temporal-fix = 변경 내용을 신호로 워크플로에 보냅니다. 어떻게 처리할지는 워크플로 코드가 결정합니다.
+will-temporal-compensate = Temporal에서 워크플로를 취소합니다. 이미 한 작업은 워크플로 코드가 되돌립니다.
+will-temporal-mark-done = ‘{ $step }’ 단계를 지금 직접 처리한 뒤 참조 번호를 입력하세요. Temporal에는 본인이 빈 결과로 완료한 것으로 기록되고, 워크플로는 계속 진행됩니다.
+why-not-still-running = Temporal에서 아직 실행 중입니다. 강제로 끝내면 되돌리기를 건너뛰게 됩니다.
+why-not-run-closed = Temporal 실행이 이미 끝났습니다.
+why-not-undos-unknown = 어떤 액티비티가 되돌리기인지 설정에 없어, 취소하면 되돌리기가 중단될 수 있습니다.
+why-not-no-activity = Temporal이 재시도 중인 액티비티가 없습니다.
+why-not-server-cannot = 이 Temporal 서버는 액티비티 일시 중지와 재설정을 지원하지 않습니다.
+why-not-no-fix-signal = 수정 내용을 받을 신호가 설정에 없습니다.
+why-not-unreadable = 입력이 암호화되었거나, 바이너리이거나, 하나의 JSON 객체가 아닙니다.
+problem-unconfirmed = Temporal에 요청을 보냈지만 결과가 확인되지 않았습니다. 워커가 실행 중인지, 수정이라면 워크플로가 그 신호를 받는지 확인하세요. 다시 조치하기 전에 워크플로를 살펴보세요.
