@@ -1,4 +1,4 @@
-# Prometheus rules for sagadesk. They expect its nodes to be scraped under the job name `sagadesk`.
+# Prometheus rules for sagadesk. They expect its nodes to be scraped at their --metrics-listen, as the job `sagadesk`.
 # The thresholds are those under `alerts` in sagadesk.yaml, so the console and Prometheus always agree.
 groups:
   - name: sagadesk

@@ -60,7 +60,9 @@ pub async fn grow(site: &Site, from: i64, to: i64) -> Result<()> {
              added as (
                  insert into workflows (id, source, flow, version, key, status, started_at, ended_at, payload, state, recent)
                  select c.id, source, flow, version, {FIRST_KEY} + n, status, at, at + interval '50 ms', payload, state, recent from copies c, done),
-             noted as (insert into terms select 'customer-' || n * 7919 % {customers} || '@example.com', id from copies)
+             noted as (
+                 insert into terms
+                 select unnest(array[({FIRST_KEY} + n)::text, 'customer' || n * 7919 % {customers} || '@examplecom']), id from copies)
              insert into cases (cause, opened_at, taken_at, closed_at, owner)
              select (select cause from open_workflows limit 1), at, at + random() * interval '10 minutes', at + interval '10 minutes' + random() * interval '3 hours', 'operator-1'
              from copies where n % {HAD_A_CASE} = 0"
@@ -71,10 +73,11 @@ pub async fn grow(site: &Site, from: i64, to: i64) -> Result<()> {
     let _bar = progress("Indexing it", 1);
     // Building an index is many times quicker than filling it in no order.
     site.execute(
-        "drop index search_terms_by_workflow; alter table search_terms drop constraint search_terms_pkey;
+        "drop index search_terms_by_workflow, search_terms_by_ending; alter table search_terms drop constraint search_terms_pkey;
          insert into search_terms table terms; drop table terms;
          set local maintenance_work_mem = '1GB';
-         alter table search_terms add primary key (term, workflow_id); create index search_terms_by_workflow on search_terms (workflow_id)",
+         alter table search_terms add primary key (term, workflow_id); create index search_terms_by_workflow on search_terms (workflow_id);
+         create index search_terms_by_ending on search_terms (reverse(term), workflow_id) where term >= ' '",
     )
     .await?;
     site.execute("vacuum analyze").await?;

@@ -30,7 +30,7 @@ pub async fn times(options: &Options, sizes: &[i64], open_cases: i64) -> Result<
                 .await?;
         let any = |below: i64| rand::random_range(0..below);
         // Each with text that the right page has.
-        let pages: [(&str, &dyn Fn() -> String, &str); 7] = [
+        let pages: [(&str, &dyn Fn() -> String, &str); 9] = [
             (
                 "search for a key",
                 &|| format!("/workflows?status=completed&q={}", FIRST_KEY + any(size)),
@@ -42,12 +42,20 @@ pub async fn times(options: &Options, sizes: &[i64], open_cases: i64) -> Result<
                 "/workflows/0",
             ),
             ("search for a beginning", &|| format!("/workflows?flow=order&q=customer-{}", 1 + any(99)), "/workflows/0"),
+            (
+                "search for six last digits",
+                &|| format!("/workflows?flow=order&q={:06}", any(size.min(1_000_000))),
+                "/workflows/0",
+            ),
+            ("search for four last digits", &|| format!("/workflows?flow=order&q={:04}", any(10_000)), "/workflows/0"),
             ("list", &|| "/workflows".to_owned(), "/workflows/0"),
             ("workflow", &|| format!("/workflows/{}", ids[any(ids.len() as i64) as usize]), "Timeline"),
             ("queue", &|| "/queue".to_owned(), "/workflows/0"),
             ("30-day dashboard", &|| "/dashboard?period=30d".to_owned(), "stuck-0"),
         ];
         println!("{size} workflows, {open_cases} open cases, {:.1} GB:", site.number(HISTORY).await? / 1e9);
+        let terms = site.number("pg_total_relation_size('search_terms')").await?;
+        println!("  search terms: {:.0} bytes for each workflow", terms / size as f64);
         let mut connection = Connection::open(site.nodes[0].address, &session).await?;
         for (name, path, expected) in pages {
             let (bar, mut times) = (progress(name, LOADS as u64), Vec::new());

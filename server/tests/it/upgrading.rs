@@ -6,26 +6,25 @@ use tokio::net::TcpListener;
 
 use crate::harness::{Api, Node, STEPS, Services, Site, until};
 
-/// These are put off by the time that has passed since the dump.
+/// These are put off by the time that has passed since the dump. A case has none while its timer is stopped.
 const MOVING: [&str; 2] = ["fix_by", "wait_until"];
 
 /// Later releases may add members, and must keep those that there were.
-#[track_caller]
-fn assert_holds(now: &Value, then: &Value, place: &str) {
+fn differences(now: &Value, then: &Value, place: &str) -> Vec<String> {
     match (now, then) {
         (Value::Object(_), Value::Object(members)) => {
-            for (name, value) in members {
-                if MOVING.contains(&name.as_str()) {
-                    assert_eq!(now[name].is_null(), value.is_null(), "{place}.{name}");
-                } else {
-                    assert_holds(&now[name], value, &format!("{place}.{name}"));
-                }
-            }
+            let is_stopped = now["paused_service"] == "*";
+            let has_moved = |name: &str, value: &Value| {
+                MOVING.contains(&name) && now[name].is_null() == (value.is_null() || is_stopped)
+            };
+            let fixed = members.iter().filter(|(name, value)| !has_moved(name, value));
+            fixed.flat_map(|(name, value)| differences(&now[name], value, &format!("{place}.{name}"))).collect()
         }
         (Value::Array(now), Value::Array(then)) if now.len() == then.len() => {
-            now.iter().zip(then).for_each(|(now, then)| assert_holds(now, then, place));
+            now.iter().zip(then).flat_map(|(now, then)| differences(now, then, place)).collect()
         }
-        _ => assert_eq!(now, then, "{place}"),
+        _ if now == then => Vec::new(),
+        _ => vec![format!("{place}: {then} is now {now}")],
     }
 }
 
@@ -79,6 +78,7 @@ async fn a_released_database_opens_whole_on_two_nodes_at_once() {
     .await;
     let api = it.api.at(&it.nodes.1.url);
 
+    let mut found = Vec::new();
     for (path, then) in &it.answers {
         let mut now = api.get(path).await.expect(200);
         if path == "audit" {
@@ -86,8 +86,10 @@ async fn a_released_database_opens_whole_on_two_nodes_at_once() {
                 now["items"].as_array_mut().unwrap().drain(..2).map(|it| it["action"].clone()).collect();
             assert_eq!(since_then, ["create_token", "pause_all"]);
         }
-        assert_holds(&now, then, path);
+        found.extend(differences(&now, then, then["key"].as_str().unwrap_or(path)));
     }
+    // Its table does not say whether the failed undo had its effect, and that release took it for none.
+    assert_eq!(found, [r#"R-1.situation.facts.state: "done" is now "undoing""#]);
     assert_eq!(it.services.calls(), [""; 0]);
 }
 

@@ -1,5 +1,7 @@
 //! Searching and listing workflows.
 
+use std::collections::{BTreeSet, HashMap};
+
 use model::{
     access::{Caller, Right},
     ids::{OWN_SOURCE, WorkflowId},
@@ -76,16 +78,23 @@ impl Engine {
     }
 
     async fn facets(&self, caller: &Caller, filter: &WorkflowFilter, matches: Option<&Matches>) -> Result<Facets> {
-        let mut counts = Vec::new();
-        for &status in Status::VARIANTS {
-            let mut query = QueryBuilder::new("select count(*) from (select from workflows w");
-            let filter = WorkflowFilter { status: Some(status), after: None, ..filter.clone() };
+        // A short list of matches is read once. Otherwise each status is counted apart, up to the cap.
+        let statuses: Vec<Option<Status>> = match matches {
+            Some(matches) if matches.are_all_listed() => vec![None],
+            _ => Status::VARIANTS.iter().copied().map(Some).collect(),
+        };
+        let mut found: HashMap<String, i64> = HashMap::new();
+        for status in statuses {
+            let mut query = QueryBuilder::new("select status, count(*) from (select w.status from workflows w");
+            let filter = WorkflowFilter { status, after: None, ..filter.clone() };
             Search { filter: &filter, matches, flows: &caller.flows, limit: COUNT_CAP as usize }.push(&mut query);
-            query.push(format_args!(" limit {COUNT_CAP}) as counted"));
-            counts.push((status, query.build_query_scalar().persistent(false).fetch_one(&self.pool).await?));
+            query.push(format_args!(" limit {COUNT_CAP}) as counted group by status"));
+            found.extend(query.build_query_as::<(String, i64)>().persistent(false).fetch_all(&self.pool).await?);
         }
+        let count = |status: &Status| (*status, found.get(&status.to_string()).copied().unwrap_or(0));
+        let counts = Status::VARIANTS.iter().map(count).collect();
         let watched = self.config.watched_flows().into_iter().map(|(source, _)| source);
-        let sources: std::collections::BTreeSet<&str> = watched.chain([OWN_SOURCE]).collect();
+        let sources: BTreeSet<&str> = watched.chain([OWN_SOURCE]).collect();
         Ok(Facets {
             counts,
             flows: self.flow_names().await?,
@@ -111,10 +120,10 @@ impl Engine {
         Ok(Page { is_cut, ..Page::cut(summaries, limit, |last| last.id.to_string()) })
     }
 
-    pub(crate) async fn summaries_of(&self, ids: &[Uuid]) -> Result<std::collections::HashMap<Uuid, WorkflowSummary>> {
+    pub(crate) async fn summaries_of(&self, ids: &[Uuid]) -> Result<HashMap<Uuid, WorkflowSummary>> {
         let mut query = QueryBuilder::new(SUMMARIES);
         query.push(" where w.id = any(").push_bind(ids).push(")");
-        let mut summaries = std::collections::HashMap::new();
+        let mut summaries = HashMap::new();
         for row in query.build_query_as::<SummaryRow>().fetch_all(&self.pool).await? {
             summaries.insert(row.id, self.summary(row).await?);
         }

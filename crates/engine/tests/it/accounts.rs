@@ -75,7 +75,7 @@ async fn a_token_names_its_bearer_is_audited_and_is_not_stored() {
         .await
         .unwrap();
 
-    let bearer = Caller::new("checkout", Role::Service);
+    let bearer = Caller { made_by: Some("(command line)".into()), ..Caller::new("checkout", Role::Service) };
     assert_eq!(accounts.bearer_of(&token).await.unwrap(), Some(bearer));
     assert_eq!(accounts.bearer_of(&format!("{token}x")).await.unwrap(), None);
     assert_eq!(accounts.user_of(&token).await.unwrap(), None);

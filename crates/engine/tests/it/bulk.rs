@@ -59,9 +59,11 @@ async fn of_thirteen_the_six_that_moved_on_are_skipped_with_their_reasons() {
         rig.act(view, Action::Retry).await;
         rig.until(view.id, Status::Completed).await;
     }
-    for view in &views[4..6] {
-        rig.act(view, Action::Pause).await;
-    }
+    rig.service.on("/ship", [Answer::status(409)]);
+    rig.act(&views[4], Action::Retry).await;
+    rig.until(views[4].id, Status::Blocked).await;
+    rig.service.on("/ship", [Answer::ok()]);
+    rig.act(&views[5], Action::Pause).await;
 
     let id = begin(&rig, &BulkRequest { workflows, filter: None, ..whole_queue(Action::Retry, 100) }).await;
 
@@ -69,7 +71,8 @@ async fn of_thirteen_the_six_that_moved_on_are_skipped_with_their_reasons() {
     assert_eq!((bulk.done, bulk.skipped, bulk.total()), (7, 6, 13));
     let why = |view: &WorkflowView| bulk.items.iter().find(|item| item.id == view.id).unwrap().problem.clone();
     assert!(views[..4].iter().all(|view| why(view) == Some(WhyNot::Ended.refusal_of(Action::Retry))));
-    assert!(views[4..6].iter().all(|view| why(view).unwrap().kind == ProblemKind::Stale));
+    assert_eq!(why(&views[4]).unwrap().kind, ProblemKind::Stale);
+    assert_eq!(why(&views[5]), Some(WhyNot::Paused.refusal_of(Action::Retry)));
     for view in &views[6..] {
         rig.until(view.id, Status::Completed).await;
     }

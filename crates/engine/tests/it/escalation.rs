@@ -201,6 +201,7 @@ async fn a_name_makes_no_cause_of_its_own_and_many_causes_make_a_digest() {
         .until_some_row("select from notices having count(*) = 50 and max(due_at) < now() - interval '5 seconds'")
         .await;
     drop(lock);
+    rig.service.on("/ship", [Answer::ok()]);
 
     let messages = heard_before_a_marker(&rig).await;
 
