@@ -11,7 +11,7 @@ test('support answers a customer with one typed value and Enter, and copies the 
   await expect(answer(page)).toContainText('Waiting for stock: 2 ordered, 1 available.');
   await page.getByRole('button', { name: 'Copy for the customer' }).click();
   const copied = await page.evaluate(() => navigator.clipboard.readText());
-  expect(copied).toMatch(new RegExp(`^Order ${number}: Waiting for stock.*\n.*The card was charged\\.`));
+  expect(copied).toMatch(new RegExp(`^Order ${number}: It is taking longer than usual\\.\nWe are waiting for stock\\..*The card was charged\\.`));
   expect(copied).not.toContain('StockShortage');
 });
 

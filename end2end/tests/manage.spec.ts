@@ -58,12 +58,12 @@ test('the audit is searched, and its export keeps Korean and formulas as text', 
   await expect(status(page)).toHaveText('Stuck');
 
   await page.getByRole('link', { name: 'Audit' }).click();
-  await page.getByLabel('Person, subject or reason').fill('고객 요청');
+  await page.getByLabel('Person, action, order or reason').fill('고객 요청');
   await Promise.all([page.waitForEvent('load'), page.keyboard.press('Enter')]);
   await hydrated(page);
 
   await expect(page.locator('tbody tr')).toHaveText([/manager-1.*Paused.*=고객 요청, 확인 중/]);
-  expect(await exported(page)).toMatch(/^\ufeffWhen .*\r\n[^\r]*,manager-1,pause,.*,"'=고객 요청, 확인 중",.*\r\n$/);
+  expect(await exported(page)).toMatch(/^\ufeffWhen .*\r\n[^\r]*,manager-1,Paused,.*,"'=고객 요청, 확인 중",.*\r\n$/);
   for (const list of ['workflows', 'queue', 'cases']) {
     await visit(page, `${team.url}/${list}`);
     expect(await exported(page), list).toContain(`parcel,"'=HYPERLINK(""x"")"`);

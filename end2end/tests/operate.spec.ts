@@ -8,18 +8,18 @@ test('an operator retries all with one cause in two clicks, and sees each result
   team.shortages.delete('mugs');
   await team.signIn(page, 'operator-1');
 
-  await group(page, 'No mugs').getByRole('link', { name: 'Retry 13…' }).click();
+  await group(page, 'no_mugs').getByRole('link', { name: 'Retry 13…' }).click();
   await expect(dialog(page).getByRole('listitem')).toHaveCount(13);
   await expect(dialog(page).getByLabel('Reason')).toBeFocused();
   await page.keyboard.type('Restocked');
   await dialog(page).getByRole('button', { name: 'Retry 13 workflows' }).click();
 
   await expect(page.getByRole('status')).toHaveText('Finished');
-  await expect(page.getByRole('row').filter({ hasText: /Done.*Completed/ })).toHaveCount(13);
+  await expect(page.getByRole('row').filter({ hasText: /Went on.*Completed/ })).toHaveCount(13);
   expect(mugs.map(({ id }) => team.received.get(id)?.length)).toEqual(Array(13).fill(3));
   await page.getByRole('link', { name: 'Back to the queue' }).click();
-  await expect(group(page, 'No bowls')).toBeVisible();
-  await expect(group(page, 'No mugs')).toHaveCount(0);
+  await expect(group(page, 'no_bowls')).toBeVisible();
+  await expect(group(page, 'no_mugs')).toHaveCount(0);
 });
 
 test('a workflow links to the others with its cause, if there are any', async ({ page, team }) => {
@@ -32,7 +32,7 @@ test('a workflow links to the others with its cause, if there are any', async ({
   await visit(page, `${team.url}/workflows/${fork.id}`);
   await link.click();
   await expect(page.locator('.group tbody tr')).toHaveCount(3);
-  await expect(group(page, 'No forks')).toBeVisible();
+  await expect(group(page, 'no_forks')).toBeVisible();
 });
 
 for (const javaScriptEnabled of [true, false]) {
@@ -64,7 +64,7 @@ for (const javaScriptEnabled of [true, false]) {
 test('a slow bulk action is cancelled part-way', async ({ page, team }) => {
   await team.startShortOf('forks', 40);
   await team.signIn(page, 'operator-1');
-  await group(page, 'No forks').getByRole('link', { name: 'Retry 40…' }).click();
+  await group(page, 'no_forks').getByRole('link', { name: 'Retry 40…' }).click();
   await dialog(page).getByLabel('Pace').selectOption('1');
   await confirm(page, 'Retry 40 workflows', 'Perhaps restocked');
 

@@ -58,6 +58,7 @@ test('changing a password needs the old one, and signs other browsers out', asyn
   const change = async (old: string) => {
     await page.getByLabel('Current password').fill(old);
     await page.getByLabel('Password, of 8').fill('battery staple');
+    await page.getByLabel('The same again').fill('battery staple');
     await page.getByRole('button', { name: 'Change password' }).click();
   };
 

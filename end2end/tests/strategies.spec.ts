@@ -43,7 +43,7 @@ test('the Flows page shows what changed, and moves the workflows left on an old 
     await choose(page, 'Move to v2');
     await confirm(page, 'Move 2 workflows', 'The path was wrong');
 
-    await expect(page.getByRole('row').filter({ hasText: /Done.*Completed/ })).toHaveCount(2);
+    await expect(page.getByRole('row').filter({ hasText: /Moved.*Completed/ })).toHaveCount(2);
   } finally {
     await page.close();
     await team.close();

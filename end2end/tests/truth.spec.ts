@@ -34,7 +34,7 @@ test('rows that a person opened stay open, and no others open, as updates come',
   await manager.mouse.move(0, 0);
 
   await choose(operator, 'Fix and retry');
-  await dialog(operator).getByLabel('postcode').fill('04524 ');
+  await dialog(operator).getByRole('textbox', { name: 'postcode' }).fill('04524 ');
   await confirm(operator, 'Save and retry', 'The second record');
 
   await expect(status(operator)).toHaveText('Completed');

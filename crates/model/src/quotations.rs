@@ -9,6 +9,11 @@ use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 const ENDING_DIGITS: usize = 8;
 /// The words of a value count one by one only while it is as short as a name or an address.
 const MOST_WORDS: usize = 8;
+/// Each may be a name too, but only where it has a capital inside a sentence.
+const SHORT_WORDS: [&str; 23] = [
+    "an", "as", "at", "be", "by", "do", "id", "if", "in", "is", "it", "me", "my", "no", "of", "ok", "on", "or", "so",
+    "to", "up", "us", "we",
+];
 
 /// The values to look for.
 pub struct Quotations {
@@ -96,10 +101,15 @@ fn forms(value: &str, reach: Reach) -> Vec<String> {
     }
     let words: Vec<&str> = value.split([' ', ',']).filter(|word| !word.is_empty()).take(MOST_WORDS + 1).collect();
     if reach == Reach::Words && (2..=MOST_WORDS).contains(&words.len()) {
-        forms.extend(words.into_iter().map(fold).filter(|word| !is_number(word) && is_long(word, 3)));
+        forms.extend(words.into_iter().map(fold).filter(|word| !is_number(word) && is_long(word, 2)));
     }
+    // Such as mina.park. A plain word before the @, such as "orders", is met by chance.
+    let mailbox =
+        value.split_once('@').map(|(mailbox, _)| mailbox).filter(|it| it.contains(|c: char| !c.is_alphabetic()));
+    forms.extend(mailbox.map(fold).filter(|mailbox| is_long(mailbox, 5)));
     let least = match reach {
-        Reach::Words => 3,
+        Reach::Words if is_number(&whole) => 3,
+        Reach::Words => 2,
         Reach::Distinctive if is_number(&whole) => 7,
         Reach::Distinctive => 5,
     };
@@ -153,6 +163,9 @@ impl<'a> Folded<'a> {
         } else if (is_number(found) || found.len() < 6) && !(self.is_edge(start) && self.is_edge(end)) {
             return None;
         }
+        if SHORT_WORDS.contains(&found) && !self.is_capital_in_sentence(start) {
+            return None;
+        }
         // A Korean syllable folds to several letters.
         let splits = |at: usize| at > 0 && self.sources.get(at) == Some(&self.sources[at - 1]);
         (!splits(start) && !splits(end)).then(|| self.sources[start].start..self.sources[end - 1].end)
@@ -161,6 +174,11 @@ impl<'a> Folded<'a> {
     /// What stands in the text between the letter at `at` and the one before.
     fn gap(&self, at: usize) -> Option<&str> {
         self.text.get(self.sources.get(at.checked_sub(1)?)?.end..self.sources.get(at)?.start)
+    }
+
+    fn is_capital_in_sentence(&self, at: usize) -> bool {
+        let is_capital = self.text[self.sources[at].start..].starts_with(char::is_uppercase);
+        is_capital && self.gap(at).is_some_and(|gap| !gap.contains(['.', ':', '!', '?']))
     }
 
     fn continues_number(&self, at: usize) -> bool {

@@ -3,8 +3,9 @@
 use model::{
     access::{Caller, Right},
     ids::WorkflowId,
+    privacy::HIDDEN,
     problem::Problem,
-    view::{Bulk, BulkFilter, BulkItem, Page},
+    view::{Bulk, BulkFilter, BulkItem, Page, WorkflowView},
 };
 use sqlx::{Row, postgres::PgRow};
 use uuid::Uuid;
@@ -17,6 +18,27 @@ const PAGE: usize = 100;
 type ItemRow = (Uuid, String, Option<String>, Option<String>);
 
 impl Engine {
+    /// A bulk action's reason may name any of its customers, and a workflow's mask knows only its own.
+    pub(crate) async fn hide_bulk_reasons(&self, view: &mut WorkflowView) -> Result<()> {
+        let mut reasons: Vec<&mut String> =
+            view.timeline.iter_mut().filter_map(|entry| entry.detail.reason.as_mut()).collect();
+        if let Some(situation) = &mut view.situation {
+            reasons.extend(situation.requests.iter_mut().filter_map(|request| request.reason.as_mut()));
+            reasons.extend(situation.approval.as_mut().map(|approval| &mut approval.reason));
+        }
+        if reasons.is_empty() {
+            return Ok(());
+        }
+        let query = sqlx::query_scalar(
+            "select reason from bulk_actions b where exists (select from bulk_items where bulk_id = b.id and workflow_id = $1)",
+        );
+        let shared: Vec<String> = query.bind(view.id.0).fetch_all(&self.pool).await?;
+        for reason in reasons.into_iter().filter(|reason| shared.contains(reason)) {
+            HIDDEN.clone_into(reason);
+        }
+        Ok(())
+    }
+
     /// The latest twenty, newest first.
     pub async fn bulk_actions(&self, caller: &Caller) -> Result<Vec<Bulk>> {
         self.bulk_summaries(caller, None).await

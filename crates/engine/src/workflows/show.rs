@@ -48,7 +48,11 @@ impl Engine {
         }
         view.situation = Some(situation);
         self.offer_actions(caller, &stored, moving.map(drop), &mut view);
-        if caller.may(Right::ReadPrivate) || stored.fields.private.is_empty() {
+        if caller.may(Right::ReadPrivate) {
+            return Ok(view);
+        }
+        self.hide_bulk_reasons(&mut view).await?;
+        if stored.fields.private.is_empty() {
             return Ok(view);
         }
         let (revealed, fields) = (self.revealed(caller, id).await?, stored.fields.clone());

@@ -240,3 +240,15 @@ async fn each_retry_is_reported_as_waiting_and_then_as_gone_on_or_failed_again()
         [Status::Blocked; 4]
     );
 }
+
+#[tokio::test]
+async fn support_does_not_read_a_reason_that_was_given_for_many_customers() {
+    let (rig, views) = blocked(2).await;
+    let request = BulkRequest { reason: "Mina Park complained".into(), ..whole_queue(Action::Retry, 100) };
+    until(&rig, begin(&rig, &request).await, |bulk| bulk.ended_at.is_some()).await;
+
+    for (role, is_read) in [(Role::Support, false), (Role::Operator, true)] {
+        let view = rig.engine.workflow(&caller(role), views[0].id).await.unwrap();
+        assert_eq!(serde_json::to_string(&view).unwrap().contains("Mina Park"), is_read);
+    }
+}

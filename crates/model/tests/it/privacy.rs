@@ -68,3 +68,17 @@ fn a_pattern_with_a_mistake_is_refused() {
         assert!(wrong.parse::<Pattern>().unwrap_err().contains("lines[*].sku"), "{wrong}");
     }
 }
+
+#[test]
+fn a_name_of_two_letters_and_a_mailbox_are_hidden_and_common_words_are_not() {
+    let payload = r#"{"name":"Wu","to":[{"name":"No"},{"name":"mina.park@example.com"}]}"#;
+    let (run, private) = (Run::new(&["ship"], payload), private());
+    let mask = Mask::new(&private, &run.workflow.payload);
+    for (text, masked) in [
+        ("cardholder WU, no funds in Wuhan", "cardholder ••••, no funds in Wuhan"),
+        ("No address for No", "No address for ••••"),
+        ("user mina.park is unknown", "user •••• is unknown"),
+    ] {
+        assert_eq!(mask.text(text), masked);
+    }
+}
