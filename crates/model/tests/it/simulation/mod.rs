@@ -82,7 +82,10 @@ impl Simulation {
 
     fn disturb(&mut self) {
         match self.random.random_range(0..50) {
-            0..3 => self.run.now = self.run.now + self.a_while(),
+            0..3 => {
+                let passed = self.a_while();
+                self.run.now += passed;
+            }
             3..7 if !self.strays.is_empty() => {
                 let stray = self.strays.swap_remove(self.random.random_range(0..self.strays.len()));
                 self.serve(&stray, true);
