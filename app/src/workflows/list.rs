@@ -5,7 +5,7 @@ use leptos_meta::Title;
 use model::{
     search::PARTIAL_MATCHES,
     status::Status,
-    view::{Facets, Page, WorkflowSummary},
+    view::{COUNT_CAP, Facets, Page, WorkflowSummary},
 };
 use serde::{Deserialize, Serialize};
 
@@ -70,12 +70,13 @@ fn statuses(Listing { filters, facets, .. }: &Listing) -> impl IntoView + use<> 
         let count = if is_capped { format!("{}+", number(count)) } else { number(count) };
         filters.chip("status", value, label, Some(count))
     };
-    let all = chip(None, facets.counts.iter().map(|(_, count)| count).sum(), !facets.capped.is_empty());
-    let each = facets
-        .counts
-        .iter()
-        .map(|&(status, count)| chip(Some(status), count, facets.capped.contains(&status)))
-        .collect_view();
+    let all = chip(
+        None,
+        facets.counts.iter().map(|(_, count)| count).sum(),
+        facets.counts.iter().any(|(_, count)| *count >= COUNT_CAP),
+    );
+    let each =
+        facets.counts.iter().map(|&(status, count)| chip(Some(status), count, count >= COUNT_CAP)).collect_view();
     view! { <nav class="chips" aria-label=t!("column-status")>{all}{each}</nav> }
 }
 

@@ -16,9 +16,6 @@ use uuid::Uuid;
 use super::search::{Matches, Search};
 use crate::{Engine, Result, error::stored};
 
-/// How far a search counts its completed workflows. They lie all over a long history, so each costs a read of the disk.
-const COMPLETED_MATCHES: i64 = 100;
-
 const SUMMARIES: &str =
     "select w.id, w.source, w.flow, w.version, w.key, w.status, w.started_at, w.first_seen, w.ended_at, o.step,
            coalesce(o.cause, (select coalesce(raised_for, case when failing_with is not null then cause end)
@@ -81,38 +78,25 @@ impl Engine {
     }
 
     async fn facets(&self, caller: &Caller, filter: &WorkflowFilter, matches: Option<&Matches>) -> Result<Facets> {
-        let (mut counts, mut capped) = (Vec::new(), Vec::new());
-        let mut others = HashMap::new();
-        // A short list of matches is read once for all the statuses that have an index.
-        let listed = matches.filter(|matches| matches.are_all_listed());
-        if listed.is_some() {
-            let mut query = QueryBuilder::new("select w.status, count(*) from workflows w");
-            let filter = WorkflowFilter { status: None, after: None, ..filter.clone() };
+        // A short list of matches is read once. Otherwise each status is counted apart, up to the cap.
+        let statuses: Vec<Option<Status>> = match matches {
+            Some(matches) if matches.are_all_listed() => vec![None],
+            _ => Status::VARIANTS.iter().copied().map(Some).collect(),
+        };
+        let mut found: HashMap<String, i64> = HashMap::new();
+        for status in statuses {
+            let mut query = QueryBuilder::new("select status, count(*) from (select w.status from workflows w");
+            let filter = WorkflowFilter { status, after: None, ..filter.clone() };
             Search { filter: &filter, matches, flows: &caller.flows, limit: COUNT_CAP as usize }.push(&mut query);
-            query.push(" and w.status <> 'completed' group by 1");
-            others.extend(query.build_query_as::<(String, i64)>().persistent(false).fetch_all(&self.pool).await?);
+            query.push(format_args!(" limit {COUNT_CAP}) as counted group by status"));
+            found.extend(query.build_query_as::<(String, i64)>().persistent(false).fetch_all(&self.pool).await?);
         }
-        let cap = if listed.is_some() { COMPLETED_MATCHES } else { COUNT_CAP };
-        for &status in Status::VARIANTS {
-            if listed.is_some() && status != Status::Completed {
-                counts.push((status, others.get(&status.to_string()).copied().unwrap_or(0)));
-                continue;
-            }
-            let mut query = QueryBuilder::new("select count(*) from (select from workflows w");
-            let filter = WorkflowFilter { status: Some(status), after: None, ..filter.clone() };
-            Search { filter: &filter, matches, flows: &caller.flows, limit: cap as usize }.push(&mut query);
-            // In the order of the page, whose rows are being read anyway.
-            query.push(if listed.is_some() { " order by w.id desc" } else { "" });
-            query.push(format_args!(" limit {cap}) as counted"));
-            let count: i64 = query.build_query_scalar().persistent(false).fetch_one(&self.pool).await?;
-            counts.push((status, count));
-            capped.extend((count >= cap).then_some(status));
-        }
+        let count = |status: &Status| (*status, found.get(&status.to_string()).copied().unwrap_or(0));
+        let counts = Status::VARIANTS.iter().map(count).collect();
         let watched = self.config.watched_flows().into_iter().map(|(source, _)| source);
         let sources: BTreeSet<&str> = watched.chain([OWN_SOURCE]).collect();
         Ok(Facets {
             counts,
-            capped,
             flows: self.flow_names().await?,
             sources: sources.into_iter().map(str::to_owned).collect(),
         })

@@ -77,8 +77,6 @@ pub const COUNT_CAP: i64 = 10_000;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Facets {
     pub counts: Vec<(Status, i64)>,
-    /// The statuses that may have more than was counted.
-    pub capped: Vec<Status>,
     pub flows: Vec<String>,
     pub sources: Vec<String>,
 }
