@@ -50,6 +50,12 @@ groups:
         annotations:
           summary: The source {{ $labels.source }} cannot be read.
 
+      - alert: SagadeskTableUnfit
+        expr: max by (kind, source) (sagadesk_alert{kind=~"outbox_unfit|idempotency_unfit|watch_unfit"}) == 1
+        labels: { severity: warning }
+        annotations:
+          summary: A table of {{ $labels.source }} or its mapping needs a change. The console gives the remedy.
+
       - alert: SagadeskIdempotencyTableLarge
         expr: max by (source) (sagadesk_alert{kind="idempotency_size"}) == 1
         labels: { severity: warning }

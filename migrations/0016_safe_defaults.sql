@@ -25,6 +25,7 @@ where runner is not null and exists (select from open_workflows);
 
 -- One row, which says where and by which transaction it was written. In a restored dump that is no longer true.
 create table database_identity (mark text);
+alter table database_identity replica identity full;
 insert into database_identity values (null);
 
 alter table nodes

@@ -14,7 +14,7 @@ alter table folded_terms rename to search_terms;
 alter table search_terms add primary key (term, workflow_id);
 create index search_terms_by_workflow on search_terms (workflow_id);
 -- A private field's term begins with U+0001, and is found only whole.
-create index search_terms_by_ending on search_terms (reverse(term), workflow_id) where term >= ' ';
+create index search_terms_by_ending on search_terms (reverse(term), workflow_id) include (term) where term >= ' ';
 
 -- Brings a flow's stored search terms and causes up to what its versions now say of its fields.
 create table reindexing (

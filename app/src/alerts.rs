@@ -12,12 +12,20 @@ use crate::{
     words::key,
 };
 
-/// Those about one subject, or all.
+/// Those about one subject and one source, or all.
 #[component]
-pub fn Alerts(#[prop(optional)] about: Option<AlertSubject>) -> impl IntoView {
+pub fn Alerts(
+    #[prop(optional)] about: Option<AlertSubject>,
+    #[prop(optional)] source: Option<String>,
+) -> impl IntoView {
     let pulse = live().pulse;
-    let is_wanted = move |alert: &&Alert| about.is_none_or(|about| alert.kind.subject() == about);
-    move || pulse.read().alerts.iter().filter(is_wanted).map(banner).collect_view()
+    move || {
+        let is_wanted = |alert: &&Alert| {
+            about.is_none_or(|about| alert.kind.subject() == about)
+                && source.as_ref().is_none_or(|source| alert.source == *source)
+        };
+        pulse.read().alerts.iter().filter(is_wanted).map(banner).collect_view()
+    }
 }
 
 fn banner(alert: &Alert) -> impl IntoView + use<> {
@@ -29,7 +37,7 @@ fn banner(alert: &Alert) -> impl IntoView + use<> {
     view! {
         <p class="note warn alert">
             <Icon glyph=Glyph::Warning />
-            <b>{t!(key("alert", alert.kind), source = alert.source.as_str(), value = value)}</b>
+            <span><b>{t!(key("alert", alert.kind), source = alert.source.as_str(), value = value)}</b> " " {alert.cause.clone()}</span>
             {match alert.blocker.clone() {
                 Some(blocker) => view! { <code>{blocker}</code> }.into_any(),
                 None => view! { <a href=href(&alert.path())>{t!("open")}</a> }.into_any(),

@@ -75,7 +75,7 @@ test('a slow bulk action is cancelled part-way', async ({ page, team }) => {
   await expect(page.getByRole('link', { name: /^Cancelled \d+$/ })).toBeVisible();
 });
 
-test('a paused service gets no call, and support is told why', async ({ newPage, team }) => {
+test('a paused service gets no call, and support is told so without the reason', async ({ newPage, team }) => {
   const [operator, support] = [await newPage(), await newPage()];
   await team.signIn(operator, 'operator-1');
   await team.signIn(support, 'support-1');
@@ -84,6 +84,8 @@ test('a paused service gets no call, and support is told why', async ({ newPage,
   await choose(operator, 'Pause');
   await confirm(operator, 'Pause', 'The depot has no power');
   await expect(support.getByText('Calls to depot are paused.')).toBeVisible();
+  await expect(operator.getByText('The depot has no power').first()).toBeVisible();
+  await expect(support.getByText('The depot has no power')).toHaveCount(0);
   const started = team.start('in-the-outage', '{}');
   await expect(support.getByRole('row').filter({ hasText: 'in-the-outage' })).toContainText('Running');
   await choose(operator, 'Resume');

@@ -60,3 +60,17 @@ test('an order leads to its keys and messages, and a message is replayed', async
   await expect(page.getByRole('status')).toHaveText('The message will be sent again.');
   await expect(status(page)).toHaveText('Delivered');
 });
+
+test('all of the parked messages are retried at once', async ({ page, shop }) => {
+  await enterDemo(page, shop.url, 'Operator');
+  const number = await shop.order({ refuse_events: 'on' });
+  await visit(page, `${shop.url}/outbox/orders?state=parked`);
+  await expect(page.getByRole('row').filter({ hasText: number }).first()).toBeVisible({ timeout: 60_000 });
+  await shop.post('sink', { health: 'up' });
+
+  await page.getByRole('link', { name: /^Retry \d+ parked/ }).click();
+  await confirm(page, 'Retry', 'The consumer is mended');
+
+  await expect(page.getByRole('status')).toHaveText('The parked messages will be sent again.');
+  await expect(page.getByRole('row').filter({ hasText: number }).first()).toContainText('Delivered');
+});

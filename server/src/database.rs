@@ -7,9 +7,8 @@ use std::{
 };
 
 use anyhow::{Context, anyhow};
-use engine::database::Embedded;
+use engine::{config::DatabaseUrl, database::Embedded};
 use sqlx::{PgPool, postgres::PgConnectOptions};
-use tracing::subscriber::NoSubscriber;
 
 use crate::signals::Signals;
 
@@ -100,11 +99,6 @@ impl Database {
 /// An empty URL is an error too: it is usually a variable that a deployment failed to fill, and the embedded database
 /// would hide that.
 fn parse(url: &str) -> anyhow::Result<PgConnectOptions> {
-    let is_postgres = ["postgres://", "postgresql://"].iter().any(|scheme| url.trim().starts_with(scheme));
-    // sqlx logs the value of each parameter that it does not know, such as `sslpassword`.
-    let options = tracing::subscriber::with_default(NoSubscriber::new(), || url.trim().parse().ok());
-    options.filter(|_| is_postgres).context(
-        "--database-url or SAGADESK_DATABASE_URL is not a PostgreSQL URL.\n\
-         Write postgres://USER:PASSWORD@HOST:5432/DATABASE, with any / ? # @ in the password percent-encoded.",
-    )
+    let url = DatabaseUrl::parse(url).map_err(|cause| anyhow!("--database-url or SAGADESK_DATABASE_URL: {cause}"))?;
+    Ok(url.0)
 }

@@ -16,6 +16,7 @@ pub fn look_of(status: Status) -> (&'static str, Glyph) {
         Status::Completed => ("good", Glyph::Check),
         Status::Compensated => ("quiet", Glyph::Undo),
         Status::Resolved => ("quiet", Glyph::Hand),
+        Status::Unknown => ("quiet", Glyph::Question),
     }
 }
 

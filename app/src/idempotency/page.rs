@@ -84,6 +84,7 @@ fn row(health: &IdempotencyHealth) -> impl IntoView + use<> {
     let (tone, glyph, text) = match (&health.down, health.measured_at, health.hung.len()) {
         (Some(_), ..) => ("bad", Glyph::Cross, t!("source-down")),
         (_, None, _) => ("quiet", Glyph::Pending, t!("source-unmeasured")),
+        _ if health.unfit.is_some() => ("bad", Glyph::Warning, t!("source-unfit")),
         (_, _, 0) => ("good", Glyph::Check, t!("source-up")),
         (_, _, count) => ("warn", Glyph::Stop, t!("keys-hung-count", count = count)),
     };

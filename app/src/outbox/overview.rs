@@ -4,10 +4,10 @@ use leptos::{prelude::*, server_fn::codec::Json};
 use leptos_meta::Title;
 use model::view::{AlertSubject, Message, OutboxHealth};
 
-use super::rows::{condition, delay, oldest, parked};
+use super::rows::{condition, count, delay, oldest, parked};
 use crate::{
     alerts::Alerts,
-    components::{Beat, Empty, Table, number, size},
+    components::{Beat, Empty, Table, size},
     door::Failed,
     live::{Steady, live_page},
     viewer::href,
@@ -64,10 +64,10 @@ fn row(health: &OutboxHealth) -> impl IntoView + use<> {
         <tr>
             <td class="name"><a href=href(&format!("/outbox/{}", health.source))>{health.source.clone()}</a></td>
             <td>{condition(health)}</td>
-            <td class="figure" data-label=t!("column-pending")>{number(health.pending)}</td>
+            <td class="figure" data-label=t!("column-pending")>{count(health.pending)}</td>
             <td class="figure" data-label=t!("column-oldest")>{oldest(health)}</td>
             <td class="figure" data-label=t!("column-delay")>{delay(health)}</td>
-            <td class="figure" data-label=t!("column-rate")>{number(health.delivered_last_minute)}</td>
+            <td class="figure" data-label=t!("column-rate")>{count(health.delivered_last_minute)}</td>
             <td class="figure" data-label=t!("column-size")>{size(health.bytes)}</td>
             <td data-label=t!("column-relay")><Beat heartbeat=health.relay.clone() /></td>
             <td data-label=t!("column-clean-up")><Beat heartbeat=health.clean_up.clone() /></td>

@@ -4,7 +4,7 @@ use chrono::TimeDelta;
 use leptos::prelude::*;
 use model::{
     text::clip,
-    view::{Message, MessageAction, MessageState, OutboxHealth},
+    view::{Heartbeat, Message, MessageAction, MessageState, OutboxHealth},
 };
 
 use crate::{
@@ -25,7 +25,8 @@ pub fn MessagePill(state: MessageState) -> impl IntoView {
         MessageState::Failing => ("warn", Glyph::Clock),
         MessageState::Parked => ("bad", Glyph::Stop),
         MessageState::Delivered => ("good", Glyph::Check),
-        MessageState::Discarded => ("quiet", Glyph::Cross),
+        MessageState::Discarded | MessageState::Cancelled => ("quiet", Glyph::Cross),
+        MessageState::Unknown => ("quiet", Glyph::Question),
     };
     view! { <span class=format!("pill {tone}")><Icon glyph />{t!(key("message", state))}</span> }
 }
@@ -35,9 +36,13 @@ pub fn condition(health: &OutboxHealth) -> impl IntoView + use<> {
     let (tone, glyph, text) = match health {
         OutboxHealth { down: Some(_), .. } => ("bad", Glyph::Cross, t!("source-down")),
         OutboxHealth { measured_at: None, .. } => ("quiet", Glyph::Pending, t!("source-unmeasured")),
+        OutboxHealth { unfit: Some(_), .. } => ("bad", Glyph::Warning, t!("source-unfit")),
         OutboxHealth { sink_error: Some(_), .. } => ("bad", Glyph::Warning, t!("outbox-sink-down")),
         OutboxHealth { failing: 1.., .. } => ("bad", Glyph::Warning, t!("outbox-failing", count = health.failing)),
         OutboxHealth { parked: 1.., .. } => ("warn", Glyph::Stop, t!("outbox-parked-count", count = health.parked)),
+        OutboxHealth { relay: Some(Heartbeat { error: Some(_), .. }), .. } => {
+            ("bad", Glyph::Warning, t!("outbox-relay-failing"))
+        }
         OutboxHealth { relay: None, .. } => ("quiet", Glyph::Dot, t!("outbox-watched")),
         _ => ("good", Glyph::Check, t!("outbox-flowing")),
     };
@@ -46,9 +51,18 @@ pub fn condition(health: &OutboxHealth) -> impl IntoView + use<> {
     view! { <span class=format!("pill {tone}")><Icon glyph />{text}</span>{refusal} }
 }
 
+/// A figure that the table may not give.
+pub fn count(figure: Option<i64>) -> String {
+    figure.map_or_else(|| t!("figure-unknown"), number)
+}
+
 pub fn oldest(health: &OutboxHealth) -> impl IntoView + use<> {
-    let at = health.oldest_pending_at;
-    move || at.map_or("—".to_owned(), |at| age(now() - at))
+    let (at, is_empty) = (health.oldest_pending_at, health.pending == Some(0));
+    move || match at {
+        Some(at) => age(now() - at),
+        None if is_empty => "—".to_owned(),
+        None => t!("figure-unknown"),
+    }
 }
 
 pub fn delay(health: &OutboxHealth) -> String {

@@ -11,11 +11,14 @@ use model::{
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use super::rows::{MessagePill, condition, delay, message_href, oldest};
+use super::{
+    parked,
+    rows::{MessagePill, condition, count, delay, message_href, oldest},
+};
 use crate::{
     alerts::Alerts,
     clock::{Moment, length},
-    components::{Beat, Glyph, Icon, ProblemNote, Stat, Table, number, size},
+    components::{Beat, Glyph, Icon, Outcome, ProblemNote, Stat, Table, number, size},
     door::Failed,
     live::{Steady, live_page},
     viewer::{href, href_with, parameter},
@@ -53,16 +56,20 @@ pub fn OutboxSourcePage() -> impl IntoView {
         |(source, filter)| read_outbox(source, filter),
         |outbox| {
             let title = t!("outbox-of", source = outbox.read_untracked().health.source.clone());
+            let all = parameter("all");
             view! {
                 <Title text=title.clone() />
                 <header class="heading">
                     <div class="title"><h1>{title}</h1>{move || condition(&outbox.read().health)}</div>
+                    {move || parked::buttons(&outbox.read().health)}
                     <a href=href("/outbox")>{t!("outbox-all")}</a>
                 </header>
-                <Alerts about=AlertSubject::Outbox />
+                <Outcome />
+                <Alerts about=AlertSubject::Outbox source=outbox.read_untracked().health.source.clone() />
                 {move || figures(&outbox.read().health)}
                 {filters(&outbox.read_untracked())}
                 <Steady>{move || messages(&outbox.read())}</Steady>
+                {move || all.read().parse().ok().and_then(|action| untrack(|| parked::dialog(&outbox.read().health, action)))}
             }
             .into_any()
         },
@@ -97,10 +104,10 @@ fn figures(health: &OutboxHealth) -> impl IntoView + use<> {
         {health.sink_error.clone().map(|error| fault(t!("outbox-sink-down-because", sink = sink, error = error)))}
         <section class="card stack">
             <dl class="stats">
-                <Stat label=t!("column-pending")>{number(pending)}</Stat>
+                <Stat label=t!("column-pending")>{count(pending)}</Stat>
                 <Stat label=t!("column-oldest")>{oldest}</Stat>
                 <Stat label=t!("column-delay")>{delay}</Stat>
-                <Stat label=t!("column-rate")>{number(delivered_last_minute)}</Stat>
+                <Stat label=t!("column-rate")>{count(delivered_last_minute)}</Stat>
                 <Stat label=t!("column-size")>{size(bytes)}</Stat>
                 <Stat label=t!("message-parked") tone={if parked > 0 { "bad" } else { "" }}>{number(parked)}</Stat>
             </dl>

@@ -15,6 +15,7 @@ pub struct Part {
     what: What,
     read_at: Option<Time>,
     down: Option<String>,
+    unfit: Option<String>,
     advice: Option<String>,
 }
 
@@ -27,12 +28,14 @@ enum What {
 
 #[cfg(feature = "ssr")]
 pub async fn parts(engine: &engine::Engine, caller: &model::access::Caller) -> engine::Result<Vec<Part>> {
-    let part = |source, what, read_at, down, advice| Part { source, what, read_at, down, advice };
+    let part = |source, what, read_at, down, unfit, advice| Part { source, what, read_at, down, unfit, advice };
     let (outboxes, keys, watches) =
         (engine.outboxes(caller).await?, engine.idempotency(caller).await?, engine.watches(caller).await?);
-    let outboxes = outboxes.into_iter().map(|it| part(it.source, What::Outbox, it.measured_at, it.down, None));
-    let keys = keys.into_iter().map(|it| part(it.source, What::Keys, it.measured_at, it.down, None));
-    let watches = watches.into_iter().map(|it| part(it.source, What::Flow(it.flow), it.looked_at, it.down, it.advice));
+    let outboxes =
+        outboxes.into_iter().map(|it| part(it.source, What::Outbox, it.measured_at, it.down, it.unfit, None));
+    let keys = keys.into_iter().map(|it| part(it.source, What::Keys, it.measured_at, it.down, it.unfit, None));
+    let watches =
+        watches.into_iter().map(|it| part(it.source, What::Flow(it.flow), it.looked_at, it.down, it.unfit, it.advice));
     let mut parts: Vec<_> = outboxes.chain(keys).chain(watches).collect();
     parts.sort_by(|one, other| one.source.cmp(&other.source));
     Ok(parts)
@@ -46,7 +49,7 @@ pub fn sources(parts: Vec<Part>) -> impl IntoView {
     view! { <section class="card stack" aria-label=t!("settings-sources")><h2>{t!("settings-sources")}</h2>{rows}</section> }
 }
 
-fn row(Part { source, what, read_at, down, advice }: Part) -> impl IntoView {
+fn row(Part { source, what, read_at, down, unfit, advice }: Part) -> impl IntoView {
     let what = match what {
         What::Outbox => t!("nav-outbox"),
         What::Keys => t!("nav-idempotency"),
@@ -54,6 +57,7 @@ fn row(Part { source, what, read_at, down, advice }: Part) -> impl IntoView {
     };
     let (tone, glyph, state) = match (&down, read_at) {
         (Some(_), _) => ("bad", Glyph::Cross, t!("source-down")),
+        _ if unfit.is_some() => ("bad", Glyph::Warning, t!("source-unfit")),
         (None, None) => ("quiet", Glyph::Pending, t!("source-unmeasured")),
         (None, Some(_)) => ("good", Glyph::Check, t!("source-up")),
     };
@@ -61,7 +65,7 @@ fn row(Part { source, what, read_at, down, advice }: Part) -> impl IntoView {
         <tr>
             <td class="name"><b>{source}</b></td>
             <td>{what}</td>
-            <td class="wide"><span class=format!("pill {tone}")><Icon glyph />{state}</span> " " <span class="quiet">{down.or(advice)}</span></td>
+            <td class="wide"><span class=format!("pill {tone}")><Icon glyph />{state}</span> " " <span class="quiet">{down.or(unfit).or(advice)}</span></td>
             <td>{read_at.map(|at| view! { <Moment at /> })}</td>
         </tr>
     }

@@ -5,7 +5,7 @@ use leptos_meta::Title;
 use model::{
     search::PARTIAL_MATCHES,
     status::Status,
-    view::{COUNT_CAP, Facets, Page, WorkflowSummary},
+    view::{Facets, Page, WorkflowSummary},
 };
 use serde::{Deserialize, Serialize};
 
@@ -73,10 +73,10 @@ fn statuses(Listing { filters, facets, .. }: &Listing) -> impl IntoView + use<> 
     let all = chip(
         None,
         facets.counts.iter().map(|(_, count)| count).sum(),
-        facets.counts.iter().any(|(_, count)| *count >= COUNT_CAP),
+        facets.counts.iter().any(|(_, count)| *count >= facets.cap),
     );
     let each =
-        facets.counts.iter().map(|&(status, count)| chip(Some(status), count, count >= COUNT_CAP)).collect_view();
+        facets.counts.iter().map(|&(status, count)| chip(Some(status), count, count >= facets.cap)).collect_view();
     view! { <nav class="chips" aria-label=t!("column-status")>{all}{each}</nav> }
 }
 

@@ -66,7 +66,10 @@ impl Sink for Amqp {
             let (routing_key, properties) = (short(&envelope.topic).ok_or_else(unfit)?, properties(envelope)?);
             let connected = self.link.connection(|| self.connect()).await?;
             if connected.connection.status().blocked() {
-                return Err(Undelivered::Down("the broker takes no messages: it is short of memory or disk".into()));
+                return Err(Undelivered::Busy(
+                    "the broker takes no messages: it is short of memory or disk".into(),
+                    None,
+                ));
             }
             let publishing = self.publish(&connected, routing_key, properties, envelope.payload.as_str());
             let late = |_| Undelivered::Down(format!("no confirmation within {:?}", self.timeout));
@@ -78,7 +81,7 @@ impl Sink for Amqp {
                     envelope.topic
                 ))),
                 Confirmation::Nack(_) | Confirmation::NotRequested => {
-                    Err(Undelivered::Down("the broker did not confirm: a queue is full or away".into()))
+                    Err(Undelivered::Busy("the broker did not confirm: a queue is full or away".into(), None))
                 }
             }
         })

@@ -77,7 +77,7 @@ pub async fn grow(site: &Site, from: i64, to: i64) -> Result<()> {
          insert into search_terms table terms; drop table terms;
          set local maintenance_work_mem = '1GB';
          alter table search_terms add primary key (term, workflow_id); create index search_terms_by_workflow on search_terms (workflow_id);
-         create index search_terms_by_ending on search_terms (reverse(term), workflow_id) where term >= ' '",
+         create index search_terms_by_ending on search_terms (reverse(term), workflow_id) include (term) where term >= ' '",
     )
     .await?;
     site.execute("vacuum analyze").await?;

@@ -37,6 +37,14 @@ impl Error {
             _ => false,
         }
     }
+
+    /// The database's answer, if it refused this one statement. The statement has then changed nothing.
+    pub(crate) fn refusal(&self) -> Option<&PgDatabaseError> {
+        match self {
+            Self::Database(error) if !self.is_outage() => error.as_database_error()?.try_downcast_ref(),
+            _ => None,
+        }
+    }
 }
 
 impl From<sqlx::Error> for Error {

@@ -33,7 +33,7 @@ impl Engine {
 
     /// Sets the gauges that are read from the database, and so are the same on every node.
     pub async fn measure(&self) -> Result<()> {
-        for status in [Status::Running, Status::Blocked, Status::Compensating, Status::Stuck] {
+        for status in [Status::Running, Status::Blocked, Status::Compensating, Status::Stuck, Status::Unknown] {
             let status: &'static str = status.into();
             let query =
                 sqlx::query_scalar("select count(*) from workflows where status = $1 and status <> 'completed'");

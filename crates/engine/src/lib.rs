@@ -167,6 +167,7 @@ impl Engine {
         engine.begin_vacuuming();
         engine.begin_outboxes();
         engine.begin_addressing_confirms();
+        engine.begin_waking_runs();
         engine.begin_watching_workflows().await?;
         engine.every(Duration::from_secs(2), "checking alerts", |engine| async move { engine.check_alerts().await });
         engine.every(Duration::from_secs(1), "escalating cases", |engine| async move { engine.escalate_cases().await });

@@ -105,6 +105,9 @@ impl Place {
         {
             headers.insert(name, value);
         }
+        if let Some(state) = trace.state.and_then(|state| HeaderValue::from_str(&state).ok()) {
+            headers.entry(const { HeaderName::from_static("tracestate") }).or_insert(state);
+        }
         if request.body.is_some() {
             headers.entry(header::CONTENT_TYPE).or_insert(HeaderValue::from_static("application/json"));
         }
@@ -158,7 +161,7 @@ fn response_of(Answer { head, body, cut_off }: Answer, now: Time) -> Response {
 }
 
 /// Seconds or an HTTP date. Anything else still says "later", with no say in how much.
-fn retry_after(text: &str, now: Time) -> Duration {
+pub(crate) fn retry_after(text: &str, now: Time) -> Duration {
     let until_date = || (chrono::DateTime::parse_from_rfc2822(text).ok()?.to_utc() - now).to_std().ok();
     text.parse().ok().map(Duration::from_secs).or_else(until_date).unwrap_or_default()
 }

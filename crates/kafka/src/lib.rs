@@ -18,6 +18,8 @@ use rdkafka::{
 
 /// The client looks for messages that are out of time once a second.
 const GRACE: Duration = Duration::from_secs(2);
+/// The largest payload that `sagadesk.enqueue` takes, with room for its key and headers.
+const RECORD_BYTES: usize = (1 << 20) + (64 << 10);
 const TOPIC_RULE: &str = "a Kafka topic has at most 249 letters a-z and A-Z, digits, dots, hyphens and underscores";
 
 /// What delivery rests on, under each name that the client knows it by.
@@ -71,6 +73,10 @@ fn client_config(settings: &sink::Kafka) -> Result<ClientConfig, String> {
         .set("enable.idempotence", "true")
         .set("message.timeout.ms", settings.timeout.as_millis().to_string())
         .set("client.id", "sagadesk")
+        // A misspelt topic would otherwise be made, and take messages that nobody reads.
+        .set("allow.auto.create.topics", "false")
+        // The client's own limit is under 1 MiB. Up to this size, the broker decides.
+        .set("message.max.bytes", RECORD_BYTES.to_string())
         // As Java's producers do, so that theirs and ours put a key in the same partition.
         .set("partitioner", "murmur2_random")
         // Otherwise a message for a missing topic runs out of time before the client admits that it is missing.
@@ -142,6 +148,7 @@ impl Kafka {
             Code::MessageSizeTooLarge | Code::MessageBatchTooLarge | Code::InvalidRecord | Code::InvalidTopic => {
                 Undelivered::Refused(code.to_string())
             }
+            Code::QueueFull | Code::ThrottlingQuotaExceeded => Undelivered::Busy(code.to_string(), None),
             Code::MessageTimedOut => {
                 let cause = self.last_fault.0.lock().as_ref().map(|fault| format!(": {fault}")).unwrap_or_default();
                 Undelivered::Down(format!("no acknowledgement within {:?}{cause}", self.timeout))

@@ -137,6 +137,8 @@ pub enum WhyNot {
     NoActivity,
     #[error("this Temporal server cannot pause or reset an activity")]
     ServerCannot,
+    #[error("the activity's time limit on Temporal has passed, so it would time out at once")]
+    PastTimeLimit,
     #[error("the configuration names no `fix_signal` for it")]
     NoFixSignal,
     #[error("its input is not one readable JSON object")]

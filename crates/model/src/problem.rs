@@ -35,6 +35,8 @@ pub enum ProblemKind {
     TooLate,
     /// It would reach a step marked `approval` by a way that cannot wait for a second person.
     ApprovalNeeded,
+    /// A team's table would not take the change, as when it breaks a constraint.
+    TableRefused,
     SourceDown,
     /// A source took a request, but its effect has not shown.
     Unconfirmed,
@@ -56,7 +58,7 @@ impl ProblemKind {
             NotFound => 404,
             MethodNotAllowed => 405,
             NameTaken | PayloadDiffers | Stale | NotApplicable | InDoubt | PastKeys | NotOpen | LastAdmin => 409,
-            TooLate | ApprovalNeeded => 409,
+            TooLate | ApprovalNeeded | TableRefused => 409,
             TooLarge => 413,
             InvalidFlow | InvalidName | InvalidValue | WeakPassword | ReasonNeeded | ValuesNeeded => 422,
             TooManyTries => 429,

@@ -36,6 +36,8 @@ pub enum Status {
     Compensated,
     /// Closed by a person as it stood.
     Resolved,
+    /// Its table says something that the mapping does not know.
+    Unknown,
 }
 
 impl Status {

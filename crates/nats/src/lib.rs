@@ -11,7 +11,7 @@ use async_nats::{
     ConnectOptions, ServerAddr,
     connection::State,
     jetstream::{
-        self, Context,
+        self, Context, ErrorCode,
         context::{GetStreamByNameErrorKind, PublishError, PublishErrorKind},
         message::PublishMessage,
     },
@@ -121,8 +121,10 @@ impl Nats {
 
     async fn judge(&self, error: PublishError, context: &Arc<Context>, subject: &str) -> Undelivered {
         match error.source().and_then(|cause| cause.downcast_ref::<jetstream::Error>()) {
-            Some(answer) if answer.code() < 500 => return Undelivered::Refused(answer.to_string()),
-            Some(answer) => return Undelivered::Down(answer.to_string()),
+            Some(answer) => return judge_answer(answer),
+            None if error.kind() == PublishErrorKind::MaxAckPending => {
+                return Undelivered::Busy(error.to_string(), None);
+            }
             None if error.kind() == PublishErrorKind::MaxPayloadExceeded => {
                 return Undelivered::Refused(error.to_string());
             }
@@ -142,6 +144,21 @@ impl Nats {
                 Undelivered::Down(error.to_string())
             }
         }
+    }
+}
+
+/// JetStream gives the status 400 to a full account and a sealed stream too, so only its error codes tell.
+fn judge_answer(answer: &jetstream::Error) -> Undelivered {
+    let cause = answer.to_string();
+    match answer.error_code() {
+        ErrorCode::STREAM_MESSAGE_EXCEEDS_MAXIMUM | ErrorCode::STREAM_HEADER_EXCEEDS_MAXIMUM => {
+            Undelivered::Refused(cause)
+        }
+        ErrorCode::ACCOUNT_RESOURCES_EXCEEDED | ErrorCode::INSUFFICIENT_RESOURCES | ErrorCode::STREAM_STORE_FAILED => {
+            Undelivered::Busy(cause, None)
+        }
+        _ if answer.code() == 429 => Undelivered::Busy(cause, None),
+        _ => Undelivered::Down(cause),
     }
 }
 

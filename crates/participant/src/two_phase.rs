@@ -27,10 +27,10 @@ impl Call {
             .filter(|c| c.is_ascii_alphanumeric() || *c == '-')
             .take(64)
             .collect();
-        self.once(&mut *pool.acquire().await?, async |claim| {
-            // One that is there already was prepared by a try that died before anyone heard of it.
-            finish(pool, claim, &stem, "rollback").await?;
+        self.once(&mut *pool.acquire().await?, async |_claim| {
             let mut work = pool.connect_options().connect().await?;
+            // One that is there already was prepared by a try that died before anyone heard of it.
+            finish_on(&mut work, &stem, "rollback").await?;
             sqlx::query("begin").execute(&mut work).await?;
             let reply = handler(&mut work).await?;
             if reply.status.is_success() {
@@ -48,8 +48,8 @@ impl Call {
     /// Commits the transaction that the forward key's call prepared. One that was rolled back gives a final 410.
     pub async fn commit(&self, pool: &PgPool) -> Result<Reply, Error> {
         let stem = stem(self.forward_key().unwrap_or_default());
-        self.confirm(&mut *pool.acquire().await?, async |claim| {
-            Ok(match finish(pool, claim, &stem, "commit").await? {
+        self.confirm(&mut *pool.acquire().await?, async |_claim| {
+            Ok(match finish(pool, &stem, "commit").await? {
                 true => Reply::empty(StatusCode::OK),
                 false => Reply::problem(StatusCode::GONE, "HoldGone", "The prepared transaction was rolled back."),
             })
@@ -60,8 +60,8 @@ impl Call {
     /// Rolls it back, and like [`Call::undo`] shuts out a prepare that has not come yet.
     pub async fn rollback(&self, pool: &PgPool) -> Result<Reply, Error> {
         let (stem, mut db) = (stem(self.forward_key().unwrap_or_default()), pool.acquire().await?);
-        let undo = self.undo(&mut db, async |claim| {
-            Ok(match finish(pool, claim, &stem, "rollback").await? {
+        let undo = self.undo(&mut db, async |_claim| {
+            Ok(match finish(pool, &stem, "rollback").await? {
                 true => Reply::problem(StatusCode::CONFLICT, "AlreadyConfirmed", "The transaction was committed."),
                 false => Reply::empty(StatusCode::OK),
             })
@@ -69,7 +69,7 @@ impl Call {
         let reply = undo.await?;
         // The handler does not run for a prepare that died before its reply was stored.
         if reply.status.is_success() {
-            finish(pool, &mut db, &stem, "rollback").await?;
+            finish_on(&mut db, &stem, "rollback").await?;
         }
         Ok(reply)
     }
@@ -82,14 +82,21 @@ fn stem(key: &str) -> String {
 }
 
 /// Commits or rolls back the prepared transaction, if there is one, and says whether its work now stands.
-async fn finish(pool: &PgPool, db: &mut PgConnection, stem: &str, verb: &str) -> sqlx::Result<bool> {
+///
+/// It needs a connection of its own. These statements cannot run inside a transaction, which the claim is. And above
+/// READ COMMITTED, the claim would not see work that was committed after it began.
+async fn finish(pool: &PgPool, stem: &str, verb: &str) -> sqlx::Result<bool> {
+    let mut db = pool.connect_options().connect().await?;
+    let stands = finish_on(&mut db, stem, verb).await?;
+    db.close().await.map(|()| stands)
+}
+
+/// As [`finish`], on a connection that is in no transaction.
+async fn finish_on(db: &mut PgConnection, stem: &str, verb: &str) -> sqlx::Result<bool> {
     let find =
         "select quote_literal(gid) from pg_prepared_xacts where starts_with(gid, $1) and database = current_database()";
     if let Some(gid) = sqlx::query_scalar::<_, String>(find).bind(stem).fetch_optional(&mut *db).await? {
-        // These statements cannot run inside a transaction, which the claim is.
-        let mut other = pool.connect_options().connect().await?;
-        sqlx::query(AssertSqlSafe(format!("{verb} prepared {gid}"))).execute(&mut other).await?;
-        other.close().await?;
+        sqlx::query(AssertSqlSafe(format!("{verb} prepared {gid}"))).execute(db).await?;
         return Ok(verb == "commit");
     }
     sqlx::query_scalar("select exists (select from sagadesk.idempotency where key = $1)").bind(stem).fetch_one(db).await

@@ -54,6 +54,11 @@ pub fn assert_down(result: Result<(), Undelivered>, words: &str) {
     assert!(matches!(&result, Err(Undelivered::Down(cause)) if cause.contains(words)), "{result:?}");
 }
 
+#[track_caller]
+pub fn assert_busy(result: Result<(), Undelivered>, words: &str) {
+    assert!(matches!(&result, Err(Undelivered::Busy(cause, _)) if cause.contains(words)), "{result:?}");
+}
+
 /// Tries again while the sink is down, as the relay does, and returns its first answer.
 pub async fn answer(sink: &dyn Sink, envelope: &Envelope) -> Result<(), Undelivered> {
     eventually(async || match sink.deliver(envelope).await {

@@ -44,6 +44,7 @@ pub fn unanswered(status: Status) -> Unanswered {
         // A namespace that is not there has the same code, and must not read as a workflow that was deleted.
         Code::NotFound if !status.message().starts_with("Namespace") => Unanswered::Gone,
         Code::Unimplemented => Unanswered::Unsupported,
+        Code::ResourceExhausted => Unanswered::Limited(format!("Temporal is limiting requests: {}", describe(&status))),
         code => Unanswered::Failed(format!("Temporal answered {code:?}: {}", describe(&status))),
     }
 }

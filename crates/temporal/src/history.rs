@@ -43,6 +43,7 @@ pub fn described(answer: DescribeWorkflowExecutionResponse) -> Described {
         first_run: if info.first_run_id.is_empty() { execution.run_id.clone() } else { info.first_run_id },
         id: execution.workflow_id,
         run: execution.run_id,
+        reset_run: answer.workflow_extended_info.map(|info| info.reset_run_id).filter(|run| !run.is_empty()),
         kind: info.r#type.unwrap_or_default().name,
         started_at: time(info.start_time).unwrap_or_default(),
         closed: closed.zip(time(info.close_time)),
@@ -55,6 +56,8 @@ pub fn described(answer: DescribeWorkflowExecutionResponse) -> Described {
 fn pending(info: &PendingActivityInfo) -> Pending {
     use PendingActivityState::{CancelRequested, PauseRequested, Started};
     let is_running = matches!(info.state(), Started | PauseRequested | CancelRequested);
+    let time_limit =
+        info.activity_options.as_ref().and_then(|options| options.schedule_to_close_timeout?.try_into().ok());
     Pending {
         id: info.activity_id.clone(),
         // Between tries, `attempt` numbers the next one.
@@ -63,6 +66,7 @@ fn pending(info: &PendingActivityInfo) -> Pending {
         failed_at: time(info.last_attempt_complete_time),
         next_try_at: time(info.next_attempt_schedule_time),
         deadline: time(info.expiration_time),
+        time_limit: time_limit.filter(|limit: &std::time::Duration| !limit.is_zero()),
         is_paused: info.paused && !is_running,
         is_running,
     }

@@ -20,6 +20,18 @@ const HEARD_WITHIN: Span = Span::seconds(3);
 /// For a service that was not declared when the workflow started.
 const USUAL_KEYS_LAST: Span = Span::seconds(86_400);
 
+/// A run that is to be woken looks for itself after this, in case the signal was lost, as with a restored database.
+pub const LONGEST_SLEEP: Duration = Duration::from_secs(3600);
+
+/// How a run waits for what holds it up.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wait {
+    UntilWoken,
+    /// Ever longer, since a service that hangs may have no room for a long time.
+    ForRoom,
+    AndAskAgain,
+}
+
 pub struct Run {
     pub workflow: Workflow,
     pub begin: Begin,
@@ -70,16 +82,27 @@ impl Run {
         self.begin.rules != Rules::V1 && (self.has_old_settings || gives_up)
     }
 
-    /// Returns whether its deadline is still being put off.
-    pub fn take_outlook(&mut self, Outlook { pauses, read_at, keys_last, signals }: Outlook, now: Time) -> bool {
+    /// Returns how to wait, if its deadline is still being put off.
+    pub fn take_outlook(&mut self, outlook: Outlook, now: Time) -> Option<Wait> {
+        let Outlook { pauses, read_at, keys_last, signals, will_be_woken } = outlook;
         self.looked_at = Some(now);
         self.has_old_settings = false;
         self.begin.keys_last.extend(keys_last);
         signals.into_iter().for_each(|signal| self.keep(signal));
         let is_paused = pauses.iter().any(|pause| pause.until.is_none());
-        self.allow_for(pauses, Some(read_at), now);
+        self.allow_for(pauses.clone(), Some(read_at), now);
         self.workflow.state.serial += 1;
-        is_paused && self.workflow.due().is_some_and(|due| due.at > now)
+        if !is_paused || self.workflow.due().is_none_or(|due| due.at <= now) {
+            return None;
+        }
+        Some(if will_be_woken && self.is_held_by(&pauses, now) { Wait::UntilWoken } else { Wait::AndAskAgain })
+    }
+
+    /// Whether nothing would fall due during a whole sleep, if these pauses lasted that long.
+    fn is_held_by(&self, pauses: &[Pause], now: Time) -> bool {
+        let (mut later, then) = (self.workflow.clone(), Span::from(LONGEST_SLEEP).after(now));
+        later.allow_for(pauses, then);
+        later.due().is_some_and(|due| due.at > then)
     }
 
     fn allow_for(&mut self, mut pauses: Vec<Pause>, read_at: Option<Time>, now: Time) {
@@ -132,12 +155,13 @@ impl Run {
         }
     }
 
-    /// Takes what came of a call, which is nothing if its worker went silent. Returns whether the call was made.
-    pub fn take(&mut self, made: Option<Made>, before: State, now: Time) -> bool {
+    /// Takes what came of a call, which is nothing if its worker went silent. Returns how to wait, if the call
+    /// was not made.
+    pub fn take(&mut self, made: Option<Made>, before: State, now: Time) -> Option<Wait> {
         self.set_unserved_since(None);
-        let Some(Made { response, pauses, read_at, is_unserved, is_forgotten }) = made else {
+        let Some(Made { response, pauses, read_at, is_unserved, is_forgotten, is_full, will_be_woken }) = made else {
             self.decide(Input::Orphaned, now);
-            return true;
+            return None;
         };
         self.is_forgotten = is_forgotten;
         let Some(response) = response else {
@@ -145,11 +169,15 @@ impl Run {
             self.workflow.state.calls = before.calls;
             self.allow_for(pauses, read_at, now);
             self.decide(if is_unserved { Input::NoService } else { Input::Orphaned }, now);
-            return false;
+            return Some(match (will_be_woken, is_full) {
+                (true, _) => Wait::UntilWoken,
+                (_, true) => Wait::ForRoom,
+                _ => Wait::AndAskAgain,
+            });
         };
         self.allow_for(pauses, read_at, now);
         self.decide(Input::Response(response), now);
-        true
+        None
     }
 
     pub fn keep(&mut self, signal: Signal) {

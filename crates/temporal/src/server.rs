@@ -309,6 +309,12 @@ impl Server for Namespace {
         self.update(id, &cancel.cancellation.actor, "cancel", &cancel)
     }
 
+    fn wake(&self, id: WorkflowId) -> Answer<'_, ()> {
+        Box::pin(
+            async move { self.signal_as(execution(&ours(id), ""), self.options.identity.clone(), "wake", &()).await },
+        )
+    }
+
     fn signal(&self, id: WorkflowId, signal: Signal) -> Answer<'_, ()> {
         Box::pin(async move {
             self.signal_as(execution(&ours(id), ""), format!("{}{THROUGH_US}", signal.actor), "signal", &signal).await

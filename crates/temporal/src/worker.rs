@@ -5,7 +5,10 @@ use std::time::Duration;
 use anyhow::{Context, anyhow};
 use temporalio_client::{Client, ClientOptions, Connection, grpc::WorkflowService, tonic::IntoRequest};
 use temporalio_common::protos::temporal::api::workflowservice::v1::GetSystemInfoRequest;
-use temporalio_sdk::{Runtime, Worker, WorkerOptions};
+use temporalio_sdk::{
+    Runtime, Worker, WorkerOptions,
+    runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder, WorkerTuner},
+};
 
 use crate::{activities::Activities, connection, workflow::Hosted};
 
@@ -33,6 +36,7 @@ pub async fn work(node: engine::temporal::Worker, stop: impl Future<Output = ()>
     let options = WorkerOptions::new(&settings.task_queue)
         .register_workflow::<Hosted>()?
         .register_activities(Activities(node.clone()))
+        .tuner(slots(node.config()))
         // How long the workflows that a dead worker had in memory wait for it.
         .sticky_queue_schedule_to_start_timeout(Duration::from_secs(1));
     let runtime = Runtime::from_current_tokio(Default::default())?;
@@ -51,6 +55,20 @@ pub async fn work(node: engine::temporal::Worker, stop: impl Future<Output = ()>
         ended = worker.run() => Ok(ended?),
         never = stopping => never,
     }
+}
+
+/// Room for every service's `max_in_flight` at once and for other work besides, so that services which hang leave the
+/// others their share.
+fn slots(config: &engine::config::Config) -> WorkerTuner {
+    /// The SDK's own number for each kind of task.
+    const USUAL: usize = 100;
+    let calls: usize = config.services.values().map(|service| usize::from(service.max_in_flight.get())).sum();
+    let tuner = TunerHolder::builder()
+        .activity_task_slot_supplier(FixedSizeSlotSupplier::new(calls + USUAL))
+        .workflow_task_slot_supplier(FixedSizeSlotSupplier::new(USUAL))
+        .local_activity_task_slot_supplier(FixedSizeSlotSupplier::new(USUAL))
+        .nexus_task_slot_supplier(FixedSizeSlotSupplier::new(USUAL));
+    WorkerTuner::TunerHolder(tuner.build())
 }
 
 /// A worker that cannot reach Temporal runs nothing, so only the time in which it can counts against deadlines.

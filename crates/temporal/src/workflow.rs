@@ -19,17 +19,26 @@ use temporalio_sdk::{
     WorkflowCancellationToken, WorkflowContext, WorkflowContextView, WorkflowResult, workflows::select,
 };
 
-use crate::{activities::Activities, payloads::Exact, run::Run};
+use crate::{
+    activities::Activities,
+    payloads::Exact,
+    run::{LONGEST_SLEEP, Run, Wait},
+};
 
 pub const TYPE: &str = "sagadesk";
-/// For a service that is paused or has no room.
+/// For a service that this worker lacks, and for an outage. For one with no room, the time then doubles.
 const ASK_AGAIN: Duration = Duration::from_secs(2);
+const ASK_AGAIN_WITHIN: Duration = Duration::from_secs(30);
 
 #[workflow]
 pub struct Hosted {
     run: Run,
     /// The actions that wait for the call in flight. No new try starts before them.
     waiting: usize,
+    /// A pause has ended since the last activity began.
+    is_woken: bool,
+    /// How many calls in a row have found no room.
+    times_full: u32,
 }
 
 type Context = WorkflowContext<Hosted>;
@@ -40,7 +49,7 @@ impl Hosted {
     pub fn new(view: &WorkflowContextView, begin: Exact<Begin>) -> Self {
         let run = Run::new(begin.0, view.start_time().map(Time::from).unwrap_or_default());
         // A panic fails only the task, which waits for a worker new enough to read the flow.
-        Self { run: run.expect("this worker cannot read the flow"), waiting: 0 }
+        Self { run: run.expect("this worker cannot read the flow"), waiting: 0, is_woken: false, times_full: 0 }
     }
 
     #[run(name = "sagadesk")]
@@ -93,6 +102,11 @@ impl Hosted {
     #[signal(name = "signal")]
     pub fn signal(&mut self, _context: &mut SyncWorkflowContext<Self>, signal: Exact<Signal>) {
         self.run.keep(signal.0);
+    }
+
+    #[signal(name = "wake")]
+    pub fn wake(&mut self, _context: &mut SyncWorkflowContext<Self>, _nothing: Exact<()>) {
+        self.is_woken = true;
     }
 
     #[query(name = "report")]
@@ -154,9 +168,22 @@ async fn rest(context: &Context, at_most: Option<Duration>) {
     until(context, |it| it.run.workflow.state.serial != serial || it.run.awaited_signal().is_some(), at_most).await;
 }
 
+/// As [`rest`], and until it is woken too. A hold lapses at its service whatever we wait for, so that ends the wait.
+async fn sleep(context: &Context) {
+    let (serial, lapses_at) = context.state(|it| (it.run.workflow.state.serial, it.run.workflow.lapses_at()));
+    let has_news =
+        |it: &Hosted| it.is_woken || it.run.workflow.state.serial != serial || it.run.awaited_signal().is_some();
+    until(context, has_news, Some(at_most(LONGEST_SLEEP, lapses_at, now(context)))).await;
+}
+
+fn at_most(time: Duration, end: Option<Time>, now: Time) -> Duration {
+    end.map_or(time, |end| time.min((end - now).to_std().unwrap_or_default()))
+}
+
 /// One activity is one try. Temporal's own retries would send a call again without the machine knowing it to be in doubt.
 async fn call(context: &Context, request: Request, before: State) {
-    let lease = context.state(|it| it.run.begin.lease);
+    context.state_mut(|it| it.is_woken = false);
+    let (lease, serial) = context.state(|it| (it.run.begin.lease, it.run.workflow.state.serial));
     let options = ActivityOptions::with_start_to_close_timeout(request.timeout + lease)
         .heartbeat_timeout(lease)
         .retry_policy(RetryPolicy::builder().maximum_attempts(1).build())
@@ -167,22 +194,37 @@ async fn call(context: &Context, request: Request, before: State) {
         .await;
     adopt_current_rules(context);
     let now = now(context);
-    if !context.state_mut(|it| it.run.take(made.ok().map(|made| made.0), before, now)) {
-        let lapses_in =
-            context.state(|it| it.run.workflow.lapses_at()).map(|at| (at - now).to_std().unwrap_or_default());
-        rest(context, Some(lapses_in.map_or(ASK_AGAIN, |left| left.min(ASK_AGAIN)))).await;
+    // After a cancellation, what is due may be no business of the service that it would have waited for.
+    let has_changed = context.state(|it| it.run.workflow.state.serial != serial);
+    let wait = context.state_mut(|it| it.run.take(made.ok().map(|made| made.0), before, now));
+    let wait = wait.map(|wait| if has_changed { Wait::AndAskAgain } else { wait });
+    let times_full = context.state_mut(|it| {
+        let times_full = it.times_full;
+        it.times_full = if wait == Some(Wait::ForRoom) { times_full + 1 } else { 0 };
+        times_full
+    });
+    match wait {
+        None => {}
+        Some(Wait::UntilWoken) => sleep(context).await,
+        Some(Wait::ForRoom | Wait::AndAskAgain) => {
+            let pause = ASK_AGAIN_WITHIN.min(ASK_AGAIN * 2_u32.pow(times_full.min(8)));
+            rest(context, Some(at_most(pause, context.state(|it| it.run.workflow.lapses_at()), now))).await;
+        }
     }
 }
 
 async fn look(context: &Context) {
+    context.state_mut(|it| it.is_woken = false);
     let look = context.state(|it| Look { id: it.run.begin.id, started_at: it.run.begin.started_at });
     let Ok(Exact(outlook)) = context.execute_activity(Activities::look, Exact(look), until_it_works(context)).await
     else {
         return;
     };
     let now = now(context);
-    if context.state_mut(|it| it.run.take_outlook(outlook, now)) {
-        rest(context, Some(ASK_AGAIN)).await;
+    match context.state_mut(|it| it.run.take_outlook(outlook, now)) {
+        None => {}
+        Some(Wait::UntilWoken) => sleep(context).await,
+        Some(Wait::ForRoom | Wait::AndAskAgain) => rest(context, Some(ASK_AGAIN)).await,
     }
 }
 

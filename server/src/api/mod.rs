@@ -77,6 +77,7 @@ pub fn router(engine: Engine) -> Router {
         .routes(routes!(outbox::list))
         .routes(routes!(outbox::show))
         .routes(routes!(outbox::act))
+        .routes(routes!(outbox::act_on_parked))
         .routes(routes!(idempotency::health))
         .routes(routes!(idempotency::look_up))
         .routes(routes!(idempotency::act))

@@ -2,7 +2,7 @@
 
 use axum::{Json, extract::State};
 use engine::Engine;
-use model::view::{Message, MessageFilter, MessageRequest, OutboxHealth, Page};
+use model::view::{Message, MessageFilter, MessageRequest, OutboxHealth, Page, ParkedOutcome, ParkedRequest};
 
 use super::{
     bearer::Bearer,
@@ -80,4 +80,26 @@ pub async fn act(
     JsonBody(request): JsonBody<MessageRequest>,
 ) -> Result<Json<Message>, ApiError> {
     Ok(Json(engine.act_on_message(&caller, &source, &id, request).await?))
+}
+
+/// Retry or discard all of a source's parked messages
+#[utoipa::path(
+    post, path = "/outbox/{source}/parked/actions", tag = "outbox", operation_id = "act_on_parked_messages",
+    params(("source" = String, Path)),
+    request_body = ParkedRequest,
+    responses(
+        (status = 200, description = "How many were acted on", body = ParkedOutcome),
+        (status = 404, description = "There is no such outbox"),
+        (status = 409, description = "The source is only watched"),
+        (status = 413, description = "The reason is over its limit"),
+        (status = 422, description = "The reason is missing"),
+    ),
+)]
+pub async fn act_on_parked(
+    State(engine): State<Engine>,
+    Bearer(caller): Bearer,
+    Segment(source): Segment,
+    JsonBody(request): JsonBody<ParkedRequest>,
+) -> Result<Json<ParkedOutcome>, ApiError> {
+    Ok(Json(engine.act_on_parked(&caller, &source, request).await?))
 }

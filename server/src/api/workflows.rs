@@ -59,7 +59,11 @@ pub struct Waiting {
 /// Answers once the workflow is durable. A flow and a key have one workflow, so the request is safe to repeat.
 #[utoipa::path(
     post, path = "/workflows", tag = "workflows", operation_id = "start_workflow",
-    params(Waiting, ("traceparent" = Option<String>, Header, description = "W3C trace context, carried on to services")),
+    params(
+        Waiting,
+        ("traceparent" = Option<String>, Header, description = "W3C trace context, carried on to services"),
+        ("tracestate" = Option<String>, Header, description = "Carried on with it"),
+    ),
     request_body = StartRequest,
     responses(
         (status = 201, description = "Started", body = WorkflowView, headers(("Location" = String))),
@@ -77,9 +81,14 @@ pub async fn start(
     headers: HeaderMap,
     JsonBody(StartRequest { flow, key, payload }): JsonBody<StartRequest>,
 ) -> Result<impl IntoResponse, ApiError> {
-    let traceparent = headers.get("traceparent").and_then(|value| value.to_str().ok()).map(str::to_owned);
+    // A header that comes twice is one list, which for `traceparent` is malformed.
+    let joined = |name: &str| {
+        let values: Vec<&str> = headers.get_all(name).iter().filter_map(|value| value.to_str().ok()).collect();
+        (!values.is_empty()).then(|| values.join(","))
+    };
+    let (traceparent, tracestate) = (joined("traceparent"), joined("tracestate"));
     let wait = waiting.duration()?;
-    let start = Start { flow, key: key_text(&key)?, payload, traceparent, wait };
+    let start = Start { flow, key: key_text(&key)?, payload, traceparent, tracestate, wait };
     let mut starting = engine.store_start(&caller, start).await?;
     if !wait.is_zero() {
         charge.set_aside_during(engine.wait_for_outcome(&mut starting)).await;

@@ -20,7 +20,7 @@ pub async fn pulse(visit: &Visit) -> engine::Result<Pulse> {
     let read = async {
         Ok((engine.count_open_cases().await?, engine.alerts(caller).await?, engine.paused_services(caller).await?))
     };
-    let (open_cases, alerts, pauses) = visit.shared((), read).await?;
+    let (open_cases, alerts, pauses) = visit.shared(caller.may(model::access::Right::ReadPrivate), read).await?;
     Ok(Pulse { now: engine.now(), user, open_cases, alerts, pauses })
 }
 

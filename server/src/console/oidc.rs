@@ -9,7 +9,7 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
 };
 use axum_extra::extract::CookieJar;
-use engine::accounts::Attempt;
+use engine::accounts::{Attempt, Callback};
 
 use super::{
     Console, cookies,
@@ -32,12 +32,12 @@ pub async fn come_back(
     State(console): State<Console>,
     uri: Uri,
     headers: HeaderMap,
-    Query(given): Parameters,
+    Query(callback): Query<Callback>,
 ) -> Response {
-    let (engine, text) = (&console.engine, |name: &str| given.get(name).map_or("", String::as_str));
+    let engine = &console.engine;
     let attempt: Option<Attempt> =
         cookies::read(&headers, cookies::SIGN_IN).and_then(|json| serde_json::from_str(&json).ok());
-    let session = engine.accounts.finish_oidc(&engine.config, attempt.as_ref(), text("state"), text("code")).await;
+    let session = engine.accounts.finish_oidc(&engine.config, attempt.as_ref(), &callback).await;
     let enter = |session: String| {
         let set = [(cookies::SESSION, session), (cookies::SIGN_IN, String::new())];
         let jar = set

@@ -15,6 +15,7 @@ mod privacy;
 mod recovery;
 mod secrets;
 mod signing_in;
+mod tls;
 mod tokens;
 mod two_phase;
 mod upgrading;

@@ -31,7 +31,9 @@ pub fn ActionBar(story: Signal<Story>) -> impl IntoView {
             };
             let why = story.situation.unavailable.iter().find(|entry| entry.action == action).map(|entry| entry.why);
             let why = match (story.on_temporal().filter(|_| offer == Offer::Fix), why) {
-                (Some(run), None | Some(WhyNot::NoActivity | WhyNot::ServerCannot)) => run.why_no_fix?,
+                (Some(run), None | Some(WhyNot::NoActivity | WhyNot::ServerCannot | WhyNot::PastTimeLimit)) => {
+                    run.why_no_fix?
+                }
                 _ => why?,
             };
             // The dialog lets the person state that the step was not applied.

@@ -59,7 +59,7 @@ async fn only_a_message_that_reached_a_queue_counts_as_delivered() {
     full.insert("x-max-length".into(), AMQPValue::LongInt(0));
     full.insert("x-overflow".into(), AMQPValue::LongString("reject-publish".into()));
     server.bind("full", &["full.#"], full).await;
-    assert_down(sink.deliver(&envelope("full", "full.up")).await, "a queue is full");
+    sink_rig::assert_busy(sink.deliver(&envelope("full", "full.up")).await, "a queue is full");
     let astray = server.open(&format!("amqp: '{}', exchange: absent", server.url()));
     assert_down(astray.deliver(&envelope("astray", "order.placed")).await, "no exchange 'absent'");
 

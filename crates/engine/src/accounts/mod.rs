@@ -1,5 +1,6 @@
 //! Users, their sessions, and tokens.
 
+mod claims;
 mod manage;
 mod oidc;
 mod password;
@@ -14,7 +15,7 @@ use model::{
     limits,
     problem::{Problem, ProblemKind},
 };
-pub use oidc::Attempt;
+pub use oidc::{Attempt, Callback};
 pub use sessions::SESSION_HOURS;
 use sqlx::PgPool;
 pub use tries::LOCK_SECONDS;
@@ -42,12 +43,12 @@ fn checked_role(role: Role) -> Result<Role, Problem> {
 
 fn checked_name(name: &str) -> Result<&str, Problem> {
     let name = name.trim();
-    let is_allowed = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.' | '@' | '+' | ' ');
+    let is_allowed = |c: char| c.is_alphanumeric() || "-_.@+'’#&= ".contains(c);
     if (1..=limits::NAME_CHARS).contains(&name.chars().count()) && name.chars().all(is_allowed) {
         return Ok(name);
     }
     Err(Problem::new(
         ProblemKind::InvalidName,
-        "A name is 1 to 64 letters, digits, spaces and - _ . @ +. Choose another.",
+        "A name is 1 to 64 letters, digits, spaces and - _ . @ + ' # & =. Choose another.",
     ))
 }

@@ -1,10 +1,10 @@
 //! Signing in through an OpenID Connect provider, by the authorization code flow with PKCE.
 
-use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use model::{
     access::{Caller, Role},
-    json::{Json, Path},
+    json::Json,
     problem::{Problem, ProblemKind},
+    text::clip,
 };
 use openidconnect::{
     AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointMaybeSet, EndpointNotSet, EndpointSet, HttpRequest,
@@ -14,7 +14,7 @@ use openidconnect::{
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Accounts, checked_name};
+use super::{Accounts, checked_name, claims::Claims};
 use crate::{
     Error, Result,
     audit::NewRecord,
@@ -35,13 +35,26 @@ pub struct Attempt {
     pub next: String,
 }
 
+/// What the provider sends the browser back with.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Callback {
+    state: String,
+    code: String,
+    error: String,
+    error_description: String,
+}
+
 struct Provider<'a> {
     settings: &'a Oidc,
     client: Client,
     http: reqwest::Client,
 }
 
+/// The cause is logged too, since whoever can mend it is seldom the one who reads the page.
 fn refused(cause: impl Into<String>) -> Error {
+    let cause = cause.into();
+    tracing::warn!(cause, "a sign-in through the provider was refused");
     Problem::new(ProblemKind::SignInRefused, cause).into()
 }
 
@@ -49,7 +62,8 @@ fn refused(cause: impl Into<String>) -> Error {
 fn failed(error: impl std::error::Error) -> Error {
     let causes = std::iter::successors(error.source(), |cause| (*cause).source());
     tracing::warn!(%error, cause = causes.last().map(ToString::to_string), "signing in through the provider failed");
-    refused("The provider could not be reached, or its answer was not valid. The log has the cause.")
+    let detail = "The provider could not be reached, or its answer was not valid. The log has the cause.";
+    Problem::new(ProblemKind::SignInRefused, detail).into()
 }
 
 async fn send(http: reqwest::Client, request: HttpRequest) -> Result<HttpResponse, reqwest::Error> {
@@ -84,31 +98,41 @@ impl<'a> Provider<'a> {
         Ok(Self { settings, client: client.set_redirect_uri(RedirectUrl::new(back).map_err(failed)?), http })
     }
 
-    /// Who it is, and their claims: those of the ID token, then those that the provider gives only when asked.
-    async fn redeem(&self, code: &str, attempt: &Attempt) -> Result<(String, Vec<Json>)> {
+    /// Who it is, and their claims: those of the ID token, then those that the provider gives only when asked, then
+    /// those of the access token, which is where Keycloak puts roles.
+    async fn redeem(&self, code: &str, attempt: &Attempt) -> Result<(String, Claims)> {
         let http = self.http.clone();
         let sender = move |request| send(http.clone(), request);
         let exchange = self.client.exchange_code(AuthorizationCode::new(code.to_owned())).map_err(failed)?;
         let exchange = exchange.set_pkce_verifier(PkceCodeVerifier::new(attempt.verifier.clone()));
         let tokens = exchange.request_async(&sender).await.map_err(failed)?;
         let token = tokens.id_token().ok_or_else(|| refused("The provider gave no ID token."))?;
-        let subject = token
-            .claims(&self.client.id_token_verifier(), &Nonce::new(attempt.nonce.clone()))
-            .map_err(failed)?
-            .subject()
-            .to_string();
-        let signed =
-            BASE64_URL_SAFE_NO_PAD.decode(token.to_string().split('.').nth(1).unwrap_or_default()).map_err(failed)?;
-        let mut claims: Vec<Json> = vec![serde_json::from_slice(&signed)?];
-        let is_whole =
-            [&self.settings.name_claim, &self.settings.role_claim].iter().all(|path| claims[0].at(path).is_some());
-        if let Some(url) = self.client.user_info_url().filter(|_| !is_whole) {
-            let asked = self.http.get(url.as_str()).bearer_auth(tokens.access_token().secret()).send().await;
-            let more: Json =
-                asked.and_then(reqwest::Response::error_for_status).map_err(failed)?.json().await.map_err(failed)?;
-            claims.extend(Some(more).filter(|more| more.at(&Path::member("sub")) == Some(Json::of(&subject))));
+        // The token must be for us. It may be for others too, unless it names one of them as the party that asked.
+        let verifier = self.client.id_token_verifier().set_other_audience_verifier_fn(|_| true);
+        let verified = token.claims(&verifier, &Nonce::new(attempt.nonce.clone())).map_err(failed)?;
+        if verified.audiences().len() > 1
+            && verified.authorized_party().is_some_and(|party| **party != self.settings.client_id)
+        {
+            return Err(refused("The provider's ID token was issued to another client."));
         }
-        Ok((format!("{} {subject}", self.settings.issuer.as_str()), claims))
+        let (subject, issuer) = (verified.subject().as_str(), verified.issuer().as_str());
+        let (access_token, mut claims) = (tokens.access_token().secret(), Claims::default());
+        claims.add_token(&token.to_string(), issuer, subject);
+        let is_whole = |claims: &Claims| {
+            [&self.settings.name_claim, &self.settings.role_claim].iter().all(|path| claims.at(path).is_some())
+        };
+        let more = if is_whole(&claims) { Ok(None) } else { self.user_info(access_token).await };
+        more.iter().flatten().for_each(|more| claims.add(more.clone(), subject));
+        claims.add_token(access_token, issuer, subject);
+        match more {
+            Err(error) if !is_whole(&claims) => Err(failed(error)),
+            _ => Ok((format!("{} {subject}", self.settings.issuer.as_str()), claims)),
+        }
+    }
+
+    async fn user_info(&self, access_token: &str) -> reqwest::Result<Option<Json>> {
+        let Some(url) = self.client.user_info_url() else { return Ok(None) };
+        self.http.get(url.as_str()).bearer_auth(access_token).send().await?.error_for_status()?.json().await.map(Some)
     }
 }
 
@@ -133,28 +157,32 @@ impl Accounts {
     }
 
     /// Returns the new session's secret.
-    pub async fn finish_oidc(
-        &self,
-        config: &Config,
-        attempt: Option<&Attempt>,
-        state: &str,
-        code: &str,
-    ) -> Result<String> {
-        let attempt = attempt.filter(|attempt| attempt.state == state && !code.is_empty());
-        let attempt = attempt
-            .ok_or_else(|| refused("The sign-in was cancelled, or was not begun in this browser. Try again."))?;
+    pub async fn finish_oidc(&self, config: &Config, attempt: Option<&Attempt>, callback: &Callback) -> Result<String> {
+        // Anyone can make up such an address, so nothing in it is shown or logged before its state is known to be ours.
+        let not_ours = || {
+            Problem::new(
+                ProblemKind::SignInRefused,
+                "The sign-in took too long, or was not begun in this browser. Try again.",
+            )
+        };
+        let attempt = attempt.filter(|attempt| attempt.state == callback.state).ok_or_else(not_ours)?;
+        if callback.code.is_empty() {
+            let said = clip(format!("{} {}", callback.error, callback.error_description).trim(), 500);
+            return Err(refused(format!("The provider did not sign you in. It said: {said}")));
+        }
         let provider = Provider::find(config).await?;
-        let ((identity, claims), settings) = (provider.redeem(code, attempt).await?, provider.settings);
-        let claim = |path: &Path| claims.iter().find_map(|claims| claims.at(path));
-        let Some(role) = claim(&settings.role_claim).and_then(|claim| settings.role_of(&claim)) else {
+        let ((identity, claims), settings) = (provider.redeem(&callback.code, attempt).await?, provider.settings);
+        let Some(role) = claims.at(&settings.role_claim).and_then(|claim| settings.role_of(&claim)) else {
             let end = sqlx::query("delete from sessions using users where user_name = name and identity = $1");
             end.bind(identity).execute(&self.pool).await?;
-            return Err(refused(format!("Your `{}` at the provider gives no role here.", settings.role_claim)));
+            return Err(refused(claims.why_no_role(&settings.role_claim)));
         };
-        let name = claim(&settings.name_claim).and_then(|name| name.scalar_text());
-        let name =
-            name.ok_or_else(|| refused(format!("The provider gave no `{}` to name you by.", settings.name_claim)))?;
-        self.begin_session(&self.external_user(&identity, checked_name(&name)?, role).await?).await
+        let name = claims.at(&settings.name_claim).and_then(|name| name.scalar_text());
+        let name = name.ok_or_else(|| refused(claims.lacks("name_claim", &settings.name_claim)))?;
+        let unfit = |problem: Problem| {
+            refused(format!("Your `{}` cannot name a user here. {}", settings.name_claim, problem.detail))
+        };
+        self.begin_session(&self.external_user(&identity, checked_name(&name).map_err(unfit)?, role).await?).await
     }
 
     /// A user is known by identity and never by name, or whoever could choose their name would take another's account.

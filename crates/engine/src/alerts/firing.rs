@@ -20,8 +20,10 @@ type Row = (String, String, i64, i64, Time, Option<String>);
 /// Whether it started, and its row.
 type Change = (bool, String, String, i64, i64, Time, Option<String>);
 
-fn alert((kind, source, value, threshold, started_at, blocker): Row) -> Result<Alert> {
-    Ok(Alert { kind: stored(&kind)?, source, value, threshold, started_at, blocker })
+fn alert((kind, source, value, threshold, started_at, detail): Row) -> Result<Alert> {
+    let kind = stored(&kind)?;
+    let (blocker, cause) = if kind == AlertKind::OldestTransaction { (detail, None) } else { (None, detail) };
+    Ok(Alert { kind, source, value, threshold, started_at, blocker, cause })
 }
 
 impl Engine {
@@ -48,7 +50,7 @@ impl Engine {
             .clone()
             .map(|reading| (<&str>::from(reading.kind), reading.source.as_str(), reading.value, reading.threshold))
             .collect();
-        let blockers: Vec<Option<&str>> = firing.map(|reading| reading.blocker.as_deref()).collect();
+        let details: Vec<Option<&str>> = firing.map(|reading| reading.detail.as_deref()).collect();
         let changes: Vec<Change> = sqlx::query_as(
             "with firing as (select * from unnest($1::text[], $2::text[], $3::int8[], $4::int8[], $5::text[]) as f(kind, source, value, threshold, blocker)),
              stopped as (delete from alerts where (kind, source) not in (select kind, source from firing) returning *),
@@ -59,12 +61,12 @@ impl Engine {
         .bind(kinds)
         .bind(sources)
         .bind(values)
-        .bind(thresholds).bind(blockers)
+        .bind(thresholds).bind(details)
         .fetch_all(&mut *tx)
         .await?;
         let mut announcements = Vec::new();
-        for (has_started, kind, source, value, threshold, started_at, blocker) in changes {
-            let alert = alert((kind, source, value, threshold, started_at, blocker))?;
+        for (has_started, kind, source, value, threshold, started_at, detail) in changes {
+            let alert = alert((kind, source, value, threshold, started_at, detail))?;
             tracing::warn!(
                 kind = <&str>::from(alert.kind),
                 alert.source,
@@ -80,10 +82,11 @@ impl Engine {
     fn announcement(&self, alert: &Alert, has_started: bool) -> Option<Announcement> {
         let (change, lead) = if has_started { ("started", "Alert") } else { ("stopped", "Cleared") };
         let kind: &str = alert.kind.into();
+        let cause = alert.cause.as_ref().filter(|_| has_started);
         let payload = json!({
             "kind": kind, "source": alert.source, "value": alert.value, "threshold": alert.threshold,
-            "started_at": alert.started_at,
-            "text": format!("{lead}: {}", sentence(alert)),
+            "started_at": alert.started_at, "cause": cause,
+            "text": format!("{lead}: {}{}", sentence(alert), cause.map(|cause| format!(" {cause}")).unwrap_or_default()),
             "url": self.config.link(&alert.path()),
         });
         Some(Announcement {
@@ -109,6 +112,9 @@ fn sentence(Alert { kind, source, threshold, blocker, .. }: &Alert) -> String {
         AlertKind::ExpiredKeys => format!("{source} still holds keys that expired over {time} ago."),
         AlertKind::IdempotencyDown => format!("the idempotency table of {source} cannot be read."),
         AlertKind::WatchDown => format!("the workflows of {source} cannot be read."),
+        AlertKind::OutboxUnfit => format!("the {source} outbox needs a change."),
+        AlertKind::IdempotencyUnfit => format!("the keys of {source} cannot be expired."),
+        AlertKind::WatchUnfit => format!("the watch on the workflows of {source} needs a change."),
         AlertKind::OldestTransaction => {
             format!(
                 "a transaction in sagadesk's database has been open for over {time}: {}.",

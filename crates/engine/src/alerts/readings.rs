@@ -14,7 +14,8 @@ pub(super) struct Reading {
     pub source: String,
     pub value: i64,
     pub threshold: i64,
-    pub blocker: Option<String>,
+    /// Whose transaction it is, or what is wrong with a table.
+    pub detail: Option<String>,
 }
 
 impl Reading {
@@ -33,8 +34,18 @@ const OLDEST_TRANSACTION: &str = "
     union all select prepared, format('prepared as %L, user %s', gid, owner) from pg_prepared_xacts where database = current_database()
     order by 1 limit 1";
 
-/// A kind, its value and its threshold; `None` for what a source does not have.
-type Gauge = Option<(AlertKind, i64, i64)>;
+/// A kind, its value, its threshold and any detail; `None` for what a source does not have.
+type Gauge = Option<(AlertKind, i64, i64, Option<String>)>;
+
+fn level(kind: AlertKind, value: i64, threshold: i64) -> Gauge {
+    Some((kind, value, threshold, None))
+}
+
+/// Fires while there is any fault, and names the first.
+fn faults<'a>(kind: AlertKind, faults: impl IntoIterator<Item = &'a String>) -> Gauge {
+    let faults: Vec<&String> = faults.into_iter().collect();
+    Some((kind, faults.len() as i64, 0, faults.first().map(|fault| (*fault).clone())))
+}
 
 struct Meter<'a> {
     limits: &'a Alerts,
@@ -44,29 +55,40 @@ struct Meter<'a> {
 impl Meter<'_> {
     fn age(&self, kind: AlertKind, since: Option<Time>, limit: Span) -> Gauge {
         let seconds = since.map_or(0, |since| (self.now - since).num_seconds().max(0));
-        Some((kind, seconds, limit.duration().as_secs() as i64))
+        level(kind, seconds, limit.duration().as_secs() as i64)
     }
 
     fn silence(&self, kind: AlertKind, heartbeat: Option<&Heartbeat>, limit: Span) -> Gauge {
-        heartbeat.and_then(|beat| self.age(kind, beat.at.or(Some(beat.since)), limit))
+        let beat = heartbeat?;
+        let (kind, age, limit, _) = self.age(kind, beat.at.or(Some(beat.since)), limit)?;
+        Some((kind, age, limit, beat.error.clone()))
     }
 
     fn outbox(&self, health: &OutboxHealth) -> Vec<Gauge> {
         let (limits, slot) = (self.limits, health.slot.as_ref());
+        // A relay that waits for its table to be changed has one alert already.
+        let working = Heartbeat { at: Some(self.now), ..Heartbeat::default() };
+        let is_explained =
+            health.relay.as_ref().is_some_and(|relay| relay.error.is_some() && relay.error == health.unfit);
+        let relay = if is_explained { Some(&working) } else { health.relay.as_ref() };
         vec![
-            Some((AlertKind::OutboxDown, health.down.is_some().into(), 0)),
+            faults(AlertKind::OutboxDown, &health.down),
+            faults(AlertKind::OutboxUnfit, &health.unfit),
             self.age(AlertKind::OldestUnpublished, health.oldest_pending_at, limits.oldest_unpublished),
             // What fills the disk is the WAL retained, which can be more than the lag.
-            slot.map(|slot| (AlertKind::SlotLag, slot.retained_bytes.max(slot.lag_bytes), limits.slot_lag.0 as i64)),
-            self.silence(AlertKind::RelaySilent, health.relay.as_ref(), limits.relay_silent),
+            slot.and_then(|slot| {
+                level(AlertKind::SlotLag, slot.retained_bytes.max(slot.lag_bytes), limits.slot_lag.0 as i64)
+            }),
+            self.silence(AlertKind::RelaySilent, relay, limits.relay_silent),
             self.silence(AlertKind::CleanUpSilent, health.clean_up.as_ref(), limits.housekeeping_silent),
         ]
     }
 
     fn idempotency(&self, health: &IdempotencyHealth) -> Vec<Gauge> {
         vec![
-            Some((AlertKind::IdempotencyDown, health.down.is_some().into(), 0)),
-            Some((AlertKind::IdempotencySize, health.bytes, self.limits.idempotency_size.0 as i64)),
+            faults(AlertKind::IdempotencyDown, &health.down),
+            faults(AlertKind::IdempotencyUnfit, &health.unfit),
+            level(AlertKind::IdempotencySize, health.bytes, self.limits.idempotency_size.0 as i64),
             // A team's own expiry job has no heartbeat, but the keys that it leaves behind show that it has stopped.
             self.age(AlertKind::ExpiredKeys, health.oldest_expired_at, self.limits.expired_keys),
             self.silence(AlertKind::ExpirySilent, health.expiry.as_ref(), self.limits.housekeeping_silent),
@@ -88,9 +110,11 @@ impl Engine {
         let mut by_source = vec![(
             OWN_SOURCE.to_owned(),
             vec![
-                Some((AlertKind::Stuck, count, meter.limits.stuck.into())),
+                level(AlertKind::Stuck, count, meter.limits.stuck.into()),
                 meter.age(AlertKind::OldestStuck, oldest, meter.limits.oldest_stuck),
-                meter.age(AlertKind::OldestTransaction, open_since, meter.limits.oldest_transaction),
+                meter
+                    .age(AlertKind::OldestTransaction, open_since, meter.limits.oldest_transaction)
+                    .map(|(kind, age, limit, _)| (kind, age, limit, blocker)),
             ],
         )];
         by_source
@@ -99,20 +123,20 @@ impl Engine {
             self.idempotency(&caller).await?.iter().map(|health| (health.source.clone(), meter.idempotency(health))),
         );
         for flows in self.watches(&caller).await?.chunk_by(|a, b| a.source == b.source) {
-            let down = flows.iter().filter(|flow| flow.down.is_some()).count() as i64;
-            by_source.push((flows[0].source.clone(), vec![Some((AlertKind::WatchDown, down, 0))]));
+            let down = faults(AlertKind::WatchDown, flows.iter().flat_map(|flow| &flow.down));
+            let unfit = faults(AlertKind::WatchUnfit, flows.iter().flat_map(|flow| &flow.unfit));
+            by_source.push((flows[0].source.clone(), vec![down, unfit]));
         }
         for (service, workflows) in self.missing_services().await? {
-            by_source.push((service, vec![Some((AlertKind::MissingService, workflows, 0))]));
+            by_source.push((service, vec![level(AlertKind::MissingService, workflows, 0)]));
         }
-        let blocker = &blocker;
         let readings = by_source.into_iter().flat_map(|(source, gauges)| {
-            gauges.into_iter().flatten().map(move |(kind, value, threshold)| Reading {
+            gauges.into_iter().flatten().map(move |(kind, value, threshold, detail)| Reading {
                 kind,
                 source: source.clone(),
                 value,
                 threshold,
-                blocker: blocker.clone().filter(|_| kind == AlertKind::OldestTransaction),
+                detail,
             })
         });
         Ok(readings.collect())
@@ -124,7 +148,7 @@ impl Engine {
         // A service that is no longer missing has no reading, and its gauges would keep their last values.
         for service in self.config.service_names() {
             let kind = AlertKind::MissingService;
-            readings.insert(0, Reading { kind, source: service.to_owned(), value: 0, threshold: 0, blocker: None });
+            readings.insert(0, Reading { kind, source: service.to_owned(), value: 0, threshold: 0, detail: None });
         }
         for reading in readings {
             let kind: &'static str = reading.kind.into();

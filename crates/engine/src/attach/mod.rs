@@ -1,5 +1,6 @@
 //! Reads a team's database, and proposes the configuration that watches its saga, outbox and idempotency tables.
 
+mod delivery;
 mod print;
 mod recognise;
 mod sample;
@@ -29,8 +30,7 @@ const TABLES: &str = "
 
 /// YAML, with the grants and all that could not be worked out as comments. It writes nothing to the database.
 pub async fn attach(postgres: DatabaseUrl) -> Result<String> {
-    let settings =
-        config::Source { postgres, writable: false, fenced: false, sagas: Vec::new(), outbox: None, idempotency: None };
+    let settings = config::Source::at(postgres);
     let source = Source::new("the database", &settings);
     let read = async |connection: &mut PgConnection| {
         let database: String =
@@ -52,10 +52,12 @@ async fn survey(source: &Source, connection: &mut PgConnection) -> Result<(Vec<F
     let (mut all, mut doubts) = (Vec::new(), Vec::new());
     for (schema, name, is_plain, is_readable) in tables {
         let Some(sort) = Sort::of_name(&name) else { continue };
-        let table = source.table(connection, &TableName { schema: Some(schema.clone()), name: name.clone() }).await?;
+        let table =
+            source.describe(connection, &TableName { schema: Some(schema.clone()), name: name.clone() }).await?;
         let shown = if is_plain { name.clone() } else { format!("{schema}.{name}") };
         match recognise(sort, table, schema, name, shown) {
             Ok(mut found) => {
+                doubts.extend(found.table.check_nothing_is_hidden().err().map(|hidden| hidden.to_string()));
                 sample::read_values(connection, &mut found, is_readable).await?;
                 doubts.append(&mut found.doubts);
                 all.push(found);

@@ -78,7 +78,8 @@ fn write_grant(found: &Found) -> Option<String> {
     };
     let right = match found.sort {
         Sort::Sagas => update(&["step", "phase", "payload", "last_error"]),
-        Sort::Outbox => update(&["published_at"]),
+        Sort::Outbox => update(&["published_at", "status"]),
+        Sort::Idempotency if found.column("expires_at").is_some() => Some("update, delete".to_owned()),
         Sort::Idempotency => found.column("state").map(|_| "delete".to_owned()),
     };
     Some(format!("grant {} on {} to {ROLE};", right?, found.table))

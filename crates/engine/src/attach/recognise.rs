@@ -34,7 +34,7 @@ const CREATED: Role = Role(
     false,
     TIME,
     "createdat createdon createdonutc creationtime createddate created startedat insertedat publicationdate occurredat \
-     occurredon occurredonutc timestamp",
+     occurredon occurredonutc timestamp senttime",
 );
 const SAGAS: &[Role] = &[
     Role("id", true, &[], "id sagaid correlationid workflowid orderid"),
@@ -45,8 +45,9 @@ const SAGAS: &[Role] = &[
     CREATED,
 ];
 const OUTBOX: &[Role] = &[
-    Role("id", true, &[], "id messageid eventid"),
+    Role("id", true, &[], "id dbid sequencenumber messageid eventid"),
     Role("event_id", false, &[], "eventid"),
+    Role("status", false, &[Kind::Other], "status state statusname"),
     Role("topic", true, &[], "topic eventtype type destination messagetype eventname subject"),
     Role("key", false, &[], "key aggregateid partitionkey messagekey entityid correlationid"),
     Role("payload", true, &[], "payload serializedevent content body data"),
@@ -110,9 +111,13 @@ pub(super) fn recognise(
     let mut columns = Vec::new();
     for Role(role, is_needed, kinds, names) in roles {
         let fits = |name: &str, column: &Column| {
-            plain(&column.name) == name && (kinds.is_empty() || kinds.contains(&column.kind))
+            plain(&column.name) == name && (kinds.is_empty() || kinds.contains(&column.kind()))
         };
-        match names.split_whitespace().find_map(|name| table.columns().iter().find(|column| fits(name, column))) {
+        let mut fitting =
+            names.split_whitespace().filter_map(|name| table.columns().iter().find(|column| fits(name, column)));
+        // An outbox's `id` may be a name only: Eventuate leaves it empty where it numbers its rows in `dbid`.
+        let unique = fitting.clone().find(|column| sort == Sort::Outbox && *role == "id" && column.is_unique());
+        match unique.or_else(|| fitting.next()) {
             Some(column) => columns.push((*role, column.clone())),
             None if *is_needed => {
                 let has: Vec<_> =
@@ -142,23 +147,16 @@ impl Found {
                 "{shown} has no key column, so its messages are not tied to workflows and have no order."
             ));
         }
-        if self.sort == Sort::Outbox && self.column("published_at").is_none() {
-            self.settings.push("marks_delivery: false".to_owned());
-            self.doubts.push(format!(
-                "No column of {shown} says what was delivered, so its backlog is unknown and every message reads as \
-                 delivered. If one does, remove `marks_delivery` and map `published_at`."
-            ));
-        }
         if self.sort != Sort::Idempotency && self.column("created_at").is_none() {
             self.doubts.push(format!("{shown} keeps no start times, so ages count from when a row is first seen."));
         }
-        for (role, column) in self.columns.iter().filter(|(role, _)| role.ends_with("_at")) {
-            let reading = match (column.kind, column.type_name.as_str()) {
-                (Kind::Number, _) if *role != "published_at" => "is a number, and is read as milliseconds since 1970",
-                (_, "timestamp without time zone") => "has no time zone, and is read as UTC",
-                _ => continue,
-            };
-            self.doubts.push(format!("{shown}.{} {reading}.", column.name));
+        for (_, column) in self.columns.iter().filter(|(role, column)| role.ends_with("_at") && column.is_local_time())
+        {
+            self.doubts.push(format!(
+                "{shown}.{} has no time zone, and is read in the database's, {}. Set the source's `zone` to the one that \
+                 your services write in.",
+                column.name, self.table.zone.name
+            ));
         }
     }
 }

@@ -3,10 +3,15 @@
 use sqlx::{AssertSqlSafe, PgConnection};
 
 use super::{
+    delivery,
     print::{list, name_for, scalar},
     recognise::{Found, Sort, plain},
 };
-use crate::{Result, sources::Column};
+use crate::{
+    Result,
+    sagas::is_open,
+    sources::{Column, literal},
+};
 
 const ROWS: i64 = 100_000;
 const MOST_VALUES: i64 = 30;
@@ -24,13 +29,23 @@ const PHASES: [(&str, &str); 7] = [
 const RUNNING: &str = "running inprogress processing started pending locked";
 
 pub(super) async fn read_values(connection: &mut PgConnection, found: &mut Found, is_readable: bool) -> Result<()> {
-    let Some(column) = found.column("phase").or(found.column("state")) else { return Ok(()) };
-    let values = values_of(connection, found, column, is_readable).await?;
-    if !is_readable {
+    let column = found.column(match found.sort {
+        Sort::Sagas => "phase",
+        Sort::Outbox => "status",
+        Sort::Idempotency => "state",
+    });
+    let values = match column {
+        Some(column) => values_of(connection, found, column, is_readable).await?,
+        None if found.sort == Sort::Outbox => Vec::new(),
+        None => return Ok(()),
+    };
+    if column.is_some() && !is_readable {
         found.doubts.push(format!("This role may not read {}, so its values were not looked at.", found.shown));
     }
     if found.sort == Sort::Sagas {
         describe_sagas(found, &values);
+    } else if found.sort == Sort::Outbox {
+        delivery::describe(found, &values.into_iter().map(|(value, _)| value).collect::<Vec<_>>());
     } else if let Some((running, _)) = values.iter().find(|(value, _)| means(RUNNING, value)) {
         found.settings.extend((running != "running").then(|| format!("running: {}", scalar(running))));
     } else {
@@ -72,7 +87,14 @@ fn describe_sagas(found: &mut Found, values: &[(String, Option<i64>)]) {
     let most = values.iter().filter(|(value, _)| phase_of(value).is_some()).filter_map(|(_, step)| *step).max();
     let steps: Vec<String> =
         (1..=most.unwrap_or(1).clamp(1, model::limits::STEPS as i64)).map(|step| format!("step-{step}")).collect();
-    let phases = PHASES.iter().map(|(phase, _)| (phase, those(Some(phase)))).filter(|(_, values)| !values.is_empty());
+    // An action would write the default word for a phase that no row has now, which their runner may not know.
+    let has_own_words = values.iter().any(|(value, _)| phase_of(value).is_some_and(|phase| phase != value));
+    let unnamed: Vec<&str> = ["forward", "compensating"]
+        .into_iter()
+        .filter(|phase| has_own_words && those(Some(phase)).is_empty())
+        .collect();
+    let phases = PHASES.iter().map(|(phase, _)| (phase, those(Some(phase))));
+    let phases = phases.filter(|(phase, values)| !values.is_empty() || unnamed.contains(phase));
     let phases: Vec<String> = phases.map(|(phase, values)| format!("{phase}: {}", list(&values))).collect();
 
     let name = name_for(&found.name);
@@ -90,16 +112,21 @@ fn describe_sagas(found: &mut Found, values: &[(String, Option<i64>)]) {
         "The steps of {shown} have no names there. `step` was taken to count finished steps, of which the rows show {}.",
         steps.len()
     ));
+    for phase in unnamed {
+        found.doubts.push(format!(
+            "No row of {shown} is `{phase}` now. Actions that write it are refused until `phases` has your word for it."
+        ));
+    }
     if !unknown.is_empty() {
         found.doubts.push(format!(
-            "These phases of {shown} are shown as they are, until `phases` places them: {}.",
+            "These phases of {shown} are shown as unknown, until `phases` places them: {}.",
             list(&unknown)
         ));
     }
     let ended: Vec<_> =
         ["done", "completed", "compensated", "resolved"].into_iter().flat_map(|phase| those(Some(phase))).collect();
-    let ended: Vec<_> = ended.iter().map(|value| format!("'{value}'")).collect();
+    let ended: Vec<_> = ended.iter().map(|value| literal(value)).collect();
     found.index = found.column("id").zip(found.column("phase")).filter(|_| !ended.is_empty()).map(|(id, phase)| {
-        format!("create index concurrently on {} ({id}) where {phase} not in ({});", found.table, ended.join(", "))
+        format!("create index concurrently on {} ({id}) where {};", found.table, is_open(phase, &ended))
     });
 }

@@ -38,13 +38,15 @@ impl Engine {
         );
         update.bind(ids).bind(levels).bind(teams).bind(next_ats).execute(&mut *tx).await?;
 
-        // What a person escalates is news by itself, so it is never grouped with others or held back by them.
+        // What a person escalates is news by itself, so it is never grouped with others or held back by them. A
+        // sink is not told of a notice that it would not take: that one would be parked in its turn, and so on for ever.
         let (ids, levels, sinks, teams): (Vec<i64>, Vec<i32>, Vec<_>, Vec<_>) = notices.into_iter().collect();
         let insert = sqlx::query(
             "insert into notices (case_id, level, sink, team, cause_id)
              select u.id, u.level, u.sink, u.team, case when c.escalated_by is null then c.group_id else 'case-' || c.id || '-' || u.level end
              from unnest($1::int8[], $2::int4[], $3::text[], $4::text[]) as u(id, level, sink, team)
              join cases c using (id)
+             where not exists (select from failed_messages f where (f.source, f.id, f.sink) = (c.source, c.message_id, u.sink))
              on conflict (case_id, level) do update set cause_id = excluded.cause_id, due_at = now(), sent_at = null",
         );
         insert.bind(ids).bind(levels).bind(sinks).bind(teams).execute(&mut *tx).await?;

@@ -5,6 +5,7 @@
 
 use std::{collections::HashSet, time::Duration};
 
+use futures::TryStreamExt;
 use model::{
     json::Json,
     limits,
@@ -13,7 +14,12 @@ use model::{
 };
 use sqlx::{AssertSqlSafe, PgConnection};
 
-use crate::{Engine, Result, config::Choreography, outbox::OutboxTable, sources::Kind};
+use crate::{
+    Engine, Result,
+    config::Choreography,
+    outbox::OutboxTable,
+    sources::{Document, Kind},
+};
 
 const OVERLAP: Span = Span::seconds(120);
 const LIMIT: Duration = Duration::from_secs(30);
@@ -42,7 +48,7 @@ struct Event {
     topic: String,
     key: String,
     at: Option<Time>,
-    payload: Option<String>,
+    payload: Option<Document>,
 }
 
 impl Listener {
@@ -89,8 +95,9 @@ impl Listener {
         marks: Option<Marks>,
         now: Time,
     ) -> Result<(Vec<String>, Marks)> {
-        let OutboxTable { name, id, topic, created_at, .. } = table;
-        let (newest, history, is_past) = if id.kind == Kind::Number {
+        let OutboxTable { name, id, topic, .. } = table;
+        let created_at = table.created.as_ref().map_or("null::timestamptz", |at| &at.instant);
+        let (newest, history, is_past) = if id.kind() == Kind::Number {
             let newest = sqlx::query_scalar(AssertSqlSafe(format!("select coalesce(max({id}), 0)::int8 from {name}")));
             (newest.fetch_one(&mut *connection).await?, HISTORY_ROWS, format!("{id} > $2"))
         } else {
@@ -111,10 +118,9 @@ impl Listener {
     pub async fn ask_for(&self, engine: &Engine, flow: &Choreography, keys: &[String]) -> Result<()> {
         let table = engine.outbox(&self.source)?.table().await?;
         let condition = match flow.key {
-            Some(_) => format!(
-                "exists (select from unnest($1::text[]) wanted where strpos({}::text, wanted) > 0)",
-                table.payload
-            ),
+            Some(_) => {
+                format!("exists (select from unnest($1::text[]) wanted where {})", table.payload.contains("wanted"))
+            }
             None => format!("{} = any($1)", table.bare_key),
         };
         self.copy(engine, flow, &condition, keys).await
@@ -124,27 +130,30 @@ impl Listener {
     async fn copy(&self, engine: &Engine, flow: &Choreography, condition: &str, values: &[String]) -> Result<()> {
         let (outbox, now) = (engine.outbox(&self.source)?, engine.now());
         let table = outbox.table().await?;
-        let OutboxTable { name, topic, key, created_at, payload, .. } = &*table;
+        let OutboxTable { name, topic, key, created_at, .. } = &*table;
+        let payload = table.payload.document();
+        let most = if flow.key.is_some() { outbox.max_message_bytes() } else { PAYLOAD_BYTES };
         let query = sqlx::query_as(AssertSqlSafe(format!(
-            "select {topic} as topic, {key} as key, {created_at} as at, {payload}::text as payload from {name}
-             where {condition} and {topic} = any($2)"
+            "select {topic} as topic, {key} as key, {created_at} as at,
+                    case when octet_length({payload}) <= {most} then {payload} end as payload
+             from {name} where {condition} and {topic} = any($2)"
         )));
         let query = query.bind(values).bind(&self.topics);
-        let events: Vec<Event> =
-            outbox.within(LIMIT, async |connection| Ok(query.fetch_all(connection).await?)).await?;
         let row = |event: Event| {
+            let payload = event.payload.and_then(Document::text);
             let key = match &flow.key {
-                Some(path) => {
-                    model::text::storable(&Json::parse(event.payload.as_deref()?).ok()?.at(path)?.scalar_text()?)
-                }
+                Some(path) => model::text::storable(&Json::parse(payload.as_deref()?).ok()?.at(path)?.scalar_text()?),
                 None => event.key,
             };
-            let payload = event.payload.filter(|payload| payload.len() <= PAYLOAD_BYTES).unwrap_or_default();
+            let payload = payload.filter(|payload| payload.len() <= PAYLOAD_BYTES).unwrap_or_default();
             (key.len() <= limits::KEY_BYTES)
                 .then(|| (key, format!("{}/{}", self.source, event.topic), event.at.unwrap_or(now), payload))
         };
-        let (keys, names, times, payloads): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
-            events.into_iter().filter_map(row).collect();
+        // One at a time, so that only one large payload is in memory.
+        let read =
+            outbox.within(LIMIT, async |connection| Ok(query.fetch(connection).map_ok(row).try_collect().await?));
+        let rows: Vec<Option<_>> = read.await?;
+        let (keys, names, times, payloads): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = rows.into_iter().flatten().collect();
         let insert = sqlx::query(
             "with heard as (
                  insert into heard_events select $1, * from unnest($2::text[], $3::text[], $4::timestamptz[], $5::text[]) order by 4

@@ -12,7 +12,12 @@ use model::{
 use tokio::sync::Mutex;
 
 use self::listen::Listener;
-use crate::{Engine, Error, Result, config::Choreography, sources::Job, watched::Watched};
+use crate::{
+    Engine, Error, Result,
+    config::Choreography,
+    sources::Job,
+    watched::{Findings, Watched},
+};
 
 const EVERY: Duration = Duration::from_secs(2);
 const KEYS_AT_ONCE: i64 = 500;
@@ -43,7 +48,13 @@ impl Engine {
                 async move {
                     let dance = &mut *dance.lock().await;
                     let outcome = engine.follow(dance).await;
-                    engine.record_look(&dance.watched.source, &dance.watched.flow.name, outcome.map(|()| None)).await
+                    engine
+                        .record_look(
+                            &dance.watched.source,
+                            &dance.watched.flow.name,
+                            outcome.map(|()| Findings::default()),
+                        )
+                        .await
                 }
             });
         }

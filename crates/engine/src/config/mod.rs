@@ -1,6 +1,7 @@
 //! `sagadesk.yaml`.
 
 mod alerts;
+mod database_url;
 mod environment;
 mod oidc;
 mod service;
@@ -16,6 +17,7 @@ use std::{
 };
 
 pub use alerts::Alerts;
+pub use database_url::DatabaseUrl;
 use model::{
     document::Document,
     escalation::Levels,
@@ -30,7 +32,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 pub(crate) use service::usual_keys_last;
 pub use service::{Address, Service};
-pub use source::{DatabaseUrl, Idempotency, IdempotencyColumns, Outbox, OutboxColumns, Source, TableName};
+pub use source::{Idempotency, IdempotencyColumns, Outbox, OutboxColumns, Source, Statuses, TableName};
 pub use temporal::Temporal;
 pub use watched::{Choreography, Sagas};
 

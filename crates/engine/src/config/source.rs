@@ -1,16 +1,19 @@
 //! A team's database, and the tables in it that we watch or work on.
 
-use std::num::NonZeroU16;
+use std::{collections::HashSet, num::NonZeroU16};
 
+use bytesize::ByteSize;
 use model::{flow::Retry, time::Span, view::Capture};
 use serde::Deserialize;
-use sqlx::{ConnectOptions, postgres::PgConnectOptions};
-use url::Url;
+
+use super::{DatabaseUrl, watched::Values};
 
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Source {
     pub postgres: DatabaseUrl,
+    /// The time zone of its `timestamp` and `date` columns, such as `Asia/Seoul`.
+    pub zone: Option<String>,
     #[serde(default)]
     pub writable: bool,
     /// The runner of `sagas` checks that a row is unchanged when it saves it, so a row that it has can be acted on.
@@ -29,6 +32,14 @@ pub struct Outbox {
     pub columns: OutboxColumns,
     /// False for a table whose rows are read from the database's log, and never marked.
     pub marks_delivery: bool,
+    /// The team's relay deletes what it has delivered, so every row is pending.
+    pub deleted_on_delivery: bool,
+    /// What the values of the `status` column mean. With no values, that column is not about delivery.
+    pub statuses: Option<Statuses>,
+    /// False lets the relay take a table that does not say in which order a key's messages were written.
+    pub ordered: bool,
+    /// A larger message is parked without being read.
+    pub max_message_size: ByteSize,
     /// Without it the team's own relay delivers, and we watch.
     pub relay_to: Option<String>,
     pub capture: Capture,
@@ -50,6 +61,10 @@ impl Default for Outbox {
             table: TableName::ours("outbox"),
             columns: OutboxColumns::default(),
             marks_delivery: true,
+            deleted_on_delivery: false,
+            statuses: None,
+            ordered: true,
+            max_message_size: ByteSize::mib(16),
             relay_to: None,
             capture: Capture::Poll,
             poll_every: None,
@@ -71,7 +86,23 @@ impl Outbox {
     }
 }
 
-/// Each defaults to the column of its own name.
+/// What an outbox's `status` column calls each state. The relay and the actions write the first value.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Statuses {
+    pub pending: Values,
+    pub delivered: Values,
+    /// Never to be sent.
+    pub cancelled: Values,
+}
+
+impl Statuses {
+    pub fn all(&self) -> impl Iterator<Item = &String> + Clone {
+        self.pending.0.iter().chain(&self.delivered.0).chain(&self.cancelled.0)
+    }
+}
+
+/// Each defaults to the column of its own name, but for `order`.
 #[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct OutboxColumns {
@@ -82,6 +113,9 @@ pub struct OutboxColumns {
     pub payload: Option<String>,
     pub created_at: Option<String>,
     pub published_at: Option<String>,
+    pub status: Option<String>,
+    /// Grows from each message of a key to the next.
+    pub order: Option<String>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -90,7 +124,7 @@ pub struct Idempotency {
     pub table: TableName,
     pub columns: IdempotencyColumns,
     /// What the `state` column holds while a claim is running.
-    pub running: String,
+    pub running: Option<String>,
     pub hung_after: Span,
     /// Hands the table to housekeeping, which removes the keys that are past their expiry.
     pub expire: bool,
@@ -101,7 +135,7 @@ impl Default for Idempotency {
         Self {
             table: TableName::ours("idempotency"),
             columns: IdempotencyColumns::default(),
-            running: "running".to_owned(),
+            running: None,
             hung_after: Span::seconds(5 * 60),
             expire: false,
         }
@@ -123,8 +157,25 @@ pub struct IdempotencyColumns {
 }
 
 impl Source {
+    /// A database that is only read, with no table named yet.
+    pub(crate) fn at(postgres: DatabaseUrl) -> Self {
+        Self {
+            postgres,
+            zone: None,
+            writable: false,
+            fenced: false,
+            sagas: Vec::new(),
+            outbox: None,
+            idempotency: None,
+        }
+    }
+
     /// An error names the place under the source, the cause and the remedy.
     pub(super) fn check(&self) -> Result<(), (&'static [&'static str], &'static str)> {
+        // PostgreSQL would take `+09` or `UTC+9` for nine hours west, and `CST` for whichever it knows by that name.
+        if self.zone.as_ref().is_some_and(|zone| zone != "UTC" && !zone.contains('/')) {
+            return Err((&["zone"], "this is not the name of a time zone.\nWrite UTC, or such as Asia/Seoul."));
+        }
         if self.idempotency.as_ref().is_some_and(|keys| keys.expire) && !self.writable {
             let message = "the expiry removes keys, but this source is not writable.\n\
                            Add `writable: true`, or remove `expire`.";
@@ -135,6 +186,23 @@ impl Source {
             let message = "the relay and the clean-up must know what has been delivered, and this table does not say.\n\
                 Remove `relay_to` and `keep_for` to only watch it.";
             return Err((&["outbox", "marks_delivery"], message));
+        }
+        if outbox.deleted_on_delivery && (outbox.relay_to.is_some() || outbox.keep_for.is_some()) {
+            let message = "sagadesk's relay marks what it delivers, and cannot take over from one that deletes.\n\
+                           Remove `relay_to` and `keep_for` to only watch it.";
+            return Err((&["outbox", "deleted_on_delivery"], message));
+        }
+        let statuses: Vec<&String> = outbox.statuses.iter().flat_map(Statuses::all).collect();
+        if statuses.iter().collect::<HashSet<_>>().len() < statuses.len() {
+            return Err((&["outbox", "statuses"], "a value is here twice.\nGive each one meaning."));
+        }
+        if outbox.columns.status.is_some() && statuses.is_empty() {
+            let message = "nothing says what this column's values mean.\n\
+                           Add such as `statuses: { pending: NEW, delivered: SENT }`.";
+            return Err((&["outbox", "columns", "status"], message));
+        }
+        if !(ByteSize::kib(4)..=ByteSize::mib(128)).contains(&outbox.max_message_size) {
+            return Err((&["outbox", "max_message_size"], "this size is out of range.\nWrite from 4KiB to 128MiB."));
         }
         if outbox.relay_to.is_some() && !self.writable {
             let message = "the relay marks what it delivers, but this source is not writable.\n\
@@ -159,41 +227,6 @@ impl Source {
             return Err((&["outbox", "retry"], message));
         }
         Ok(())
-    }
-}
-
-/// Errors do not quote it, since it may hold a password.
-#[derive(Clone, Deserialize)]
-#[serde(try_from = "String")]
-pub struct DatabaseUrl(pub PgConnectOptions);
-
-/// The driver would log any other parameter with its value, which may be a misspelt password.
-const PARAMETERS: [&str; 11] = [
-    "host",
-    "port",
-    "dbname",
-    "user",
-    "password",
-    "sslmode",
-    "sslrootcert",
-    "sslcert",
-    "sslkey",
-    "options",
-    "statement-cache-capacity",
-];
-
-impl TryFrom<String> for DatabaseUrl {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        let wrong = "this is not a PostgreSQL address.\n\
-                     Write one such as postgres://user:password@host/database, with the password percent-encoded.";
-        let url =
-            Url::parse(&text).ok().filter(|url| matches!(url.scheme(), "postgres" | "postgresql")).ok_or(wrong)?;
-        if url.query_pairs().any(|(name, _)| !PARAMETERS.contains(&&*name)) {
-            return Err(format!("the address has an unknown parameter.\nUse only these: {}.", PARAMETERS.join(", ")));
-        }
-        PgConnectOptions::from_url(&url).map(Self).map_err(|_| wrong.to_owned())
     }
 }
 

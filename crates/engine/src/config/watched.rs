@@ -55,8 +55,9 @@ pub struct Phases {
     resolved: Values,
 }
 
+/// What a column may hold, written as one value or as a list.
 #[derive(Clone, Default)]
-struct Values(Vec<String>);
+pub struct Values(pub Vec<String>);
 
 impl<'de> Deserialize<'de> for Values {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

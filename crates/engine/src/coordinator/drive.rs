@@ -79,7 +79,7 @@ impl Engine {
             if stored.owner != self.coordinator.lease.holder() {
                 return None;
             }
-            let response = place.call(request, stored.workflow.id, stored.trace, self.now()).await;
+            let response = place.call(request, stored.workflow.id, stored.trace.clone(), self.now()).await;
             if self.services.0.values().any(|service| service.has_backlog.load(std::sync::atomic::Ordering::Relaxed)) {
                 self.coordinator.alarm.notify_one();
             }

@@ -11,7 +11,7 @@ use self::batches::{Batches, Place};
 use crate::{
     Engine, Result, config,
     idempotency::KeyTable,
-    sources::{Job, Source},
+    sources::{Job, Source, down},
 };
 
 const PERIOD: Duration = Duration::from_secs(10);
@@ -38,10 +38,12 @@ impl Engine {
 }
 
 async fn expire(source: Arc<Source>, config: config::Idempotency, place: Arc<Place>) -> Result<()> {
-    let keys = source.within(LIMIT, async |db| KeyTable::read(&source, &config, db).await).await?;
-    let Some(condition) = keys.expired() else {
-        return Err(keys.table.unfit("has no column for the expiry. Map `expires_at`, or remove `expire`.".to_owned()));
-    };
+    let read = source.within(LIMIT, async |db| {
+        let keys = KeyTable::read(&source, &config, db).await?;
+        keys.why_not_expire(db).await?.map_or(Ok(keys), |why| Err(down(&source.name, why)))
+    });
+    let keys = read.await?;
+    let Some(condition) = keys.expired() else { return Ok(()) };
     let indexed_by = keys.expires_at.as_deref().filter(|_| keys.is_expiry_indexed);
     Batches { table: &keys.table, condition: &condition, indexed_by }.delete(&source, &place).await
 }

@@ -45,7 +45,7 @@ impl Claims {
 
     fn since(&self, row: &Row) -> Option<Time> {
         let followed = self.0.iter().find(|claim| claim.key == row.key && claim.version == row.version);
-        row.created_at.or(followed.map(|claim| claim.since))
+        row.created_at.into_iter().chain(followed.map(|claim| claim.since)).min()
     }
 
     pub fn view(&self, row: &Row, viewer: Viewer) -> Key {

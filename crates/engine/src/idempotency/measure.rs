@@ -39,6 +39,7 @@ pub(super) struct Figures {
     next_page: i64,
     expired_this_pass: Expired,
     pub claims: Claims,
+    unfit: Option<String>,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize, sqlx::FromRow)]
@@ -66,6 +67,7 @@ impl Engine {
                 oldest_expired_at: figures.expired.oldest,
                 hung: figures.claims.hung(Viewer { caller, source, at }).take(HUNG_SHOWN).collect(),
                 expiry: if config.expire { Some(self.heartbeat(&source.name, Job::Expiry).await?) } else { None },
+                unfit: figures.unfit.clone(),
                 down: measured.down,
             });
         }
@@ -87,7 +89,11 @@ impl Engine {
         let last = self.key_figures(&source).await?;
         let measured = source.within(LIMIT, async |db| {
             let table = KeyTable::read(&source, config, db).await?;
-            last.next(&table, self.now(), db).await
+            let unfit = match config.expire {
+                true => table.why_not_expire(db).await?.or(table.unknown_state(db).await?),
+                false => None,
+            };
+            Ok(Figures { unfit, ..last.next(&table, self.now(), db).await? })
         });
         self.store_measurement(&source.name, Subject::Idempotency, &measured.await).await
     }

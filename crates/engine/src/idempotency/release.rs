@@ -37,6 +37,9 @@ impl Engine {
         }
         let read = source.within(LIMIT, async |db| {
             let table = KeyTable::read(source, config, db).await?;
+            if let Some(why) = table.table.why_not(&format!("delete from {}", table.table), db).await? {
+                return Err(Problem::new(ProblemKind::TableRefused, why).into());
+            }
             Ok((table.rows_with(&[key.to_owned()], MOST_ROWS, db).await?, table))
         });
         let (rows, table) = read.await?;

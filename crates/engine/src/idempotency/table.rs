@@ -1,17 +1,21 @@
 //! An idempotency table's columns, as the pieces of SQL that read them.
 
-use model::{text, time::Time};
+use model::{
+    text,
+    time::{Span, Time},
+};
 use sqlx::{AssertSqlSafe, PgConnection};
 use uuid::Uuid;
 
 use crate::{
     Result, config,
-    sources::{Column, Extent, Kind, Source, Table},
+    sources::{Column, Extent, Kind, Source, Table, TimeColumn, literal},
 };
 
 /// What the stored reply is called in our table and, usually, in teams' own.
 const REPLY_COLUMNS: [&str; 4] = ["reply", "body", "result", "response"];
 const REPLY_CHARACTERS: usize = 2000;
+const NO_TIME: &str = "null::timestamptz";
 
 pub(crate) struct KeyTable {
     pub table: Table,
@@ -20,7 +24,10 @@ pub(crate) struct KeyTable {
     pub(super) workflow: Option<Column>,
     /// A condition that is never null. None for a table, like ours, that cannot hold a claim without its reply.
     pub(super) running: Option<String>,
+    /// A column that may say that a claim is running, in a word that nobody has told us.
+    unexplained: Option<Column>,
     pub(super) created_at: Option<String>,
+    /// The latest that a key's expiry can be.
     pub expires_at: Option<String>,
     pub is_expiry_indexed: bool,
     /// The select list of a [`Row`].
@@ -52,7 +59,13 @@ impl KeyTable {
         let (table, mapped) = (source.table(connection, &config.table).await?, &config.columns);
         let key = table.column("key", &mapped.key)?;
         let state = table.optional_column("state", &mapped.state)?;
-        let running = state.map(|state| format!("({state}::text = {}) is true", literal(&config.running)));
+        let is_running = literal(config.running.as_deref().unwrap_or("running"));
+        let running = state.as_ref().map(|state| format!("({state}::text = {is_running}) is true"));
+        let status = table.optional_column("status", &mapped.status)?;
+        let unexplained = match state {
+            Some(state) => Some(state).filter(|_| config.running.is_none()),
+            None => status.clone().filter(|status| mapped.status.is_none() && status.kind() == Kind::Other),
+        };
         let created_at = table.optional_time("created_at", &mapped.created_at)?;
         let expires_at = table.optional_time("expires_at", &mapped.expires_at)?;
         let reply = REPLY_COLUMNS.iter().find_map(|role| table.optional_column(role, &mapped.reply).transpose());
@@ -66,10 +79,10 @@ impl KeyTable {
              {}::text as status, {}::bytea as reply, {} as created_at, {} as expires_at",
             running.as_deref().unwrap_or("false"),
             quoted(table.optional_column("step", &mapped.step)?),
-            quoted(table.optional_column("status", &mapped.status)?),
+            quoted(status),
             or_null(reply),
-            finite(&or_null(created_at.clone())),
-            finite(&or_null(expires_at.clone())),
+            created_at.as_ref().map_or(NO_TIME.to_owned(), |at| claimed_at(at, running.as_deref(), config.hung_after)),
+            expires_at.as_ref().map_or(NO_TIME.to_owned(), TimeColumn::shown),
         );
         let is_expiry_indexed = match table.optional_column("expires_at", &mapped.expires_at)? {
             Some(column) => is_indexed_instant(&table, &column, connection).await?,
@@ -77,14 +90,57 @@ impl KeyTable {
         };
         let (extent, workflow) =
             (table.extent(connection).await?, table.optional_column("workflow", &mapped.workflow)?);
-        Ok(Self { table, extent, key, workflow, running, created_at, expires_at, is_expiry_indexed, fields })
+        let (created_at, expires_at) = (created_at.map(|at| at.instant), expires_at.map(|at| at.latest));
+        Ok(Self {
+            table,
+            extent,
+            key,
+            workflow,
+            running,
+            unexplained,
+            created_at,
+            expires_at,
+            is_expiry_indexed,
+            fields,
+        })
     }
 
     /// The keys that may be removed. A running claim is never one of them: it may guard a real charge.
     pub fn expired(&self) -> Option<String> {
         let (expires_at, running) = (self.expires_at.as_ref()?, self.running.as_deref().unwrap_or("false"));
-        // Seconds that were taken for milliseconds all fall in 1970, and would make every key look expired.
-        Some(format!("{expires_at} < now() and {expires_at} > '1971-01-01' and not ({running})"))
+        // A zero time is how some programs say that there is none.
+        let is_past = format!("{expires_at} < now() and {expires_at} > '1971-01-01'");
+        let has_finished = self.unexplained.as_ref().map_or("true".to_owned(), has_plainly_finished);
+        Some(format!("{is_past} and not ({running}) and {has_finished}"))
+    }
+
+    /// Why the expiry cannot work on this table, if it cannot.
+    pub async fn why_not_expire(&self, connection: &mut PgConnection) -> Result<Option<String>> {
+        let table = &self.table;
+        let Some(expired) = self.expired() else {
+            return Ok(Some(table.sentence("has no column for the expiry. Map `expires_at`, or remove `expire`.")));
+        };
+        table.why_not_delete(&expired, connection).await
+    }
+
+    /// Why some expired keys stay, if their state has a word that we do not know.
+    pub(super) async fn unknown_state(&self, connection: &mut PgConnection) -> Result<Option<String>> {
+        let (table, Some(state), Some(expires_at)) = (&self.table, &self.unexplained, &self.expires_at) else {
+            return Ok(None);
+        };
+        let select = format!(
+            "select from {table} where {} and {expires_at} < now() and {state}::text <> 'running' and not {} limit 1",
+            self.extent.slice_from(0).condition,
+            has_plainly_finished(state),
+        );
+        let found = sqlx::query(AssertSqlSafe(select)).fetch_optional(connection).await?;
+        Ok(found.map(|_| {
+            table.sentence(&format!(
+                "has expired keys whose {state} may mean a running claim, so they stay. Set `running` to \
+                 the word for one, with `columns: {{ state: {} }}`.",
+                state.name
+            ))
+        }))
     }
 
     /// The newest rows, where the table says which those are. The sum keeps PostgreSQL from walking an index on
@@ -104,9 +160,15 @@ impl KeyTable {
     }
 }
 
+fn has_plainly_finished(state: &Column) -> String {
+    format!(
+        "(lower({state}::text) ~ '^(done|complete|completed|finished|succeeded|success|processed|stored|failed|[1-5][0-9][0-9])$')"
+    )
+}
+
 /// Compares in the column's own type, so that its index serves. The parameter takes what [`fitting`] gives.
 pub(super) fn is_among(column: &Column, parameter: &str) -> String {
-    match (column.kind, column.type_name.as_str()) {
+    match (column.kind(), column.type_name.as_str()) {
         (Kind::Number, _) => format!("{column} = any({parameter}::text[]::int8[])"),
         (_, own @ ("uuid" | "bpchar" | "citext")) => format!("{column} = any({parameter}::text[]::{own}[])"),
         _ => format!("{column}::text = any({parameter}::text[])"),
@@ -115,7 +177,7 @@ pub(super) fn is_among(column: &Column, parameter: &str) -> String {
 
 /// The values that the column could hold. Any other would fail the whole statement.
 pub(super) fn fitting(column: &Column, values: &[String]) -> Vec<String> {
-    let fit = |value: &String| match (column.kind, column.type_name.as_str()) {
+    let fit = |value: &String| match (column.kind(), column.type_name.as_str()) {
         (Kind::Number, _) => value.parse::<i64>().ok().map(|number| number.to_string()),
         (_, "uuid") => value.parse::<Uuid>().ok().map(|uuid| uuid.to_string()),
         _ => (!value.contains('\0')).then(|| value.clone()),
@@ -123,17 +185,16 @@ pub(super) fn fitting(column: &Column, values: &[String]) -> Vec<String> {
     values.iter().filter_map(fit).collect()
 }
 
-/// `infinity` is a usual way to say never, and no Rust time can hold it.
-fn finite(time: &str) -> String {
-    format!("case when {time}::timestamptz between '0001-01-02' and '9999-12-30' then {time}::timestamptz end")
+/// A hung claim can be deleted, so its age must not rest on a guess at the time zone. While the claim may still be
+/// new, it has no time, and its age counts from when we first saw it.
+fn claimed_at(created_at: &TimeColumn, running: Option<&str>, hung_after: Span) -> String {
+    let (TimeColumn { instant, latest, .. }, running) = (created_at, running.unwrap_or("false"));
+    let is_surely_hung = format!("{latest} <= now() - interval '{} ms'", hung_after.duration().as_millis());
+    format!("case when not ({running}) or {latest} = {instant} or {is_surely_hung} then {} end", created_at.shown())
 }
 
 fn or_null(expression: Option<String>) -> String {
     expression.unwrap_or_else(|| "null".to_owned())
-}
-
-fn literal(value: &str) -> String {
-    format!("E'{}'", value.replace('\\', r"\\").replace('\'', "''"))
 }
 
 async fn is_indexed_instant(table: &Table, column: &Column, connection: &mut PgConnection) -> Result<bool> {

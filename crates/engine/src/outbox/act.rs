@@ -100,7 +100,7 @@ async fn make_pending(outbox: &Outbox, id: &str) -> Result<()> {
             // The slot hears only of inserts, so this is what wakes the relay.
             sqlx::query("select pg_logical_emit_message(true, 'sagadesk', '')::text").execute(&mut *connection).await?;
         }
-        table.unmark(connection, id).await
+        table.mark_pending(connection, id).await
     };
     let is_there = outbox.within(BRIEF, unmark).await?;
     Ok(is_there.then_some(()).ok_or_else(|| Problem::not_found(format!("message {id:?} in {}", outbox.name())))?)

@@ -58,9 +58,23 @@ pub(super) struct Refusal<'a> {
     pub heading: &'a Heading,
     pub sink: Option<&'a str>,
     pub cause: &'a str,
-    /// This one included.
     pub tries: u32,
-    pub back_off: Duration,
+    pub fate: Fate,
+}
+
+/// What becomes of a message that was not delivered.
+#[derive(Clone, Copy)]
+pub(super) enum Fate {
+    BackOff(Duration),
+    /// With a time, it is tried again after that all the same, since the fault may yet prove to be the sink's.
+    Park(Option<Duration>),
+}
+
+impl Failure {
+    /// Whether the relay still tries it, with no person asking.
+    pub fn is_tried(&self) -> bool {
+        self.state == Stage::Replaying || self.next_try_at.is_some()
+    }
 }
 
 impl Engine {
@@ -71,19 +85,22 @@ impl Engine {
 
     /// Backs the message off, or parks it and opens its case. One that was discarded meanwhile stays so.
     pub(super) async fn record_refusal(&self, outbox: &Outbox, refusal: Refusal<'_>) -> Result<()> {
-        let Refusal { heading, sink, cause, tries, back_off } = refusal;
-        let is_last = tries >= outbox.settings.tries.get().into();
+        let Refusal { heading, sink, cause, tries, fate } = refusal;
+        let (is_parked, next_try_in) = match fate {
+            Fate::BackOff(time) => (false, Some(time)),
+            Fate::Park(time) => (true, time),
+        };
         sqlx::query(
             "with failed as (
                  insert into failed_messages as f
                      (source, id, sink, topic, key, created_at, state, tries, last_error, next_try_at, parked_at)
                  values ($1, $2, $3, $4, $5, $6, case when $7 then 'parked' else 'failing' end, $8, $9,
-                     case when not $7 then now() + make_interval(secs => $10) end, case when $7 then now() end)
+                     now() + make_interval(secs => $10), case when $7 then now() end)
                  on conflict (source, id) do update
                  set (topic, key, created_at, state, tries, last_error, next_try_at, parked_at) = (
                      excluded.topic, excluded.key, excluded.created_at, excluded.state, excluded.tries,
-                     excluded.last_error, excluded.next_try_at, excluded.parked_at)
-                 where f.state in ('failing', 'replaying') or (f.topic, f.key, f.created_at) is distinct from ($4, $5, $6)
+                     excluded.last_error, excluded.next_try_at, case when $7 then coalesce(f.parked_at, now()) end)
+                 where f.state in ('failing', 'parked', 'replaying') or (f.topic, f.key, f.created_at) is distinct from ($4, $5, $6)
                  returning source, id, parked_at)
              insert into cases (source, message_id, opened_at) select * from failed where parked_at is not null
              on conflict do nothing",
@@ -94,13 +111,13 @@ impl Engine {
         .bind(&heading.topic)
         .bind(&heading.key)
         .bind(heading.created_at)
-        .bind(is_last)
+        .bind(is_parked)
         .bind(tries as i32)
         .bind(storable(&clip(cause, ERROR_CHARS)))
-        .bind(back_off.as_secs_f64())
+        .bind(next_try_in.map(|time| time.as_secs_f64()))
         .execute(&self.pool)
         .await?;
-        if is_last {
+        if is_parked {
             tracing::warn!(source = outbox.name(), id = heading.id, tries, "a message is parked");
         }
         Ok(())
@@ -120,7 +137,7 @@ impl Engine {
     /// Marks discarded messages in their source, which lets their keys go on.
     pub(super) async fn finish_discarding(&self, outbox: &Outbox, ids: &[String]) -> Result<()> {
         let table = outbox.table().await?;
-        outbox.within(super::BRIEF, async |connection| table.mark(connection, ids).await).await?;
+        outbox.within(super::BRIEF, async |connection| table.mark_discarded(connection, ids).await).await?;
         let finish = sqlx::query(
             "update failed_messages set state = 'discarded' where source = $1 and id = any($2) and state = 'discarding'",
         );

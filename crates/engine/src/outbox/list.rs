@@ -17,7 +17,7 @@ use super::{
     failures::{Failure, Stage},
     table::{Heading, OutboxTable},
 };
-use crate::{Engine, Result};
+use crate::{Engine, Result, sources::Document};
 
 const PAGE: usize = 50;
 const MOST_PARKED: i64 = 200;
@@ -29,9 +29,10 @@ const PATIENCE: Duration = Duration::from_secs(2);
 struct Row {
     #[sqlx(flatten)]
     heading: Heading,
-    is_pending: bool,
+    /// What the table itself says.
+    state: String,
     delivered_at: Option<Time>,
-    payload: Option<String>,
+    payload: Option<Document>,
 }
 
 impl Engine {
@@ -45,11 +46,11 @@ impl Engine {
             None => (&[], "true".to_owned()),
             Some(MessageState::Pending) => (
                 &[Stage::Failing, Stage::Parked, Stage::Discarding],
-                format!("{} and not {}", table.is_pending, table.is_among("$1")),
+                format!("{} and not {}", table.marks.is_pending, table.is_among("$1")),
             ),
-            Some(MessageState::Delivered) => (
+            Some(state @ (MessageState::Delivered | MessageState::Cancelled | MessageState::Unknown)) => (
                 &[Stage::Discarding, Stage::Discarded, Stage::Replaying],
-                format!("not {} and not {}", table.is_pending, table.is_among("$1")),
+                format!("{} = '{}' and not {}", state_of_row(&table), <&str>::from(state), table.is_among("$1")),
             ),
             Some(MessageState::Failing) => (&[Stage::Failing], table.is_among("$1")),
             Some(MessageState::Parked) => (&[Stage::Parked], table.is_among("$1")),
@@ -84,8 +85,13 @@ impl Engine {
         );
         let parked: Vec<Failure> = parked.bind(sources).bind(MOST_PARKED).fetch_all(&self.pool).await?;
         let message = |failure: &Failure| {
-            let row = Row { heading: failure.heading.clone(), is_pending: true, delivered_at: None, payload: None };
-            Ok(self.message_view(caller, self.outbox(&failure.source)?, row, Some(failure)))
+            let row = Row {
+                heading: failure.heading.clone(),
+                state: "pending".to_owned(),
+                delivered_at: None,
+                payload: None,
+            };
+            Ok(self.message_view(caller, self.outbox(&failure.source)?, row, Some(failure), false))
         };
         parked.iter().map(message).collect()
     }
@@ -117,12 +123,15 @@ impl Engine {
         table: &OutboxTable,
         Search { condition, ids, filter, with_payload }: Search<'_>,
     ) -> Result<Option<Vec<Message>>> {
-        let OutboxTable { name, payload, is_pending, delivered_at, .. } = table;
-        let payload =
-            if with_payload { format!("left({payload}::text, {PAYLOAD_CHARS} + 1)") } else { "null::text".into() };
+        let (OutboxTable { name, delivered_at, .. }, state) = (table, state_of_row(table));
+        let payload = match with_payload {
+            // Of bytes this counts bytes, and a character may take four.
+            true => format!("substring({} for 4 * ({PAYLOAD_CHARS} + 1))", table.payload.document()),
+            false => "null::text".to_owned(),
+        };
         let (heading, order) = (table.heading(), table.newest_first());
         let query = sqlx::query_as(AssertSqlSafe(format!(
-            "select {heading}, {is_pending} as is_pending, {delivered_at} as delivered_at, {payload} as payload
+            "select {heading}, {state} as state, {delivered_at} as delivered_at, {payload} as payload
              from {name} m where {condition} order by {order} limit {PAGE} + 1"
         )));
         let query =
@@ -137,24 +146,34 @@ impl Engine {
         let failures =
             self.failures(outbox.name(), &rows.iter().map(|row| &*row.heading.id).collect::<Vec<_>>()).await?;
         let message = |row: Row| {
-            // An id may be used again after its table is emptied.
-            let failure = failures.iter().find(|failure| failure.heading == row.heading);
-            self.message_view(caller, outbox, row, failure)
+            let is_its = |failure: &&Failure| {
+                let holds_its_key = matches!(failure.state, Stage::Failing | Stage::Parked);
+                failure.heading.id == row.heading.id && (holds_its_key || failure.heading.is_same_message(&row.heading))
+            };
+            let failure = failures.iter().find(is_its);
+            self.message_view(caller, outbox, row, failure, table.marks.writes.is_some())
         };
         Ok(Some(rows.into_iter().map(message).collect()))
     }
 
-    fn message_view(&self, caller: &Caller, outbox: &Outbox, row: Row, failure: Option<&Failure>) -> Message {
+    fn message_view(
+        &self,
+        caller: &Caller,
+        outbox: &Outbox,
+        row: Row,
+        failure: Option<&Failure>,
+        can_replay: bool,
+    ) -> Message {
         use {MessageAction::*, MessageState::*};
-        let (state, actions): (_, &[_]) = match (failure.map(|failure| failure.state), row.is_pending) {
-            (Some(Stage::Failing), true) => (Failing, &[Retry, Discard]),
-            (Some(Stage::Parked), true) => (Parked, &[Retry, Discard]),
-            (Some(Stage::Discarding), _) => (Discarded, &[]),
-            (Some(Stage::Discarded | Stage::Replaying), false) => (Discarded, &[Replay]),
-            (_, true) => (Pending, &[]),
-            (_, false) if !outbox.settings.marks_delivery => (Delivered, &[]),
-            (_, false) => (Delivered, &[Replay]),
-        };
+        let (state, actions): (_, &[_]) =
+            match (failure.map(|failure| failure.state), row.state.parse().unwrap_or(Unknown)) {
+                (Some(Stage::Failing), Pending) => (Failing, &[Retry, Discard]),
+                (Some(Stage::Parked), Pending) => (Parked, &[Retry, Discard]),
+                (Some(Stage::Discarding), _) => (Discarded, &[]),
+                (Some(Stage::Discarded | Stage::Replaying), Delivered | Cancelled) => (Discarded, &[Replay]),
+                (_, Delivered) if can_replay => (Delivered, &[Replay]),
+                (_, state) => (state, &[]),
+            };
         let failure = failure.filter(|_| matches!(state, Failing | Parked | Discarded));
         let forgotten_before = outbox.settings.keys_last.before(self.now());
         let Heading { id, topic, key, created_at } = row.heading;
@@ -166,7 +185,7 @@ impl Engine {
             next_try_at: failure.and_then(|failure| failure.next_try_at),
             parked_at: failure.and_then(|failure| failure.parked_at),
             waiting_behind: failure.filter(|_| state != Discarded).map_or(0, |failure| failure.waiting_behind),
-            payload: row.payload.map(|payload| caller.sight_of(clip(&payload, PAYLOAD_CHARS))),
+            payload: row.payload.map(|payload| caller.sight_of(clip(&payload.shown(), PAYLOAD_CHARS))),
             // A message of unknown age may be of any age.
             is_past_keys: actions.contains(&Replay)
                 && created_at.or(row.delivered_at).is_none_or(|at| at < forgotten_before),
@@ -182,6 +201,14 @@ impl Engine {
             created_at,
         }
     }
+}
+
+/// An expression for the [`MessageState`] that the table itself gives a row.
+fn state_of_row(OutboxTable { marks, .. }: &OutboxTable) -> String {
+    format!(
+        "case when {} then 'pending' when {} then 'delivered' when {} then 'cancelled' else 'unknown' end",
+        marks.is_pending, marks.is_delivered, marks.is_cancelled
+    )
 }
 
 /// In `condition`, `$1` is `ids`, `$2` the filter's key and `$3` its `after`.

@@ -48,14 +48,7 @@ pub(super) fn source(pool: &PgPool) -> Arc<Source> {
     outbox.table = TableName { schema: None, name: "announcements".to_owned() };
     outbox.keep_for = Some(KEEP_FOR);
     let postgres = DatabaseUrl((*pool.connect_options()).clone());
-    let config = config::Source {
-        postgres,
-        writable: true,
-        fenced: false,
-        sagas: Vec::new(),
-        outbox: Some(outbox),
-        idempotency: None,
-    };
+    let config = config::Source { writable: true, outbox: Some(outbox), ..config::Source::at(postgres) };
     Arc::new(Source::new(OWN_SOURCE, &config))
 }
 

@@ -22,12 +22,12 @@ impl Engine {
         self.finish_abandoned_discards(outbox).await?;
         let open = "select id, key, sink from failed_messages where source = $1 and state in ('failing', 'parked')";
         let open: Vec<Open> = sqlx::query_as(open).bind(outbox.name()).fetch_all(&self.pool).await?;
-        if open.is_empty() {
+        if open.is_empty() || outbox.table().await?.marks.is_unsettled.is_none() {
             return Ok(());
         }
         let (ids, keys): (Vec<&str>, Vec<&str>) = open.iter().map(|open| (&*open.id, &*open.key)).unzip();
         let table = outbox.table().await?;
-        let OutboxTable { name, id, key, sink, is_pending, .. } = &*table;
+        let (OutboxTable { name, id, key, sink, .. }, is_pending) = (&*table, &table.marks.is_pending);
         let query = sqlx::query_as(AssertSqlSafe(format!(
             "select {key}, {sink}, count(*), array_agg({id}::text) filter (where {id}::text in (select unnest($1::text[])))
              from {name} where {is_pending} and {key} in (select unnest($2::text[])) group by 1, 2"

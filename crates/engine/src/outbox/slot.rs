@@ -10,7 +10,7 @@ use super::{BRIEF, LONG, Outbox};
 use crate::{
     Result,
     config::Config,
-    sources::{Source, quote},
+    sources::{Source, Table, quote},
 };
 
 /// Names both. A slot's name is the server's, not the database's, and holds only these characters.
@@ -33,38 +33,55 @@ pub(super) async fn measure(connection: &mut PgConnection, source: &str) -> Resu
     Ok(row.map(|(active, lag_bytes, retained_bytes)| Slot { name, active, lag_bytes, retained_bytes }))
 }
 
+/// Whether the publication has this table, or nothing if there is no such publication. A table that was dropped and
+/// made again has left it.
+async fn has_table(connection: &mut PgConnection, publication: &str, table: &Table) -> Result<Option<bool>> {
+    let query = sqlx::query_scalar(
+        "select puballtables or exists (select from pg_publication_rel where prpubid = p.oid and prrelid = $2)
+                or exists (select from pg_publication_namespace join pg_class c on relnamespace = pnnspid where pnpubid = p.oid and c.oid = $2)
+         from pg_publication p where pubname = $1",
+    );
+    Ok(query.bind(publication).bind(table.oid).fetch_optional(connection).await?)
+}
+
 impl Outbox {
-    /// Creates whichever is missing, and returns their name. A slot that the server has given up is made anew; nothing
-    /// is lost with it, since the table is the truth.
-    pub(super) async fn prepare_slot(&self) -> Result<String> {
-        let table = self.table().await?;
+    /// Creates whichever is missing, and returns their name. A slot that the server has given up is made anew, and so
+    /// is one that `has_failed`: it cannot pass a row that was written while its publication was gone. Nothing is lost
+    /// with a slot, since the table is the truth.
+    pub(super) async fn prepare_slot(&self, has_failed: bool) -> Result<String> {
+        let table = &self.table_to_relay().await?.name;
         let publish = async |connection: &mut PgConnection| {
             let name = name(connection, self.name()).await?;
-            let find = sqlx::query("select from pg_publication where pubname = $1").bind(&name);
-            if find.fetch_optional(&mut *connection).await?.is_none() {
+            let statement = match has_table(connection, &name, table).await? {
+                Some(true) => return Ok((name, false)),
+                Some(false) => format!("alter publication {} add table {table}", quote(&name)),
                 // Inserts alone: publishing updates would make them fail on a table with no replica identity.
-                let create = format!(
-                    "create publication {} for table {} with (publish = 'insert', publish_via_partition_root = true)",
-                    quote(&name),
-                    table.name
-                );
-                sqlx::query(AssertSqlSafe(create)).execute(connection).await?;
-            }
-            Ok(name)
+                None => format!(
+                    "create publication {} for table {table} with (publish = 'insert', publish_via_partition_root = true)",
+                    quote(&name)
+                ),
+            };
+            sqlx::query(AssertSqlSafe(statement)).execute(connection).await?;
+            Ok((name, true))
         };
-        let name = self.within(BRIEF, publish).await?;
+        let (name, was_unpublished) = self.within(BRIEF, publish).await?;
         // In a transaction of its own, because one that has written cannot create a slot.
         let create = async |connection: &mut PgConnection| {
-            let lost = "select pg_drop_replication_slot($1) from pg_replication_slots where slot_name = $1 and wal_status = 'lost'";
+            let spent = "select pg_drop_replication_slot($1) from pg_replication_slots
+                         where slot_name = $1 and (wal_status = 'lost' or $2 and not active)";
+            sqlx::query(spent).bind(&name).bind(has_failed || was_unpublished).execute(&mut *connection).await?;
             let missing = "select pg_create_logical_replication_slot($1, 'pgoutput')::text
                            where not exists (select from pg_replication_slots where slot_name = $1)";
-            for statement in [lost, missing] {
-                sqlx::query(statement).bind(&name).execute(&mut *connection).await?;
-            }
-            Ok(())
+            Ok(sqlx::query(missing).bind(&name).execute(connection).await.map(drop)?)
         };
         self.within(LONG, create).await?;
         Ok(name)
+    }
+
+    /// Whether the publication of this name still has the table.
+    pub(super) async fn is_published(&self, name: &str) -> Result<bool> {
+        let table = self.table().await?;
+        Ok(self.within(BRIEF, async |connection| has_table(connection, name, &table.name).await).await? == Some(true))
     }
 }
 

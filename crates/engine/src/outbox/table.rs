@@ -1,11 +1,11 @@
 //! An outbox table's columns, as the pieces that statements are made of.
 
 use model::time::Time;
-use sqlx::{AssertSqlSafe, PgConnection};
 
+use super::marks::Marks;
 use crate::{
     Result, config,
-    sources::{Column, Kind, Table},
+    sources::{Column, Kind, Table, TimeColumn},
 };
 
 const NO_TIME: &str = "null::timestamptz";
@@ -21,24 +21,35 @@ pub(crate) struct OutboxTable {
     /// The same as `key` where the row has one, in the form that an index serves.
     pub bare_key: String,
     pub payload: Column,
+    pub created: Option<TimeColumn>,
+    /// The two times as a person reads them, or null.
     pub created_at: String,
     pub delivered_at: String,
-    pub is_pending: String,
+    pub marks: Marks,
     /// Null except in our own outbox.
     pub sink: &'static str,
+    /// Whether `order` is the order in which the messages of each key were written.
+    pub(super) has_order: bool,
     /// The columns that messages go out in the order of.
     order: Vec<String>,
-    mark: String,
-    unmark: String,
 }
 
 /// What the relay and the pages both know of a message.
-#[derive(Clone, PartialEq, sqlx::FromRow)]
+#[derive(Clone, sqlx::FromRow)]
 pub(super) struct Heading {
     pub id: String,
     pub topic: String,
     pub key: String,
     pub created_at: Option<Time>,
+}
+
+impl Heading {
+    /// Whether two with one id are one message, since an id may be used again after its table is emptied. Their times
+    /// may have been read in different zones, which are whole quarters of an hour apart.
+    pub fn is_same_message(&self, other: &Self) -> bool {
+        let apart = self.created_at.zip(other.created_at).and_then(|(one, other)| (one - other).num_microseconds());
+        (&self.topic, &self.key) == (&other.topic, &other.key) && apart.is_none_or(|apart| apart % 900_000_000 == 0)
+    }
 }
 
 impl OutboxTable {
@@ -48,53 +59,55 @@ impl OutboxTable {
         let (topic, key) = (table.column("topic", &columns.topic)?, table.column("key", &columns.key)?);
         let payload = table.column("payload", &columns.payload)?;
         let event_id = table.optional_column("event_id", &columns.event_id)?.unwrap_or_else(|| id.clone());
-        let created_at = table.optional_time("created_at", &columns.created_at)?;
-        // An id that is not a number, such as a UUID, says nothing of when its row was written.
-        let by_time = table.optional_column("created_at", &columns.created_at)?.filter(|_| id.kind != Kind::Number);
-        let mark = settings.marks_delivery.then(|| table.column("published_at", &columns.published_at)).transpose()?;
-        let marking = |mark: &Column, is_pending: String, [marked, unmarked]: [&str; 2]| {
-            let delivered_at =
-                if mark.kind == Kind::Time { format!("{mark}::timestamptz") } else { NO_TIME.to_owned() };
-            (is_pending, delivered_at, format!("{mark} = {marked}"), format!("{mark} = {unmarked}"))
-        };
-        let (is_pending, delivered_at, mark, unmark) = match mark.as_ref().map(|mark| (mark, mark.kind)) {
-            None => ("false".to_owned(), NO_TIME.to_owned(), String::new(), String::new()),
-            Some((mark, Kind::Time)) => marking(mark, format!("{mark} is null"), ["now()", "null"]),
-            Some((mark, Kind::Boolean)) => marking(mark, format!("{mark} is not true"), ["true", "false"]),
-            Some((mark, Kind::Number)) => marking(mark, format!("({mark} = 0 or {mark} is null)"), ["1", "0"]),
-            Some((mark, Kind::Other)) => {
-                let remedy = "Map `published_at` to a time, a boolean or a number.";
-                let fault = format!("has {mark} of type {}, which cannot mark delivery. {remedy}", mark.type_name);
-                return Err(table.unfit(fault));
-            }
-        };
+        let created = table.optional_time("created_at", &columns.created_at)?;
+        let marks = Marks::new(&table, settings)?;
+
+        let written_order = order_of_writing(&table, &id, columns)?;
+        // Text sorts 10 before 9. Only an id that is text, such as a ULID, is made to sort.
+        let sorts = |order: &Column| order.kind() != Kind::Other || order.name == id.name || order.type_name == "uuid";
+        let has_order = written_order.as_ref().is_some_and(sorts) || key.name == id.name;
+        let first = written_order.or(table.optional_column("created_at", &columns.created_at)?);
+        let first = first.filter(|first| first.name != id.name);
+        let shown = |time: &Option<TimeColumn>| time.as_ref().map_or(NO_TIME.to_owned(), TimeColumn::shown);
         Ok(Self {
             event_id: format!("coalesce({event_id}::text, {id}::text)"),
             topic: format!("coalesce({topic}::text, '')"),
             key: format!("coalesce({key}::text, {id}::text)"),
             bare_key: format!("{key}::text"),
-            created_at: created_at.unwrap_or_else(|| NO_TIME.to_owned()),
+            created_at: shown(&created),
+            delivered_at: shown(&marks.delivered_at),
             sink: if is_own { "sink" } else { "null::text" },
-            order: by_time.iter().chain([&id]).map(|column| format!("m.{column}")).collect(),
-            mark,
-            unmark,
+            order: first.iter().chain([&id]).map(|column| format!("m.{column}")).collect(),
             name: table,
             id,
             payload,
-            delivered_at,
-            is_pending,
+            created,
+            marks,
+            has_order,
         })
     }
 
-    /// What a delivered message's age counts from, if the table keeps any time.
-    pub fn aged_from(&self) -> Option<&str> {
-        [&self.delivered_at, &self.created_at].into_iter().map(String::as_str).find(|time| *time != NO_TIME)
+    /// The latest time that a delivered message's age can count from, if the table keeps any time.
+    pub fn aged_from(&self) -> Option<String> {
+        let times: Vec<&str> = self.marks.delivered_at.iter().chain(&self.created).map(|time| &*time.latest).collect();
+        (!times.is_empty()).then(|| format!("coalesce({})", times.join(", ")))
     }
 
     /// The select list of a [`Heading`].
     pub fn heading(&self) -> String {
         let Self { id, topic, key, created_at, .. } = self;
         format!("{id}::text as id, {topic} as topic, {key} as key, {created_at} as created_at")
+    }
+
+    /// A select list that reads a message again: its [`Heading`], its `event_id`, the `bytes` of its payload, and the
+    /// `payload` itself if it has no more than `room`.
+    pub fn message_within(&self, room: usize) -> String {
+        let (heading, event_id) = (self.heading(), &self.event_id);
+        let payload = format!("coalesce({}, 'null')", self.payload.document());
+        format!(
+            "{heading}, {event_id} as event_id, octet_length({payload}) as bytes,
+             case when octet_length({payload}) <= {room} then {payload} end as payload"
+        )
     }
 
     /// The table must be given the alias `m`, or PostgreSQL would sort by the text of a selected `id`.
@@ -112,7 +125,7 @@ impl OutboxTable {
         let other = format!("{parameter}::text::{}", id.type_name);
         match self.order.len() {
             1 => format!("{id} < {other}"),
-            _ => format!("({order}) < (select {order} from {name} m where {id} = {other})"),
+            _ => format!("({order}) < (select {order} from {name} m where {id} = {other} limit 1)"),
         }
     }
 
@@ -120,17 +133,15 @@ impl OutboxTable {
     pub fn is_among(&self, parameter: &str) -> String {
         format!("{} = any({parameter}::text[]::{}[])", self.id, self.id.type_name)
     }
+}
 
-    pub async fn mark(&self, connection: &mut PgConnection, ids: &[String]) -> Result<()> {
-        let Self { name, mark, is_pending, .. } = self;
-        let update = format!("update {name} set {mark} where {} and {is_pending}", self.is_among("$1"));
-        sqlx::query(AssertSqlSafe(update)).bind(ids).execute(connection).await?;
-        Ok(())
+/// The column that grows from each message to the next, if there is one. A UUID says nothing of when its row was
+/// written, and `now()` is the same for all the rows of a transaction.
+fn order_of_writing(table: &Table, id: &Column, columns: &config::OutboxColumns) -> Result<Option<Column>> {
+    if columns.order.is_some() {
+        return table.column("order", &columns.order).map(Some);
     }
-
-    /// Makes the message pending again, and returns whether its row is still there.
-    pub async fn unmark(&self, connection: &mut PgConnection, id: &str) -> Result<bool> {
-        let update = format!("update {} set {} where {}", self.name, self.unmark, self.is_among("$1"));
-        Ok(sqlx::query(AssertSqlSafe(update)).bind([id]).execute(connection).await?.rows_affected() > 0)
-    }
+    let serial = table.columns().iter().find(|column| column.is_serial());
+    let by_clock = table.optional_column("created_at", &columns.created_at)?.filter(Column::grows_with_each_row);
+    Ok(Some(id).filter(|id| id.kind() == Kind::Number).or(serial).cloned().or(by_clock))
 }

@@ -22,7 +22,8 @@ impl Engine {
         Ok(CoordinatorState { pause: pauses.into_iter().find(|pause| pause.service == Pause::EVERYTHING) })
     }
 
-    /// With the pause of [everything](Pause::EVERYTHING), if there is one.
+    /// With the pause of [everything](Pause::EVERYTHING), if there is one. A reason may name any customer, so it is
+    /// hidden from those who may not read private values.
     pub async fn paused_services(&self, caller: &Caller) -> Result<Vec<ServicePause>> {
         caller.require(Right::Read)?;
         let query = sqlx::query_as(
@@ -32,7 +33,12 @@ impl Engine {
         let rows = query.bind(self.config.service_names()).fetch_all(&self.pool).await?;
         Ok(rows
             .into_iter()
-            .map(|(service, since, actor, reason)| ServicePause { service, since, actor, reason })
+            .map(|(service, since, actor, reason)| ServicePause {
+                service,
+                since,
+                actor,
+                reason: caller.sight_of(reason),
+            })
             .collect())
     }
 

@@ -14,11 +14,10 @@ use model::{
     watch::{Seen, Sighting},
 };
 use serde_json::json;
-use sqlx::{AssertSqlSafe, PgConnection};
 
-use super::{SagaTable, table::Row};
+use super::SagaTable;
 use crate::{
-    Engine, Result,
+    Engine, Error, Result,
     audit::NewRecord,
     origin::{Origin, Trust},
     watched::Remark,
@@ -56,6 +55,10 @@ impl Engine {
                     "The row has changed since it was last seen, and nothing was written. Look at it again.",
                 )
                 .into());
+            }
+            Err(Error::Problem(refusal)) if refusal.kind != ProblemKind::SourceDown => {
+                result("row_not_written").commit(&self.pool).await?;
+                return Err(refusal.into());
             }
             Err(error) => {
                 result("row_write_unknown").commit(&self.pool).await?;
@@ -96,61 +99,6 @@ fn fixed_payload(stored: &Stored, request: &ActionRequest) -> Result<Option<Json
 }
 
 impl SagaTable {
-    /// Returns the row as it then is, or nothing if it had moved.
-    async fn write(
-        &self,
-        connection: &mut PgConnection,
-        stored: &Stored,
-        action: Action,
-        fixed: Option<&Json>,
-    ) -> Result<Option<Row>> {
-        let (shape, (phase, steps)) = (self.shape(connection).await?, stored.workflow.row_after(action));
-        let value = self.settings.phases.all().find(|(known, _)| *known == phase).map(|(_, value)| value);
-        let (table, step, column) = (&shape.table, &shape.step, &shape.phase);
-        let mut changes =
-            vec![format!("{column} = $3::text::{}", column.type_name), format!("{step} = {step} + {steps}")];
-        changes.extend(
-            shape
-                .last_error
-                .iter()
-                .filter(|_| matches!(action, Action::Retry | Action::MarkDone))
-                .map(|error| format!("{error} = null")),
-        );
-        if fixed.is_some() {
-            let payload = shape
-                .payload
-                .as_ref()
-                .ok_or_else(|| Problem::invalid("The table has no payload column to fix. Map `payload`."))?;
-            changes.push(format!("{payload} = $4::text::{}", payload.type_name));
-        }
-        let unmoved = format!("{} and {} = $2", shape.is_among(), shape.digest);
-        let statement = match value {
-            Some(_) => {
-                format!("update {table} set {} where {unmoved} returning {}", changes.join(", "), shape.columns())
-            }
-            None if action == Action::Resolve => format!("select {} from {table} where {unmoved}", shape.columns()),
-            None => {
-                return Err(
-                    Problem::invalid("`phases` has no value for the phase that this action writes. Name one.").into()
-                );
-            }
-        };
-        let digest = stored.workflow.state.seen.as_ref().map(|seen| &seen.digest);
-        let query = sqlx::query_as(AssertSqlSafe(statement))
-            .bind([&stored.header.key])
-            .bind(digest)
-            .bind(value)
-            .bind(fixed.map(Json::as_str));
-        let mut rows: Vec<Row> = query.fetch_all(connection).await?;
-        if rows.len() > 1 {
-            return Err(shape.table.unfit(format!(
-                "has several rows with one {}, so nothing was written. Map `id` to a unique column.",
-                shape.id
-            )));
-        }
-        Ok(rows.pop())
-    }
-
     /// The row is written whatever comes of this, so a failure is only logged.
     async fn wake(&self, key: &str, action: Action) {
         let Some(address) = &self.settings.wake else { return };

@@ -2,10 +2,14 @@
 
 mod act;
 mod look_up;
+mod refresh;
 mod table;
 mod watch;
+mod write;
 
 use std::sync::Arc;
+
+pub(crate) use table::is_open;
 
 use crate::{Engine, config, sources::Source, watched::Watched, workflows::Stored};
 

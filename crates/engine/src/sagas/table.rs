@@ -11,7 +11,7 @@ use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use super::SagaTable;
 use crate::{
     Result,
-    sources::{Column, Kind, Table},
+    sources::{Column, Document, Kind, Table, TimeColumn, literal},
 };
 
 pub(super) struct Shape {
@@ -21,30 +21,44 @@ pub(super) struct Shape {
     pub phase: Column,
     pub payload: Option<Column>,
     pub last_error: Option<Column>,
-    created_at: Option<String>,
+    created_at: Option<TimeColumn>,
+    /// An expression for the column's name and type, and on a second line that time as the table spells it.
+    pub created: String,
     /// An expression that changes whenever anything that we show of the row does.
     pub digest: String,
     /// A condition with its values written out, so that the planner can match it to a partial index.
     pub is_open: String,
+    pub is_stuck: String,
 }
 
 #[derive(sqlx::FromRow)]
 pub(super) struct Row {
     pub key: String,
-    digest: String,
+    pub digest: String,
     step: Option<i64>,
-    phase: Option<String>,
-    payload: Option<String>,
+    pub phase: Option<String>,
+    payload: Option<Document>,
     error: Option<String>,
     created_at: Option<Time>,
+    pub created: Option<String>,
 }
+
+impl Row {
+    /// Stands for the rows that share its id. None of them is known to be the workflow's.
+    pub fn one_of_several(self) -> Self {
+        let (digest, phase) = (SEVERAL.to_owned(), Some(SEVERAL.to_owned()));
+        Self { digest, phase, step: None, payload: None, error: None, created_at: None, created: None, ..self }
+    }
+}
+
+const SEVERAL: &str = "(several rows have this id)";
 
 impl SagaTable {
     pub(super) async fn shape(&self, connection: &mut PgConnection) -> Result<Shape> {
         let (table, names) = (self.source.table(connection, &self.settings.table).await?, &self.settings.columns);
         let (id, step, phase) =
             (table.column("id", &names.id)?, table.column("step", &names.step)?, table.column("phase", &names.phase)?);
-        if step.kind != Kind::Number {
+        if step.kind() != Kind::Number {
             return Err(table.unfit(format!(
                 "has {step} of type {}. Map `step` to a count of finished steps, in a view if need be.",
                 step.type_name
@@ -62,25 +76,22 @@ impl SagaTable {
             .collect();
 
         use RowPhase::*;
-        let ended =
-            self.settings.phases.all().filter(|(phase, _)| matches!(phase, Done | Completed | Compensated | Resolved));
-        // The default `done` is no value of an enum that lacks it, nor of a number.
-        let literals = sqlx::query_scalar(
-            "select quote_literal(value) from unnest($1::text[]) value join pg_type t on t.oid = $2::regtype
-             where case t.typcategory when 'E' then value in (select enumlabel::text from pg_enum where enumtypid = t.oid)
-                                      when 'N' then value ~ '^-?[0-9]+$' else true end",
-        );
-        let literals = literals.bind(ended.map(|(_, value)| value).collect::<Vec<_>>()).bind(&phase.type_name);
-        let literals: Vec<String> = literals.fetch_all(connection).await?;
-        if literals.is_empty() {
+        let ended = self.literals(&phase, &[Done, Completed, Compensated, Resolved], connection).await?;
+        let stuck = self.literals(&phase, &[Stuck, StuckForward], connection).await?;
+        if ended.is_empty() {
             return Err(
                 table.unfit(format!("can hold none of the ended `phases` in {phase}. Name the values that it has."))
             );
         }
+        let created = table.optional_column("created_at", &names.created_at)?;
         Ok(Shape {
             created_at: table.optional_time("created_at", &names.created_at)?,
             digest: format!("md5(row({})::text)", shown.join(", ")),
-            is_open: format!("{phase} not in ({})", literals.join(", ")),
+            created: created.map_or("null::text".to_owned(), |created| {
+                format!("({} || {created}::text)", literal(&format!("{created} {}\n", created.type_name)))
+            }),
+            is_open: is_open(&phase, &ended),
+            is_stuck: format!("({phase} in ({})) is true", [&stuck[..], &["null".to_owned()]].concat().join(", ")),
             table,
             id,
             step,
@@ -88,6 +99,23 @@ impl SagaTable {
             payload,
             last_error,
         })
+    }
+
+    /// The values of these phases that the column can hold, as SQL spells them. The default `done` is no value of an
+    /// enum that lacks it, nor of a number.
+    async fn literals(
+        &self,
+        column: &Column,
+        phases: &[RowPhase],
+        connection: &mut PgConnection,
+    ) -> Result<Vec<String>> {
+        let values = self.settings.phases.all().filter(|(phase, _)| phases.contains(phase)).map(|(_, value)| value);
+        let literals = sqlx::query_scalar(
+            "select quote_literal(value) from unnest($1::text[]) value join pg_type t on t.oid = $2::regtype
+             where case t.typcategory when 'E' then value in (select enumlabel::text from pg_enum where enumtypid = t.oid)
+                                      when 'N' then value ~ '^-?[0-9]+$' when 'B' then value in ('true', 'false') else true end",
+        );
+        Ok(literals.bind(values.collect::<Vec<_>>()).bind(&column.type_name).fetch_all(connection).await?)
     }
 
     pub(super) fn saga_row(&self, row: Row) -> SagaRow {
@@ -102,28 +130,40 @@ impl SagaTable {
                 .find(|(_, value)| Some(*value) == row.phase.as_deref())
                 .map(|(phase, _)| phase),
             as_is: format!("phase {}, step {}", as_is(row.phase), as_is(row.step.map(|step| step.to_string()))),
-            payload: row.payload.as_ref().map_or_else(|| Json::of(&serde_json::Map::new()), parsed),
+            payload: row
+                .payload
+                .map(Document::shown)
+                .as_ref()
+                .map_or_else(|| Json::of(&serde_json::Map::new()), parsed),
             error: row.error.filter(|error| !error.trim().is_empty()),
             digest: row.digest,
             step: row.step,
             created_at: row.created_at,
+            created: row.created,
         }
     }
+}
+
+/// A condition that a row has none of the `ended` phases, which are literals. A row with no phase has not ended.
+pub(crate) fn is_open(phase: &Column, ended: &[String]) -> String {
+    let has_not_ended = format!("{phase} not in ({})", ended.join(", "));
+    if phase.is_nullable { format!("({has_not_ended} or {phase} is null)") } else { has_not_ended }
 }
 
 impl Shape {
     /// The select list of a [`Row`]. A payload over the limit is shown as a sentence that says so.
     pub fn columns(&self) -> String {
-        let Self { id, step, phase, digest, .. } = self;
+        let Self { id, step, phase, digest, created, .. } = self;
         let payload = self.payload.as_ref().map_or("null::text".to_owned(), |payload| {
-            format!("case when octet_length({payload}::text) > {} then 'The payload is over 1 MiB.' else {payload}::text end", limits::PAYLOAD_BYTES)
+            let (payload, most) = (payload.document(), limits::PAYLOAD_BYTES);
+            format!("case when octet_length({payload}) > {most} then 'The payload is over 1 MiB.' else {payload} end")
         });
         let error =
             self.last_error.as_ref().map_or("null::text".to_owned(), |error| format!("left({error}::text, 2000)"));
-        let created_at = self.created_at.as_deref().unwrap_or("null::timestamptz");
+        let created_at = self.created_at.as_ref().map_or("null::timestamptz".to_owned(), TimeColumn::shown);
         format!(
             "{id}::text as key, {digest} as digest, {step}::int8 as step, {phase}::text as phase, {payload} as payload, {error} as error,
-             case when isfinite({created_at}) then {created_at} end as created_at"
+             {created_at} as created_at, {created} as created"
         )
     }
 

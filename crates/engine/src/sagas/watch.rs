@@ -1,30 +1,45 @@
-//! Looks at a saga table's open rows, and records those that have changed.
+//! Looks at a saga table's open rows, and finds those that have changed.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use model::{
-    limits,
-    watch::{Seen, Sighting},
-};
-use parking_lot::Mutex;
 use sqlx::{AssertSqlSafe, PgConnection};
+use tokio::sync::Mutex;
 
 use super::{SagaTable, table::Shape};
-use crate::{Engine, Result, sources::Job};
+use crate::{Engine, Result, sources::Job, watched::Findings};
 
 const EVERY: Duration = Duration::from_secs(2);
 const LIMIT: Duration = Duration::from_secs(30);
 const MOST_OPEN: usize = 50_000;
 const ROWS_AT_ONCE: usize = 100;
+/// A look records for no longer than this, so that a row which sticks never waits behind thousands that are new.
+const RECORD_FOR: Duration = Duration::from_secs(5);
 /// Finding the open rows may take a twentieth of one connection's time. With no index that means seldom.
 const REST: u32 = 20;
 
-/// The key and digest of rows.
-type Digests = HashMap<String, String>;
+/// What tells whether a row has changed since it was recorded.
+#[derive(Clone, PartialEq, Eq, Hash, sqlx::FromRow)]
+struct Digest {
+    key: String,
+    digest: String,
+    created: Option<String>,
+    is_stuck: bool,
+}
+
+/// What one look hands on to the next.
+struct Memory {
+    next_search: Instant,
+    /// The last search found more open rows than are watched.
+    is_cut: bool,
+    /// The keys that this node has yet to read by its own mapping, which may differ from the last node's.
+    unread: Option<HashSet<String>>,
+    /// Rows that were recorded and did not become open, such as those that a person has closed on our side only.
+    passed_over: HashSet<Digest>,
+}
 
 impl Engine {
     pub(crate) async fn begin_watching_sagas(&self) -> Result<()> {
@@ -36,93 +51,127 @@ impl Engine {
             }
         }
         for table in self.saga_tables.get_or_init(|| tables).iter().cloned() {
-            let (source, next_search) = (table.source.clone(), Arc::new(Mutex::new(Instant::now())));
+            let memory =
+                Memory { next_search: Instant::now(), is_cut: false, unread: None, passed_over: HashSet::new() };
+            let (source, memory) = (table.source.clone(), Arc::new(Mutex::new(memory)));
             self.every_on_one_node(&source.name, Job::WatchWorkflows, EVERY, move |engine| {
-                let (table, next_search) = (table.clone(), next_search.clone());
+                let (table, memory) = (table.clone(), memory.clone());
                 async move {
-                    engine
-                        .record_look(&table.source.name, &table.settings.flow, engine.look(&table, &next_search).await)
-                        .await
+                    let findings = engine.look(&table, &mut *memory.lock().await).await;
+                    engine.record_look(&table.source.name, &table.settings.flow, findings).await
                 }
             });
         }
         Ok(())
     }
 
-    /// Returns advice, if the table needs an index.
-    async fn look(&self, table: &SagaTable, next_search: &Mutex<Instant>) -> Result<Option<String>> {
+    async fn look(&self, table: &SagaTable, memory: &mut Memory) -> Result<Findings> {
         let known = sqlx::query_as(
-            "select key, o.state::json #>> '{seen,digest}' from open_workflows o join workflows w using (id) where source = $1 and flow = $2",
+            "select key, seen ->> 'digest' as digest, seen ->> 'created' as created, status = 'stuck' as is_stuck
+             from open_workflows o join workflows w using (id), lateral (select o.state::json -> 'seen') as state(seen)
+             where source = $1 and flow = $2",
         );
-        let known: Digests = known
-            .bind(&table.source.name)
-            .bind(&table.settings.flow)
-            .fetch_all(&self.pool)
-            .await?
-            .into_iter()
-            .collect();
-        let searches = *next_search.lock() <= Instant::now();
-        let read = async |connection: &mut PgConnection| {
-            let (shape, began) = (table.shape(connection).await?, Instant::now());
-            if searches {
-                // Set first, so that a search that times out is not simply run again.
-                *next_search.lock() = began + LIMIT * REST;
-            }
-            let digests = digests(connection, &shape, (!searches).then(|| known.keys().collect())).await?;
-            if searches {
-                *next_search.lock() = began + began.elapsed() * REST;
-            }
-            Ok((digests, advice(connection, &shape).await?))
-        };
-        let (found, advice) = table.source.within(LIMIT, read).await.inspect_err(|_| {
-            let mut next = next_search.lock();
-            *next = (*next).min(Instant::now() + LIMIT);
-        })?;
+        let known: Vec<Digest> =
+            known.bind(&table.source.name).bind(&table.settings.flow).fetch_all(&self.pool).await?;
+        let read = table.source.within(LIMIT, async |connection| {
+            let shape = table.shape(connection).await?;
+            let found = memory.digests(connection, &shape, &known).await?;
+            Ok((found, advice(connection, &shape).await?, table.why_not_act(connection, &shape).await?))
+        });
+        let (found, advice, why_not_act) =
+            read.await.inspect_err(|_| memory.next_search = memory.next_search.min(Instant::now() + LIMIT))?;
 
-        let changed = found.iter().filter(|(key, digest)| known.get(*key) != Some(digest)).map(|(key, _)| key);
-        let keys: Vec<String> = changed.chain(known.keys().filter(|key| !found.contains_key(*key))).cloned().collect();
-        for keys in keys.chunks(ROWS_AT_ONCE) {
-            self.refresh(table, keys, LIMIT).await?;
+        let unread = memory.unread.get_or_insert_with(|| known.iter().map(|row| row.key.clone()).collect());
+        // Only a search finds more than we show, and so only a search can tell which of those are still there.
+        if found.len() > known.len() {
+            let found: HashSet<&Digest> = found.iter().collect();
+            memory.passed_over.retain(|row| found.contains(row));
         }
-        let too_many = (found.len() >= MOST_OPEN)
-            .then(|| format!("Only {MOST_OPEN} open rows are watched. Check that `phases` names every ended one."));
-        Ok(too_many.or(advice))
+        let (rows, began) = (changed(&known, &found, unread, &memory.passed_over), Instant::now());
+        let open: HashSet<&str> = known.iter().map(|row| &*row.key).collect();
+        memory.passed_over.retain(|row| !open.contains(&*row.key));
+        for rows in rows.chunks(ROWS_AT_ONCE).take_while(|_| began.elapsed() < RECORD_FOR) {
+            self.refresh(table, &rows.iter().map(|row| row.key.clone()).collect::<Vec<_>>(), LIMIT).await?;
+            rows.iter().for_each(|row| _ = unread.remove(&row.key));
+            memory.passed_over.extend(rows.iter().filter(|row| !open.contains(&*row.key)).map(|row| (*row).clone()));
+        }
+        let cut = memory.is_cut.then(|| {
+            format!(
+                "Only {MOST_OPEN} open rows are watched, and the stuck ones. Check that `phases` names every ended one."
+            )
+        });
+        let faults: Vec<String> = [cut, self.unknown_rows(table).await?, why_not_act].into_iter().flatten().collect();
+        Ok(Findings { unfit: (!faults.is_empty()).then(|| faults.join(" ")), advice })
     }
 
-    /// Records these rows as they are now. One that was open and is no longer there has been deleted.
-    pub(super) async fn refresh(&self, table: &SagaTable, keys: &[String], limit: Duration) -> Result<()> {
-        let at = self.now();
-        let rows = table
-            .source
-            .within(limit, async |connection| table.shape(connection).await?.rows(connection, keys).await)
-            .await?;
-        for key in keys.iter().filter(|key| !rows.iter().any(|row| row.key == **key)) {
-            let seen = Seen { at, is_deleted: true, has_gaps: true, ..Seen::default() };
-            let is_open = |before: &model::machine::Workflow| before.is_watched() && !before.status().has_ended();
-            self.record_sighting(&table.watched, key, None, |before| {
-                is_open(before).then(|| Sighting::closing(before, seen))
-            })
-            .await?;
-        }
-        for row in rows.into_iter().filter(|row| row.key.len() <= limits::KEY_BYTES) {
-            let key = row.key.clone();
-            self.record_sighting(&table.watched, &key, None, |before| Some(table.saga_row(row).sighting(before, at)))
-                .await?;
-        }
-        Ok(())
+    /// Names a row for each thing that the mapping cannot place. What they say may be private, so it is not quoted.
+    async fn unknown_rows(&self, table: &SagaTable) -> Result<Option<String>> {
+        let query = sqlx::query_scalar(
+            "select min(key) from workflows w join open_workflows o using (id)
+             where status = 'unknown' and source = $1 and flow = $2 group by o.state::json #>> '{seen,as_is}' order by 1 limit 3",
+        );
+        let keys: Vec<String> = query.bind(&table.source.name).bind(&table.settings.flow).fetch_all(&self.pool).await?;
+        let remedy =
+            "Open one to see what it says. Then name its phase under `phases`, or correct `steps` or `columns`.";
+        let name = &table.settings.table;
+        Ok((!keys.is_empty())
+            .then(|| format!("Some rows of {name} are shown as unknown, such as: {}. {remedy}", keys.join(", "))))
     }
 }
 
-/// Of these rows, or else of all that are open.
-async fn digests(connection: &mut PgConnection, shape: &Shape, keys: Option<Vec<&String>>) -> Result<Digests> {
-    let Shape { table, id, digest, is_open, .. } = shape;
-    let condition = if keys.is_some() {
-        shape.is_among()
-    } else {
-        format!("{is_open} and {id} is not null and $1::text[] is null")
+/// The rows to record: first the stuck, then those that we already show, and last the new.
+fn changed<'a>(
+    known: &'a [Digest],
+    found: &'a [Digest],
+    unread: &HashSet<String>,
+    passed_over: &HashSet<Digest>,
+) -> Vec<&'a Digest> {
+    let by_key: HashMap<&str, &Digest> = known.iter().map(|row| (&*row.key, row)).collect();
+    let found_keys: HashSet<&str> = found.iter().map(|row| &*row.key).collect();
+    let gone = known.iter().filter(|row| !found_keys.contains(&*row.key));
+    let is_changed = |row: &&Digest| match by_key.get(&*row.key) {
+        Some(known) => (&known.digest, &known.created) != (&row.digest, &row.created) || unread.contains(&row.key),
+        None => !passed_over.contains(*row),
     };
-    let select = format!("select {id}::text, {digest} from {table} where {condition} limit {MOST_OPEN}");
-    Ok(sqlx::query_as(AssertSqlSafe(select)).bind(keys).fetch_all(connection).await?.into_iter().collect())
+    let mut rows: Vec<&Digest> = found.iter().filter(is_changed).chain(gone).collect();
+    rows.sort_by_key(|row| (!row.is_stuck, unread.contains(&row.key), !by_key.contains_key(&*row.key)));
+    let mut taken = HashSet::new();
+    rows.retain(|row| taken.insert(&row.key));
+    rows
+}
+
+impl Memory {
+    /// Of the open rows when a search is due, and otherwise of the `known` ones.
+    async fn digests(&mut self, connection: &mut PgConnection, shape: &Shape, known: &[Digest]) -> Result<Vec<Digest>> {
+        let Shape { table, id, digest, created, is_open, is_stuck, .. } = shape;
+        let select = format!(
+            "select {id}::text as key, {digest} as digest, {created} as created, {is_stuck} as is_stuck from {table}"
+        );
+        let search = |condition: &str| {
+            AssertSqlSafe(format!("{select} where {condition} and {id} is not null limit {MOST_OPEN} + 1"))
+        };
+        let (began, mut found) = (Instant::now(), Vec::<Digest>::new());
+        if self.next_search <= began {
+            // Set first, so that a search that times out is not simply run again.
+            self.next_search = began + LIMIT * REST;
+            found = sqlx::query_as(search(is_open)).fetch_all(&mut *connection).await?;
+            self.is_cut = found.len() > MOST_OPEN;
+            if self.is_cut {
+                let known: HashSet<&str> = known.iter().map(|row| &*row.key).collect();
+                found.retain(|row| !known.contains(&*row.key));
+                found.truncate(MOST_OPEN.saturating_sub(known.len()));
+                let stuck = sqlx::query_as(search(&format!("{is_open} and {is_stuck}")));
+                found.extend(stuck.fetch_all(&mut *connection).await?);
+            }
+            self.next_search = began + began.elapsed() * REST;
+            if !self.is_cut {
+                return Ok(found);
+            }
+        }
+        let by_key = sqlx::query_as(AssertSqlSafe(format!("{select} where {}", shape.is_among())));
+        found.extend(by_key.bind(known.iter().map(|row| &row.key).collect::<Vec<_>>()).fetch_all(connection).await?);
+        Ok(found)
+    }
 }
 
 /// The index that a table needs, if the planner would read all of a large one to find its open rows.

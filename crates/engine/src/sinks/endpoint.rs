@@ -9,7 +9,8 @@ use url::{Position, Url};
 use super::{Envelope, Undelivered};
 use crate::{
     config::sink::Webhook,
-    origin::{Origin, Trust, Unanswered},
+    origin::{Answer, Origin, Trust, Unanswered},
+    services::retry_after,
 };
 
 /// Reading a short reply to its end lets the connection be used again.
@@ -42,16 +43,20 @@ impl Endpoint {
         );
         let target = &self.url[Position::BeforePath..Position::AfterQuery];
         let answer = self.origin.send(Method::POST, target, headers, body.into(), self.timeout, REPLY_BYTES).await;
-        let (status, body) =
-            answer.map(|answer| (answer.head.status, answer.body)).map_err(|fault| self.down(fault))?;
+        let Answer { head, body, .. } = answer.map_err(|fault| self.down(fault))?;
+        let (status, rest) = (head.status, head.headers.get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()));
+        let rest = rest.map(|text| retry_after(text.trim(), chrono::Utc::now()));
         let said = || match self.quote(&body) {
             quote if quote.is_empty() => format!("HTTP {}", status.as_u16()),
             quote => format!("HTTP {}: {quote}", status.as_u16()),
         };
         match status.as_u16() {
             200..=299 => Ok(()),
-            // These would be the answer to any message. An expired token must not park a thousand of them.
-            300..=399 | 401 | 403 | 404 | 408 | 425 | 429 | 502..=504 => Err(Undelivered::Down(said())),
+            429 | 507 => Err(Undelivered::Busy(said(), rest)),
+            403 | 500.. if rest.is_some() => Err(Undelivered::Busy(said(), rest)),
+            // These are about the address, the credentials or the server, and would be the answer to any message.
+            300..=399 | 401 | 403..=405 | 407 | 408 | 421 | 425 | 426 | 502..=504 => Err(Undelivered::Down(said())),
+            500.. => Err(Undelivered::Failed(said())),
             _ => Err(Undelivered::Refused(said())),
         }
     }

@@ -6,7 +6,7 @@ mod link;
 mod slack;
 mod webhook;
 
-use std::{collections::BTreeMap, path::Path, sync::Arc};
+use std::{collections::BTreeMap, path::Path, sync::Arc, time::Duration};
 
 pub use envelope::Envelope;
 use futures::future::BoxFuture;
@@ -22,9 +22,15 @@ pub enum Undelivered {
     /// The sink answered, and would not take this message.
     #[error("{0}")]
     Refused(String),
+    /// The sink met an error of its own, which this message may or may not have caused.
+    #[error("{0}")]
+    Failed(String),
     /// The sink is away, or says nothing about this message in particular.
     #[error("{0}")]
     Down(String),
+    /// The sink is full or wants fewer messages, and perhaps says for how long.
+    #[error("{0}")]
+    Busy(String, Option<Duration>),
 }
 
 pub trait Sink: Send + Sync {

@@ -23,6 +23,7 @@ pub(crate) enum Job {
     WatchWorkflows,
     WatchTransactions,
     Retention,
+    WakeRuns,
 }
 
 /// This node's right to do a job. It lasts as long as the lease that it was taken under.

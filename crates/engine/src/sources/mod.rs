@@ -1,19 +1,26 @@
 //! Teams' databases. Any of them may be down or slow, so nothing waits on one without a limit.
 
+mod column;
+mod document;
 mod jobs;
 mod measurements;
 mod pages;
 mod prepared;
+mod rights;
 mod table;
+mod time;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
+pub(crate) use column::{Column, Kind};
+pub(crate) use document::Document;
 pub(crate) use jobs::{Hold, Job};
 pub(crate) use measurements::Subject;
 use model::problem::{Problem, ProblemKind};
 pub(crate) use pages::Extent;
-use sqlx::{AssertSqlSafe, PgPool, Postgres, Transaction, postgres::PgPoolOptions};
-pub(crate) use table::{Column, Kind, Table, quote};
+use sqlx::{AssertSqlSafe, PgPool, Postgres, Transaction, error::DatabaseError, postgres::PgPoolOptions};
+pub(crate) use table::{Table, literal, quote};
+pub(crate) use time::TimeColumn;
 
 use crate::{Error, Result, config};
 
@@ -87,11 +94,20 @@ impl Source {
         down(
             &self.name,
             match &*error {
-                sqlx::Error::Database(error) => format!("The database answered: {}.", error.message()),
+                sqlx::Error::Database(error) => format!("The database answered: {}.", without_values(&**error)),
                 sqlx::Error::PoolTimedOut => "The database did not answer in time.".to_owned(),
                 error => format!("The database cannot be reached: {error}."),
             },
         )
+    }
+}
+
+/// A database's error, for a page or an alert that anyone reads. Some errors quote a row, which may be a customer's.
+pub(crate) fn without_values(error: &dyn DatabaseError) -> &str {
+    match error.code().as_deref().and_then(|code| code.get(..2)) {
+        Some("22") => error.message().split([':', '"']).next().unwrap_or_default().trim(),
+        Some("P0") => "a trigger or a function raised an error, which its log has",
+        _ => error.message(),
     }
 }
 

@@ -4,37 +4,30 @@ use std::fmt;
 
 use sqlx::{PgConnection, postgres::types::Oid};
 
-use super::{Source, down};
+use super::{Column, Source, down, rights::Policies, time::Zone};
 use crate::{Error, Result, config::TableName};
 
 pub(crate) fn quote(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 
+/// A value as SQL spells it, for a condition that the planner must match to a partial index.
+pub(crate) fn literal(value: &str) -> String {
+    let quoted = value.replace('\'', "''");
+    if value.contains('\\') { format!("E'{}'", quoted.replace('\\', r"\\")) } else { format!("'{quoted}'") }
+}
+
 /// Displays as its quoted name.
 #[derive(Clone)]
 pub(crate) struct Table {
     pub oid: Oid,
+    pub is_view: bool,
+    /// The time zone of its local times.
+    pub zone: Zone,
+    pub(super) policies: Policies,
     source: String,
     name: TableName,
     columns: Vec<Column>,
-}
-
-/// Displays as its quoted name.
-#[derive(Clone)]
-pub(crate) struct Column {
-    pub name: String,
-    /// As a cast spells it.
-    pub type_name: String,
-    pub kind: Kind,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Time,
-    Number,
-    Boolean,
-    Other,
 }
 
 fn quoted(table: &TableName) -> String {
@@ -42,33 +35,30 @@ fn quoted(table: &TableName) -> String {
 }
 
 impl Source {
+    /// Fails if row security hides any of its rows from our role, since a hidden row would read as one that is gone.
     pub async fn table(&self, connection: &mut PgConnection, name: &TableName) -> Result<Table> {
-        // A length of -1 keeps `char(36)` from being spelled `character`, which a cast takes for `char(1)`.
-        let query = sqlx::query_as(
-            "select attrelid, attname::text, format_type(atttypid, -1), typcategory::text
-             from pg_attribute join pg_type t on t.oid = atttypid
-             where attrelid = to_regclass($1) and attnum > 0 and not attisdropped order by attnum",
-        );
-        let rows: Vec<(Oid, String, String, String)> = query.bind(quoted(name)).fetch_all(connection).await?;
-        let Some(&(oid, ..)) = rows.first() else {
+        let table = self.describe(connection, name).await?;
+        table.check_nothing_is_hidden()?;
+        Ok(table)
+    }
+
+    /// What the catalogue says, whether or not we can read the rows.
+    pub async fn describe(&self, connection: &mut PgConnection, name: &TableName) -> Result<Table> {
+        let find =
+            sqlx::query_as("select oid, relkind = 'v', relrowsecurity from pg_class where oid = to_regclass($1)");
+        let found: Option<(Oid, bool, bool)> = find.bind(quoted(name)).fetch_optional(&mut *connection).await?;
+        let Some((oid, is_view, has_row_security)) = found else {
             let remedy = "Create it with `sagadesk sql`, or correct `table`.";
             return Err(down(&self.name, format!("There is no table {name}. {remedy}")));
         };
-        let column = |(_, name, type_name, category): (Oid, String, String, String)| {
-            let kind = match category.as_str() {
-                "D" => Kind::Time,
-                "N" => Kind::Number,
-                "B" => Kind::Boolean,
-                _ => Kind::Other,
-            };
-            Column { name, type_name, kind }
+        let columns = Column::all_of(oid, connection).await?;
+        let policies =
+            if is_view || has_row_security { Policies::read(oid, connection).await? } else { Policies::default() };
+        let zone = match columns.iter().any(Column::is_local_time) {
+            true => Zone::of(&self.config, connection).await?,
+            false => Zone::default(),
         };
-        Ok(Table {
-            oid,
-            source: self.name.clone(),
-            name: name.clone(),
-            columns: rows.into_iter().map(column).collect(),
-        })
+        Ok(Table { oid, is_view, zone, policies, columns, source: self.name.clone(), name: name.clone() })
     }
 }
 
@@ -90,23 +80,14 @@ impl Table {
         if mapped.is_some() { self.column(role, mapped).map(Some) } else { Ok(self.find(role)) }
     }
 
-    /// As `optional_column`, as an expression of type `timestamptz`. A time without a zone is taken for UTC, and a
-    /// number for milliseconds since 1970.
-    pub fn optional_time(&self, role: &str, mapped: &Option<String>) -> Result<Option<String>> {
-        let time = |column: Column| match column.kind {
-            Kind::Time => Ok(format!("{column}::timestamptz")),
-            Kind::Number => Ok(format!("to_timestamp({column} / 1000.0)")),
-            _ => Err(self.unfit(format!(
-                "has {column} of type {}, which is not a time. Map `{role}` to another column.",
-                column.type_name
-            ))),
-        };
-        self.optional_column(role, mapped)?.map(time).transpose()
-    }
-
     /// `fault` continues a sentence about this table.
     pub fn unfit(&self, fault: String) -> Error {
-        down(&self.source, format!("The table {} {fault}", self.name))
+        down(&self.source, self.sentence(&fault))
+    }
+
+    /// A sentence about this table, which `rest` continues.
+    pub fn sentence(&self, rest: &str) -> String {
+        format!("The table {} {rest}", self.name)
     }
 
     /// On disk, with its partitions and indexes.
@@ -131,11 +112,5 @@ impl Table {
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&quoted(&self.name))
-    }
-}
-
-impl fmt::Display for Column {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&quote(&self.name))
     }
 }

@@ -164,7 +164,9 @@ impl Engine {
     ) -> Result<Option<Command>> {
         let is_fix = action == Action::Retry && patch.is_some();
         let verdict = match self.allows(stored, action) {
-            Ok(()) | Err(WhyNot::NoActivity | WhyNot::ServerCannot) if is_fix => tracked.why_no_fix.map_or(Ok(()), Err),
+            Ok(()) | Err(WhyNot::NoActivity | WhyNot::ServerCannot | WhyNot::PastTimeLimit) if is_fix => {
+                tracked.why_no_fix.map_or(Ok(()), Err)
+            }
             verdict => verdict,
         };
         verdict.map_err(|why| why.refusal_of(action))?;

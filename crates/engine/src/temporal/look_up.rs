@@ -118,9 +118,13 @@ impl Engine {
 }
 
 impl Namespace {
-    /// The run that this one has been continued or retried as, with its history. Nothing if that is out of reach now.
+    /// The run that this one has been continued, retried or reset as, with its history. Nothing if that is out of reach now.
     async fn last_of_chain(&self, mut described: Described) -> Result<Option<(Described, History)>> {
         for _ in 0..HOPS {
+            if let Some(live) = self.replacement(&described).await? {
+                described = live;
+                continue;
+            }
             let Some(history) = self.found(self.in_turn().await.history(&described.id, &described.run).await)? else {
                 break;
             };
@@ -137,6 +141,20 @@ impl Namespace {
             described = later;
         }
         Ok(None)
+    }
+
+    /// The run that a reset has put in this one's place. The run that was reset names it. One that was running later in
+    /// the same chain is only terminated.
+    async fn replacement(&self, described: &Described) -> Result<Option<Described>> {
+        if described.reset_run.is_none() && !matches!(described.closed, Some((Closed::Terminated, _))) {
+            return Ok(None);
+        }
+        let latest = self.found(self.in_turn().await.describe(&described.id, "").await)?;
+        match (latest.filter(|latest| latest.first_run == described.first_run), &described.reset_run) {
+            (Some(latest), _) => Ok(Some(latest).filter(|latest| latest.run != described.run)),
+            (None, Some(run)) => self.found(self.in_turn().await.describe(&described.id, run).await),
+            (None, None) => Ok(None),
+        }
     }
 
     /// The activities of the runs before this one: those that are known, and those of the last few since.

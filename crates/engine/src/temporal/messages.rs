@@ -78,6 +78,9 @@ pub struct Outlook {
     pub keys_last: BTreeMap<String, Duration>,
     /// A node may have kept one and then failed to pass it on.
     pub signals: Vec<Signal>,
+    /// It gets the signal `wake` when one of the pauses ends.
+    #[serde(default)]
+    pub will_be_woken: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -103,4 +106,10 @@ pub struct Made {
     /// A restore has taken the workflow out of our database, so its run must end.
     #[serde(default)]
     pub is_forgotten: bool,
+    /// Its service has as many calls out as it may.
+    #[serde(default)]
+    pub is_full: bool,
+    /// Its service is paused, and it gets the signal `wake` when that ends.
+    #[serde(default)]
+    pub will_be_woken: bool,
 }

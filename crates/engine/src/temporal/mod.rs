@@ -5,6 +5,7 @@ mod act;
 mod hosted;
 mod look_up;
 mod messages;
+mod sleeping;
 mod watch;
 mod worker;
 
@@ -42,6 +43,9 @@ pub enum Unanswered {
     Gone,
     #[error("This Temporal server does not have that call.")]
     Unsupported,
+    /// The server has had too many requests.
+    #[error("{0}")]
+    Limited(String),
     #[error("{0}")]
     Failed(String),
 }
@@ -81,6 +85,8 @@ pub trait Server: Send + Sync {
     fn act(&self, id: WorkflowId, act: Act) -> Answer<'_, Result<Report, Problem>>;
     fn cancel(&self, id: WorkflowId, cancel: Cancel) -> Answer<'_, Result<Report, Problem>>;
     fn signal(&self, id: WorkflowId, signal: Signal) -> Answer<'_, ()>;
+    /// Tells a workflow of ours that a pause which it was waiting for has ended.
+    fn wake(&self, id: WorkflowId) -> Answer<'_, ()>;
 }
 
 /// Makes a client from its settings and the folder that their paths are relative to. It waits for no connection.

@@ -15,8 +15,8 @@ use model::{
 };
 use tokio::sync::Mutex;
 
-use super::{Namespace, Run, Selection};
-use crate::{Engine, Error, Result, sources::Job};
+use super::{Namespace, Run, Selection, Unanswered};
+use crate::{Engine, Error, Result, sources::Job, watched::Findings};
 
 const REST: Duration = Duration::from_secs(2);
 const AT_ONCE: usize = 8;
@@ -24,6 +24,10 @@ const FAULTS_THAT_MEAN_DOWN: usize = 32;
 const MOST_LISTED: usize = 50_000;
 /// Completed workflows need nobody, so they get only this many seconds of a round's requests.
 const FOR_COMPLETED: usize = 10;
+/// A namespace may list ten times a second by default, and its own people need some of that.
+const BETWEEN_LISTS: Duration = Duration::from_millis(200);
+/// A list that is turned away for its rate is sent again after ever longer pauses, up to this.
+const LONGEST_BETWEEN_LISTS: Duration = Duration::from_secs(10);
 /// Lists lag behind what they list.
 const OVERLAP: Span = Span::seconds(30);
 const BEFORE_FIRST_LOOK: Span = Span::seconds(3600);
@@ -49,8 +53,7 @@ impl Engine {
         }
     }
 
-    /// Returns advice, if it cannot keep up.
-    async fn round(&self, namespace: &Namespace, memory: &mut Memory) -> Result<Option<String>> {
+    async fn round(&self, namespace: &Namespace, memory: &mut Memory) -> Result<Findings> {
         let (began, mut described, mut faults) = (Instant::now(), HashMap::new(), Vec::new());
         let running = namespace.list(Selection::Running).await?;
         described.extend(self.look_at(namespace, &running, &memory.described, &mut faults).await?);
@@ -83,14 +86,14 @@ impl Engine {
         *memory = Memory { described, closed_since };
         faults.pop().map_or(Ok(()), Err)?;
         let remedy = "Raise `per_second`, or narrow `query`.";
-        Ok(match began.elapsed().as_secs() {
-            _ if running.len() >= MOST_LISTED => {
-                Some(format!("Only {MOST_LISTED} running workflows are watched. {remedy}"))
-            }
+        let unfit = (running.len() >= MOST_LISTED)
+            .then(|| format!("Only {MOST_LISTED} running workflows are watched. Narrow `query`."));
+        let advice = match began.elapsed().as_secs() {
             60.. => Some(format!("A look at every running workflow takes over a minute. {remedy}")),
             _ if left_out > 0 => Some(format!("Some completed workflows are left out of the figures. {remedy}")),
             _ => None,
-        })
+        };
+        Ok(Findings { unfit, advice })
     }
 
     /// Records those that are not as `known`, and returns how each is now. One that cannot be read holds up no other.
@@ -152,12 +155,24 @@ impl Namespace {
     async fn list(&self, selection: Selection) -> Result<Vec<Run>> {
         let (mut runs, mut page) = (Vec::new(), Vec::new());
         loop {
-            let (more, next) = self.in_turn().await.list(selection, page).await.map_err(|error| self.down(error))?;
+            let (more, next) = self.list_page(selection, page).await?;
             runs.extend(more);
             if next.is_empty() || runs.len() >= MOST_LISTED {
                 return Ok(runs);
             }
             page = next;
+        }
+    }
+
+    /// One node lists at a time, so a pause before each page keeps to the pace.
+    async fn list_page(&self, selection: Selection, page: Vec<u8>) -> Result<(Vec<Run>, Vec<u8>)> {
+        let mut pause = BETWEEN_LISTS;
+        loop {
+            tokio::time::sleep(pause).await;
+            match self.in_turn().await.list(selection, page.clone()).await {
+                Err(Unanswered::Limited(_)) if pause < LONGEST_BETWEEN_LISTS => pause *= 2,
+                answer => return answer.map_err(|error| self.down(error)),
+            }
         }
     }
 }

@@ -40,6 +40,7 @@ impl Worker {
         let is_unserved = declared.is_none() && matches!(engine.is_served(&service).await, Ok(false));
         // The place is taken first, since none is given while the pause that follows a restore lasts.
         let place = declared.and_then(|service| service.place(true));
+        let is_full = declared.is_some() && place.is_none();
         let forgotten = engine.in_time(engine.has_forgotten(id, started_at)).await;
         let is_forgotten = matches!(forgotten, Ok(true));
         if is_forgotten {
@@ -55,7 +56,8 @@ impl Worker {
         }
         let mut pauses = engine.pauses_since(started_at);
         pauses.retain(|pause| pause.covers(Some(&service)));
-        Made { response, pauses, read_at: Some(chrono::Utc::now()), is_unserved, is_forgotten }
+        let will_be_woken = response.is_none() && !is_forgotten && engine.wake_after(id, &pauses).await;
+        Made { response, pauses, read_at: Some(chrono::Utc::now()), is_unserved, is_forgotten, is_full, will_be_woken }
     }
 
     pub async fn look(&self, Look { id, started_at }: Look) -> Result<Outlook> {
@@ -64,7 +66,8 @@ impl Worker {
         signals.retain(|signal| signal.body.as_str().len() <= limits::TEMPORAL_BYTES);
         engine.read_pauses().await?;
         let (pauses, read_at) = (engine.pauses_since(started_at), chrono::Utc::now());
-        Ok(Outlook { pauses, read_at, keys_last: engine.keys_last(), signals })
+        let will_be_woken = engine.wake_after(id, &pauses).await;
+        Ok(Outlook { pauses, read_at, keys_last: engine.keys_last(), signals, will_be_woken })
     }
 
     pub async fn record(&self, report: &Report) -> Result<()> {

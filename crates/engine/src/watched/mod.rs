@@ -12,6 +12,14 @@ use strum::VariantArray;
 
 use crate::{Engine, Result, workflows::Stored};
 
+/// What a look at a source found that a person should know.
+#[derive(Default)]
+pub(crate) struct Findings {
+    /// What is not being watched or cannot be acted on, and the remedy. It raises an alert.
+    pub unfit: Option<String>,
+    pub advice: Option<String>,
+}
+
 impl Engine {
     pub(crate) async fn begin_watching_workflows(&self) -> Result<()> {
         self.begin_watching_temporal();
@@ -93,32 +101,41 @@ impl Engine {
     /// How the last look at each saga table and choreography went.
     pub async fn watches(&self, caller: &Caller) -> Result<Vec<WatchHealth>> {
         caller.require(Right::Read)?;
-        let rows: Vec<(String, String, _, _, _)> =
-            sqlx::query_as("select source, flow, looked_at, down, advice from watches order by 1, 2")
+        let rows: Vec<(String, String, _, _, _, _)> =
+            sqlx::query_as("select source, flow, looked_at, down, unfit, advice from watches order by 1, 2")
                 .fetch_all(&self.pool)
                 .await?;
         let configured = self.config.watched_flows();
         let rows = rows.into_iter().filter(|(source, flow, ..)| configured.contains(&(source, flow)));
         Ok(rows
-            .map(|(source, flow, looked_at, down, advice)| WatchHealth { source, flow, looked_at, down, advice })
+            .map(|(source, flow, looked_at, down, unfit, advice)| WatchHealth {
+                source,
+                flow,
+                looked_at,
+                down,
+                unfit,
+                advice,
+            })
             .collect())
     }
 
-    /// Keeps how a look went, with any advice that it gave. A fault or advice is logged when it first appears.
-    pub(crate) async fn record_look(&self, source: &str, flow: &str, outcome: Result<Option<String>>) -> Result<()> {
-        let (down, advice) = (outcome.as_ref().err().map(ToString::to_string), outcome.ok().flatten());
+    /// Keeps how a look went, with what it found. Each is logged when it first appears.
+    pub(crate) async fn record_look(&self, source: &str, flow: &str, outcome: Result<Findings>) -> Result<()> {
+        let down = outcome.as_ref().err().map(ToString::to_string);
+        let Findings { unfit, advice } = outcome.unwrap_or_default();
         let is_news: bool = sqlx::query_scalar(
-            "insert into watches as w (source, flow, looked_at, down, advice) values ($1, $2, case when $3::text is null then now() end, $3, $4)
-             on conflict (source, flow) do update set looked_at = coalesce(excluded.looked_at, w.looked_at), down = $3, advice = $4
-             returning not exists (select from watches where (source, flow) = ($1, $2) and (down, advice) is not distinct from ($3, $4))",
+            "insert into watches as w (source, flow, looked_at, down, advice, unfit) values ($1, $2, case when $3::text is null then now() end, $3, $4, $5)
+             on conflict (source, flow) do update set looked_at = coalesce(excluded.looked_at, w.looked_at), down = $3, advice = $4, unfit = $5
+             returning not exists (select from watches where (source, flow) = ($1, $2) and (down, advice, unfit) is not distinct from ($3, $4, $5))",
         )
         .bind(source)
         .bind(flow)
         .bind(&down)
         .bind(&advice)
+        .bind(&unfit)
         .fetch_one(&self.pool)
         .await?;
-        if let Some(news) = down.or(advice).filter(|_| is_news) {
+        if let Some(news) = down.or(unfit).or(advice).filter(|_| is_news) {
             tracing::warn!(source, flow, "{news}");
         }
         Ok(())

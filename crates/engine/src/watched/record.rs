@@ -62,24 +62,34 @@ impl Engine {
         lock.bind(&watched.source).bind(&watched.flow.name).bind(key).execute(&mut *tx).await?;
         let mut before = self.last_seen(&mut tx, watched, key, fields).await?;
         let known = before.workflow.state.seen.clone();
-        let has_moved = |sighting: &Sighting| known.as_ref().is_none_or(|known| known.digest != sighting.seen.digest);
-        let has_tried = |sighting: &Sighting| {
+        let is_open = !before.workflow.status().has_ended();
+        let has_moved = |sighting: &Sighting| {
+            let (state, seen) = (&before.workflow.state, &sighting.seen);
+            known.as_ref().is_none_or(|known| {
+                // The same row reads otherwise once its mapping has been changed.
+                let was = (state.phase, &state.stop, &known.as_is);
+                known.digest != seen.digest || (is_open && was != (sighting.phase, &sighting.stop, &seen.as_is))
+            })
+        };
+        // Such a change is stored under the same revision, since nothing that a person decides by has changed.
+        let has_new_detail = |sighting: &Sighting| {
             let is_same = sighting.calls == before.workflow.state.calls
                 && sighting.seen.execution.as_deref() == before.workflow.tracked();
-            !is_same && sighting.seen.execution.is_some() && !before.workflow.status().has_ended()
+            let has_tried = !is_same && sighting.seen.execution.is_some();
+            is_open && (has_tried || known.as_ref().is_some_and(|known| known.created != sighting.seen.created))
         };
         let is_news = |sighting: &Sighting| {
             let is_later = known.as_ref().is_none_or(|known| known.at <= sighting.seen.at);
-            remark.is_some() || (is_later && (has_moved(sighting) || has_tried(sighting)))
+            remark.is_some() || (is_later && (has_moved(sighting) || has_new_detail(sighting)))
         };
         let Some(sighting) = see(&before.workflow).filter(is_news) else { return Ok(()) };
         if before.is_new() {
             let started_at = sighting.started_at.unwrap_or(sighting.seen.at);
             before.header = Arc::new(Header { started_at, ..Header::clone(&before.header) });
         }
-        let is_only_a_try = remark.is_none() && !has_moved(&sighting);
+        let is_only_detail = remark.is_none() && !has_moved(&sighting);
         let (first_seen, mut decision) = (sighting.started_at.is_none(), observe(&before.workflow, sighting));
-        if is_only_a_try && decision.records.is_empty() {
+        if is_only_detail && decision.records.is_empty() {
             decision.workflow.state.revision = before.workflow.state.revision;
         }
         let audit = remark.map(|Remark { entry, audit }| {
@@ -164,10 +174,11 @@ async fn store(
          ended as (delete from open_workflows where id = $1 and $8 is not null returning case_id),
          open as (
              insert into open_workflows as o (id, fence, step, cause, late_at, state, stuck_at, fix_by, case_id)
-             select $1, 1, $12, $13, $14, $10, case when $6 = 'stuck' then now() end, $15,
+             select $1, 1, $12, $13, case when $6 <> 'unknown' then $14::timestamptz end, $10, case when $6 = 'stuck' then now() end, $15,
                     (select id from cases where workflow_id = $1 and closed_at is null)
              where $8 is null
              on conflict (id) do update set fence = o.fence + 1, step = $12, cause = $13, state = $10, fix_by = $15,
+                 late_at = case when $6 <> 'unknown' then coalesce(o.late_at, $14) end,
                  stuck_at = case when $6 = 'stuck' then coalesce(o.stuck_at, now()) end,
                  case_id = case when ($6 = 'stuck' and o.stuck_at is null or $13 is distinct from o.cause and $13 is not null)
                                      and (select closed_at from cases where id = o.case_id) is not null

@@ -7,7 +7,7 @@ use model::{
     ids::{OWN_SOURCE, WorkflowId},
     status::Status,
     time::Time,
-    view::{COUNT_CAP, Facets, Page, WorkflowFilter, WorkflowSummary},
+    view::{Facets, Page, WorkflowFilter, WorkflowSummary},
 };
 use sqlx::QueryBuilder;
 use strum::VariantArray;
@@ -15,6 +15,11 @@ use uuid::Uuid;
 
 use super::search::{Matches, Search};
 use crate::{Engine, Result, error::stored};
+
+/// Counts stop here, so that they cost the same however many workflows there are.
+const COUNT_CAP: usize = 10_000;
+/// A search's matches are scattered over the table, so each one counted may be a read from the disk.
+const SEARCH_COUNT_CAP: usize = 100;
 
 const SUMMARIES: &str =
     "select w.id, w.source, w.flow, w.version, w.key, w.status, w.started_at, w.first_seen, w.ended_at, o.step,
@@ -78,17 +83,18 @@ impl Engine {
     }
 
     async fn facets(&self, caller: &Caller, filter: &WorkflowFilter, matches: Option<&Matches>) -> Result<Facets> {
+        let cap = if matches.is_some() { SEARCH_COUNT_CAP } else { COUNT_CAP };
         // A short list of matches is read once. Otherwise each status is counted apart, up to the cap.
         let statuses: Vec<Option<Status>> = match matches {
-            Some(matches) if matches.are_all_listed() => vec![None],
+            Some(matches) if matches.whole.len() + matches.partial.len() < cap => vec![None],
             _ => Status::VARIANTS.iter().copied().map(Some).collect(),
         };
         let mut found: HashMap<String, i64> = HashMap::new();
         for status in statuses {
             let mut query = QueryBuilder::new("select status, count(*) from (select w.status from workflows w");
             let filter = WorkflowFilter { status, after: None, ..filter.clone() };
-            Search { filter: &filter, matches, flows: &caller.flows, limit: COUNT_CAP as usize }.push(&mut query);
-            query.push(format_args!(" limit {COUNT_CAP}) as counted group by status"));
+            Search { filter: &filter, matches, flows: &caller.flows, limit: cap }.push(&mut query);
+            query.push(format_args!(" limit {cap}) as counted group by status"));
             found.extend(query.build_query_as::<(String, i64)>().persistent(false).fetch_all(&self.pool).await?);
         }
         let count = |status: &Status| (*status, found.get(&status.to_string()).copied().unwrap_or(0));
@@ -97,6 +103,7 @@ impl Engine {
         let sources: BTreeSet<&str> = watched.chain([OWN_SOURCE]).collect();
         Ok(Facets {
             counts,
+            cap: cap as i64,
             flows: self.flow_names().await?,
             sources: sources.into_iter().map(str::to_owned).collect(),
         })

@@ -26,6 +26,7 @@ pub(crate) struct Stored {
     pub fields: Arc<Fields>,
     pub trace: Trace,
     /// The caller's header, if it was valid.
+    /// The caller's [trace context](Trace::context).
     pub traceparent: Option<Arc<str>>,
     /// Zero before the first write.
     pub fence: i64,

@@ -36,12 +36,6 @@ pub(super) struct Matches {
     common_terms: Vec<String>,
 }
 
-impl Matches {
-    pub fn are_all_listed(&self) -> bool {
-        self.common_terms.is_empty()
-    }
-}
-
 impl Engine {
     /// `None` if nothing was typed.
     pub(super) async fn matches(&self, typed: Option<&str>) -> Result<Option<Matches>> {

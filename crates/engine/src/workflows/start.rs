@@ -28,6 +28,7 @@ pub struct Start {
     pub key: String,
     pub payload: Json,
     pub traceparent: Option<String>,
+    pub tracestate: Option<String>,
     /// How long to hold the answer for the workflow to be blocked, stuck or ended.
     pub wait: Duration,
 }
@@ -106,14 +107,14 @@ impl Engine {
         let (decision, started_at) = self.in_world(|world| {
             (machine::start(id, flow.clone(), &start.key, start.payload.clone(), &caller.name, world), world.now)
         });
-        let traceparent =
-            start.traceparent.as_deref().filter(|header| header.len() < 256 && Trace::parse(header).is_some());
+        let context =
+            start.traceparent.as_deref().and_then(|header| Trace::context(header, start.tracestate.as_deref()));
         let stored = Stored {
             workflow: decision.workflow.clone(),
             fields,
             header: Arc::new(Header { source: OWN_SOURCE.to_owned(), version, key: start.key.clone(), started_at }),
-            trace: Trace::new(traceparent, id),
-            traceparent: traceparent.map(Into::into),
+            trace: Trace::new(context.as_deref(), id),
+            traceparent: context.map(Into::into),
             fence: 0,
             recent: String::new(),
             owner: None,

@@ -89,7 +89,7 @@ async fn hand_built_tables_are_watched_by_a_role_that_can_only_read() {
     {
         assert_eq!(team.status_of(key).await.status, status);
     }
-    assert_eq!((team.outbox().await.pending, team.has_key("ord-1003:reserve").await), (1, true));
+    assert_eq!((team.outbox().await.pending, team.has_key("ord-1003:reserve").await), (Some(1), true));
     assert!(team.proposal.contains("steps: [step-1, step-2, step-3, step-4]"), "{}", team.proposal);
     assert!(team.proposal.contains("until `phases` places them: [on_hold]"), "{}", team.proposal);
 }
@@ -113,18 +113,18 @@ async fn quoted_names_enums_and_json_as_text_are_acted_on_with_the_listed_grants
     team.rig.fix(&stuck, r#"{"bank": "new"}"#).await.unwrap();
 
     let fixed = r#"select count(*) from "Sales"."OrderSaga" where "Status" = 'RollingBack' and "Data" like '%new%'"#;
-    assert_eq!((team.tables.count(fixed).await, team.outbox().await.pending), (1, 1));
+    assert_eq!((team.tables.count(fixed).await, team.outbox().await.pending), (1, Some(1)));
     assert!(team.proposal.contains("createdAt has no time zone"), "{}", team.proposal);
 }
 
 #[tokio::test]
-async fn a_debezium_outbox_has_messages_and_no_backlog() {
+async fn a_debezium_outbox_has_messages_and_an_unknown_backlog() {
     let setup =
         "create table outbox (id uuid primary key, aggregatetype text, aggregateid text, type text, payload jsonb);
         insert into outbox values (gen_random_uuid(), 'order', '7', 'OrderPlaced', '{}')";
     let team = attach(setup, true).await;
 
-    assert_eq!((team.outbox().await.pending, team.topics().await), (0, vec!["OrderPlaced".to_owned()]));
+    assert_eq!((team.outbox().await.pending, team.topics().await), (None, vec!["OrderPlaced".to_owned()]));
     assert!(
         team.proposal.contains("its backlog is unknown") && !team.proposal.contains("grant update"),
         "{}",
@@ -141,7 +141,10 @@ async fn a_modulith_publication_is_pending_until_it_is_complete() {
             (gen_random_uuid(), 'mail', 'Paid', '{}', '2026-01-02Z', null)";
     let team = attach(setup, false).await;
 
-    assert_eq!((team.outbox().await.pending, team.topics().await), (1, vec!["Paid".to_owned(), "Placed".to_owned()]));
+    assert_eq!(
+        (team.outbox().await.pending, team.topics().await),
+        (Some(1), vec!["Paid".to_owned(), "Placed".to_owned()])
+    );
 }
 
 #[tokio::test]
@@ -156,7 +159,7 @@ async fn eventuates_numbers_are_read_as_a_mark_and_a_time() {
     let outbox = team.outbox().await;
     assert_eq!(
         (outbox.pending, outbox.oldest_pending_at.unwrap().to_rfc3339().as_str()),
-        (1, "2026-01-02T00:00:00+00:00")
+        (Some(1), "2026-01-02T00:00:00+00:00")
     );
     assert_eq!((team.has_key("a-1").await, team.has_key("a-2").await), (true, false));
 }
@@ -173,4 +176,39 @@ async fn a_table_that_does_not_fit_is_named_with_its_columns() {
             && detail.contains("id text, status text, current_step text"),
         "{detail}"
     );
+}
+
+#[tokio::test]
+async fn a_status_column_is_explained_by_its_words() {
+    let setup = "create table outbox (id bigserial primary key, event_type text, payload jsonb, status text);
+        insert into outbox (status) values ('PUBLISHED'), ('FAILED'), ('PENDING'), ('CANCELLED'), ('ODD')";
+    let team = attach(setup, false).await;
+
+    assert_eq!(team.outbox().await.pending, Some(2));
+    let statuses = "statuses: { pending: [PENDING, FAILED], delivered: [PUBLISHED], cancelled: [CANCELLED] }";
+    assert!(team.proposal.contains(statuses) && team.proposal.contains("as [ODD] will"), "{}", team.proposal);
+}
+
+#[tokio::test]
+async fn the_unique_column_is_the_id_and_every_row_of_mass_transit_is_pending() {
+    let eventuate = "create table message (id text, dbid bigserial primary key, destination text, payload text, published smallint)";
+    assert!(propose(&database(eventuate).await).await.unwrap().contains("id: dbid"));
+
+    let setup = r#"create table "OutboxMessage" ("SequenceNumber" bigserial primary key, "SentTime" timestamptz, "OutboxId" uuid,
+            "MessageId" uuid, "MessageType" text, "Body" text);
+        insert into "OutboxMessage" ("SentTime") values ('2026-01-02Z'), ('2026-01-03Z')"#;
+    let outbox = attach(setup, false).await.outbox().await;
+    assert_eq!((outbox.pending, outbox.oldest_pending_at), (Some(2), "2026-01-02T00:00:00Z".parse().ok()));
+}
+
+#[tokio::test]
+async fn no_word_is_made_up_for_a_phase_that_no_row_has() {
+    let setup = "create table order_saga (id text primary key, step int, phase text);
+        insert into order_saga values ('1', 1, 'STUCK'), ('2', 2, 'DONE')";
+    let team = attach(setup, true).await;
+    let stuck = team.status_of("1").await;
+
+    let refusal = problem(team.rig.send(stuck.id, crate::harness::action(Action::Retry, &stuck)).await);
+
+    assert!(refusal.detail.contains("`phases` has no value") && team.proposal.contains("is `compensating` now"));
 }

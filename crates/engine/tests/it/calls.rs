@@ -162,3 +162,24 @@ async fn automatic_retries_count_tries_and_leave_the_revision_and_the_timeline_a
     rig.until(first.id, Status::Completed).await;
     assert_eq!(rig.service.calls("/pay").len(), 1);
 }
+
+#[tokio::test]
+async fn tracestate_follows_a_valid_parent_and_a_new_trace_is_not_marked_as_sampled() {
+    let rig = Rig::new(&flow(&["a"])).await;
+    rig.service.on("/a", [Answer::status(503), Answer::ok()]);
+    let parent = "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-ff";
+    let long = format!("a=1, long={} ,b=2", "x".repeat(600));
+    for (key, traceparent, state, expected) in [
+        ("1", Some(parent.to_owned()), "a=1,b=2", ("03", Some("a=1,b=2"))),
+        ("2", Some(parent.to_owned()), &long, ("03", Some("a=1,b=2"))),
+        ("3", Some(parent.to_uppercase()), "a=1", ("00", None)),
+        ("4", None, "a=1", ("00", None)),
+    ] {
+        let start = Start { traceparent, tracestate: Some(state.to_owned()), ..order(key, "{}") };
+        rig.until(rig.engine.start(&caller(Role::Service), start).await.unwrap().workflow.id, Status::Completed).await;
+
+        let call = rig.service.calls("/a").pop().unwrap();
+        let state = call.headers.get("tracestate").map(|state| state.to_str().unwrap());
+        assert_eq!((&call.header("traceparent")[53..], state), expected, "{key}");
+    }
+}

@@ -134,9 +134,14 @@ async fn every_match_is_listed_and_filtered_or_the_page_says_that_it_is_cut() {
         )
         .await;
     let search = async |typed: &str| {
-        let filter = WorkflowFilter { q: Some(typed.into()), ..WorkflowFilter::default() };
-        let (page, facets) = rig.engine.workflows_with_facets(&support, &filter).await.unwrap();
-        (facets.counts.iter().map(|(_, count)| count).sum::<i64>(), page.is_cut)
+        let (mut filter, mut listed) =
+            (WorkflowFilter { q: Some(typed.into()), limit: Some(200), ..WorkflowFilter::default() }, 0);
+        loop {
+            let page = rig.engine.workflows(&support, &filter).await.unwrap();
+            listed += page.items.len();
+            let Some(next) = page.next else { return (listed, page.is_cut) };
+            filter.after = next.parse().ok();
+        }
     };
 
     assert_eq!(
@@ -145,5 +150,8 @@ async fn every_match_is_listed_and_filtered_or_the_page_says_that_it_is_cut() {
     );
     let resolved =
         WorkflowFilter { q: Some("few".into()), status: Some(Status::Resolved), ..WorkflowFilter::default() };
+    let facets = rig.engine.workflows_with_facets(&support, &resolved).await.unwrap().1;
+    let counts: Vec<_> = facets.counts.into_iter().filter(|(_, count)| *count > 0).collect();
+    assert_eq!(counts, [(Status::Completed, facets.cap), (Status::Resolved, 1)]);
     assert_eq!(keys(&rig, resolved).await, ["few1"]);
 }

@@ -44,6 +44,9 @@ async fn a_pause_stops_the_timers_in_the_queue_and_is_the_cause_of_those_that_it
 
     rig.database.until_some_row("select from cases where cause like '%service_paused%'").await;
     let paused = rows().await;
+    for (role, reason) in [(Role::Operator, "outage"), (Role::Support, "••••")] {
+        assert_eq!(rig.engine.paused_services(&caller(role)).await.unwrap()[0].reason, reason);
+    }
     assert_eq!((paused[0].fix_by, paused[0].paused_service.as_deref()), (None, Some("shop")));
     assert_eq!(
         paused[1].workflow.as_ref().unwrap().cause.as_ref().unwrap().stop,

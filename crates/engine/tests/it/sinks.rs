@@ -91,9 +91,10 @@ async fn a_status_tells_a_sink_that_is_down_from_a_message_that_is_refused() {
     })
     .await;
     let said = |status| format!("HTTP {status}: Cannot POST …?…\u{fffd}");
-    let down = [301, 307, 401, 403, 404, 408, 425, 429, 502, 503, 504].map(|n| (n, Err(Undelivered::Down(said(n)))));
-    let refused = [400, 409, 410, 413, 422, 500].map(|n| (n, Err(Undelivered::Refused(said(n)))));
-    for (status, expected) in [(200, Ok(())), (202, Ok(()))].into_iter().chain(down).chain(refused) {
+    let down = [301, 307, 401, 403, 404, 405, 408, 425, 502, 503, 504].map(|n| (n, Err(Undelivered::Down(said(n)))));
+    let refused = [400, 409, 410, 413, 422].map(|n| (n, Err(Undelivered::Refused(said(n)))));
+    let others = [(429, Err(Undelivered::Busy(said(429), None))), (500, Err(Undelivered::Failed(said(500))))];
+    for (status, expected) in [(200, Ok(())), (202, Ok(()))].into_iter().chain(down).chain(refused).chain(others) {
         let sink = open(&format!("webhook: '{url}/{status}/hunter2?token=hunter2'")).unwrap();
         assert_eq!(sink.deliver(&envelope("{}")).await, expected);
         assert!(!requests.try_recv().unwrap().0.contains_key("webhook-signature"));

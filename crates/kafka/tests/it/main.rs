@@ -151,3 +151,14 @@ fn properties_may_ask_for_sasl_and_tls_but_not_weaken_delivery() {
         assert!(error.starts_with("sink \"bus\": ") && error.contains(words) && !error.contains("hunter2"), "{error}");
     }
 }
+
+#[tokio::test]
+async fn a_misspelt_topic_is_not_made_and_the_largest_message_of_an_outbox_is_sent() {
+    let cluster = Cluster::start();
+    let sink = cluster.open("").unwrap();
+
+    assert_refused(answer(&*sink, &envelope("1", "ordres")).await, "\"ordres\" does not exist");
+    answer(&*sink, &envelope_of_size((1 << 20) - 2, "orders")).await.unwrap();
+
+    assert_eq!(cluster.consume_ids(), ["large"]);
+}

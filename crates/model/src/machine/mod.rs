@@ -164,6 +164,7 @@ impl Workflow {
     pub fn status(&self) -> Status {
         match self.state.phase {
             Phase::Ended(status) => status,
+            _ if self.state.seen.as_ref().is_some_and(|seen| seen.as_is.is_some()) => Status::Unknown,
             _ if self.state.stop.is_some() => Status::Stuck,
             Phase::Undoing => Status::Compensating,
             _ if self.failure().is_some() || self.missing_service().is_some() => Status::Blocked,

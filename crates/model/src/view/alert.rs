@@ -26,6 +26,9 @@ pub enum AlertKind {
     OldestTransaction,
     /// Its `source` is the service.
     MissingService,
+    OutboxUnfit,
+    IdempotencyUnfit,
+    WatchUnfit,
 }
 
 /// The page that shows what an alert is about.
@@ -48,9 +51,13 @@ impl AlertKind {
     pub fn subject(self) -> AlertSubject {
         use AlertKind::*;
         match self {
-            OldestUnpublished | SlotLag | RelaySilent | CleanUpSilent | OutboxDown => AlertSubject::Outbox,
-            IdempotencySize | ExpirySilent | ExpiredKeys | IdempotencyDown => AlertSubject::Idempotency,
-            Stuck | OldestStuck | WatchDown | MissingService => AlertSubject::Workflows,
+            OldestUnpublished | SlotLag | RelaySilent | CleanUpSilent | OutboxDown | OutboxUnfit => {
+                AlertSubject::Outbox
+            }
+            IdempotencySize | ExpirySilent | ExpiredKeys | IdempotencyDown | IdempotencyUnfit => {
+                AlertSubject::Idempotency
+            }
+            Stuck | OldestStuck | WatchDown | WatchUnfit | MissingService => AlertSubject::Workflows,
             OldestTransaction => AlertSubject::Database,
         }
     }
@@ -61,6 +68,7 @@ impl AlertKind {
             Self::Stuck | Self::OutboxDown | Self::IdempotencyDown | Self::WatchDown | Self::MissingService => {
                 Unit::Count
             }
+            Self::OutboxUnfit | Self::IdempotencyUnfit | Self::WatchUnfit => Unit::Count,
             _ => Unit::Seconds,
         }
     }
@@ -77,6 +85,8 @@ pub struct Alert {
     pub started_at: DateTime<Utc>,
     /// For `oldest_transaction`, whose it is.
     pub blocker: Option<String>,
+    /// For a table that cannot be read or is unfit, or a job that keeps failing: why, and the remedy.
+    pub cause: Option<String>,
 }
 
 impl Alert {
@@ -86,7 +96,9 @@ impl Alert {
             AlertSubject::Outbox => format!("/outbox/{}", self.source),
             AlertSubject::Idempotency => "/idempotency".to_owned(),
             AlertSubject::Database => "/dashboard".to_owned(),
-            _ if self.kind == AlertKind::WatchDown => format!("/workflows?source={}", self.source),
+            _ if matches!(self.kind, AlertKind::WatchDown | AlertKind::WatchUnfit) => {
+                format!("/workflows?source={}", self.source)
+            }
             _ if self.kind == AlertKind::MissingService => "/queue".to_owned(),
             AlertSubject::Workflows => "/workflows?status=stuck".to_owned(),
         }

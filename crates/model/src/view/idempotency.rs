@@ -15,6 +15,8 @@ pub struct IdempotencyHealth {
     pub measured_at: Option<DateTime<Utc>>,
     /// Why the source cannot be read. The figures are then the last ones known.
     pub down: Option<String>,
+    /// What keeps the expiry from removing keys, and the remedy.
+    pub unfit: Option<String>,
     /// Exact for a small table, and PostgreSQL's estimate for a large one.
     pub keys: i64,
     pub bytes: i64,

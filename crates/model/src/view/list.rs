@@ -70,13 +70,12 @@ pub struct WorkflowSummary {
     pub ended_at: Option<DateTime<Utc>>,
 }
 
-/// Counting stops here, so that a list costs the same however long the history is.
-pub const COUNT_CAP: i64 = 10_000;
-
 /// What a list can be narrowed by.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Facets {
     pub counts: Vec<(Status, i64)>,
+    /// Counting stopped here, so a count this high means as many or more.
+    pub cap: i64,
     pub flows: Vec<String>,
     pub sources: Vec<String>,
 }

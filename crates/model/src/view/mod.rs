@@ -38,9 +38,10 @@ pub use dashboard::{
 };
 pub use flow::{CallPlan, CheckResult, FlowView, StepPlan, VersionView};
 pub use idempotency::{Found, IdempotencyHealth, Key, KeyState, Related};
-pub use list::{COUNT_CAP, Facets, Page, WorkflowFilter, WorkflowSummary};
+pub use list::{Facets, Page, WorkflowFilter, WorkflowSummary};
 pub use outbox::{
-    Capture, Heartbeat, Message, MessageAction, MessageFilter, MessageRequest, MessageState, OutboxHealth, Slot,
+    Capture, Heartbeat, Message, MessageAction, MessageFilter, MessageRequest, MessageState, OutboxHealth,
+    ParkedOutcome, ParkedRequest, Slot,
 };
 pub use service::{CallCounts, CoordinatorState, ServiceAction, ServiceHealth, ServicePause, ServiceRequest};
 pub use workflow::{

@@ -13,6 +13,8 @@ pub struct OutboxHealth {
     pub measured_at: Option<DateTime<Utc>>,
     /// Why the source cannot be read. The figures are then the last ones known.
     pub down: Option<String>,
+    /// What the table lacks for the work that we were given, and the remedy. That work waits meanwhile.
+    pub unfit: Option<String>,
     /// The sink that our relay delivers to. Null where the team's own relay delivers.
     pub relay_to: Option<String>,
     /// Why the sink is taking no messages.
@@ -20,13 +22,16 @@ pub struct OutboxHealth {
     pub capture: Capture,
     /// The time between polls, of which half is added to each message's delay.
     pub poll_ms: u64,
-    pub pending: i64,
+    /// Null where the table does not say, or has not been read yet.
+    pub pending: Option<i64>,
     pub oldest_pending_at: Option<DateTime<Utc>>,
     /// The median time from enqueue to delivery, over the last minute.
     pub delay_ms: Option<f64>,
-    pub delivered_last_minute: i64,
+    /// Null where the table does not say.
+    pub delivered_last_minute: Option<i64>,
     pub bytes: i64,
     pub parked: i64,
+    pub last_parked_at: Option<DateTime<Utc>>,
     /// Messages that the sink has refused, and that are still being tried.
     pub failing: i64,
     /// Its latest answer to one of those.
@@ -75,10 +80,14 @@ pub enum MessageState {
     Pending,
     /// Refused, and backing off.
     Failing,
-    /// No longer tried. The messages after it with its key wait for a person too.
+    /// Waiting for a person. The messages after it with its key wait too.
     Parked,
     Delivered,
     Discarded,
+    /// Its table says that it is never to be sent.
+    Cancelled,
+    /// Its table does not say whether it was delivered.
+    Unknown,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -147,4 +156,23 @@ pub struct MessageRequest {
     /// Replay it although consumers may have forgotten it.
     #[serde(default)]
     pub past_keys: bool,
+}
+
+/// An action on all of an outbox's parked messages.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ParkedRequest {
+    /// `retry` or `discard`.
+    pub action: MessageAction,
+    pub reason: String,
+    /// The outbox's `last_parked_at` when you looked. A message that was parked since is left alone.
+    pub parked_by: DateTime<Utc>,
+    /// Narrows it to one topic.
+    pub topic: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ParkedOutcome {
+    /// How many were acted on.
+    pub messages: i64,
 }

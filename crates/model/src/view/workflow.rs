@@ -249,6 +249,8 @@ pub struct WatchHealth {
     pub flow: String,
     pub looked_at: Option<DateTime<Utc>>,
     pub down: Option<String>,
+    /// What is not being watched or cannot be acted on, and the remedy.
+    pub unfit: Option<String>,
     /// Such as the index that the table needs.
     pub advice: Option<String>,
 }

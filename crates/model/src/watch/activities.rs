@@ -7,8 +7,11 @@ use crate::{
     limits,
     machine::{Call, Op, Phase, Progress, Stop, Workflow},
     status::Status,
-    time::Time,
+    time::{Span, Time},
 };
+
+/// With less than this left of its time limit, an activity is not offered for a retry.
+const TIME_FOR_A_TRY: Span = Span::seconds(2);
 
 /// Stands for the workflow's own code, when that is what fails.
 pub const OWN_CODE: &str = "workflow-code";
@@ -120,7 +123,7 @@ impl Execution {
         let same =
             before.tracked().filter(|it| it.run == self.described.run && it.activity.as_ref() == Some(&pending.id));
         let known = same.zip(before.current());
-        let forgotten = known.map_or(0, |(tracked, known)| match pending.tries < tracked.tries_since_reset {
+        let forgotten = known.map_or(0, |(tracked, known)| match was_reset(tracked, known, pending) {
             true => known.tries,
             false => known.tries.saturating_sub(tracked.tries_since_reset),
         });
@@ -191,6 +194,7 @@ impl Execution {
             .map(|call| (call.step, call.op, call.is_open(), call.is_done(), call.failure.is_some()))
             .collect();
         let digest = format!("{places:?} {phase:?} {stop:?} {}", payload.as_str());
+        let times_out_at = pending.and_then(|(activity, it)| Some(Span::from(it?.time_limit?).after(activity.at)));
         let tracked = Tracked {
             id: described.id.clone(),
             run: described.run.clone(),
@@ -199,6 +203,7 @@ impl Execution {
             earlier: self.earlier.clone(),
             activity: pending.map(|(activity, _)| activity.id.clone()),
             tries_since_reset: pending.and_then(|(_, it)| it).map_or(0, |it| it.tries),
+            is_out_of_time: times_out_at.is_some_and(|limit| limit < TIME_FOR_A_TRY.after(at)),
             why_no_fix: match self.fix_signal {
                 None => Some(WhyNot::NoFixSignal),
                 Some(_) if described.closed.is_some() => Some(WhyNot::RunClosed),
@@ -221,6 +226,15 @@ impl Execution {
             payload,
         }
     }
+}
+
+/// Whether the server's count has begun again since the last look. It may have come back to where it was, and then a
+/// try has been made that the count does not show.
+fn was_reset(tracked: &Tracked, known: &Call, pending: &Pending) -> bool {
+    let last_failed_at = known.failure.as_ref().map(|failure| failure.at);
+    let was_between_tries = matches!(known.progress, Progress::Due(_)) && tracked.tries_since_reset > 0;
+    let has_tried_since = was_between_tries && (pending.is_running || pending.failed_at > last_failed_at);
+    pending.tries < tracked.tries_since_reset || (pending.tries == tracked.tries_since_reset && has_tried_since)
 }
 
 fn give_up(call: &mut Call) {

@@ -17,6 +17,8 @@ pub struct Described {
     pub run: String,
     /// The same for all the runs that continue one another.
     pub first_run: String,
+    /// The run that has taken its place, if somebody has reset it.
+    pub reset_run: Option<String>,
     pub kind: String,
     pub started_at: Time,
     pub closed: Option<(Closed, Time)>,
@@ -45,6 +47,8 @@ pub struct Pending {
     pub failed_at: Option<Time>,
     pub next_try_at: Option<Time>,
     pub deadline: Option<Time>,
+    /// How long it may take in all. Unlike `deadline`, this follows a change to its options.
+    pub time_limit: Option<std::time::Duration>,
     pub is_running: bool,
     pub is_paused: bool,
 }
@@ -104,6 +108,8 @@ pub struct Tracked {
     pub activity: Option<String>,
     /// Its tries as the server counts them, which begins again at a reset.
     pub tries_since_reset: u32,
+    /// Its time limit has all but passed. Temporal would begin a further try, and give it up at once.
+    pub is_out_of_time: bool,
     pub is_cancelled: bool,
     pub why_no_fix: Option<WhyNot>,
     pub knows_undos: bool,
@@ -133,6 +139,7 @@ impl Workflow {
             _ if !is_stuck && self.failure().is_none() => Err(WhyNot::NothingFailing),
             _ if tracked.activity.is_none() => Err(WhyNot::NoActivity),
             Action::Retry | Action::Pause if !tracked.can_steer => Err(WhyNot::ServerCannot),
+            Action::Retry if tracked.is_out_of_time => Err(WhyNot::PastTimeLimit),
             Action::MarkDone if !is_stuck && tracked.can_steer => Err(WhyNot::NotStuck),
             _ => Ok(()),
         }

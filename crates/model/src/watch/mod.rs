@@ -37,6 +37,9 @@ pub struct Seen {
     /// An error that the row still holds from a step that it has got past.
     pub spent_error: Option<String>,
     pub is_deleted: bool,
+    /// A row's time of creation, after a line that names its column. It tells the row from a later one with the same id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub created: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub execution: Option<Box<Tracked>>,
 }

@@ -33,6 +33,8 @@ pub struct SagaRow {
     pub as_is: String,
     pub error: Option<String>,
     pub created_at: Option<Time>,
+    /// The same, as the table spells it.
+    pub created: Option<String>,
     pub payload: Json,
 }
 
@@ -73,7 +75,15 @@ impl SagaRow {
         let error = self.error.filter(|_| has_stopped || (phase == Phase::Forward && spent_error.is_none()));
         let as_is = is_unclear.then_some(self.as_is);
         Sighting {
-            seen: Seen { at, digest: self.digest, as_is, has_gaps: true, spent_error, ..Seen::default() },
+            seen: Seen {
+                at,
+                digest: self.digest,
+                as_is,
+                has_gaps: true,
+                spent_error,
+                created: self.created,
+                ..Seen::default()
+            },
             started_at: self.created_at,
             calls: Vec::new(),
             stop: has_stopped.then_some(Stop::RunnerStopped),

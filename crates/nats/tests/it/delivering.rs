@@ -66,3 +66,26 @@ async fn a_subscriber_that_is_no_stream_does_not_count_as_delivery() {
     let sink = server.open(&format!("nats: '{}', timeout: 1s", server.url())).unwrap();
     assert_refused(answer(&*sink, &envelope("1", "refund.made")).await, "no stream");
 }
+
+#[tokio::test]
+async fn a_full_account_or_a_sealed_stream_is_no_fault_of_the_message() {
+    let mut server = Server::stopped(false);
+    let account = "accounts { shop { jetstream { max_file: 20000 }, users: [{ user: kim, password: \"p@ss\" }] } }";
+    server.site.write(
+        "nats.conf",
+        &format!("listen: \"127.0.0.1:{}\"\njetstream {{ store_dir: store }}\n{account}", server.port),
+    );
+    server.start().await;
+    let sink = server.sink();
+
+    let mut answer = Ok(());
+    for id in 0..10 {
+        answer = sink.deliver(&Envelope { id: id.to_string(), ..envelope_of_size(5000, "order.placed") }).await;
+    }
+    sink_rig::assert_busy(answer, "resource limits exceeded for account");
+
+    let context = async_nats::jetstream::new(server.client().await);
+    let config = context.get_stream("orders").await.unwrap().cached_info().config.clone();
+    context.update_stream(async_nats::jetstream::stream::Config { sealed: true, ..config }).await.unwrap();
+    sink_rig::assert_down(sink.deliver(&envelope("sealed", "order.placed")).await, "sealed");
+}

@@ -63,3 +63,24 @@ async fn stored_reply_cannot_be_replaced(pool: PgPool) {
     let error = sqlx::query("select sagadesk.complete('k', 409)").execute(&ledger.0).await.unwrap_err();
     assert!(error.to_string().contains("is not claimed"), "{error}");
 }
+
+#[sqlx::test(migrations = false)]
+async fn a_released_database_is_upgraded_with_nothing_lost_and_can_then_be_published(pool: PgPool) {
+    let run = async |statements: &'static str| sqlx::raw_sql(statements).execute(&pool).await;
+    run(include_str!("../fixtures/d7be01c.sql")).await.unwrap();
+    run("create table sagadesk.outbox_20260101 partition of sagadesk.outbox for values from ('2026-01-01Z') to ('2026-01-02Z');
+         insert into sagadesk.outbox (topic, key, payload, created_at) values ('t', 'k', '1', '2026-01-01 12:00Z');
+         select sagadesk.enqueue('t', 'k', '2'), sagadesk.first_delivery('mail', '7');
+         create publication everything for all tables")
+    .await
+    .unwrap();
+    let mark = "update sagadesk.outbox set published_at = now()";
+    assert!(run(mark).await.unwrap_err().to_string().contains("replica identity"));
+    let all = "select o::text from sagadesk.outbox o union all select i::text from sagadesk.idempotency i order by 1";
+    let before: Vec<String> = sqlx::query_scalar(all).fetch_all(&pool).await.unwrap();
+
+    run(SQL).await.unwrap();
+
+    assert_eq!((before.len(), sqlx::query_scalar::<_, String>(all).fetch_all(&pool).await.unwrap()), (3, before));
+    assert_eq!(run(mark).await.unwrap().rows_affected(), 2);
+}

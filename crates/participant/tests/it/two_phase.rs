@@ -63,3 +63,23 @@ async fn commit_tells_a_transaction_that_was_committed_from_one_that_was_rolled_
         assert_eq!(second(&format!("after {verb}"), verb).commit(&ledger.0).await.unwrap().status(), status);
     }
 }
+
+#[sqlx::test(migrations = false)]
+async fn commit_above_read_committed_sees_a_commit_that_overtook_it(pool: PgPool) {
+    let ledger = Ledger::open(pool).await;
+    prepare(&ledger, "overtaken", StatusCode::OK).await;
+    let options = (*ledger.0.connect_options()).clone().options([("default_transaction_isolation", "serializable")]);
+    let (strict, commit) = (PgPool::connect_lazy_with(options), second("late", "overtaken"));
+    let mut earlier_try = ledger.0.begin().await.unwrap();
+    sqlx::query("select from sagadesk.idempotency for update").execute(&mut *earlier_try).await.unwrap();
+
+    let (reply, ()) = tokio::join!(commit.commit(&strict), async {
+        let waits = "select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'";
+        while sqlx::query(waits).fetch_optional(&ledger.0).await.unwrap().is_none() {}
+        by_hand(&ledger, "commit").await;
+        earlier_try.rollback().await.unwrap();
+    });
+
+    assert_eq!((reply.unwrap().status(), ledger.take_effects().await.len()), (StatusCode::OK, 1));
+    strict.close().await;
+}

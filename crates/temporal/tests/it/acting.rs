@@ -127,3 +127,16 @@ async fn a_fix_goes_as_the_named_signal_and_one_that_nothing_listens_for_is_not_
         ("no-fix-signal", Some(WhyNot::UndosUnknown))
     );
 }
+
+#[tokio::test]
+async fn a_retry_that_would_time_out_at_once_is_refused() {
+    let team = Team::open(MAPPED, &["reserve"]).await;
+    let paused = team.act(&team.blocked("1").await, Action::Pause).await;
+    let limit = ["--activity-id", "2", "--schedule-to-close-timeout", "1s"];
+    crate::server::SHARED.cli(&[&["activity", "update-options", "-w", &team.id("1")][..], &limit].concat()).await;
+
+    let paused = team.until_view(paused.id, |view| !view.actions.contains(&Action::Retry)).await;
+
+    assert_eq!(problem(team.send(paused.id, action(Action::Retry, &paused)).await).subject, "past-time-limit");
+    assert!(paused.status == Status::Stuck && paused.actions.contains(&Action::MarkDone));
+}

@@ -78,19 +78,54 @@ async fn one_that_was_terminated_on_temporal_goes_on_from_where_it_stood_when_a_
 }
 
 #[tokio::test]
-async fn a_paused_service_gets_no_call_and_no_try_is_counted() {
+async fn a_run_sleeps_while_its_service_is_paused_and_no_try_is_counted() {
     let rig = Rig::new(&flow(&["order, run: POST other/order", "pay"])).await;
     let request = |action| ServiceRequest { action, reason: "outage".into() };
     rig.engine.act_on_service(&caller(Role::Operator), "shop", request(ServiceAction::Pause)).await.unwrap();
     tokio::time::sleep(Duration::from_secs(2)).await;
     let id = rig.start("1001", "{}").await;
     crate::harness::eventually(async || {
-        host::history(id).await.contains("TIMER_FIRED").then_some(()).ok_or("no timer".to_owned())
+        host::history(id).await.contains("TIMER_STARTED").then_some(()).ok_or("no timer".to_owned())
     })
     .await;
+    let asleep = host::history(id).await;
+    tokio::time::sleep(Duration::from_secs(5)).await;
+    assert_eq!(host::history(id).await, asleep);
     assert_eq!(rig.service.paths(), ["/order"]);
     rig.engine.act_on_service(&caller(Role::Operator), "shop", request(ServiceAction::Resume)).await.unwrap();
     assert_eq!(rig.until(id, Status::Completed).await.steps[1].tries, 1);
+}
+
+#[tokio::test]
+async fn a_deadline_that_a_pause_puts_off_is_not_asked_about_until_the_pause_ends() {
+    let rig = Rig::new("name: order\nsteps:\n  - { name: paid, wait: { for: paid, within: 2s } }").await;
+    let switch = async |action| {
+        rig.engine
+            .act_on_service(&caller(Role::Operator), "*", ServiceRequest { action, reason: "outage".into() })
+            .await
+            .unwrap()
+    };
+    switch(ServiceAction::Pause).await;
+    let id = rig.start("1001", "{}").await;
+    eventually(async || host::history(id).await.contains("3600s").then_some(()).ok_or("awake".to_owned())).await;
+
+    switch(ServiceAction::Resume).await;
+
+    rig.until_view(id, |view| view.status != Status::Running).await;
+}
+
+#[tokio::test]
+async fn a_service_that_hangs_leaves_the_worker_room_for_the_others() {
+    let rig = Rig::new(&flow(&["hang"])).await;
+    rig.service.on("/hang", [Answer::never()]);
+    for key in 0..110 {
+        rig.start(&key.to_string(), "{}").await;
+    }
+    rig.service.until_called("/hang", 110).await;
+
+    rig.load(&flow(&["pay, run: POST other/pay"])).await;
+
+    rig.until(rig.start("healthy", "{}").await, Status::Completed).await;
 }
 
 #[tokio::test]

@@ -32,6 +32,10 @@ pub struct Server {
 
 impl Server {
     pub fn start(port: u16) -> Self {
+        Self::start_with(port, &[])
+    }
+
+    pub fn start_with(port: u16, settings: &[&str]) -> Self {
         assert!(
             Command::new("temporal").arg("--version").output().is_ok(),
             "temporal is missing; `./run tools` installs it"
@@ -43,7 +47,7 @@ impl Server {
                 "sh",
             ])
             .args(["--port", &port.to_string()])
-            .args(SETTINGS.iter().flat_map(|setting| ["--dynamic-config-value", setting]))
+            .args(SETTINGS.iter().chain(settings).flat_map(|setting| ["--dynamic-config-value", setting]))
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::null())

@@ -8,6 +8,11 @@ use model::{
     view::{CaseFilter, DashboardFilter, StepState, WorkflowView},
 };
 
+use temporalio_client::{grpc::WorkflowService, tonic::IntoRequest};
+use temporalio_common::protos::temporal::api::{
+    common::v1::WorkflowType, taskqueue::v1::TaskQueue, workflowservice::v1::StartWorkflowExecutionRequest,
+};
+
 use crate::{
     harness::{Database, Node, caller},
     server::SHARED,
@@ -108,4 +113,43 @@ async fn a_search_for_an_id_asks_temporal() {
     .await;
     assert_eq!(desk.view(found).await.status, Status::Completed);
     assert_eq!(database.count("select count(*) from workflows").await, 1);
+}
+
+#[tokio::test]
+async fn a_workflow_that_the_team_resets_follows_its_new_run() {
+    let team = Team::open(MAPPED, &["reserve"]).await;
+    let run_of = |view: &WorkflowView| view.situation.clone().unwrap().watch.unwrap().temporal.unwrap().run;
+    let before = team.blocked("1").await;
+
+    SHARED
+        .cli(&["workflow", "reset", "-w", &team.id("1"), "--type", "LastWorkflowTask", "--reason", "bad deploy"])
+        .await;
+
+    team.until_view(before.id, |view| run_of(view) != run_of(&before)).await;
+    let looks = "select from watches where looked_at > (select max(at) from timeline) + interval '6 seconds'";
+    team.database.until_some_row(looks).await;
+    assert_eq!(team.database.count("select count(*) from timeline where kind in ('stuck', 'compensated')").await, 0);
+    assert_eq!(team.database.count("select count(*) from workflows where status = 'blocked'").await, 1);
+}
+
+#[tokio::test]
+async fn more_pages_than_the_server_lists_in_a_second_are_all_read() {
+    let server = crate::server::Server::start_with(sink_rig::free_port(), &["frontend.namespaceRPS.visibility=1"]);
+    let mut connection = server.client().await.connection().clone();
+    for id in 0..60 {
+        let request = StartWorkflowExecutionRequest {
+            namespace: "default".into(),
+            workflow_id: id.to_string(),
+            request_id: id.to_string(),
+            workflow_type: Some(WorkflowType { name: "Order".into() }),
+            task_queue: Some(TaskQueue { name: "idle".into(), ..Default::default() }),
+            ..Default::default()
+        };
+        connection.start_workflow_execution(request.into_request()).await.unwrap();
+    }
+    let database = Database::create().await;
+
+    let _desk = Node::launch(database.options(), config(&format!("temporal: '{}'", server.url()), "".as_ref())).await;
+
+    database.until_some_row("select from workflows having count(*) = 60").await;
 }

@@ -2,7 +2,7 @@
 
 problem-invalid-request = { $detail }
 problem-invalid-flow = { $detail }
-problem-invalid-name = A name is 1 to 64 letters, digits, spaces and - _ . @ +.
+problem-invalid-name = A name is 1 to 64 letters, digits, spaces and - _ . @ + ' # & =.
 problem-invalid-value = The new value of { $subject } is not of its type. Write a number without commas, or true or false; to change the type, use raw JSON.
 problem-weak-password = A password is 8 to 256 characters.
 problem-reason-needed = Give a reason, for those who read this later.
@@ -28,7 +28,8 @@ problem-past-keys-call = The service may have forgotten the key. Check with it, 
 problem-too-late = It is too late to undo it. { $subject }
 problem-approval-needed = The workflow has reached a step that needs a second person, and nothing was changed. Open the dialog again to ask for approval.
 problem-not-open = That cannot be done as things stand now. Look again.
-problem-source-down = The source { $subject } is not answering. Try again shortly.
+problem-table-refused = { $detail }
+problem-source-down = The source { $subject } cannot be used now. { $detail }
 problem-sign-in-refused = You were not signed in. { $detail }
 problem-own-request = You asked for this, so someone else must decide. A token counts as the person who made it.
 problem-last-admin = This is the last admin. Make another first.

@@ -19,6 +19,7 @@ column-stuck-on-it = Stuck on it
 service-paused = Paused
 service-is-paused = Calls to { $service } are paused.
 service-paused-by = By { $actor } at { $time }: “{ $reason }”
+service-paused-at = By { $actor } at { $time }.
 service-action-pause = Pause
 service-action-resume = Resume
 service-will-pause = No call goes to this service, and the time to fix stops for every workflow that waits on it. Other services carry on. Holds go on lapsing, so a workflow with one is still cancelled before it lapses.

@@ -19,6 +19,7 @@ why-not-only-watched = Its source is only watched.
 why-not-not-offered = Its source has no such action.
 why-not-runner-has-it = Its runner may be working on the row, so only a stuck one is acted on.
 why-not-unmapped = The mapping does not know the row's phase or step.
+why-not-past-time-limit = The activity's time limit on Temporal has passed, so a retry would time out at once. Raise the limit there first.
 alert-watch-down = The workflows of { $source } cannot be read, so what is shown of them is old.
 ## Temporal
 temporal-run = Temporal run

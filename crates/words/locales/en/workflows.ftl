@@ -7,6 +7,7 @@ status-stuck = Stuck
 status-completed = Completed
 status-compensated = Compensated
 status-resolved = Resolved
+status-unknown = Unknown
 fault-no-connection = no connection
 fault-timed-out = timed out
 fault-broken-connection = connection broken

@@ -2,7 +2,7 @@
 
 problem-invalid-request = 요청이 올바르지 않습니다. ({ $detail })
 problem-invalid-flow = 플로가 올바르지 않습니다. ({ $detail })
-problem-invalid-name = 이름은 문자, 숫자, 공백과 - _ . @ + 로 1~64자여야 합니다.
+problem-invalid-name = 이름은 문자, 숫자, 공백과 - _ . @ + ' # & = 로 1~64자여야 합니다.
 problem-invalid-value = { $subject }의 새 값이 형식에 맞지 않습니다. 쉼표 없는 숫자나 true, false를 입력하세요. 형식을 바꾸려면 JSON 원문을 쓰세요.
 problem-weak-password = 비밀번호는 8~256자여야 합니다.
 problem-reason-needed = 나중에 읽을 사람을 위해 사유를 적어 주세요.
@@ -28,7 +28,8 @@ problem-past-keys-call = 서비스에 키가 남아 있지 않을 수 있습니�
 problem-too-late = 되돌리기에는 이미 늦었습니다. { $subject }
 problem-approval-needed = 다른 사람의 승인이 필요한 단계에 이르러 아무것도 바꾸지 않았습니다. 창을 다시 열어 승인을 요청하세요.
 problem-not-open = 지금 상태에서는 할 수 없습니다. 다시 확인하세요.
-problem-source-down = { $subject } 소스가 응답하지 않습니다. 잠시 후 다시 시도하세요.
+problem-table-refused = 테이블이 변경을 받아들이지 않아 아무것도 기록하지 않았습니다: { $detail }
+problem-source-down = 지금은 { $subject } 소스를 사용할 수 없습니다: { $detail }
 problem-sign-in-refused = 로그인하지 못했습니다. 관리자에게 다음 내용을 전달하세요: { $detail }
 problem-own-request = 본인이 요청한 건이므로 다른 사람이 결정해야 합니다. 토큰은 만든 사람으로 간주합니다.
 problem-last-admin = 마지막 관리자입니다. 먼저 다른 관리자를 지정하세요.

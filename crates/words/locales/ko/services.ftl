@@ -19,6 +19,7 @@ column-stuck-on-it = 이 서비스에서 멈춤
 service-paused = 일시 중지됨
 service-is-paused = { $service } 호출이 일시 중지되었습니다.
 service-paused-by = { $actor } 님, { $time }: ‘{ $reason }’
+service-paused-at = { $actor } 님, { $time }.
 service-action-pause = 일시 중지
 service-action-resume = 재개
 service-will-pause = 이 서비스로 호출을 보내지 않고, 이를 기다리는 모든 워크플로의 조치 시간을 멈춥니다. 다른 서비스는 그대로 동작합니다. 임시 확보 기한은 계속 흐르므로, 임시 확보가 있는 워크플로는 기한 전에 취소됩니다.

@@ -19,6 +19,7 @@ why-not-only-watched = 관찰만 하는 소스입니다.
 why-not-not-offered = 이 소스에는 없는 조치입니다.
 why-not-runner-has-it = 러너가 처리 중일 수 있어, 멈춘 행에만 조치할 수 있습니다.
 why-not-unmapped = 매핑에 없는 단계 또는 상태 값입니다.
+why-not-past-time-limit = Temporal에서 이 액티비티의 제한 시간이 지나, 재시도하면 곧바로 시간 초과됩니다. 먼저 Temporal에서 제한 시간을 늘리세요.
 alert-watch-down = { $source }의 워크플로를 읽을 수 없어, 표시된 내용이 최신이 아닙니다.
 ## Temporal
 temporal-run = Temporal 실행

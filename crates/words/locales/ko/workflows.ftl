@@ -7,6 +7,7 @@ status-stuck = 멈춤
 status-completed = 완료
 status-compensated = 되돌림
 status-resolved = 수동 종료
+status-unknown = 알 수 없음
 fault-no-connection = 연결할 수 없음
 fault-timed-out = 시간 초과
 fault-broken-connection = 연결 끊김

@@ -20,24 +20,48 @@ use crate::{Error, Result, outbox::BRIEF};
 /// again these times after the last one.
 const SECOND_LOOKS: [Duration; 3] = [Duration::from_millis(20), Duration::from_millis(200), Duration::from_secs(2)];
 
+const CHECK_PUBLICATION: Duration = Duration::from_secs(5);
+
+fn fault(error: &dyn std::fmt::Display) -> Error {
+    Error::Internal(format!("The log cannot be read: {error}."))
+}
+
 impl Relay {
     /// Never returns. While the log cannot be read, the relay polls each time that reading it is tried.
     pub(super) async fn keep_following_log(&self) {
         crate::origin::choose_crypto();
+        let mut has_failed = false;
         loop {
-            self.note(Part::Log, &self.follow_log().await);
+            let outcome = async {
+                let name = self.outbox.prepare_slot(std::mem::take(&mut has_failed)).await?;
+                let client = self.connect(&name).await?;
+                tokio::select! {
+                    outcome = self.follow_log(client) => outcome.inspect_err(|_| has_failed = true),
+                    outcome = self.until_unpublished(&name) => outcome,
+                }
+            };
+            self.note(Part::Log, &outcome.await);
             self.wake();
             sleep(PAUSE_AFTER_FAULT).await;
         }
     }
 
-    async fn follow_log(&self) -> Result<()> {
-        let fault = |error: &dyn std::fmt::Display| Error::Internal(format!("The log cannot be read: {error}."));
-        let name = self.outbox.prepare_slot().await?;
-        let mut client = ReplicationClient::connect(settings(&self.outbox.source.config.postgres.0, &name))
-            .await
-            .map_err(|e| fault(&e))?;
-        timeout(BRIEF, client.wait_started()).await.map_err(|e| fault(&e))?.map_err(|e| fault(&e))?;
+    async fn connect(&self, name: &str) -> Result<ReplicationClient> {
+        let settings = settings(&self.outbox.source.config.postgres.0, name);
+        let mut client = ReplicationClient::connect(settings).await.map_err(|error| fault(&error))?;
+        timeout(BRIEF, client.wait_started()).await.map_err(|error| fault(&error))?.map_err(|error| fault(&error))?;
+        Ok(client)
+    }
+
+    /// The log says nothing when a table leaves its publication. It only falls silent.
+    async fn until_unpublished(&self, name: &str) -> Result<()> {
+        while self.outbox.is_published(name).await? {
+            sleep(CHECK_PUBLICATION).await;
+        }
+        Err(fault(&"its publication no longer has the table, and is being made again"))
+    }
+
+    async fn follow_log(&self, mut client: ReplicationClient) -> Result<()> {
         self.note(Part::Log, &Ok(()));
         self.wake();
 
@@ -88,13 +112,15 @@ fn settings(options: &PgConnectOptions, name: &str) -> ReplicationConfig {
         PgSslMode::VerifyFull => SslMode::VerifyFull,
     };
     let (user, database) = (options.get_username(), options.get_database().unwrap_or(options.get_username()));
-    let mut settings = ReplicationConfig::new(host, user, password, database, name, name).with_port(options.get_port());
+    let mut settings =
+        ReplicationConfig::new(&host, user, password, database, name, name).with_port(options.get_port());
     settings.tls = TlsConfig {
         mode,
         ca_pem_path: file("sslrootcert"),
         client_cert_pem_path: file("sslcert"),
         client_key_pem_path: file("sslkey"),
-        sni_hostname: None,
+        // Without it the client would not check a certificate that names an IP address.
+        sni_hostname: Some(host),
     };
     (settings.status_interval, settings.idle_wakeup_interval) = (Duration::from_secs(1), Duration::from_secs(1));
     // Each event may hold a whole row, which we do not read.

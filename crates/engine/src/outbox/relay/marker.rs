@@ -5,14 +5,15 @@ use tokio::{sync::mpsc, time::sleep};
 use super::{PAUSE_AFTER_FAULT, Part, Relay};
 use crate::{
     Result,
-    outbox::{BRIEF, failures::Stage},
+    outbox::{BRIEF, failures::Stage, marking::Delivery},
+    sources::without_values,
 };
 
 /// Lanes wait when this many deliveries are unmarked, which bounds what a crash sends twice.
 pub const QUEUE: usize = 1000;
 
 pub(super) enum Mark {
-    Delivered(String),
+    Delivered(Delivery),
     /// Comes after the key's deliveries, and frees it for another lane once those are marked.
     LaneEnded(String),
 }
@@ -22,14 +23,14 @@ impl Relay {
     pub(super) async fn keep_marking(&self, mut marks: mpsc::Receiver<Mark>) {
         let mut batch = Vec::new();
         while marks.recv_many(&mut batch, QUEUE).await > 0 {
-            let (mut ids, mut keys) = (Vec::new(), Vec::new());
+            let (mut deliveries, mut keys) = (Vec::new(), Vec::new());
             for mark in batch.drain(..) {
                 match mark {
-                    Mark::Delivered(id) => ids.push(id),
+                    Mark::Delivered(delivery) => deliveries.push(delivery),
                     Mark::LaneEnded(key) => keys.push(key),
                 }
             }
-            while !ids.is_empty() && !self.note(Part::Marker, &self.mark(&ids).await) {
+            while !deliveries.is_empty() && !self.note(Part::Marker, &self.mark(&deliveries).await) {
                 if self.ending.run_until_cancelled(sleep(PAUSE_AFTER_FAULT)).await.is_none() {
                     return;
                 }
@@ -42,11 +43,25 @@ impl Relay {
     }
 
     /// Our database comes first. After a crash between the two the message is sent again, and nothing is left behind.
-    async fn mark(&self, ids: &[String]) -> Result<()> {
+    async fn mark(&self, deliveries: &[Delivery]) -> Result<()> {
         use Stage::*;
         let every_stage = [Failing, Parked, Discarding, Discarded, Replaying];
-        self.engine.in_time(self.engine.forget_failures(self.outbox.name(), ids, &every_stage)).await?;
-        let table = self.outbox.table().await?;
-        self.outbox.within(BRIEF, async |connection| table.mark(connection, ids).await).await
+        let ids: Vec<String> = deliveries.iter().map(|delivery| delivery.id.clone()).collect();
+        self.engine.in_time(self.engine.forget_failures(self.outbox.name(), &ids, &every_stage)).await?;
+        let table = self.outbox.table_to_relay().await?;
+        let mark = self.outbox.within(BRIEF, async |connection| {
+            let fault = table.mark_delivered(connection, deliveries).await.or_else(|error| match error.refusal() {
+                Some(refusal) => {
+                    let fault = format!(
+                        "refuses to mark a delivered message, so relaying has stopped: {}.",
+                        without_values(refusal)
+                    );
+                    Ok(Some(table.name.sentence(&fault)))
+                }
+                None => Err(error),
+            });
+            self.note_table_fault(Part::Marker, fault?)
+        });
+        mark.await
     }
 }

@@ -4,10 +4,12 @@
 //! marker records them in groups. A key gets no second lane until the marks of its first are committed, so every lane
 //! starts at its key's oldest pending message.
 
+mod blame;
 mod gate;
 mod lane;
 mod log;
 mod marker;
+mod read;
 mod scan;
 mod tally;
 
@@ -19,12 +21,16 @@ use std::{
 
 use parking_lot::Mutex;
 pub(super) use tally::{Pace, Tally};
-use tokio::sync::{Notify, mpsc};
+use tokio::sync::{Notify, Semaphore, mpsc};
 use tokio_util::sync::CancellationToken;
 
-use self::gate::Gate;
+use self::{blame::Evidence, gate::Gate};
 use super::Outbox;
-use crate::{Engine, Result, sinks::Sink, sources::Hold};
+use crate::{
+    Engine, Result,
+    sinks::Sink,
+    sources::{Hold, down},
+};
 
 /// How long an ending relay waits for the deliveries in flight. Those still out are sent again.
 const GRACE: Duration = Duration::from_secs(20);
@@ -47,6 +53,11 @@ pub(super) struct Relay {
     hold: Hold,
     ending: CancellationToken,
     gate: Gate,
+    evidence: Mutex<Evidence>,
+    /// A permit for each byte of the large payloads that may be in memory.
+    large_bytes: Semaphore,
+    /// What the table has done that the catalogue did not foretell, by the part that met it.
+    table_faults: Mutex<BTreeMap<Part, String>>,
     /// The keys that have a lane, and how many messages each was given.
     lanes: Mutex<HashMap<String, usize>>,
     alarm: Notify,
@@ -71,6 +82,9 @@ impl Relay {
             hold: hold.clone(),
             ending: ending.clone(),
             gate: Gate::new(outbox.settings.max_in_flight.get().into()),
+            evidence: Mutex::default(),
+            large_bytes: Semaphore::new(read::LARGE_BYTES_IN_FLIGHT.max(outbox.max_message_bytes())),
+            table_faults: Mutex::default(),
             lanes: Mutex::default(),
             alarm: Notify::new(),
             faults: Mutex::default(),
@@ -105,8 +119,22 @@ impl Relay {
         self.faults.lock().values().find_map(Clone::clone)
     }
 
+    /// The fault of the table that has stopped the relay, with the remedy.
+    pub fn stopped_by(&self) -> Option<String> {
+        self.table_faults.lock().values().next().cloned()
+    }
+
+    /// Keeps whether the part has met a fault of the table, and gives that as an error.
+    fn note_table_fault(&self, part: Part, fault: Option<String>) -> Result<()> {
+        let mut faults = self.table_faults.lock();
+        faults.remove(&part);
+        let Some(fault) = fault else { return Ok(()) };
+        faults.insert(part, fault.clone());
+        Err(down(self.outbox.name(), fault))
+    }
+
     pub fn sink_error(&self) -> Option<String> {
-        let error = self.gate.error()?;
+        let error = self.gate.error().or_else(|| self.evidence.lock().refusal_of_all().cloned())?;
         Some(if self.outbox.is_own() { format!("{}: {error}", self.sink_name) } else { error })
     }
 

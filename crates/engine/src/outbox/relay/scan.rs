@@ -8,13 +8,15 @@ use std::{
     time::{Duration, Instant},
 };
 
+use model::text::clip;
+use rand::seq::IteratorRandom;
 use sqlx::AssertSqlSafe;
 use tokio::{sync::mpsc, task::JoinSet, time::sleep};
 
-use super::{PAUSE_AFTER_FAULT, Part, Relay, lane::Queued, marker::Mark};
+use super::{PAUSE_AFTER_FAULT, Part, Relay, gate::PROBE_EVERY, marker::Mark, read::Queued};
 use crate::{
     Error, Result,
-    outbox::{LONG, table::OutboxTable},
+    outbox::{LONG, marking::VERSION, table::OutboxTable},
 };
 
 /// Each scan walks past the rows of the keys that have lanes, so it pays to take many at once.
@@ -36,6 +38,8 @@ const TICK: Duration = Duration::from_millis(250);
 struct Failed {
     waiting_keys: HashSet<String>,
     due_keys: HashSet<String>,
+    /// The keys whose message is failing, and not yet parked.
+    unparked_keys: HashSet<String>,
     ids: HashSet<String>,
 }
 
@@ -46,52 +50,78 @@ struct Scanner<'a> {
     waiting_keys: HashSet<String>,
     /// None while there is reason to scan at once.
     next_poll: Option<Instant>,
+    next_probe: Instant,
 }
 
 impl Relay {
     /// Returns when the relay is ending and its lanes have ended.
     pub(super) async fn keep_scanning(self: &Arc<Self>, marks: mpsc::Sender<Mark>) {
-        let mut scanner =
-            Scanner { relay: self, marks, lanes: JoinSet::new(), waiting_keys: HashSet::new(), next_poll: None };
+        let mut scanner = Scanner {
+            relay: self,
+            marks,
+            lanes: JoinSet::new(),
+            waiting_keys: HashSet::new(),
+            next_poll: None,
+            next_probe: Instant::now(),
+        };
         self.ending.run_until_cancelled(scanner.run()).await;
         while scanner.lanes.join_next().await.is_some() {}
     }
 
     async fn failed(&self) -> Result<Failed> {
         let query = sqlx::query_as(
-            "select id, key, state = 'replaying' or state = 'failing' and next_try_at <= now() from failed_messages
+            "select id, key, state = 'replaying' or (next_try_at <= now()) is true, state = 'failing' from failed_messages
              where source = $1 and sink is not distinct from $2 and state <> 'discarded'",
         );
-        let rows: Vec<(String, String, bool)> =
+        let rows: Vec<(String, String, bool, bool)> =
             query.bind(self.outbox.name()).bind(self.named_sink()).fetch_all(&self.engine.pool).await?;
         let mut failed = Failed::default();
-        for (id, key, is_due) in rows {
+        for (id, key, is_due, is_failing) in rows {
             failed.ids.insert(id);
+            failed.unparked_keys.extend(is_failing.then(|| key.clone()));
             if is_due { &mut failed.due_keys } else { &mut failed.waiting_keys }.insert(key);
         }
         Ok(failed)
     }
 
+    /// Brings what the gate and the evidence remember of keys into line with the messages that are still failing.
+    fn follow_failures(&self, busy: &HashSet<String>, failed: &Failed) {
+        let is_kept =
+            |key: &str| busy.contains(key) || failed.waiting_keys.contains(key) || failed.due_keys.contains(key);
+        self.evidence.lock().follow(is_kept, failed.unparked_keys.iter(), Instant::now());
+        self.gate.retain(|key| busy.contains(key) || failed.unparked_keys.contains(key));
+    }
+
     /// The oldest pending messages of `keys`, or of all keys but those.
     async fn scan(&self, keys: &[&str], is_wanted: bool) -> Result<Vec<Queued>> {
-        let table = self.outbox.table().await?;
-        let OutboxTable { name, event_id, key, payload, is_pending, sink, .. } = &*table;
+        let table = self.outbox.table_to_relay().await?;
+        let OutboxTable { name, event_id, key, payload, sink, .. } = &*table;
+        let (is_pending, document) = (&table.marks.is_pending, payload.document());
         let (heading, order) = (table.heading(), table.oldest_first());
         let of_sink = if self.outbox.is_own() { format!("{sink} = $2") } else { "$2::text is null".to_owned() };
         // Spelt out, since with a parameter the planner would expect few rows and sort the whole backlog.
         let among = if is_wanted { "in" } else { "not in" };
         // The stored size comes first because it is known without unpacking the value.
         let select = format!(
-            "select {heading}, {event_id} as event_id,
+            "select {heading}, {event_id} as event_id, sagadesk_version as version,
                  case when {payload} is null then 'null' when pg_column_size({payload}) > {SMALL_PAYLOAD_BYTES} then null
-                      when octet_length({payload}::text) <= {SMALL_PAYLOAD_BYTES} then {payload}::text end as payload
-             from (select * from {name} m
+                      when octet_length({document}) <= {SMALL_PAYLOAD_BYTES} then {document} end as payload
+             from (select *, {VERSION} as sagadesk_version from {name} m
                    where {is_pending} and {of_sink} and {key} {among} (select unnest($1::text[]))
                    order by {order} limit {BATCH}) m
              order by {order}"
         );
         let query = sqlx::query_as(AssertSqlSafe(select)).bind(keys).bind(self.named_sink());
-        self.outbox.within(LONG, async |connection| Ok(query.fetch_all(connection).await?)).await
+        let messages: Vec<Queued> =
+            self.outbox.within(LONG, async |connection| Ok(query.fetch_all(connection).await?)).await?;
+        // An id that a sequence fills may have been repeated by an import, and consumers would drop the second.
+        let mut ids = HashSet::with_capacity(messages.len());
+        let repeated = messages.iter().find(|message| !ids.insert((&message.heading.id, &message.event_id)));
+        let fault = |message: &Queued| {
+            format!("has two pending messages with the id {}. Give each its own.", clip(&message.heading.id, 100))
+        };
+        self.note_table_fault(Part::Scan, repeated.map(|message| name.sentence(&fault(message))))?;
+        Ok(messages)
     }
 }
 
@@ -121,7 +151,14 @@ impl Scanner<'_> {
             self.next_poll = None;
             return Ok(());
         }
-        let failed = relay.engine.in_time(relay.failed()).await?;
+        if relay.table_faults.lock().contains_key(&Part::Marker) {
+            return Ok(());
+        }
+        let mut failed = relay.engine.in_time(relay.failed()).await?;
+        if relay.evidence.lock().refusal_of_all().is_some() {
+            self.hold_back_retries(&mut failed);
+        }
+        relay.follow_failures(&busy, &failed);
         let is_freed = !self.waiting_keys.is_subset(&failed.waiting_keys);
         self.waiting_keys.clone_from(&failed.waiting_keys);
         let is_swamped = failed.ids.len() >= MOST_FAILURES;
@@ -138,7 +175,7 @@ impl Scanner<'_> {
             let messages = relay.scan(&keys.into_iter().map(String::as_str).collect::<Vec<_>>(), is_swamped).await?;
             has_more = messages.len() == BATCH;
             self.next_poll = (!has_more).then(|| began + relay.outbox.settings.poll_every().duration());
-            busy.extend(self.open_lanes(messages, &failed));
+            busy.extend(self.open_lanes(messages, &failed, began));
             if !has_more {
                 // That scan walked past every row that waits. However many they are, the source gets time to rest.
                 sleep(began.elapsed()).await;
@@ -151,18 +188,30 @@ impl Scanner<'_> {
         Ok(())
     }
 
+    /// While the sink refuses everything, one retry a second finds out when it stops. New messages are still tried once
+    /// each, since those that it has had may all be at fault.
+    fn hold_back_retries(&mut self, failed: &mut Failed) {
+        let is_time = self.next_probe <= Instant::now();
+        let probe = failed.due_keys.iter().filter(|_| is_time).choose(&mut rand::rng()).cloned();
+        if probe.is_some() {
+            self.next_probe = Instant::now() + PROBE_EVERY;
+        }
+        failed.waiting_keys.extend(failed.due_keys.extract_if(|key| Some(key) != probe.as_ref()));
+    }
+
     /// Returns the keys.
-    fn open_lanes(&mut self, messages: Vec<Queued>, failed: &Failed) -> Vec<String> {
+    fn open_lanes(&mut self, messages: Vec<Queued>, failed: &Failed, found_at: Instant) -> Vec<String> {
         let mut lanes = self.relay.lanes.lock();
         let share = if lanes.values().sum::<usize>() < ROOMY { MANY } else { FEW };
         let (mut keys, mut queues) = (Vec::new(), HashMap::<String, Vec<Queued>>::new());
-        for message in messages {
+        for mut message in messages {
             let queue = queues.entry(message.heading.key.clone()).or_default();
             if queue.is_empty() {
                 keys.push(message.heading.key.clone());
             }
             if queue.len() < share {
-                queue.push(Queued { has_failed: failed.ids.contains(&message.heading.id), ..message });
+                (message.has_failed, message.found_at) = (failed.ids.contains(&message.heading.id), Some(found_at));
+                queue.push(message);
             }
         }
         for (key, queue) in keys.iter().filter_map(|key| queues.remove_entry(key)) {

@@ -13,6 +13,7 @@ impl Database {
     pub async fn create() -> Self {
         let name = format!("engine_{}", uuid::Uuid::new_v4().simple());
         on_server(format!("create database {name}")).await;
+        on_server(format!("alter database {name} set timezone = 'UTC'")).await;
         let pool = PgPool::connect_lazy_with(server().database(&name));
         let database = Self { name, pool };
         sagadesk_engine::database::migrate(&database.pool).await.unwrap();
@@ -21,6 +22,17 @@ impl Database {
 
     pub fn options(&self) -> PgConnectOptions {
         server().database(&self.name)
+    }
+
+    /// Makes a role with what `grants` gives to `ROLE`, and returns its name.
+    pub async fn role(&self, grants: &str) -> String {
+        let role = format!("role_{}", uuid::Uuid::new_v4().simple());
+        self.execute(&format!("create role ROLE login password 'test'; {grants}").replace("ROLE", &role)).await;
+        role
+    }
+
+    pub fn options_of(&self, role: &str) -> PgConnectOptions {
+        self.options().username(role).password("test")
     }
 
     pub async fn execute(&self, statements: &str) {

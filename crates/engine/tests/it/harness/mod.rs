@@ -99,6 +99,18 @@ pub fn problem<T>(result: sagadesk_engine::Result<T>) -> Problem {
     result.err().expect("the operation should have been refused").into()
 }
 
+/// Waits for an alert of this kind whose cause has these words.
+pub async fn until_alert(node: &sagadesk_engine::Engine, kind: model::view::AlertKind, words: &str) {
+    eventually(async || {
+        let alerts = node.alerts(&caller(Role::Operator)).await.unwrap();
+        let fires = alerts
+            .iter()
+            .any(|alert| alert.kind == kind && alert.cause.as_ref().is_some_and(|cause| cause.contains(words)));
+        fires.then_some(()).ok_or(format!("{alerts:?}"))
+    })
+    .await
+}
+
 /// Polls until `look` gives a value. Its error says what it saw instead.
 pub async fn eventually<T>(mut look: impl AsyncFnMut() -> Result<T, String>) -> T {
     let began = tokio::time::Instant::now();

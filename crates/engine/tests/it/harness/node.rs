@@ -22,7 +22,14 @@ pub struct Node {
 
 /// A request to start the flow `order`.
 pub fn order(key: &str, payload: &str) -> Start {
-    Start { flow: "order".into(), key: key.into(), payload: json(payload), traceparent: None, wait: Duration::ZERO }
+    Start {
+        flow: "order".into(),
+        key: key.into(),
+        payload: json(payload),
+        traceparent: None,
+        tracestate: None,
+        wait: Duration::ZERO,
+    }
 }
 
 /// An action decided on this view of a workflow.

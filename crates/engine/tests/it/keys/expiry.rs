@@ -64,6 +64,7 @@ async fn expiry_that_cannot_work_says_why_in_its_heartbeat() {
     let team = Team::new("create table claims (key text)", EXPIRE_CLAIMS).await;
     let health = team.until_health(|health| health.expiry.as_ref().unwrap().error.is_some()).await;
     assert!(!has_run(&health) && health.expiry.unwrap().error.unwrap().contains("Map `expires_at`"));
+    crate::harness::until_alert(&team.engine, model::view::AlertKind::IdempotencyUnfit, "Map `expires_at`").await;
 }
 
 #[test]
@@ -71,4 +72,20 @@ fn watched_source_cannot_be_handed_to_the_expiry() {
     let text = "sources:\n  team:\n    postgres: postgres://127.0.0.1/team\n    idempotency: { expire: true }\n";
     let error = Config::parse(text.as_bytes(), Path::new("sagadesk.yaml")).err().unwrap().to_string();
     assert!(error.starts_with("sagadesk.yaml:4") && error.contains("writable: true"), "{error}");
+}
+
+#[tokio::test]
+async fn a_state_that_may_mean_running_keeps_its_key_until_it_is_explained() {
+    for column in ["state", "status"] {
+        let setup = format!(
+            "create table claims (key text, {column} text, expires_at timestamptz default '2020-01-01');
+             insert into claims values ('charging', 'IN_PROGRESS'), ('charged', 'COMPLETED')"
+        );
+        let team = Team::new(&setup, EXPIRE_CLAIMS).await;
+
+        let health = team.until_health(|health| has_run(health) && health.unfit.is_some()).await;
+
+        assert!(health.unfit.unwrap().contains("may mean a running claim"));
+        assert_eq!(team.column("select key from claims").await, ["charging"]);
+    }
 }

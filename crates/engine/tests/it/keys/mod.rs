@@ -5,6 +5,7 @@ mod expiry;
 mod look_up;
 mod measure;
 mod release;
+mod times;
 
 use std::ops::Deref;
 

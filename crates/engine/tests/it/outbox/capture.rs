@@ -17,7 +17,8 @@ async fn the_log_wakes_the_relay_and_rows_older_than_the_slot_go_out_too() {
     let team = Team::new().await;
     team.enqueue("k", "1").await;
     let node = team.node(ONLY_THE_LOG).await;
-    until_health(&node, |health| health.slot.as_ref().is_some_and(|slot| slot.active) && health.pending == 0).await;
+    until_health(&node, |health| health.slot.as_ref().is_some_and(|slot| slot.active) && health.pending == Some(0))
+        .await;
     team.tables
         .until_some_row(
             "select from pg_stat_replication r join pg_replication_slots s on s.active_pid = r.pid
@@ -92,4 +93,46 @@ async fn the_log_is_read_over_the_embedded_clusters_socket() {
 
     team.inbox.until_taken(1).await;
     node.shutdown().await;
+}
+
+#[tokio::test]
+async fn a_publication_that_is_dropped_and_a_table_that_is_made_anew_are_followed_again() {
+    let team = Team::new().await;
+    let node = team.node(ONLY_THE_LOG).await;
+    let name =
+        until_health(&node, |health| health.slot.as_ref().is_some_and(|slot| slot.active)).await.slot.unwrap().name;
+
+    for (taken, change) in
+        [(2, format!("drop publication {name}")), (4, format!("drop table sagadesk.outbox; {}", participant::SQL))]
+    {
+        team.tables.execute(&change).await;
+        team.enqueue("k", "1").await;
+        let written = team.tables.count("select (pg_current_wal_lsn() - '0/0')::int8").await;
+        let is_followed = format!(
+            "select from pg_replication_slots s join pg_stat_replication r on r.pid = active_pid, pg_publication_tables
+             where slot_name = '{name}' and pubname = slot_name and confirmed_flush_lsn - '0/0' >= {written}
+               and backend_start < now() - interval '3 seconds'"
+        );
+        team.tables.until_some_row(&is_followed).await;
+        team.enqueue("k", "2").await;
+        team.inbox.until_taken(taken).await;
+    }
+    node.shutdown().await;
+}
+
+#[tokio::test]
+async fn databases_that_publish_all_of_their_tables_are_relayed_from_and_written_to() {
+    let team = Team::new().await;
+    for database in [&team.tables, &team.desk] {
+        database.execute("create publication everything for all tables").await;
+    }
+    let node = team.node("keep_for: 1d").await;
+    until_health(&node, |health| health.clean_up.as_ref().is_some_and(|beat| beat.at.is_some())).await;
+
+    team.enqueue("k", "1").await;
+
+    team.until_drained().await;
+    let without_identity = "select count(*) from pg_publication_tables join pg_class c on c.oid = format('%I.%I', schemaname, tablename)::regclass
+        where relreplident = 'd' and not exists (select from pg_index where indrelid = c.oid and indisprimary)";
+    assert_eq!((team.tables.count(without_identity).await, team.desk.count(without_identity).await), (0, 0));
 }

@@ -59,7 +59,7 @@ async fn a_backlog_of_200_000_drains_in_bounded_batches_once_the_sink_is_back() 
     team.tables.execute(pile).await;
     let node = team.node("tries: 2").await;
     let down = until_health(&node, |health| health.sink_error.is_some()).await;
-    assert_eq!((down.pending, down.parked), (200_000, 0));
+    assert_eq!((down.pending, down.parked), (Some(200_000), 0));
 
     // What the relay holds in memory it has already read, so this shows how far ahead it had read.
     team.tables.execute("update sagadesk.outbox set payload = (payload::text || '.0')::json where id > 30000").await;

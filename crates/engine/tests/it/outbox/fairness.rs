@@ -30,6 +30,11 @@ async fn a_quick_key_with_a_long_backlog_is_not_drained_before_a_newer_one() {
     let team = Team::new().await;
     team.tables.execute("select sagadesk.enqueue('t', 'hot', to_json(n)) from generate_series(1, 5000) n").await;
     team.enqueue("quiet", "0").await;
+    // No real sink answers a thousand times while the database answers once.
+    team.inbox.judge(|_| {
+        std::thread::sleep(Duration::from_millis(1));
+        Ok(())
+    });
 
     let _node = team.node("").await;
 

@@ -5,8 +5,12 @@ mod capture;
 mod delivery;
 mod events;
 mod fairness;
+mod fitness;
+mod outages;
+mod payloads;
 mod property;
 mod review;
+mod statuses;
 mod tables;
 
 use std::{
@@ -82,7 +86,7 @@ impl Team {
 
     fn config(&self, outbox: &str) -> sagadesk_engine::config::Config {
         self.service.config(&format!(
-            "lease: 3s\nsinks: {{ hook: {{ webhook: SERVICE/hook, secret: s3cret }} }}
+            "lease: 3s\nsinks: {{ hook: {{ webhook: SERVICE/hook, secret: s3cret, timeout: 5m }} }}
 sources: {{ team: {{ postgres: '{}', writable: true, outbox: {{ relay_to: hook, retry: {{ first: 20ms, max: 40ms }}, {outbox} }} }} }}",
             self.tables.options().to_url_lossy()
         ))
@@ -90,6 +94,13 @@ sources: {{ team: {{ postgres: '{}', writable: true, outbox: {{ relay_to: hook, 
 
     async fn node(&self, outbox: &str) -> Engine {
         launch(self.desk.options(), self.config(outbox), self.inbox.clone()).await
+    }
+
+    /// A node whose role has only what `grants` gives to `ROLE`. Returns the role too.
+    async fn node_with(&self, grants: &str, outbox: &str) -> (Engine, String) {
+        let (role, mut config) = (self.tables.role(grants).await, self.config(outbox));
+        config.sources.get_mut("team").unwrap().postgres.0 = self.tables.options_of(&role);
+        (launch(self.desk.options(), config, self.inbox.clone()).await, role)
     }
 
     async fn node_on_webhook(&self, outbox: &str) -> Engine {
@@ -123,6 +134,18 @@ async fn until_health(node: &Engine, holds: impl Fn(&OutboxHealth) -> bool) -> O
         if holds(&health) { Ok(health) } else { Err(format!("{health:#?}")) }
     })
     .await
+}
+
+/// Why the table is not relayed, once an alert says so too.
+async fn until_unfit(node: &Engine) -> String {
+    let why = until_health(node, |health| health.unfit.is_some()).await.unfit.unwrap();
+    crate::harness::until_alert(node, model::view::AlertKind::OutboxUnfit, &why).await;
+    why
+}
+
+async fn states(node: &Engine) -> Vec<MessageState> {
+    let page = node.messages(&caller(Role::Operator), "team", &MessageFilter::default()).await.unwrap();
+    page.items.iter().rev().map(|message| message.state).collect()
 }
 
 async fn until_message(node: &Engine, state: MessageState) -> Message {

@@ -61,7 +61,7 @@ async fn nothing_is_lost_invented_or_reordered(capture: &str) {
     tokio::join!(kills, futures::future::join_all((1..=4).map(|writer| write(&team, seed + writer, &is_over))));
     let node = team.node(capture).await;
     team.until_drained().await;
-    assert_eq!(until_health(&node, |health| health.pending == 0).await.slot.is_some(), capture.contains("cdc"));
+    assert_eq!(until_health(&node, |health| health.pending == Some(0)).await.slot.is_some(), capture.contains("cdc"));
     node.shutdown().await;
 
     let by_key = |rows: Vec<(String, String)>| {

@@ -18,7 +18,7 @@ const THEIRS: &str = r#"
         "Id" uuid primary key default gen_random_uuid(), "Type" varchar(40), "Aggregate" text, "Body" text,
         "At" timestamp, "Sent" boolean)"#;
 const MAPPED: &str = r#"table: 'Out "box',
-    columns: { id: Id, topic: Type, key: Aggregate, payload: Body, created_at: At, published_at: Sent }"#;
+    columns: { id: Id, topic: Type, key: Aggregate, payload: Body, created_at: At, order: At, published_at: Sent }"#;
 
 #[tokio::test]
 async fn a_table_with_other_names_and_types_is_relayed_and_listed_in_the_order_of_its_times() {
@@ -31,7 +31,7 @@ async fn a_table_with_other_names_and_types_is_relayed_and_listed_in_the_order_o
 
     let node = team.node(MAPPED).await;
 
-    until_health(&node, |health| health.delivered_last_minute == 62 && health.pending == 0).await;
+    until_health(&node, |health| health.delivered_last_minute == Some(62) && health.pending == Some(0)).await;
     assert_eq!(team.inbox.of("k"), (1..=60).map(|n| n.to_string()).collect::<Vec<_>>());
     assert_eq!(
         (team.inbox.of("words"), team.inbox.of("large")),
@@ -77,7 +77,7 @@ async fn a_role_that_may_only_read_is_enough_to_watch() {
     let node = launch(team.desk.options(), team.service.config(&config), team.inbox.clone()).await;
 
     let health = until_health(&node, |health| health.measured_at.is_some()).await;
-    assert_eq!((health.pending, health.delivered_last_minute, health.delay_ms), (1, 1, Some(2000.0)));
+    assert_eq!((health.pending, health.delivered_last_minute, health.delay_ms), (Some(1), Some(1), Some(2000.0)));
     assert_eq!((health.relay, health.relay_to, health.bytes > 0), (None, None, true));
     let operator = caller(Role::Operator);
     let delivered = node.message(&operator, "team", "1").await.unwrap();
@@ -89,8 +89,8 @@ async fn a_role_that_may_only_read_is_enough_to_watch() {
 #[test]
 fn a_mistake_in_a_source_is_refused_without_quoting_its_password() {
     for (source, said) in [
-        ("postgres: 'mysql://u:hunter2@127.0.0.1/d'", "not a PostgreSQL address"),
-        ("postgres: 'postgres://u:hunter2/@127.0.0.1/d'", "not a PostgreSQL address"),
+        ("postgres: 'mysql://u:hunter2@127.0.0.1/d'", "not a PostgreSQL URL"),
+        ("postgres: 'postgres://u:hunter2/@127.0.0.1/d'", "not a PostgreSQL URL"),
         ("postgres: 'postgres://u@127.0.0.1/d?pasword=hunter2'", "unknown parameter"),
         ("postgres: 'postgres://u:hunter2@127.0.0.1/d', outbox: { relay_to: hook }", "writable: true"),
         ("postgres: 'postgres://u:hunter2@127.0.0.1/d', writable: true, outbox: { relay_to: hook }", "no sink"),

@@ -1,11 +1,13 @@
 //! Calls over TLS, with a private authority and a client certificate.
 
+mod postgres;
+
 use std::{fs, net::SocketAddr, path::Path, sync::Arc};
 
 use model::status::Status;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use rustls::{RootCertStore, ServerConfig, pki_types::PrivatePkcs8KeyDer, server::WebPkiClientVerifier};
-use sagadesk_engine::{Engine, config::Config};
+use sagadesk_engine::{Engine, config::Config, sinks::Sinks};
 use tokio::net::{TcpListener, TcpStream};
 use tokio_rustls::TlsAcceptor;
 
@@ -18,8 +20,8 @@ fn authority(name: &str) -> CertifiedIssuer<'static, KeyPair> {
     CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap()
 }
 
-/// Puts TLS that demands a client certificate before the service, and writes a client's files into `folder`.
-async fn secure(service: SocketAddr, folder: &Path) -> SocketAddr {
+/// Puts TLS before the service, and writes a client's files into `folder`.
+async fn secure(service: SocketAddr, folder: &Path, demands_certificate: bool) -> SocketAddr {
     let ours = authority("ours");
     let issue = |name: &str| {
         let key = KeyPair::generate().unwrap();
@@ -34,10 +36,13 @@ async fn secure(service: SocketAddr, folder: &Path) -> SocketAddr {
     roots.add(ours.der().clone()).unwrap();
     #[allow(deprecated, reason = "ring is the provider that the engine is built with")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let config = ServerConfig::builder_with_provider(provider.clone())
+    let clients = WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone());
+    let config = ServerConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
         .unwrap()
-        .with_client_cert_verifier(WebPkiClientVerifier::builder_with_provider(roots.into(), provider).build().unwrap())
+        .with_client_cert_verifier(
+            if demands_certificate { clients } else { clients.allow_unauthenticated() }.build().unwrap(),
+        )
         .with_single_cert(vec![server.der().clone()], PrivatePkcs8KeyDer::from(server_key.serialize_der()).into());
     let acceptor = TlsAcceptor::from(Arc::new(config.unwrap()));
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
@@ -56,7 +61,7 @@ async fn secure(service: SocketAddr, folder: &Path) -> SocketAddr {
 #[tokio::test]
 async fn a_call_goes_through_only_with_the_right_authority_and_a_client_certificate() {
     let (database, service, folder) = (Database::create().await, Service::start().await, tempfile::tempdir().unwrap());
-    let url = format!("https://{}", secure(service.address, folder.path()).await);
+    let url = format!("https://{}", secure(service.address, folder.path(), true).await);
     let config = format!(
         "services:
            shop: {{ url: {url}, ca_file: ca.pem, cert_file: cert.pem, key_file: key.pem }}
@@ -92,4 +97,24 @@ async fn a_file_that_holds_no_certificate_stops_the_launch_and_names_its_service
         let error = Engine::launch(database.pool.clone(), config).await.err().unwrap().to_string();
         assert!(error.starts_with("service \"shop\": ") && error.contains(told), "{error}");
     }
+}
+
+#[tokio::test]
+async fn a_webhook_gets_a_message_only_with_a_trusted_certificate_for_its_own_name() {
+    let (service, folder) = (Service::start().await, tempfile::tempdir().unwrap());
+    let port = secure(service.address, folder.path(), false).await.port();
+    let deliver = async |host: &str, ca_file: &str| {
+        let config = format!("sinks: {{ hook: {{ webhook: 'https://{host}:{port}/in', {ca_file} }} }}");
+        let config = Config::parse(config.as_bytes(), &folder.path().join("sagadesk.yaml")).unwrap();
+        let sink = Sinks::open(&config, Default::default()).unwrap().get("hook").unwrap();
+        sink.deliver(&sink_rig::envelope("1", "order.placed")).await
+    };
+
+    for (host, ca_file) in [("127.0.0.1", "ca_file: another.pem"), ("127.0.0.1", ""), ("localhost", "ca_file: ca.pem")]
+    {
+        sink_rig::assert_down(deliver(host, ca_file).await, "invalid peer certificate");
+    }
+    deliver("127.0.0.1", "ca_file: ca.pem").await.unwrap();
+
+    assert_eq!(service.paths(), ["/in"]);
 }

@@ -1,5 +1,7 @@
 //! A team's own saga table.
 
+mod other_tables;
+
 use model::{
     access::Role,
     action::Action,
@@ -12,7 +14,7 @@ use sqlx::ConnectOptions;
 
 use crate::harness::{CONFIG, Database, Rig, action, caller, eventually, flow, problem};
 
-const TABLES: &str = include_str!("../../../../end2end/fixtures/own_tables.sql");
+const TABLES: &str = include_str!("../../../../../end2end/fixtures/own_tables.sql");
 const SAGAS: &str =
     "table: order_saga, flow: order, steps: [order, payment, reserve, ship], search: [email], wake: SERVICE/wake";
 
