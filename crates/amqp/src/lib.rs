@@ -134,7 +134,7 @@ fn properties(envelope: &Envelope) -> Result<BasicProperties, Undelivered> {
     }
     let mut headers = FieldTable::default();
     for (name, value) in envelope.attributes() {
-        headers.insert(format!("cloudEvents_{name}").into(), AMQPValue::LongString(value.into()));
+        headers.insert(format!("cloudEvents_{name}").into(), AMQPValue::LongString(value.as_ref().into()));
     }
     let properties = BasicProperties::default()
         .with_delivery_mode(PERSISTENT)

@@ -21,7 +21,7 @@ use http_body_util::{BodyExt, Full};
 use hyper::{body::Bytes, client::conn::http1};
 use hyper_rustls::{HttpsConnector, MaybeHttpsStream};
 use hyper_util::{client::legacy::connect::HttpConnector, rt::TokioIo};
-use model::machine::Fault;
+use model::{json::Json, machine::Fault};
 use parking_lot::Mutex;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
@@ -113,7 +113,7 @@ impl Origin {
         method: Method,
         target: &str,
         mut headers: HeaderMap,
-        body: Bytes,
+        body: Option<Json>,
         timeout: Duration,
         most: usize,
     ) -> Result<Answer, Unanswered> {
@@ -121,7 +121,7 @@ impl Origin {
         for (name, value) in &self.headers {
             headers.entry(name).or_insert_with(|| value.clone());
         }
-        let mut request = Request::new(Full::new(body));
+        let mut request = Request::new(Full::new(body.map(JsonBytes).map_or(Bytes::new(), Bytes::from_owner)));
         let target = std::borrow::Cow::from(utf8_percent_encode(target, UNSAFE_IN_TARGET));
         *request.uri_mut() = target.parse().map_err(|error| because(Fault::NoConnection, &error))?;
         (*request.method_mut(), *request.headers_mut()) = (method, headers);
@@ -207,6 +207,15 @@ impl Origin {
                 }
             });
         });
+    }
+}
+
+/// Lets a request send a payload without a copy of it.
+struct JsonBytes(Json);
+
+impl AsRef<[u8]> for JsonBytes {
+    fn as_ref(&self) -> &[u8] {
+        self.0.as_str().as_bytes()
     }
 }
 

@@ -10,10 +10,9 @@ use std::{
 };
 
 use http::{HeaderMap, HeaderName, HeaderValue, header};
-use hyper::body::Bytes;
+
 use model::{
     ids::WorkflowId,
-    json::Json,
     limits,
     machine::{Reply, Request, Response},
     time::Time,
@@ -111,13 +110,15 @@ impl Place {
         if request.body.is_some() {
             headers.entry(header::CONTENT_TYPE).or_insert(HeaderValue::from_static("application/json"));
         }
-        let body = request.body.map_or(Bytes::new(), |body| Bytes::from_owner(JsonBytes(body)));
+
         let is_rooted = !service.prefix.is_empty() || request.target.starts_with('/');
         let target = [if is_rooted { &service.prefix } else { "/" }, &request.target].concat();
 
         let began = Instant::now();
-        let answer =
-            service.origin.send(request.method, &target, headers, body, request.timeout, limits::REPLY_BYTES).await;
+        let answer = service
+            .origin
+            .send(request.method, &target, headers, request.body, request.timeout, limits::REPLY_BYTES)
+            .await;
         let response =
             answer.map_or_else(|(fault, cause)| Response::Fault(fault, cause), |answer| response_of(answer, now));
         service.times.record(began.elapsed());
@@ -131,15 +132,6 @@ impl Place {
             Response::Fault(fault, _) => count(<&str>::from(fault).to_owned()),
         }
         response
-    }
-}
-
-/// Lets a call send a payload without a copy of it.
-struct JsonBytes(Json);
-
-impl AsRef<[u8]> for JsonBytes {
-    fn as_ref(&self) -> &[u8] {
-        self.0.as_str().as_bytes()
     }
 }
 

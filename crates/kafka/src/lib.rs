@@ -160,8 +160,8 @@ impl Kafka {
 
 fn headers(envelope: &Envelope) -> OwnedHeaders {
     let headers = OwnedHeaders::new().insert(Header { key: "content-type", value: Some(Envelope::CONTENT_TYPE) });
-    let add = |headers: OwnedHeaders, (name, value): (_, String)| {
-        headers.insert(Header { key: &format!("ce_{name}"), value: Some(&value) })
+    let add = |headers: OwnedHeaders, (name, value): (_, std::borrow::Cow<str>)| {
+        headers.insert(Header { key: &format!("ce_{name}"), value: Some(&*value) })
     };
     envelope.attributes().fold(headers, add)
 }

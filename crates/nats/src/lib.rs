@@ -167,7 +167,9 @@ async fn publish(context: &Context, envelope: &Envelope) -> Result<(), PublishEr
         .payload(envelope.payload.as_str().to_owned().into())
         .message_id(envelope.id_with_source())
         .header("ce-datacontenttype", Envelope::CONTENT_TYPE);
-    let message = envelope.encoded_headers().fold(message, |message, (name, value)| message.header(name, value));
+    let message = envelope
+        .encoded_headers()
+        .fold(message, |message, (name, value)| message.header(async_nats::HeaderName::from_static(name), value));
     context.send_publish(envelope.topic.clone(), message).await?.await.map(drop)
 }
 

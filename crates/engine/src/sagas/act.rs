@@ -110,7 +110,7 @@ impl SagaTable {
                 Trust { folder: "".as_ref(), ca_file: None, identity: Vec::new() },
             )?;
             let headers = HeaderMap::from_iter([(header::CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
-            let answer = origin.send(Method::POST, address.0.path(), headers, body.to_string().into(), LIMIT, 0).await;
+            let answer = origin.send(Method::POST, address.0.path(), headers, Some(Json::of(&body)), LIMIT, 0).await;
             let status = answer.map_err(|(_, cause)| cause)?.head.status;
             status.is_success().then_some(()).ok_or(status.to_string())
         };

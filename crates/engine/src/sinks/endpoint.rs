@@ -3,7 +3,7 @@
 use std::{path::Path, time::Duration};
 
 use http::{HeaderMap, HeaderName, HeaderValue, Method, header};
-use model::{machine::Fault, text, time::Span};
+use model::{json::Json, machine::Fault, text, time::Span};
 use url::{Position, Url};
 
 use super::{Envelope, Undelivered};
@@ -33,16 +33,12 @@ impl Endpoint {
         })
     }
 
-    pub async fn post(&self, own: Vec<(String, String)>, body: String) -> Result<(), Undelivered> {
-        let mut headers = HeaderMap::with_capacity(own.len() + 6);
+    pub async fn post(&self, own: impl Iterator<Item = (&'static str, String)>, body: Json) -> Result<(), Undelivered> {
+        let mut headers = HeaderMap::with_capacity(16);
         headers.insert(header::CONTENT_TYPE, HeaderValue::from_static(Envelope::CONTENT_TYPE));
-        headers.extend(
-            own.into_iter().filter_map(|(name, value)| {
-                Some((HeaderName::try_from(name).ok()?, HeaderValue::try_from(value).ok()?))
-            }),
-        );
+        headers.extend(own.filter_map(|(name, value)| Some((HeaderName::from_static(name), value.try_into().ok()?))));
         let target = &self.url[Position::BeforePath..Position::AfterQuery];
-        let answer = self.origin.send(Method::POST, target, headers, body.into(), self.timeout, REPLY_BYTES).await;
+        let answer = self.origin.send(Method::POST, target, headers, Some(body), self.timeout, REPLY_BYTES).await;
         let Answer { head, body, .. } = answer.map_err(|fault| self.down(fault))?;
         let (status, rest) = (head.status, head.headers.get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()));
         let rest = rest.map(|text| retry_after(text.trim(), chrono::Utc::now()));

@@ -1,5 +1,7 @@
 //! A message as a CloudEvents 1.0 event in binary mode: attributes in headers, and the payload as the body.
 
+use std::borrow::Cow;
+
 use chrono::SecondsFormat;
 use model::{json::Json, time::Time};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
@@ -26,28 +28,31 @@ impl Envelope {
     pub const CONTENT_TYPE: &str = "application/json";
 
     /// The attributes by their bare names. CloudEvents allows no empty one, so an empty key is left out.
-    pub fn attributes(&self) -> impl Iterator<Item = (&'static str, String)> + use<> {
-        let time = self.time.map(|time| time.to_rfc3339_opts(SecondsFormat::AutoSi, true));
-        let attributes = [
-            ("specversion", "1.0".to_owned()),
-            ("id", self.id.clone()),
-            ("source", self.source.clone()),
-            ("type", self.topic.clone()),
-            ("subject", self.key.clone()),
-            ("partitionkey", self.key.clone()),
-            ("time", time.unwrap_or_default()),
-        ];
-        attributes.into_iter().filter(|(_, value)| !value.is_empty())
+    pub fn attributes(&self) -> impl Iterator<Item = (&'static str, Cow<'_, str>)> {
+        self.headers().map(|(name, value)| (name.trim_start_matches("ce-"), value))
     }
 
     /// The attributes for a protocol whose headers are lines of ASCII.
-    pub fn encoded_headers(&self) -> impl Iterator<Item = (String, String)> + use<> {
-        self.attributes()
-            .map(|(name, value)| (["ce-", name].concat(), utf8_percent_encode(&value, UNSAFE_IN_HEADER).collect()))
+    pub fn encoded_headers(&self) -> impl Iterator<Item = (&'static str, String)> {
+        self.headers().map(|(name, value)| (name, Cow::from(utf8_percent_encode(&value, UNSAFE_IN_HEADER)).into()))
+    }
+
+    fn headers(&self) -> impl Iterator<Item = (&'static str, Cow<'_, str>)> {
+        let time = self.time.map(|time| time.to_rfc3339_opts(SecondsFormat::AutoSi, true));
+        let headers = [
+            ("ce-specversion", Cow::from("1.0")),
+            ("ce-id", Cow::from(&self.id)),
+            ("ce-source", Cow::from(&self.source)),
+            ("ce-type", Cow::from(&self.topic)),
+            ("ce-subject", Cow::from(&self.key)),
+            ("ce-partitionkey", Cow::from(&self.key)),
+            ("ce-time", Cow::from(time.unwrap_or_default())),
+        ];
+        headers.into_iter().filter(|(_, value)| !value.is_empty())
     }
 
     /// For a protocol that drops repeats by one header: two sources may both have a message 1.
     pub fn id_with_source(&self) -> String {
-        utf8_percent_encode(&format!("{}:{}", self.source, self.id), UNSAFE_IN_ID).to_string()
+        Cow::from(utf8_percent_encode(&[&self.source, ":", &self.id].concat(), UNSAFE_IN_ID)).into()
     }
 }

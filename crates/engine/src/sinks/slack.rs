@@ -3,7 +3,7 @@
 use std::{path::Path, sync::Arc};
 
 use futures::future::BoxFuture;
-use model::text::clip;
+use model::{json::Json, text::clip};
 use serde_json::json;
 use url::Url;
 
@@ -21,11 +21,11 @@ pub(super) fn open(settings: &sink::Webhook, folder: &Path) -> Result<Arc<dyn Si
 
 impl Sink for Slack {
     fn deliver<'a>(&'a self, envelope: &'a Envelope) -> BoxFuture<'a, Result<(), Undelivered>> {
-        Box::pin(self.0.post(Vec::new(), post(envelope)))
+        Box::pin(self.0.post(std::iter::empty(), post(envelope)))
     }
 }
 
-fn post(envelope: &Envelope) -> String {
+fn post(envelope: &Envelope) -> Json {
     let members = envelope.payload.object();
     let member = |name| members.as_ref()?.get(name)?.scalar_text().filter(|text| !text.trim().is_empty());
     let text = fitted(&member("text").unwrap_or_else(|| format!("{}: {}", envelope.topic, envelope.key)));
@@ -39,7 +39,7 @@ fn post(envelope: &Envelope) -> String {
     let mut blocks = vec![json!({ "type": "section", "text": { "type": "plain_text", "text": text, "emoji": false } })];
     blocks.extend(link.iter().map(|link| json!({ "type": "section", "text": { "type": "mrkdwn", "text": link } })));
     let text = link.map_or_else(|| text.clone(), |link| format!("{text}\n{link}"));
-    json!({ "text": text, "blocks": blocks, "unfurl_links": false, "unfurl_media": false }).to_string()
+    Json::of(&json!({ "text": text, "blocks": blocks, "unfurl_links": false, "unfurl_media": false }))
 }
 
 /// As much of the text as a section holds, escaped.

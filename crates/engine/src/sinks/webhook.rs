@@ -24,12 +24,11 @@ impl Sink for Webhook {
     fn deliver<'a>(&'a self, envelope: &'a Envelope) -> BoxFuture<'a, Result<(), Undelivered>> {
         // The time of this try, not of the message: receivers turn away an old signature.
         let (id, timestamp) = (envelope.id_with_source(), chrono::Utc::now().timestamp().to_string());
-        let body = envelope.payload.as_str();
-        let signature = self.signer.as_ref().map(|signer| signer.sign(&id, &timestamp, body));
-        let mut headers: Vec<_> = envelope.encoded_headers().collect();
-        headers.extend([("webhook-id".into(), id), ("webhook-timestamp".into(), timestamp)]);
-        headers.extend(signature.map(|signature| ("webhook-signature".into(), signature)));
-        Box::pin(self.endpoint.post(headers, body.to_owned()))
+        let signature = self.signer.as_ref().map(|signer| signer.sign(&id, &timestamp, envelope.payload.as_str()));
+        let signing =
+            [("webhook-id", Some(id)), ("webhook-timestamp", Some(timestamp)), ("webhook-signature", signature)];
+        let signing = signing.into_iter().filter_map(|(name, value)| Some((name, value?)));
+        Box::pin(self.endpoint.post(envelope.encoded_headers().chain(signing), envelope.payload.clone()))
     }
 }
 
