@@ -33,7 +33,9 @@ fn main() -> Result<()> {
     fs::write(assets.join("console.css"), grass::from_path("../style/main.scss", &options)?)?;
 
     let wasm_library = wasm_library()?;
-    if wasm_library.exists() {
+    if !is_release && env::var_os("CARGO_FEATURE_DEBUG_WASM").is_none() {
+        // A build script cannot tell `cargo check` from a build, and neither it nor most tests need the wasm.
+    } else if wasm_library.exists() {
         let wasm = compile_console(&out, is_release)?;
         let mut bindings = wasm_bindgen_cli_support::Bindgen::new();
         bindings.input_path(wasm).out_name("console").web(true)?.omit_default_module_path(false).demangle(false);
@@ -85,7 +87,8 @@ fn list_assets(assets: &Path, table: &Path, compress: bool) -> Result<()> {
             encoder.write_all(&bytes)?;
             encoder.finish()?;
             brotli::BrotliCompress(&mut &bytes[..], &mut fs::File::create(&brotli)?, &Default::default())?;
-            packed = format!(r#"("br", include_bytes!({brotli:?})), ("gzip", include_bytes!({gzip:?}))"#);
+            packed =
+                format!("(Encoding::Brotli, include_bytes!({brotli:?})), (Encoding::Gzip, include_bytes!({gzip:?}))");
         }
         rows += &format!("Asset {{ name: {name:?}, bytes: include_bytes!({file:?}), packed: &[{packed}] }},\n");
     }

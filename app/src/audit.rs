@@ -10,17 +10,17 @@ use model::{
 use crate::{
     clock::Moment,
     components::{Disclosure, Empty, Table},
-    door::Failed,
     filters::Filters,
     live::{Steady, live_page},
     viewer::{href, viewer},
+    visit::Failed,
 };
 
 #[server(prefix = "/console", endpoint = "audit", input = Json)]
 async fn read_audit(filters: Filters) -> Result<(Filters, Page<AuditRecord>), Failed> {
-    crate::door::through(|engine, caller| async move {
-        let filter = filters.read(engine.now())?;
-        Ok((filters, engine.audit(&caller, &filter).await?))
+    crate::visit::as_caller(|desk, caller| async move {
+        let filter = filters.read(desk.clock.now())?;
+        Ok((filters, desk.audit.list(&caller, &filter).await?))
     })
     .await
 }

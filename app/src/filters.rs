@@ -64,7 +64,7 @@ impl Filters {
         href_with(&self.path, &self.with(changes).pairs())
     }
 
-    /// As one of the engine's filters. `within` is a `since` that moves with the clock, and `snoozed=any` is how an
+    /// As one of the desk's filters. `within` is a `since` that moves with the clock, and `snoozed=any` is how an
     /// address says that the queue's default does not apply.
     #[cfg(feature = "ssr")]
     pub fn read<T: serde::de::DeserializeOwned>(&self, now: Time) -> Result<T, model::problem::Problem> {

@@ -6,7 +6,7 @@ use leptos_router::{NavigateOptions, hooks::use_navigate};
 use model::problem::Problem;
 use serde::{Deserialize, Serialize};
 
-use crate::{components::ProblemNote, door::Failed, live::live, viewer::viewer};
+use crate::{components::ProblemNote, live::live, viewer::viewer, visit::Failed};
 
 /// What a form sent, in order. The field `form` names the form.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -80,34 +80,34 @@ pub enum FormName {
 /// Carries out a form, and returns the console path to go to, which is empty to stay on the page.
 #[cfg(feature = "ssr")]
 pub async fn carry_out(
-    engine: engine::Engine,
+    desk: std::sync::Arc<desk::Desk>,
     caller: model::access::Caller,
     fields: Fields,
-) -> engine::Result<String> {
+) -> store::Result<String> {
     let result = match fields.text("form").parse().map_err(|_| Problem::not_found("such form"))? {
-        FormName::Act => crate::workflows::act(&engine, &caller, &fields).await,
-        FormName::Case => crate::cases::act(&engine, &caller, &fields).await,
-        FormName::Note => crate::workflows::add_note(&engine, &caller, &fields).await,
-        FormName::Reveal => crate::workflows::reveal(&engine, &caller, &fields).await,
-        FormName::Message => crate::outbox::act(&engine, &caller, &fields).await,
-        FormName::ParkedMessages => crate::outbox::act_on_parked(&engine, &caller, &fields).await,
-        FormName::ReleaseKey => crate::idempotency::release(&engine, &caller, &fields).await,
-        FormName::Approval => crate::workflows::decide(&engine, &caller, &fields).await,
-        FormName::Bulk => crate::bulk::begin(&engine, &caller, &fields).await,
-        FormName::CancelBulk => crate::bulk::cancel(&engine, &caller, &fields).await,
-        FormName::Service => crate::services::act(&engine, &caller, &fields).await,
-        FormName::AddUser => crate::settings::add_user(&engine, &caller, &fields).await,
-        FormName::User => crate::settings::act_on_user(&engine, &caller, &fields).await,
-        FormName::RevokeToken => crate::settings::revoke_token(&engine, &caller, &fields).await,
-        FormName::Erase => crate::workflows::erase(&engine, &caller, &fields).await,
+        FormName::Act => crate::workflows::act(&desk, &caller, &fields).await,
+        FormName::Case => crate::cases::act(&desk, &caller, &fields).await,
+        FormName::Note => crate::workflows::add_note(&desk, &caller, &fields).await,
+        FormName::Reveal => crate::workflows::reveal(&desk, &caller, &fields).await,
+        FormName::Message => crate::outbox::act(&desk, &caller, &fields).await,
+        FormName::ParkedMessages => crate::outbox::act_on_parked(&desk, &caller, &fields).await,
+        FormName::ReleaseKey => crate::idempotency::release(&desk, &caller, &fields).await,
+        FormName::Approval => crate::workflows::decide(&desk, &caller, &fields).await,
+        FormName::Bulk => crate::bulk::begin(&desk, &caller, &fields).await,
+        FormName::CancelBulk => crate::bulk::cancel(&desk, &caller, &fields).await,
+        FormName::Service => crate::services::act(&desk, &caller, &fields).await,
+        FormName::AddUser => crate::settings::add_user(&desk, &caller, &fields).await,
+        FormName::User => crate::settings::act_on_user(&desk, &caller, &fields).await,
+        FormName::RevokeToken => crate::settings::revoke_token(&desk, &caller, &fields).await,
+        FormName::Erase => crate::workflows::erase(&desk, &caller, &fields).await,
     };
-    engine.forget_shared();
+    desk.cache.clear();
     result
 }
 
 #[server(prefix = "/console", endpoint = "submit", input = Json)]
 async fn submit(fields: Fields) -> Result<String, Failed> {
-    crate::door::through(|engine, caller| carry_out(engine, caller, fields)).await
+    crate::visit::as_caller(|desk, caller| carry_out(desk, caller, fields)).await
 }
 
 /// The answer to the form that was posted to this page, until the viewer moves on.

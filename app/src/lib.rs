@@ -16,7 +16,6 @@ mod cases;
 mod clock;
 mod components;
 mod dashboard;
-mod door;
 mod filters;
 mod flows;
 mod forms;
@@ -27,11 +26,9 @@ mod services;
 mod settings;
 mod shell;
 mod viewer;
+mod visit;
 mod workflows;
 
-pub use door::Failed;
-#[cfg(feature = "ssr")]
-pub use door::Visit;
 pub use filters::Filters;
 pub use forms::{Answer, Fields, Rejected};
 #[cfg(feature = "ssr")]
@@ -40,4 +37,7 @@ pub use live::Pulse;
 #[cfg(feature = "ssr")]
 pub use shell::document;
 pub use viewer::{Theme, Viewer};
+pub use visit::Failed;
+#[cfg(feature = "ssr")]
+pub use visit::Visit;
 pub use words::Language;

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use model::{access::Caller, time::Time};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::{components::ProblemPage, door::Failed, forms::LastForm};
+use crate::{components::ProblemPage, forms::LastForm, visit::Failed};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Pulse {

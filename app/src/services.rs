@@ -11,15 +11,15 @@ use model::{
 use crate::{
     clock::moment,
     components::{Empty, Glyph, Icon, Outcome, ReasonDialog, Table, number},
-    door::Failed,
     live::{Steady, live, live_page},
     viewer::{href, href_with, parameter, viewer},
+    visit::Failed,
     words::key,
 };
 
 #[server(prefix = "/console", endpoint = "services", input = Json)]
 async fn read_services() -> Result<Vec<ServiceHealth>, Failed> {
-    crate::door::through(|engine, caller| async move { engine.services(&caller).await }).await
+    crate::visit::as_caller(|desk, caller| async move { desk.services.list(&caller).await }).await
 }
 
 #[component]
@@ -139,13 +139,9 @@ fn dialog(name: String, action: ServiceAction) -> impl IntoView {
 }
 
 #[cfg(feature = "ssr")]
-pub async fn act(
-    engine: &engine::Engine,
-    caller: &model::access::Caller,
-    fields: &crate::Fields,
-) -> engine::Result<String> {
+pub async fn act(desk: &desk::Desk, caller: &model::access::Caller, fields: &crate::Fields) -> store::Result<String> {
     let (action, reason) = (fields.parsed("action")?, fields.text("reason").to_owned());
     let service = fields.text("service");
-    engine.act_on_service(caller, service, model::view::ServiceRequest { action, reason }).await?;
+    desk.services.act(caller, service, model::view::ServiceRequest { action, reason }).await?;
     Ok(format!("/services?done={action}_{}", if service == Pause::EVERYTHING { "all" } else { "service" }))
 }

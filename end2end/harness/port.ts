@@ -1,4 +1,4 @@
-// Ports for servers that must be told theirs, or that stop and start again. crates/sink-rig/src/port.rs has the reasons.
+// Ports for servers that must be told theirs, or that stop and start again. rigs/sink-rig/src/port.rs has the reasons.
 
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';

@@ -14,7 +14,8 @@ use axum::{
     http::{Request, request::Builder},
     response::Response,
 };
-use engine::{Engine, config::Config};
+use config::Config;
+use engine::Engine;
 use futures::StreamExt;
 use model::access::{Caller, Role, Role::*};
 use serde_json::{Value, json};
@@ -165,7 +166,7 @@ fn filled(path: &str) -> String {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Door {
+enum Interface {
     Api,
     Console,
 }
@@ -183,19 +184,26 @@ impl Desk {
         self.router.clone().oneshot(request.body(Body::from(body.to_owned())).unwrap()).await.unwrap()
     }
 
-    /// Nobody is tried with no proof, with false ones, and with the admin's proof for the other door.
-    async fn expect(&mut self, door: Door, method: &str, path: &str, body: &str, allowed: &[Role]) {
+    /// Nobody is tried with no proof, with false ones, and with the admin's proof for the other interface.
+    async fn expect(&mut self, interface: Interface, method: &str, path: &str, body: &str, allowed: &[Role]) {
         let request = || Request::builder().method(method).uri(path);
-        let with = |door: Door, token: &str, session: &str| match door {
-            Door::Api => request().header("authorization", format!("Bearer {token}")),
-            Door::Console => request().header("cookie", format!("sagadesk_session={session}")),
+        let with = |interface: Interface, token: &str, session: &str| match interface {
+            Interface::Api => request().header("authorization", format!("Bearer {token}")),
+            Interface::Console => request().header("cookie", format!("sagadesk_session={session}")),
         };
         let (_, token, session) = self.proofs.iter().find(|(role, ..)| *role == Admin).unwrap();
-        let other_door = if door == Door::Api { Door::Console } else { Door::Api };
-        let nobodies =
-            [request(), with(door, "made-up", "made-up"), with(door, session, token), with(other_door, token, session)];
+        let other = if interface == Interface::Api { Interface::Console } else { Interface::Api };
+        let nobodies = [
+            request(),
+            with(interface, "made-up", "made-up"),
+            with(interface, session, token),
+            with(other, token, session),
+        ];
         let roles = self.proofs.iter().map(|(role, token, session)| {
-            (Some(*role).filter(|role| door == Door::Api || *role != Service), with(door, token, session))
+            (
+                Some(*role).filter(|role| interface == Interface::Api || *role != Service),
+                with(interface, token, session),
+            )
         });
         for (role, request) in nobodies.map(|request| (None, request)).into_iter().chain(roles).collect::<Vec<_>>() {
             let response = self.send(request, body).await;
@@ -222,19 +230,20 @@ impl Desk {
 #[tokio::test(flavor = "multi_thread")]
 async fn everything_that_is_served_admits_its_roles_and_nobody_else() {
     let database = database::TestDatabase::create().await;
-    let pool = engine::database::connect(database.url.parse().unwrap()).await.unwrap();
-    engine::database::migrate(&pool).await.unwrap();
+    let pool = store::database::connect(database.url.parse().unwrap()).await.unwrap();
+    store::database::migrate(&pool).await.unwrap();
     let (engine, metrics) = (Engine::launch(pool, Config::default()).await.unwrap(), Metrics::record().unwrap());
     let router = http::router(engine.clone(), metrics.clone(), false, None);
     let mut desk = Desk { router, proofs: Vec::new(), wrong: Vec::new() };
     for &role in Role::VARIANTS {
         let token = engine
+            .desk
             .accounts
             .create_token(&Caller::command_line(), &model::view::NewToken::new("test", role))
             .await
             .unwrap();
         let session =
-            if role == Service { token.clone() } else { engine.accounts.sign_in_to_demo(role).await.unwrap() };
+            if role == Service { token.clone() } else { engine.desk.accounts.sign_in_to_demo(role).await.unwrap() };
         desk.proofs.push((role, token, session));
     }
 
@@ -259,27 +268,27 @@ async fn everything_that_is_served_admits_its_roles_and_nobody_else() {
         let unknown = desk.send(Request::builder().method("TRACE").uri(filled(path)), "").await;
         let methods = unknown.headers()["allow"].to_str().unwrap().split(',').filter(|method| *method != "HEAD");
         methods.for_each(|method| assert!(routes.contains_key(&(path.clone(), method.to_owned())), "{method} {path}"));
-        desk.expect(Door::Api, method, &filled(path), &body.to_string(), roles).await;
+        desk.expect(Interface::Api, method, &filled(path), &body.to_string(), roles).await;
     }
 
-    desk.expect(Door::Api, "GET", "/metrics", "", STAFF).await;
+    desk.expect(Interface::Api, "GET", "/metrics", "", STAFF).await;
 
     let functions: Vec<_> = leptos::server_fn::axum::server_fn_paths().collect();
     assert!(functions.iter().any(|(path, _)| *path == "/console/settings"));
     for (path, method) in functions {
         let (roles, arguments) = server_function(path);
-        desk.expect(Door::Console, method.as_str(), path, &arguments.to_string(), roles).await;
+        desk.expect(Interface::Console, method.as_str(), path, &arguments.to_string(), roles).await;
     }
     for (roles, fields) in FormName::VARIANTS.iter().copied().map(form) {
         let arguments = json!({ "fields": url::form_urlencoded::parse(fields.as_bytes()).collect::<Vec<_>>() });
-        desk.expect(Door::Console, "POST", "/console/submit", &arguments.to_string(), roles).await;
-        desk.expect(Door::Console, "POST", "/password", &fields, roles).await;
+        desk.expect(Interface::Console, "POST", "/console/submit", &arguments.to_string(), roles).await;
+        desk.expect(Interface::Console, "POST", "/password", &fields, roles).await;
     }
-    desk.expect(Door::Console, "POST", "/password", "form=token&name=new&role=admin", ADMINS).await;
+    desk.expect(Interface::Console, "POST", "/password", "form=token&name=new&role=admin", ADMINS).await;
     for (file, roles) in
         [("workflows", STAFF), ("queue", STAFF), ("cases", STAFF), ("dashboard", STAFF), ("audit", MANAGERS)]
     {
-        desk.expect(Door::Console, "GET", &format!("/exports/{file}.csv"), "", roles).await;
+        desk.expect(Interface::Console, "GET", &format!("/exports/{file}.csv"), "", roles).await;
     }
     assert_eq!(desk.wrong, Vec::<String>::new());
 

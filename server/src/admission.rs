@@ -34,7 +34,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 
 /// The API and the console have one each, so neither can crowd the other out.
 #[derive(Clone)]
-pub struct Door {
+pub struct Admission {
     engine: Engine,
     room: Arc<Semaphore>,
     waiters: Arc<Semaphore>,
@@ -42,7 +42,7 @@ pub struct Door {
     refuse: fn(&HeaderMap, Problem) -> Response,
 }
 
-impl Door {
+impl Admission {
     pub fn new(engine: Engine, longest_body: usize, refuse: fn(&HeaderMap, Problem) -> Response) -> Self {
         let (room, waiters) = (Arc::new(Semaphore::new(ROOM)), Arc::new(Semaphore::new(WAITERS)));
         Self { engine, room, waiters, longest_body, refuse }
@@ -51,7 +51,7 @@ impl Door {
 
 /// One request's share of the room. Handlers find it among the request's extensions.
 pub struct Charge {
-    door: Door,
+    admission: Admission,
     permit: Mutex<OwnedSemaphorePermit>,
     /// Why its body was cut off.
     refusal: OnceLock<Problem>,
@@ -60,7 +60,7 @@ pub struct Charge {
 impl Charge {
     /// Waits without the share, and takes it again afterwards. With too many waiters it does not wait at all.
     pub async fn set_aside_during(&self, waiting: impl Future<Output = ()>) {
-        let Ok(_waiter) = self.door.waiters.try_acquire() else { return };
+        let Ok(_waiter) = self.admission.waiters.try_acquire() else { return };
         let cost = {
             let mut permit = self.permit.lock().await;
             let cost = permit.num_permits();
@@ -75,7 +75,7 @@ impl Charge {
         let mut permit = self.permit.lock().await;
         let more = cost.saturating_sub(permit.num_permits());
         if more > 0
-            && let Ok(more) = self.door.room.clone().acquire_many_owned(more as u32).await
+            && let Ok(more) = self.admission.room.clone().acquire_many_owned(more as u32).await
         {
             permit.merge(more);
         }
@@ -89,7 +89,7 @@ impl Charge {
             let next = timeout_at(arrive_by, chunks.next()).await.map_err(|_| refuse(body::too_slow()))?;
             let Some(chunk) = next.transpose()? else { return Ok(None) };
             let seen = seen + chunk.len();
-            let cost = COPIES * (seen.min(charge.door.longest_body) >> 10);
+            let cost = COPIES * (seen.min(charge.admission.longest_body) >> 10);
             if timeout(PATIENCE, charge.raise_to(cost)).await.is_err() {
                 discard(Body::from_stream(chunks)).await;
                 return Err(refuse(Problem::overloaded()));
@@ -105,23 +105,23 @@ async fn discard(body: Body) {
     let _ = timeout(PATIENCE, body::read(body, 0)).await;
 }
 
-pub async fn admit(State(door): State<Door>, mut request: Request, next: Next) -> Response {
+pub async fn admit(State(admission): State<Admission>, mut request: Request, next: Next) -> Response {
     let headers = request.headers().clone();
     let cost = if request.method().is_safe() { READ } else { LEAST_WRITE };
-    let Ok(Ok(permit)) = timeout(PATIENCE, door.room.clone().acquire_many_owned(cost as u32)).await else {
+    let Ok(Ok(permit)) = timeout(PATIENCE, admission.room.clone().acquire_many_owned(cost as u32)).await else {
         discard(request.into_body()).await;
-        return (door.refuse)(&headers, Problem::overloaded());
+        return (admission.refuse)(&headers, Problem::overloaded());
     };
-    let charge = Arc::new(Charge { door: door.clone(), permit: permit.into(), refusal: OnceLock::new() });
+    let charge = Arc::new(Charge { admission: admission.clone(), permit: permit.into(), refusal: OnceLock::new() });
     request.extensions_mut().insert(charge.clone());
     // One that declares more than the limit keeps its length, so that it is refused without being held.
-    if request.body().size_hint().lower() <= door.longest_body as u64 {
+    if request.body().size_hint().lower() <= admission.longest_body as u64 {
         request = request.map(|body| charge.clone().meter(body));
     }
     let response = tokio::select! {
         biased;
         response = next.run(request) => response,
-        problem = door.engine.until_cut_off() => (door.refuse)(&headers, problem),
+        problem = admission.engine.until_cut_off() => (admission.refuse)(&headers, problem),
     };
-    charge.refusal.get().map_or(response, |problem| (door.refuse)(&headers, problem.clone()))
+    charge.refusal.get().map_or(response, |problem| (admission.refuse)(&headers, problem.clone()))
 }

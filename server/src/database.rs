@@ -7,8 +7,9 @@ use std::{
 };
 
 use anyhow::{Context, anyhow};
-use engine::{config::DatabaseUrl, database::Embedded};
+use config::DatabaseUrl;
 use sqlx::{PgPool, postgres::PgConnectOptions};
+use store::database::Embedded;
 
 use crate::signals::Signals;
 
@@ -41,7 +42,7 @@ impl Location {
     }
 
     /// Opens the database for one short piece of work.
-    pub async fn with<T>(&self, work: impl AsyncFnOnce(PgPool) -> engine::Result<T>) -> anyhow::Result<T> {
+    pub async fn with<T>(&self, work: impl AsyncFnOnce(PgPool) -> store::Result<T>) -> anyhow::Result<T> {
         let all = async {
             let database = self.open().await?;
             let result = work(database.pool.clone()).await;
@@ -85,13 +86,13 @@ impl Database {
             None => "Check --database-url or SAGADESK_DATABASE_URL, and that the server is running.",
         };
         let unusable = |cause: String| anyhow!("The database cannot be used: {cause}\n{remedy}");
-        let pool = match tokio::time::timeout(CONNECT_WITHIN, engine::database::connect(options.clone())).await {
+        let pool = match tokio::time::timeout(CONNECT_WITHIN, store::database::connect(options.clone())).await {
             Ok(Ok(pool)) => pool,
-            Ok(Err(engine::Error::Database(error))) => return Err(unusable(error.to_string())),
+            Ok(Err(store::Error::Database(error))) => return Err(unusable(error.to_string())),
             Ok(Err(error)) => return Err(error.into()),
             Err(_) => return Err(unusable(format!("it gave no answer in {CONNECT_WITHIN:?}"))),
         };
-        engine::database::migrate(&pool).await?;
+        store::database::migrate(&pool).await?;
         Ok(Self { pool, options, embedded: embedded.map(Arc::new) })
     }
 }

@@ -5,7 +5,8 @@ use axum::{
     http::{HeaderName, HeaderValue, StatusCode, header},
     response::Response,
 };
-use engine::{Engine, accounts::LOCK_SECONDS};
+use desk::accounts::LOCK_SECONDS;
+use engine::Engine;
 
 const STRICT: [(HeaderName, &str); 6] = [
     (header::CACHE_CONTROL, "no-store"),
@@ -26,7 +27,7 @@ pub async fn complete(State(engine): State<Engine>, mut response: Response) -> R
     if let Some(seconds) = retry_after {
         headers.entry(header::RETRY_AFTER).or_insert(seconds.into());
     }
-    let only_https = engine.config.is_https().then_some((header::STRICT_TRANSPORT_SECURITY, "max-age=31536000"));
+    let only_https = engine.desk.config.is_https().then_some((header::STRICT_TRANSPORT_SECURITY, "max-age=31536000"));
     for (name, value) in STRICT.into_iter().chain(only_https) {
         headers.entry(name).or_insert(HeaderValue::from_static(value));
     }

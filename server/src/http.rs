@@ -15,7 +15,7 @@ use tower::ServiceExt;
 use crate::{api, console, headers, health, health::Metrics};
 
 pub fn router(engine: Engine, metrics: Metrics, is_demo: bool, shop: Option<Router>) -> Router {
-    let prefix = engine.config.path_prefix().to_owned();
+    let prefix = engine.desk.config.path_prefix().to_owned();
     let mut routes = api::router(engine.clone())
         .merge(health::router(engine.clone(), metrics, is_demo))
         .fallback_service(console::router(engine.clone(), is_demo))

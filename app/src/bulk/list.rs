@@ -8,14 +8,14 @@ use super::progress::{state, title};
 use crate::{
     clock::Moment,
     components::{Empty, Table},
-    door::Failed,
     live::{Steady, live_page},
     viewer::href,
+    visit::Failed,
 };
 
 #[server(prefix = "/console", endpoint = "bulk_actions", input = Json)]
 async fn read_bulk_actions() -> Result<Vec<Bulk>, Failed> {
-    crate::door::through(|engine, caller| async move { engine.bulk_actions(&caller).await }).await
+    crate::visit::as_caller(|desk, caller| async move { desk.bulk.list(&caller).await }).await
 }
 
 #[component]

@@ -11,9 +11,9 @@ use crate::{
     Fields,
     cases::in_effect,
     components::{Dialog, ProblemNote, ReasonDialog, StatusPill, number},
-    door::Failed,
     filters::Filters,
     viewer::parameters,
+    visit::Failed,
     words::key,
     workflows::wording::{handling, name_of},
 };
@@ -22,10 +22,8 @@ const PACES: [u16; 4] = [1, 10, 50, 200];
 
 #[server(prefix = "/console", endpoint = "bulk_preview", input = Json)]
 async fn read_preview(fields: Fields) -> Result<BulkPreview, Failed> {
-    crate::door::through(
-        |engine, caller| async move { engine.preview_bulk(&caller, &request(&engine, &fields)?).await },
-    )
-    .await
+    crate::visit::as_caller(|desk, caller| async move { desk.bulk.preview(&caller, &request(&desk, &fields)?).await })
+        .await
 }
 
 /// Opened by `all=ACTION` with `of=CAUSE` or with `on=FLOW VERSION`, or by `ticked=ACTION` and an `id` for each workflow.
@@ -104,7 +102,7 @@ fn line(((workflow, why_not), (owner, said)): Line) -> impl IntoView {
 }
 
 #[cfg(feature = "ssr")]
-fn request(engine: &engine::Engine, fields: &Fields) -> Result<model::view::BulkRequest, model::problem::Problem> {
+fn request(desk: &desk::Desk, fields: &Fields) -> Result<model::view::BulkRequest, model::problem::Problem> {
     let chosen = |text: &str| {
         let id = text.parse().map_err(|_| model::problem::Problem::not_found("such workflow"))?;
         Ok(model::view::Chosen { id, revision: None })
@@ -114,7 +112,7 @@ fn request(engine: &engine::Engine, fields: &Fields) -> Result<model::view::Bulk
         action: fields.parsed("action")?,
         reason: fields.text("reason").to_owned(),
         workflows: workflows.collect::<Result<_, model::problem::Problem>>()?,
-        filter: fields.find("filter").map(|query| Filters::of_query(query).read(engine.now())).transpose()?,
+        filter: fields.find("filter").map(|query| Filters::of_query(query).read(desk.clock.now())).transpose()?,
         on_version: fields.text("on").split_once(' ').and_then(|(flow, version)| {
             Some(model::view::OnVersion { flow: flow.to_owned(), version: version.parse().ok()? })
         }),
@@ -125,6 +123,6 @@ fn request(engine: &engine::Engine, fields: &Fields) -> Result<model::view::Bulk
 }
 
 #[cfg(feature = "ssr")]
-pub async fn begin(engine: &engine::Engine, caller: &model::access::Caller, fields: &Fields) -> engine::Result<String> {
-    Ok(format!("/bulk/{}", engine.begin_bulk(caller, &request(engine, fields)?).await?.id))
+pub async fn begin(desk: &desk::Desk, caller: &model::access::Caller, fields: &Fields) -> store::Result<String> {
+    Ok(format!("/bulk/{}", desk.bulk.begin(caller, &request(desk, fields)?).await?.id))
 }

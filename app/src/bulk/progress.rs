@@ -12,20 +12,20 @@ use strum::VariantArray;
 use crate::{
     clock::moment,
     components::{Meter, Outcome, ReasonDialog, StatusPill, Table, number},
-    door::Failed,
     filters::Filters,
     live::{Steady, live_page},
     viewer::{href, parameter, viewer},
+    visit::Failed,
     words::key,
     workflows::wording::link_to,
 };
 
 #[server(prefix = "/console", endpoint = "bulk", input = Json)]
 async fn read_bulk(id: String, filters: Filters) -> Result<(Filters, Bulk), Failed> {
-    crate::door::through(|engine, caller| async move {
+    crate::visit::as_caller(|desk, caller| async move {
         let id = id.parse().map_err(|_| model::problem::Problem::not_found("such bulk action"))?;
-        let filter = filters.read(engine.now())?;
-        Ok((filters, engine.bulk(&caller, id, &filter).await?))
+        let filter = filters.read(desk.clock.now())?;
+        Ok((filters, desk.bulk.show(&caller, id, &filter).await?))
     })
     .await
 }
@@ -143,10 +143,10 @@ fn row(action: Action, BulkItem { id, workflow, result, outcome, problem }: &Bul
 
 #[cfg(feature = "ssr")]
 pub async fn cancel(
-    engine: &engine::Engine,
+    desk: &desk::Desk,
     caller: &model::access::Caller,
     fields: &crate::Fields,
-) -> engine::Result<String> {
-    let bulk = engine.cancel_bulk(caller, fields.parsed("id")?, fields.text("reason")).await?;
+) -> store::Result<String> {
+    let bulk = desk.bulk.cancel(caller, fields.parsed("id")?, fields.text("reason")).await?;
     Ok(format!("/bulk/{}?done=cancel_bulk", bulk.id))
 }

@@ -93,17 +93,13 @@ pub fn CaseDialog(
 }
 
 #[cfg(feature = "ssr")]
-pub async fn act(
-    engine: &engine::Engine,
-    caller: &model::access::Caller,
-    fields: &crate::Fields,
-) -> engine::Result<String> {
+pub async fn act(desk: &desk::Desk, caller: &model::access::Caller, fields: &crate::Fields) -> store::Result<String> {
     let request = model::view::CaseRequest {
         action: fields.parsed("action")?,
         reason: fields.text("reason").to_owned(),
         to: fields.find("to").map(str::to_owned),
         span: fields.parsed("for").ok(),
     };
-    engine.act_on_case(caller, fields.parsed("id")?, request).await?;
+    desk.cases.act(caller, fields.parsed("id")?, request).await?;
     Ok(fields.text("back").to_owned())
 }

@@ -15,10 +15,10 @@ use super::{CaseDialog, group::group};
 use crate::{
     bulk::BulkDialog,
     components::{Glyph, Icon, Outcome, number},
-    door::Failed,
     filters::Filters,
     live::{Steady, live_page},
     viewer::{href, href_with, viewer},
+    visit::Failed,
     workflows::wording::name_of,
 };
 
@@ -37,14 +37,14 @@ pub struct Board {
 #[server(prefix = "/console", endpoint = "queue", input = Json)]
 async fn read_queue(filters: Filters) -> Result<Board, Failed> {
     let is_refresh = expect_context::<crate::Visit>().is_refresh;
-    crate::door::through(|engine, caller| async move {
-        let filter = in_effect(&filters).read(engine.now())?;
+    crate::visit::as_caller(|desk, caller| async move {
+        let filter = in_effect(&filters).read(desk.clock.now())?;
         let queue = if is_refresh {
-            engine.shared_queue(&caller, &filter).await?
+            desk.cases.shared_queue(&caller, &filter, &desk.cache).await?
         } else {
-            engine.queue(&caller, &filter).await?
+            desk.cases.queue(&caller, &filter).await?
         };
-        Ok(Board { queue, assignees: engine.assignees(&caller).await?, filters })
+        Ok(Board { queue, assignees: desk.cases.assignees(&caller).await?, filters })
     })
     .await
 }

@@ -10,19 +10,23 @@ use model::{
 use crate::{
     clock::{Moment, length},
     components::{Empty, Table, number},
-    door::Failed,
     filters::Filters,
     live::{Steady, live_page},
     viewer::viewer,
+    visit::Failed,
     words::key,
     workflows::wording::link_to,
 };
 
 #[server(prefix = "/console", endpoint = "case_history", input = Json)]
 async fn read_history(filters: Filters) -> Result<(Filters, Page<PastCase>, i64), Failed> {
-    crate::door::through(|engine, caller| async move {
-        let filter = filters.read(engine.now())?;
-        Ok((filters, engine.case_history(&caller, &filter).await?, engine.count_past_cases(&caller, &filter).await?))
+    crate::visit::as_caller(|desk, caller| async move {
+        let filter = filters.read(desk.clock.now())?;
+        Ok((
+            filters,
+            desk.dashboard.case_history(&caller, &filter).await?,
+            desk.dashboard.count_past_cases(&caller, &filter).await?,
+        ))
     })
     .await
 }

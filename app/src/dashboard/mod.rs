@@ -16,20 +16,20 @@ use strum::VariantArray;
 
 use crate::{
     alerts::Alerts,
-    door::Failed,
     filters::Filters,
     live::{Steady, live_page},
     viewer::href_with,
+    visit::Failed,
     words::key,
 };
 
 #[server(prefix = "/console", endpoint = "dashboard", input = Json)]
 async fn read_dashboard(filters: Filters) -> Result<(Filters, Dashboard), Failed> {
     let visit = expect_context::<crate::Visit>();
-    crate::door::through(|engine, caller| async move {
+    crate::visit::as_caller(|desk, caller| async move {
         let zoned = filters.with(&[("zone", &visit.zone().await)]);
-        let filter = zoned.read(engine.now())?;
-        Ok((filters, visit.shared(zoned, engine.dashboard(&caller, &filter)).await?))
+        let filter = zoned.read(desk.clock.now())?;
+        Ok((filters, visit.shared(zoned, desk.dashboard.figures(&caller, &filter)).await?))
     })
     .await
 }

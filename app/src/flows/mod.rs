@@ -14,22 +14,22 @@ use crate::{
     bulk::BulkDialog,
     clock::Moment,
     components::{Empty, Table, number},
-    door::Failed,
     filters::Filters,
     live::{Steady, live_page},
     viewer::{href, href_with, viewer},
+    visit::Failed,
     words::own,
     workflows::change,
 };
 
 #[server(prefix = "/console", endpoint = "flows", input = Json)]
 async fn read_flows() -> Result<Vec<FlowView>, Failed> {
-    crate::door::through(|engine, caller| async move { engine.flows(&caller).await }).await
+    crate::visit::as_caller(|desk, caller| async move { desk.flows.list(&caller).await }).await
 }
 
 #[server(prefix = "/console", endpoint = "flow", input = Json)]
 async fn read_flow(name: String, version: Option<i32>) -> Result<FlowView, Failed> {
-    crate::door::through(|engine, caller| async move { engine.flow_view(&caller, &name, version).await }).await
+    crate::visit::as_caller(|desk, caller| async move { desk.flows.show(&caller, &name, version).await }).await
 }
 
 #[component]

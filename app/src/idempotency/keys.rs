@@ -57,10 +57,10 @@ pub fn release_dialog(source: String, key: String) -> impl IntoView {
 
 #[cfg(feature = "ssr")]
 pub async fn release(
-    engine: &engine::Engine,
+    desk: &desk::Desk,
     caller: &model::access::Caller,
     fields: &crate::Fields,
-) -> engine::Result<String> {
-    engine.release_key(caller, fields.text("source"), fields.text("key"), fields.text("reason")).await?;
+) -> store::Result<String> {
+    desk.keys.release(caller, fields.text("source"), fields.text("key"), fields.text("reason")).await?;
     Ok(crate::viewer::path_with("/idempotency", &[("key", fields.text("key")), ("done", "release")]))
 }

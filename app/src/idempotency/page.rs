@@ -8,16 +8,16 @@ use super::keys::{card, release_dialog, unanswered};
 use crate::{
     alerts::Alerts,
     components::{Beat, Empty, Glyph, Icon, Outcome, Table, number, size},
-    door::Failed,
     live::live_page,
     viewer::{href, parameter},
+    visit::Failed,
 };
 
 #[server(prefix = "/console", endpoint = "idempotency", input = Json)]
 async fn read_keys(key: String) -> Result<(Vec<IdempotencyHealth>, Option<Found<Key>>), Failed> {
-    crate::door::through(|engine, caller| async move {
-        let found = if key.is_empty() { None } else { Some(engine.look_up_key(&caller, &key).await?) };
-        Ok((engine.idempotency(&caller).await?, found))
+    crate::visit::as_caller(|desk, caller| async move {
+        let found = if key.is_empty() { None } else { Some(desk.keys.look_up(&caller, &key).await?) };
+        Ok((desk.keys.tables(&caller).await?, found))
     })
     .await
 }

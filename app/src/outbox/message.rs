@@ -9,26 +9,22 @@ use super::rows::{MessagePill, message_href};
 use crate::{
     clock::Moment,
     components::{CopyButton, Outcome, ReasonDialog, number},
-    door::Failed,
     live::live_page,
     viewer::{href, href_with, parameter},
+    visit::Failed,
     words::key,
 };
 
 #[server(prefix = "/console", endpoint = "message", input = Json)]
 async fn read_message(source: String, id: String) -> Result<Message, Failed> {
-    crate::door::through(|engine, caller| async move { engine.message(&caller, &source, &id).await }).await
+    crate::visit::as_caller(|desk, caller| async move { desk.messages.show(&caller, &source, &id).await }).await
 }
 
 #[cfg(feature = "ssr")]
-pub async fn act(
-    engine: &engine::Engine,
-    caller: &model::access::Caller,
-    fields: &crate::Fields,
-) -> engine::Result<String> {
+pub async fn act(desk: &desk::Desk, caller: &model::access::Caller, fields: &crate::Fields) -> store::Result<String> {
     let (action, reason) = (fields.parsed("action")?, fields.text("reason").to_owned());
     let request = model::view::MessageRequest { action, reason, past_keys: fields.find("past_keys").is_some() };
-    let message = engine.act_on_message(caller, fields.text("source"), fields.text("id"), request).await?;
+    let message = desk.messages.act(caller, fields.text("source"), fields.text("id"), request).await?;
     Ok(crate::viewer::path_with(
         &format!("/outbox/{}/message", message.source),
         &[("id", &message.id), ("done", &action.to_string())],

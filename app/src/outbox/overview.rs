@@ -8,15 +8,15 @@ use super::rows::{condition, count, delay, oldest, parked};
 use crate::{
     alerts::Alerts,
     components::{Beat, Empty, Table, size},
-    door::Failed,
     live::{Steady, live_page},
     viewer::href,
+    visit::Failed,
 };
 
 #[server(prefix = "/console", endpoint = "outboxes", input = Json)]
 async fn read_outboxes() -> Result<(Vec<OutboxHealth>, Vec<Message>), Failed> {
-    crate::door::through(|engine, caller| async move {
-        Ok((engine.outboxes(&caller).await?, engine.parked_messages(&caller).await?))
+    crate::visit::as_caller(|desk, caller| async move {
+        Ok((desk.messages.outboxes(&caller).await?, desk.messages.parked(&caller).await?))
     })
     .await
 }

@@ -14,13 +14,13 @@ use crate::{
 
 #[cfg(feature = "ssr")]
 pub async fn act_on_parked(
-    engine: &engine::Engine,
+    desk: &desk::Desk,
     caller: &model::access::Caller,
     fields: &crate::Fields,
-) -> engine::Result<String> {
+) -> store::Result<String> {
     let (source, action, reason) = (fields.text("source"), fields.parsed("action")?, fields.text("reason").to_owned());
     let request = model::view::ParkedRequest { action, reason, parked_by: fields.parsed("parked_by")?, topic: None };
-    let done = match engine.act_on_parked(caller, source, request).await?.messages {
+    let done = match desk.messages.act_on_parked(caller, source, request).await?.messages {
         0 => "parked-none".to_owned(),
         _ => format!("parked-{action}"),
     };

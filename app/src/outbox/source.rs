@@ -19,9 +19,9 @@ use crate::{
     alerts::Alerts,
     clock::{Moment, length},
     components::{Beat, Glyph, Icon, Outcome, ProblemNote, Stat, Table, number, size},
-    door::Failed,
     live::{Steady, live_page},
     viewer::{href, href_with, parameter},
+    visit::Failed,
     words::key,
 };
 
@@ -35,10 +35,10 @@ pub struct Outbox {
 
 #[server(prefix = "/console", endpoint = "outbox", input = Json)]
 async fn read_outbox(source: String, filter: MessageFilter) -> Result<Outbox, Failed> {
-    crate::door::through(|engine, caller| async move {
-        let health = engine.outboxes(&caller).await?.into_iter().find(|health| health.source == source);
+    crate::visit::as_caller(|desk, caller| async move {
+        let health = desk.messages.outboxes(&caller).await?.into_iter().find(|health| health.source == source);
         let health = health.ok_or_else(|| Problem::not_found("such outbox"))?;
-        Ok(Outbox { health, messages: engine.messages(&caller, &source, &filter).await.map_err(Into::into), filter })
+        Ok(Outbox { health, messages: desk.messages.list(&caller, &source, &filter).await.map_err(Into::into), filter })
     })
     .await
 }

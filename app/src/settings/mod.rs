@@ -17,7 +17,7 @@ pub use {
     users::{act_on_user, add_user},
 };
 
-use crate::{components::Outcome, door::Failed, live::live_page, words::key};
+use crate::{components::Outcome, live::live_page, visit::Failed, words::key};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
@@ -28,9 +28,9 @@ pub struct Settings {
 
 #[server(prefix = "/console", endpoint = "settings", input = Json)]
 async fn read_settings() -> Result<Settings, Failed> {
-    crate::door::through(|engine, caller| async move {
-        let (users, tokens) = (engine.accounts.users(&caller).await?, engine.accounts.tokens(&caller).await?);
-        Ok(Settings { users, tokens, sources: sources::parts(&engine, &caller).await? })
+    crate::visit::as_caller(|desk, caller| async move {
+        let (users, tokens) = (desk.accounts.users(&caller).await?, desk.accounts.tokens(&caller).await?);
+        Ok(Settings { users, tokens, sources: sources::parts(&desk, &caller).await? })
     })
     .await
 }

@@ -27,10 +27,10 @@ enum What {
 }
 
 #[cfg(feature = "ssr")]
-pub async fn parts(engine: &engine::Engine, caller: &model::access::Caller) -> engine::Result<Vec<Part>> {
+pub async fn parts(desk: &desk::Desk, caller: &model::access::Caller) -> store::Result<Vec<Part>> {
     let part = |source, what, read_at, down, unfit, advice| Part { source, what, read_at, down, unfit, advice };
     let (outboxes, keys, watches) =
-        (engine.outboxes(caller).await?, engine.idempotency(caller).await?, engine.watches(caller).await?);
+        (desk.messages.outboxes(caller).await?, desk.keys.tables(caller).await?, desk.watches.list(caller).await?);
     let outboxes =
         outboxes.into_iter().map(|it| part(it.source, What::Outbox, it.measured_at, it.down, it.unfit, None));
     let keys = keys.into_iter().map(|it| part(it.source, What::Keys, it.measured_at, it.down, it.unfit, None));

@@ -85,10 +85,10 @@ fn row(Token { id, name, role, created_at, made_by, flows, expires_at }: Token) 
 
 #[cfg(feature = "ssr")]
 pub async fn revoke_token(
-    engine: &engine::Engine,
+    desk: &desk::Desk,
     caller: &model::access::Caller,
     fields: &crate::Fields,
-) -> engine::Result<String> {
-    engine.accounts.revoke_token(caller, fields.parsed("id")?, fields.text("reason")).await?;
+) -> store::Result<String> {
+    desk.accounts.revoke_token(caller, fields.parsed("id")?, fields.text("reason")).await?;
     Ok("/settings?done=revoke".to_owned())
 }

@@ -80,26 +80,26 @@ fn dialog(User { name, role, .. }: User, action: UserAction) -> impl IntoView {
 
 #[cfg(feature = "ssr")]
 pub async fn add_user(
-    engine: &engine::Engine,
+    desk: &desk::Desk,
     caller: &model::access::Caller,
     fields: &crate::Fields,
-) -> engine::Result<String> {
-    engine.accounts.add_user(caller, fields.text("name"), fields.parsed("role")?, fields.text("password")).await?;
+) -> store::Result<String> {
+    desk.accounts.add_user(caller, fields.text("name"), fields.parsed("role")?, fields.text("password")).await?;
     Ok(String::new())
 }
 
 #[cfg(feature = "ssr")]
 pub async fn act_on_user(
-    engine: &engine::Engine,
+    desk: &desk::Desk,
     caller: &model::access::Caller,
     fields: &crate::Fields,
-) -> engine::Result<String> {
+) -> store::Result<String> {
     let request = model::view::UserRequest {
         action: fields.parsed("action")?,
         reason: fields.text("reason").to_owned(),
         role: fields.parsed("role").ok(),
         password: fields.find("password").map(str::to_owned),
     };
-    engine.accounts.act_on_user(caller, fields.text("user"), request).await?;
+    desk.accounts.act_on_user(caller, fields.text("user"), request).await?;
     Ok("/settings?done=user".to_owned())
 }

@@ -13,10 +13,10 @@ use super::wording::link_to;
 use crate::{
     clock::{Moment, age, length, now},
     components::{Empty, StatusPill, number},
-    door::Failed,
     filters::Filters,
     live::{Steady, live_page},
     viewer::{href, viewer},
+    visit::Failed,
     words::{key, own},
 };
 
@@ -32,9 +32,9 @@ pub struct Listing {
 #[server(prefix = "/console", endpoint = "workflows", input = Json)]
 async fn read_workflows(filters: Filters) -> Result<Listing, Failed> {
     let visit = expect_context::<crate::Visit>();
-    crate::door::through(|engine, caller| async move {
-        let filter = filters.read(engine.now())?;
-        let (page, facets) = visit.shared(filters.clone(), engine.workflows_with_facets(&caller, &filter)).await?;
+    crate::visit::as_caller(|desk, caller| async move {
+        let filter = filters.read(desk.clock.now())?;
+        let (page, facets) = visit.shared(filters.clone(), desk.search.list_with_facets(&caller, &filter)).await?;
         Ok(Listing { facets, page, filters })
     })
     .await

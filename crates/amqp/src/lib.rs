@@ -2,10 +2,7 @@
 
 use std::{path::Path, sync::Arc, time::Duration};
 
-use engine::{
-    config::{self, sink},
-    sinks::{Envelope, Link, Sink, Undelivered},
-};
+use config::sink;
 use futures::future::BoxFuture;
 use lapin::{
     BasicProperties, Channel, Confirmation, Connection, ConnectionProperties, DefaultConnectionBuilder, ErrorKind,
@@ -16,6 +13,7 @@ use lapin::{
     uri::AMQPUri,
 };
 use parking_lot::Mutex;
+use relay::sinks::{Envelope, Link, Sink, Undelivered};
 use tokio::sync::Semaphore;
 
 const CHANNELS: usize = 128;

@@ -6,15 +6,17 @@ use model::{
     problem::{Problem, ProblemKind},
     status::Status,
 };
+use store::{Result, outage};
 
-use crate::{Engine, Result, error::outage};
+use crate::Engine;
 
 const GRACE: Duration = Duration::from_secs(2);
 
 impl Engine {
+    /// Fails, with the cause, if this node should be sent no requests.
     pub async fn check_ready(&self) -> Result<()> {
-        sqlx::query("select 1").execute(&self.pool).await?;
-        match (self.stopping.is_cancelled(), self.coordinator.lease.holder()) {
+        sqlx::query("select 1").execute(&self.store.pool).await?;
+        match (self.store.jobs.stopping.is_cancelled(), self.store.lease.holder()) {
             (true, _) => Err(Problem::new(ProblemKind::Unavailable, "This node is shutting down.").into()),
             (_, None) => Err(Problem::new(ProblemKind::Unavailable, "This node has no lease.").into()),
             _ => Ok(()),
@@ -25,7 +27,7 @@ impl Engine {
     pub async fn until_cut_off(&self) -> Problem {
         loop {
             tokio::time::sleep(GRACE).await;
-            if self.coordinator.lease.overdue() > GRACE {
+            if self.store.lease.overdue() > GRACE {
                 return outage();
             }
         }
@@ -37,11 +39,11 @@ impl Engine {
             let status: &'static str = status.into();
             let query =
                 sqlx::query_scalar("select count(*) from workflows where status = $1 and status <> 'completed'");
-            let count: i64 = query.bind(status).fetch_one(&self.pool).await?;
+            let count: i64 = query.bind(status).fetch_one(&self.store.pool).await?;
             metrics::gauge!("sagadesk_open_workflows", "status" => status).set(count as f64);
         }
-        metrics::gauge!("sagadesk_open_cases").set(self.count_open_cases().await? as f64);
-        metrics::gauge!("sagadesk_paused").set(u8::from(self.is_all_paused()));
-        self.measure_readings().await
+        metrics::gauge!("sagadesk_open_cases").set(self.desk.cases.count_open_cases().await? as f64);
+        metrics::gauge!("sagadesk_paused").set(u8::from(self.store.pauses.is_all_paused()));
+        self.desk.alerts.measure_readings().await
     }
 }

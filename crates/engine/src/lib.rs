@@ -1,106 +1,34 @@
-//! The store, the coordinator and the operations on them.
-//!
-//! The HTTP API and the console both call the methods of [`Engine`]. Those check the caller's role and write the
-//! audit record themselves, so neither door can forget to.
+//! Puts a node together from the crates below it, and lists the work that it does in the background.
 
-pub mod accounts;
-mod alerts;
-mod attach;
-mod audit;
-mod bulk;
-mod cases;
-mod choreography;
-mod clock;
-pub mod config;
-mod coordinator;
-mod credentials;
-mod dashboard;
-pub mod database;
-mod error;
-mod flows;
 mod health;
-mod housekeeping;
-mod idempotency;
-mod origin;
-mod outbox;
-mod pauses;
-pub mod rehearse;
-mod sagas;
-mod service_health;
-mod services;
-mod shared;
-pub mod sinks;
-mod sources;
-pub mod temporal;
-mod trace;
-mod watched;
-mod workflows;
+mod jobs;
 
-use std::{ops::Deref, sync::Arc, time::Duration};
+use std::sync::Arc;
 
-pub use attach::attach;
-pub use error::{Error, Result};
-pub use flows::{FlowVersion, load_flow};
-use model::time::Time;
-pub use outbox::drop_slot;
-pub use pauses::pause_before_launch;
+use config::Config;
+use coordinator::{Coordinator, Hosted, Services, Starter, Waker, Worker};
+use desk::Desk;
+use relay::sinks::{Brokers, Sinks};
+use sources::{Outboxes, open_sources, temporal::Namespaces};
 use sqlx::PgPool;
-use tokio_util::{sync::CancellationToken, task::TaskTracker};
-pub use workflows::{Start, Started, Starting};
+use store::{NODES, Result, Runners, Store};
+use watch::{Choreographies, ChoreographyWatcher, Executions, SagaTables, Sightings};
 
-use crate::{
-    accounts::Accounts,
-    clock::Clock,
-    config::Config,
-    coordinator::Coordinator,
-    flows::Flows,
-    outbox::Outbox,
-    services::Services,
-    sinks::{Brokers, Sinks},
-    sources::Sources,
-    temporal::Namespaces,
-};
-
-/// One node. Cloning gives another handle on the same node.
+/// One running node. Cloning gives another handle on the same node.
 #[derive(Clone)]
-pub struct Engine(Arc<Node>);
-
-pub struct Node {
-    pub config: Arc<Config>,
-    pub accounts: Accounts,
-    pub sinks: Sinks,
-    pool: database::Pool,
-    saga_tables: std::sync::OnceLock<Vec<Arc<sagas::SagaTable>>>,
-    pauses: parking_lot::RwLock<pauses::KnownPauses>,
-    zones: tokio::sync::OnceCell<std::collections::HashSet<String>>,
-    clock: Clock,
-    shared: shared::Shared,
-    flows: Flows,
-    services: Services,
-    sources: Sources,
-    namespaces: Namespaces,
-    outboxes: Vec<Arc<Outbox>>,
-    coordinator: Coordinator,
-    /// Cancelled when the node should take on no more work.
-    stopping: CancellationToken,
-    /// Cancelled when the work taken on is finished, or out of time.
-    stopped: CancellationToken,
-    jobs: TaskTracker,
-}
-
-impl Deref for Engine {
-    type Target = Node;
-
-    fn deref(&self) -> &Node {
-        &self.0
-    }
+pub struct Engine {
+    /// What people do and see.
+    pub desk: Arc<Desk>,
+    pub starter: Arc<Starter>,
+    store: Arc<Store>,
+    coordinator: Arc<Coordinator>,
 }
 
 impl Engine {
-    /// Loads the configured flows and starts coordinating. The database must be migrated.
+    /// Launches a node that has neither brokers nor Temporal.
     pub async fn launch(pool: PgPool, config: Config) -> Result<Self> {
-        let (sinks, namespaces) = (Sinks::open(&config, Brokers::default())?, Namespaces::open(&config, None)?);
-        Self::launch_all(pool, config, sinks, namespaces).await
+        let sinks = Sinks::open(&config, Brokers::default())?;
+        Self::launch_with(pool, config, sinks).await
     }
 
     /// Launches with sinks that the caller opened, which may include brokers.
@@ -109,123 +37,77 @@ impl Engine {
         Self::launch_all(pool, config, sinks, namespaces).await
     }
 
-    /// A node that can write, and that knows the time and the pauses. It takes on no work yet.
-    async fn bare(
-        pool: PgPool,
-        config: Arc<Config>,
-        sinks: Sinks,
-        namespaces: Namespaces,
-        runner: &str,
-    ) -> Result<Self> {
-        let (coordinator, writes) = Coordinator::new(runner);
-        let sources = sources::configured(&config);
-        let engine = Self(Arc::new(Node {
-            services: Services::new(&config)?,
-            outboxes: outbox::configured(&config, &sources, &pool),
-            sources,
-            accounts: Accounts::new(pool.clone()),
-            saga_tables: Default::default(),
-            pauses: Default::default(),
-            zones: Default::default(),
-            clock: Clock::default(),
-            shared: Default::default(),
-            flows: Flows::default(),
-            stopping: CancellationToken::new(),
-            stopped: CancellationToken::new(),
-            jobs: TaskTracker::new(),
-            coordinator,
-            namespaces,
-            sinks,
-            config,
-            pool: pool.into(),
-        }));
-        engine.read_pauses().await?;
-        engine.begin_committing(writes).await?;
-        engine.every(Duration::from_millis(500), "reading pauses", |engine| async move { engine.read_pauses().await });
-        engine.every(
-            Duration::from_secs(2),
-            "counting calls",
-            |engine| async move { engine.store_call_counts().await },
-        );
-        Ok(engine)
-    }
-
-    /// Launches with the sinks and the Temporal sources that the caller opened.
+    /// Loads the configured flows and begins all work, with the sinks and the Temporal sources that the caller opened.
+    /// The database must be migrated.
     pub async fn launch_all(pool: PgPool, config: Config, sinks: Sinks, namespaces: Namespaces) -> Result<Self> {
-        let engine = Self::bare(pool, config.into(), sinks, namespaces, coordinator::NODES).await?;
-        engine.load_configured_flows().await?;
-        engine.begin_coordinating().await?;
-        engine.every(
-            Duration::from_secs(1),
-            "opening late cases",
-            |engine| async move { engine.open_late_cases().await },
-        );
-        engine.begin_watching_keys();
-        engine.begin_watching_transactions();
-        engine.begin_housekeeping();
-        engine.begin_retention();
-        engine.begin_vacuuming();
-        engine.begin_outboxes();
-        engine.begin_addressing_confirms();
-        engine.begin_waking_runs();
-        engine.begin_watching_workflows().await?;
-        engine.every(Duration::from_secs(2), "checking alerts", |engine| async move { engine.check_alerts().await });
-        engine.every(Duration::from_secs(1), "escalating cases", |engine| async move { engine.escalate_cases().await });
-        engine.every(Duration::from_millis(200), "running bulk actions", |engine| async move {
-            engine.run_bulk_actions().await
-        });
-        engine.every(Duration::from_millis(200), "passing signals on", |engine| async move {
-            engine.pass_signals_on().await
-        });
-        engine.every(Duration::from_secs(2), "reindexing", |engine| async move { engine.reindex().await });
-        engine.every(Duration::from_secs(2), "summing tallies", |engine| async move { engine.sum_tallies().await });
-        Ok(engine)
-    }
+        let (store, services) = join(pool, config.into(), NODES).await?;
+        store.flows.load_configured_flows(&store.config).await?;
+        let sources = open_sources(&store.config);
+        let outboxes = Arc::new(Outboxes::new(&store.config, &sources, &store.pool));
+        let namespaces = Arc::new(namespaces);
 
-    /// The database's time, which all nodes share.
-    pub fn now(&self) -> Time {
-        self.clock.now()
+        let coordinator = Arc::new(Coordinator::new(&store, &services));
+        let hosted = Arc::new(Hosted::new(&store, &namespaces, &coordinator));
+        let starter = Arc::new(Starter::new(&store, &services, &coordinator, &hosted));
+        let waker = Arc::new(Waker::new(&store, &services, &coordinator, &hosted));
+        waker.warn_of_undeclared_services().await?;
+        store.uptime.mark_alive().await?;
+        store.pauses.read_pauses().await?;
+        jobs::coordinate(&store, waker, &namespaces);
+
+        let sightings = Arc::new(Sightings::new(&store));
+        let tables = Arc::new(SagaTables::open(&store, &sightings, &sources).await?);
+        let executions = Arc::new(Executions::new(&store, &sightings, &namespaces));
+        let mut choreographies = Vec::new();
+        for settings in &store.config.choreographies {
+            choreographies.push(ChoreographyWatcher::open(&store, &sightings, &outboxes, settings).await?);
+        }
+        jobs::watch(&store.jobs, &tables, choreographies, &executions, &namespaces);
+        jobs::tend_sources(&store, &sources);
+        jobs::relay(&store, &outboxes, &sinks);
+        jobs::tend_store(&store);
+
+        let runners = Runners {
+            coordinator: coordinator.clone(),
+            hosted,
+            tables,
+            executions,
+            choreographies: Arc::new(Choreographies),
+        };
+        let desk = Arc::new(Desk::new(&store, &sources, &outboxes, Arc::new(runners)));
+        jobs::serve_desk(&store.jobs, &desk);
+        Ok(Self { desk, starter, store, coordinator })
     }
 
     /// Starts no more calls, and answers those who wait.
     pub fn begin_shutdown(&self) {
-        self.stopping.cancel();
+        self.store.jobs.stopping.cancel();
     }
 
+    /// Returns once a shutdown has begun.
     pub async fn shutdown_begun(&self) {
-        self.stopping.cancelled().await;
+        self.store.jobs.stopping.cancelled().await;
     }
 
-    /// Records the replies to the calls in flight, then gives up the lease so that another node need not wait for it.
+    /// Records the replies to the calls in flight, then ends every job and gives up the lease.
     pub async fn shutdown(&self) {
         self.begin_shutdown();
-        self.finish_calls().await;
-        self.stopped.cancel();
-        self.jobs.close();
-        self.jobs.wait().await;
-        self.give_up_lease().await;
+        self.coordinator.finish_calls().await;
+        self.store.leave().await;
     }
+}
 
-    /// Gives up on database work that has hung. A connection to a server that vanished, as in a failover, reports
-    /// nothing for many minutes, and a loop that waited on it would stop the whole node for that long.
-    async fn in_time<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        let limit = self.config.lease.duration() * 3;
-        tokio::time::timeout(limit, work).await.map_err(|elapsed| sqlx::Error::Io(elapsed.into()))?
-    }
+/// Launches a worker for the named Temporal source. The database must be migrated.
+pub async fn launch_worker(pool: PgPool, config: Arc<Config>, source: &str) -> Result<Worker> {
+    let (store, services) = join(pool, config, source).await?;
+    Ok(Worker::new(store, services))
+}
 
-    /// Runs a job now and then again `period` after each run, until the node has stopped.
-    fn every<F>(&self, period: Duration, what: &'static str, job: fn(Self) -> F)
-    where
-        F: Future<Output = Result<()>> + Send + 'static,
-    {
-        let engine = self.clone();
-        self.jobs.spawn(self.stopped.clone().run_until_cancelled_owned(async move {
-            loop {
-                if let Err(error) = engine.in_time(job(engine.clone())).await {
-                    tracing::warn!(%error, "{what} failed");
-                }
-                tokio::time::sleep(period).await;
-            }
-        }));
-    }
+/// What a node and a worker both need: to write, to call, and to know the time and the pauses.
+async fn join(pool: PgPool, config: Arc<Config>, runner: &str) -> Result<(Arc<Store>, Arc<Services>)> {
+    let store = Arc::new(Store::new(pool, config, runner));
+    let services = Arc::new(Services::new(&store.config, Some(store.pauses.clone()))?);
+    store.join().await?;
+    jobs::stay_joined(&store, &services);
+    Ok((store, services))
 }

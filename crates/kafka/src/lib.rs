@@ -2,10 +2,7 @@
 
 use std::{path::Path, sync::Arc, time::Duration};
 
-use engine::{
-    config::sink,
-    sinks::{Envelope, Sink, Undelivered},
-};
+use config::sink;
 use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use rdkafka::{
@@ -15,6 +12,7 @@ use rdkafka::{
     producer::{FutureProducer, FutureRecord, Producer},
     types::RDKafkaConfRes,
 };
+use relay::sinks::{Envelope, Sink, Undelivered};
 
 /// The client looks for messages that are out of time once a second.
 const GRACE: Duration = Duration::from_secs(2);

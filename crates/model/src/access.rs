@@ -31,6 +31,7 @@ pub enum Role {
     Service,
 }
 
+/// A permission that some roles hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Right {
     ReadWorkflows,
@@ -79,25 +80,28 @@ impl Caller {
         Self { name: name.into(), role, made_by: None, flows: Vec::new() }
     }
 
-    /// Whoever can run `sagadesk` against the database or edit its files.
+    /// The admin caller that stands for whoever can run `sagadesk` against the database or edit its files.
     pub fn command_line() -> Self {
         Self::new(COMMAND_LINE, Role::Admin)
     }
 
-    /// Who is behind it: the user, or the token's maker. A token from the command line stands only for itself.
+    /// The name of the person behind it: the user, or the token's maker.
+    /// A token from the command line stands only for itself.
     pub fn person(&self) -> &str {
         self.made_by.as_deref().filter(|maker| *maker != COMMAND_LINE).unwrap_or(&self.name)
     }
 
+    /// Whether both callers have the same person behind them or the same name, but for case and the token mark.
     pub fn is_same_person(&self, other: &Self) -> bool {
         let same = |one: &str, other: &str| one.to_lowercase() == other.to_lowercase();
         let plain = |caller: &Self| caller.name.trim_end_matches(Self::TOKEN_MARK).to_owned();
         same(self.person(), other.person()) || same(&plain(self), &plain(other))
     }
 
-    /// Follows the name of a token that has a user's name. No name may hold a bracket, so none can pass for this.
+    /// The suffix on the name of a token that has a user's name. No name may hold a bracket, so none can pass for this.
     pub const TOKEN_MARK: &str = " (token)";
 
+    /// Refuses a token that is narrowed to other flows than this one.
     pub fn require_flow(&self, flow: &str) -> Result<(), Problem> {
         if self.flows.is_empty() || self.flows.iter().any(|own| own == flow) {
             return Ok(());
@@ -111,15 +115,18 @@ impl Caller {
         self.role != Role::Service
     }
 
+    /// Whether the caller's role holds this right.
     pub fn may(&self, right: Right) -> bool {
         right.holders().contains(&self.role)
     }
 
-    /// Text that a service wrote outside any flow, which nothing marks the private parts of: all of it, or none.
+    /// The text if the caller may read private values, or else the mark that hides it.
+    /// It is for text that a service wrote outside any flow, where nothing marks the private parts.
     pub fn sight_of(&self, text: String) -> String {
         if self.may(Right::ReadPrivate) { text } else { crate::privacy::HIDDEN.to_owned() }
     }
 
+    /// Refuses a caller whose role lacks this right, and names the roles that hold it.
     pub fn require(&self, right: Right) -> Result<(), Problem> {
         if self.may(right) {
             return Ok(());

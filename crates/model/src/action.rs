@@ -59,7 +59,7 @@ pub struct ActionRequest {
 }
 
 impl ActionRequest {
-    /// The action with no patch and no statement.
+    /// A request for the action, with no patch and no statement such as `not_applied`.
     pub fn new(action: Action, reason: impl Into<String>, revision: u32) -> Self {
         Self {
             action,
@@ -77,7 +77,7 @@ impl ActionRequest {
         self.action == Action::Pause && !self.not_applied
     }
 
-    /// An empty patch is none.
+    /// The patch, once checked against the payload's limits and the action. An empty patch counts as none.
     pub fn checked_patch(&self) -> Result<Option<&Json>, Problem> {
         let patch = self.patch.as_ref().filter(|patch| patch.object().is_none_or(|members| !members.is_empty()));
         patch.map(|patch| patch.check_as_payload("The patch")).transpose()?;
@@ -146,6 +146,7 @@ pub enum WhyNot {
 }
 
 impl WhyNot {
+    /// The problem that refuses `action` for this reason.
     pub fn refusal_of(self, action: Action) -> Problem {
         Problem::new(ProblemKind::NotApplicable, format!("Cannot {action}: {self}.")).about(<&str>::from(self))
     }
@@ -156,6 +157,7 @@ pub fn checked_reason(reason: &str) -> Result<String, Problem> {
     checked("The reason", "Say why, for those who read it later.", reason)
 }
 
+/// A note as it is stored: trimmed, not empty and not over the limit.
 pub fn checked_note(note: &str) -> Result<String, Problem> {
     checked("The note", "Write what others should know.", note)
 }

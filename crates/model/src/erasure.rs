@@ -9,7 +9,8 @@ use crate::{
     watch::End,
 };
 
-/// Each takes its value apart, so that a field added later must be judged here.
+/// A value whose personal data can be erased in place.
+/// Each implementation takes its value apart, so that a field added later must be judged here.
 pub trait Erase {
     fn erase(&mut self);
 }

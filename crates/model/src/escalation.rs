@@ -5,6 +5,7 @@ use utoipa::ToSchema;
 
 use crate::time::{Span, Time};
 
+/// One level of escalation: the team that gets a case once it has been open for some time.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Level {
@@ -15,6 +16,7 @@ pub struct Level {
     pub notify: Option<String>,
 }
 
+/// The levels of escalation, in the order that a case reaches them.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "Vec<Level>")]
 pub struct Levels(Vec<Level>);
@@ -48,6 +50,7 @@ pub struct Handover {
 }
 
 impl Levels {
+    /// Every level, earliest first.
     pub fn all(&self) -> &[Level] {
         &self.0
     }
@@ -57,6 +60,7 @@ impl Levels {
         self.0.partition_point(|level| level.after.after(from) <= now.max(from))
     }
 
+    /// Each level's team, and when a case that opened at this time reaches it.
     pub fn schedule(&self, opened_at: Time) -> Vec<Handover> {
         self.0.iter().map(|level| Handover { team: level.team.clone(), at: level.after.after(opened_at) }).collect()
     }

@@ -9,6 +9,7 @@ use crate::{
     view::WorkflowView,
 };
 
+/// The mark that is shown in place of a hidden value.
 pub const HIDDEN: &str = "••••";
 
 /// The members of a view that hold only what sagadesk, a flow or an account says: ids, times, states and names. Every
@@ -90,7 +91,7 @@ impl<'a> Mask<'a> {
         self.patterns.iter().any(|pattern| pattern.overlaps(path))
     }
 
-    /// Text that a service, a source or a person wrote.
+    /// Text that a service, a source or a person wrote, with the private values in it hidden.
     pub fn text(&self, text: &str) -> String {
         let hide = |text: &str| self.in_text.replace(text, HIDDEN);
         match Embedded::find(text).filter(|_| !self.patterns.is_empty()) {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 
+/// The kind of a problem, which decides its HTTP status and its wording in the console.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -49,6 +50,7 @@ pub enum ProblemKind {
 }
 
 impl ProblemKind {
+    /// The HTTP status that the API answers with.
     pub fn http_status(self) -> u16 {
         use ProblemKind::*;
         match self {
@@ -69,6 +71,7 @@ impl ProblemKind {
     }
 }
 
+/// Why a request was not carried out.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("{detail}")]
 pub struct Problem {
@@ -84,18 +87,22 @@ impl Problem {
         Self { kind, detail: detail.into(), subject: String::new() }
     }
 
+    /// The same problem, with the field, name or limit that it concerns.
     pub fn about(self, subject: impl Into<String>) -> Self {
         Self { subject: subject.into(), ..self }
     }
 
+    /// The problem for a request that is not valid.
     pub fn invalid(detail: impl Into<String>) -> Self {
         Self::new(ProblemKind::InvalidRequest, detail)
     }
 
+    /// The problem "There is no `what`."
     pub fn not_found(what: impl std::fmt::Display) -> Self {
         Self::new(ProblemKind::NotFound, format!("There is no {what}."))
     }
 
+    /// The problem for a request that a node turned away because it has too many.
     pub fn overloaded() -> Self {
         Self::new(
             ProblemKind::Overloaded,
@@ -103,6 +110,7 @@ impl Problem {
         )
     }
 
+    /// The problem for input that is over a limit. `what` begins the message.
     pub fn too_large(what: &str, limit: &str) -> Self {
         Self::new(ProblemKind::TooLarge, format!("{what} is over the limit of {limit}. Send less.")).about(limit)
     }

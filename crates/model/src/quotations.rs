@@ -15,7 +15,7 @@ const SHORT_WORDS: [&str; 23] = [
     "to", "up", "us", "we",
 ];
 
-/// The values to look for.
+/// A set of values to look for in text, however the text spells them.
 pub struct Quotations {
     /// Folded, and in order.
     values: Vec<String>,
@@ -32,11 +32,13 @@ pub enum Reach {
 }
 
 impl Quotations {
+    /// A search for these values. `reach` says how little of one counts as a quotation.
     pub fn of(values: &[String], reach: Reach) -> Self {
         Self::of_folded(values.iter().flat_map(|value| forms(value, reach)).collect())
     }
 
-    /// For looking in one short text, however many values there are.
+    /// A search for only those values that may be in this text.
+    /// It is for one short text, however many values there are.
     pub fn of_those_in(text: &str, values: &[String]) -> Self {
         let (letters, is_cut) = (fold(text), text.ends_with('…'));
         let may_be_there = |form: &String| {

@@ -14,7 +14,7 @@ const TERM_CHARS: usize = 200;
 const TERMS_PER_FIELD: usize = 50;
 /// People leave these out, or swap them. Stored terms lack them, so a change to the list needs a migration.
 const SEPARATORS: &str = " -‐‒–—−_./\\()+#,:'’";
-/// An ending shorter than this would match too much to be of use.
+/// The fewest characters by which a value's ending is searched. A shorter ending would match too much to be of use.
 pub const ENDING_CHARS: usize = 4;
 /// How many workflows are found by a value's beginning, and as many by its ending. Whole values have no limit.
 pub const PARTIAL_MATCHES: usize = 2000;
@@ -38,8 +38,8 @@ pub fn term(text: &str) -> String {
     folded.to_lowercase().chars().take(TERM_CHARS).collect()
 }
 
-/// How a private field's term is stored, so that only the whole of it matches. Matching a part would let support spell
-/// it out, a character at a time, with no reveal in the audit record.
+/// The stored form of a private field's term, which only the whole of it matches.
+/// Matching a part would let support spell it out, a character at a time, with no reveal in the audit record.
 pub fn whole_only(term: &str) -> String {
     format!("\u{1}{term}")
 }

@@ -41,6 +41,7 @@ pub enum Status {
 }
 
 impl Status {
+    /// Whether the workflow is over: completed, compensated or resolved.
     pub fn has_ended(self) -> bool {
         matches!(self, Self::Completed | Self::Compensated | Self::Resolved)
     }

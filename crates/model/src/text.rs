@@ -12,6 +12,7 @@ use crate::document::text_or_map;
 pub struct Text(BTreeMap<String, String>);
 
 impl Text {
+    /// The text in this language, or else in English, or else in any language that it has.
     pub fn in_language(&self, language: &str) -> &str {
         let text = self.0.get(language).or_else(|| self.0.get("en")).or_else(|| self.0.values().next());
         text.map_or("", String::as_str)

@@ -5,6 +5,7 @@ use std::{fmt, str::FromStr, time::Duration};
 use chrono::{DateTime, TimeDelta, Utc};
 use serde::{Deserialize, Deserializer, de};
 
+/// An instant, in UTC.
 pub type Time = DateTime<Utc>;
 
 /// A length of time such as `30s`, `5 min` or `1h 30m`.
@@ -15,18 +16,22 @@ impl Span {
     /// Keeps every sum of an instant and a span inside what both chrono and PostgreSQL can hold.
     const LONGEST: Duration = Duration::from_secs(100 * 365 * 86_400);
 
+    /// A span of this many seconds.
     pub const fn seconds(seconds: u64) -> Self {
         Self(Duration::from_secs(seconds))
     }
 
+    /// The span as a [`Duration`].
     pub fn duration(self) -> Duration {
         self.0
     }
 
+    /// The instant this long after `start`.
     pub fn after(self, start: Time) -> Time {
         start + self.delta()
     }
 
+    /// The instant this long before `end`.
     pub fn before(self, end: Time) -> Time {
         end - self.delta()
     }

@@ -11,6 +11,7 @@ use crate::{
     time::Time,
 };
 
+// One event on a workflow's timeline.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Entry {
     #[schema(value_type = String, format = DateTime)]
@@ -79,6 +80,7 @@ impl From<Action> for EntryKind {
     }
 }
 
+// What a timeline entry holds besides its kind. Each kind sets only some of the fields.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct Detail {

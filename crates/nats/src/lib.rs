@@ -16,12 +16,10 @@ use async_nats::{
         message::PublishMessage,
     },
 };
-use engine::{
-    config::{self, sink},
-    sinks::{Envelope, Link, Sink, Undelivered},
-};
+use config::sink;
 use futures::future::BoxFuture;
 use percent_encoding::percent_decode_str;
+use relay::sinks::{Envelope, Link, Sink, Undelivered};
 
 /// Well within the line that a server reads; it closes the connection on a longer one.
 const SUBJECT_BYTES: usize = 1024;

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use engine::temporal::{Call, Look, Made, Outlook, Report, Worker};
+use coordinator::Worker;
+use sources::temporal::{Call, Look, Made, Outlook, Report};
 use temporalio_macros::activities;
 use temporalio_sdk::activities::{ActivityContext, ActivityError};
 

@@ -2,7 +2,7 @@
 
 use std::{path::Path, time::Duration};
 
-use engine::{config, temporal::Unanswered};
+use sources::temporal::Unanswered;
 use temporalio_client::{
     ClientTlsOptions, ConnectionOptions, TlsOptions,
     tonic::{Code, Status},

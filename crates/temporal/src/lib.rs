@@ -1,4 +1,4 @@
-//! Temporal's side of sagadesk: the client behind [`engine::temporal::Server`], and the worker that runs our flows.
+//! Temporal's side of sagadesk: the client behind [`sources::temporal::Server`], and the worker that runs our flows.
 
 mod activities;
 mod connection;

@@ -3,12 +3,12 @@
 //! A report is an event in the history, so replaying must find a change at exactly the points where the first run did.
 //! That is why this does not use the desk's causes, which may be improved from one release to the next.
 
-use engine::temporal::Begin;
 use model::{
     machine::{Fault, Rules, Verdict, Workflow},
     status::Status,
     time::Time,
 };
+use sources::temporal::Begin;
 
 #[derive(PartialEq)]
 pub struct Outline {

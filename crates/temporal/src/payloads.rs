@@ -1,15 +1,15 @@
 //! Temporal's payloads and failures, as JSON and text.
 
-use engine::temporal::Unanswered;
 use model::{json::Json, limits};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::json;
-use temporalio_common::data_converters::{
-    PayloadConversionError, SerializationContext, TemporalDeserializable, TemporalSerializable,
-};
-use temporalio_common::protos::temporal::api::{
-    common::v1::{Payload, Payloads},
-    failure::v1::{Failure, failure::FailureInfo},
+use sources::temporal::Unanswered;
+use temporalio_common::{
+    data_converters::{PayloadConversionError, SerializationContext, TemporalDeserializable, TemporalSerializable},
+    protos::temporal::api::{
+        common::v1::{Payload, Payloads},
+        failure::v1::{Failure, failure::FailureInfo},
+    },
 };
 
 const JSON: &[u8] = b"json/plain";

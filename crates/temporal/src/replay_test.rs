@@ -4,10 +4,10 @@
 
 use std::{fs, path::Path, sync::Arc};
 
-use engine::temporal::{Call, Report};
 use parking_lot::Mutex;
 use prost::Message;
 use serde::de::DeserializeOwned;
+use sources::temporal::{Call, Report};
 use temporalio_common::protos::temporal::api::{
     enums::v1::EventType,
     history::v1::{History, history_event::Attributes},

@@ -2,7 +2,6 @@
 
 use std::{sync::Arc, time::Duration};
 
-use engine::temporal::{Act, Begin, Call, Cancel, Made, Outlook, Report};
 use model::{
     flow::Flow,
     json::Json,
@@ -10,6 +9,7 @@ use model::{
     problem::{Problem, ProblemKind},
     time::{Span, Time},
 };
+use sources::temporal::{Act, Begin, Call, Cancel, Made, Outlook, Report};
 
 use crate::outline::Outline;
 

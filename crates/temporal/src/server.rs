@@ -2,16 +2,13 @@
 
 use std::{path::Path, sync::Arc, time::Duration};
 
-use engine::{
-    config,
-    temporal::{Act, Answer, Begin, Cancel, Command, Report, Run, Selection, Server, Unanswered},
-};
 use model::{
     ids::WorkflowId,
     machine::Signal,
     problem::Problem,
     watch::{Described, History, Tracked},
 };
+use sources::temporal::{Act, Answer, Begin, Cancel, Command, Report, RunId, Selection, Server, Unanswered};
 use temporalio_client::{
     Connection, ConnectionOptions, RetryOptions,
     grpc::WorkflowService,
@@ -170,7 +167,7 @@ impl Namespace {
 }
 
 impl Server for Namespace {
-    fn list(&self, selection: Selection, next_page_token: Vec<u8>) -> Answer<'_, (Vec<Run>, Vec<u8>)> {
+    fn list(&self, selection: Selection, next_page_token: Vec<u8>) -> Answer<'_, (Vec<RunId>, Vec<u8>)> {
         let request = ListWorkflowExecutionsRequest {
             namespace: self.name(),
             page_size: PAGE,

@@ -13,7 +13,7 @@ use temporalio_sdk::{
 use crate::{activities::Activities, connection, workflow::Hosted};
 
 /// Works for the node's source. Once `stop` is ready it finishes the calls in flight and returns.
-pub async fn work(node: engine::temporal::Worker, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
+pub async fn work(node: coordinator::Worker, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
     let source = node.source();
     let settings =
         node.config().temporal.get(source).with_context(|| format!("There is no Temporal source {source:?}."))?;
@@ -59,7 +59,7 @@ pub async fn work(node: engine::temporal::Worker, stop: impl Future<Output = ()>
 
 /// Room for every service's `max_in_flight` at once and for other work besides, so that services which hang leave the
 /// others their share.
-fn slots(config: &engine::config::Config) -> WorkerTuner {
+fn slots(config: &config::Config) -> WorkerTuner {
     /// The SDK's own number for each kind of task.
     const USUAL: usize = 100;
     let calls: usize = config.services.values().map(|service| usize::from(service.max_in_flight.get())).sum();
@@ -72,7 +72,7 @@ fn slots(config: &engine::config::Config) -> WorkerTuner {
 }
 
 /// A worker that cannot reach Temporal runs nothing, so only the time in which it can counts against deadlines.
-async fn mark_while_reachable(node: &engine::temporal::Worker, mut connection: Connection) {
+async fn mark_while_reachable(node: &coordinator::Worker, mut connection: Connection) {
     loop {
         let asking = connection.get_system_info(GetSystemInfoRequest::default().into_request());
         if let Ok(Ok(_)) = tokio::time::timeout(Duration::from_secs(2), asking).await
@@ -80,6 +80,6 @@ async fn mark_while_reachable(node: &engine::temporal::Worker, mut connection: C
         {
             tracing::warn!(%error, "marking this worker alive failed");
         }
-        tokio::time::sleep(engine::temporal::Worker::MARK_EVERY).await;
+        tokio::time::sleep(coordinator::Worker::MARK_EVERY).await;
     }
 }

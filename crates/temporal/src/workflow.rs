@@ -5,13 +5,13 @@
 
 use std::time::Duration;
 
-use engine::temporal::{Act, Begin, Cancel, Look, Report};
 use model::{
     machine::{Input, Request, Rules, Signal, State},
     problem::{Problem, ProblemKind},
     status::Status,
     time::Time,
 };
+use sources::temporal::{Act, Begin, Cancel, Look, Report};
 use temporalio_common::RetryPolicy;
 use temporalio_macros::{workflow, workflow_methods};
 use temporalio_sdk::{

@@ -10,7 +10,8 @@ use model::{
 use crate::{Language, key};
 
 impl Language {
-    /// A call's own title, or else what it does to its step, such as "Cancel: payment".
+    /// What a call is called. A run has its step's title. Any other call has its own title, or else what it does to its
+    /// step, such as "Cancel: payment".
     pub fn op_title(self, kind: Kind, op: Op, step: &Text, title: Option<&Text>) -> String {
         match (op, title) {
             (Op::Run, _) => self.own(step),
@@ -19,7 +20,7 @@ impl Language {
         }
     }
 
-    /// Such as "StockShortage", "502" or "timed out".
+    /// A short name for a failure, such as "StockShortage", "502" or "timed out".
     pub fn failure_name(self, failure: &Failure) -> String {
         match (failure.fault, failure.status, failure.gist()) {
             (Some(fault), ..) => self.say(&key("fault", fault), None),
@@ -28,6 +29,7 @@ impl Language {
         }
     }
 
+    /// Why a workflow is stuck, in words.
     /// `step` is the step's title and `call` that of the call at which it stopped, which may be the step's undo.
     pub fn stop_title(self, stop: &Stop, step: &str, call: &str) -> String {
         let values = match stop {
@@ -85,7 +87,7 @@ impl Language {
         }
     }
 
-    /// The same on one line, for a file or a notice.
+    /// A group's name and what tells it from others, on one line for a file or a notice.
     pub fn group_line(self, id: &str, cause: Option<&Cause>, step: Option<&Text>) -> String {
         let (title, detail) = self.group_words(id, cause, step);
         joined(&[&title, &detail])

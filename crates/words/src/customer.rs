@@ -5,7 +5,8 @@ use model::view::Situation;
 use crate::{Language, key};
 
 impl Language {
-    /// One neutral sentence of ours, then only what the flow has written for customers.
+    /// The text that support sends to a customer: one neutral sentence of ours, then only what the flow has written for
+    /// customers.
     pub fn for_customer(self, situation: &Situation, workflow_key: &str) -> String {
         let (standing, sentences) = situation.for_customer();
         let title = situation.flow_title.as_ref().map(|title| self.own(title)).unwrap_or_default();

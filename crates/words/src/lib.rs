@@ -15,6 +15,7 @@ use model::{
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
+/// A language that sagadesk speaks.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, EnumString, IntoStaticStr, VariantArray,
 )]
@@ -28,6 +29,7 @@ pub enum Language {
 }
 
 impl Language {
+    /// The language's code, such as `en`.
     pub fn code(self) -> &'static str {
         self.into()
     }
@@ -40,10 +42,12 @@ impl Language {
         }
     }
 
+    /// Whether the language has a message with this key.
     pub fn has(self, key: &str) -> bool {
         BUNDLES[self as usize].has_message(key)
     }
 
+    /// A problem, worded in this language.
     pub fn problem(self, problem: &Problem) -> String {
         let subject = match problem.kind {
             ProblemKind::PastKeys if problem.subject == "call" => return self.say("problem-past-keys-call", None),
@@ -69,13 +73,13 @@ impl Language {
         if self.has(&key) { self.say(&key, None) } else { action.to_owned() }
     }
 
-    /// An actor, marked if it is a token.
+    /// An actor's name as it is shown. A token's is marked as one, with who made it.
     pub fn actor_name(self, actor: &str, made_by: Option<&str>) -> String {
         let name = actor.trim_end_matches(Caller::TOKEN_MARK);
         made_by.map_or(actor.to_owned(), |maker| self.fill("actor-token", &[("name", name), ("maker", maker)]))
     }
 
-    /// A flow's own words.
+    /// A flow's own words in this language, or else in English, or else in any language that they have.
     pub fn own(self, text: &Text) -> String {
         text.in_language(self.code()).to_owned()
     }
@@ -84,6 +88,7 @@ impl Language {
         self.say(key, Some(&values.iter().copied().collect()))
     }
 
+    /// The message with this key, with its arguments filled in. A key that has no message is returned as it is.
     pub fn say(self, key: &str, arguments: Option<&FluentArgs>) -> String {
         let bundle = &BUNDLES[self as usize];
         let pattern = bundle.get_message(key).and_then(|message| message.value());

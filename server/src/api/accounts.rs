@@ -41,7 +41,7 @@ pub enum TokenChange {
     responses((status = 200, description = "Every user", body = Page<User>)),
 )]
 pub async fn users(State(engine): State<Engine>, Bearer(caller): Bearer) -> Result<Json<Page<User>>, ApiError> {
-    Ok(Json(engine.accounts.users(&caller).await?.into()))
+    Ok(Json(engine.desk.accounts.users(&caller).await?.into()))
 }
 
 /// Add a user
@@ -59,7 +59,7 @@ pub async fn add_user(
     Bearer(caller): Bearer,
     JsonBody(request): JsonBody<NewUser>,
 ) -> Result<StatusCode, ApiError> {
-    engine.accounts.add_user(&caller, &request.name, request.role, &request.password).await?;
+    engine.desk.accounts.add_user(&caller, &request.name, request.role, &request.password).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -81,7 +81,7 @@ pub async fn act_on_user(
     Segment(name): Segment,
     JsonBody(request): JsonBody<UserRequest>,
 ) -> Result<StatusCode, ApiError> {
-    engine.accounts.act_on_user(&caller, &name, request).await?;
+    engine.desk.accounts.act_on_user(&caller, &name, request).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -91,7 +91,7 @@ pub async fn act_on_user(
     responses((status = 200, description = "Every token, without its secret", body = Page<Token>)),
 )]
 pub async fn tokens(State(engine): State<Engine>, Bearer(caller): Bearer) -> Result<Json<Page<Token>>, ApiError> {
-    Ok(Json(engine.accounts.tokens(&caller).await?.into()))
+    Ok(Json(engine.desk.accounts.tokens(&caller).await?.into()))
 }
 
 /// Create a token
@@ -108,7 +108,7 @@ pub async fn create_token(
     Bearer(caller): Bearer,
     JsonBody(request): JsonBody<NewToken>,
 ) -> Result<(StatusCode, Json<Secret>), ApiError> {
-    let token = engine.accounts.create_token(&caller, &request).await?;
+    let token = engine.desk.accounts.create_token(&caller, &request).await?;
     Ok((StatusCode::CREATED, Json(Secret { token })))
 }
 
@@ -130,6 +130,6 @@ pub async fn act_on_token(
     JsonBody(request): JsonBody<TokenChange>,
 ) -> Result<StatusCode, ApiError> {
     let TokenChange::Revoke { reason } = request;
-    engine.accounts.revoke_token(&caller, id, &reason).await?;
+    engine.desk.accounts.revoke_token(&caller, id, &reason).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -12,5 +12,5 @@ use super::{bearer::Bearer, problem::ApiError};
     responses((status = 200, description = "All of them, oldest first", body = Page<Alert>)),
 )]
 pub async fn list(State(engine): State<Engine>, Bearer(caller): Bearer) -> Result<Json<Page<Alert>>, ApiError> {
-    Ok(Json(engine.alerts(&caller).await?.into()))
+    Ok(Json(engine.desk.alerts.list(&caller).await?.into()))
 }

@@ -25,5 +25,5 @@ pub async fn act(
     Number(id): Number,
     JsonBody(request): JsonBody<ApprovalRequest>,
 ) -> Result<Json<WorkflowView>, ApiError> {
-    Ok(Json(engine.act_on_approval(&caller, id, request).await?))
+    Ok(Json(engine.desk.actions.act_on_approval(&caller, id, request).await?))
 }

@@ -19,5 +19,5 @@ pub async fn list(
     Bearer(caller): Bearer,
     Query(filter): Query<AuditFilter>,
 ) -> Result<Json<Page<AuditRecord>>, ApiError> {
-    Ok(Json(engine.audit(&caller, &filter).await?))
+    Ok(Json(engine.desk.audit.list(&caller, &filter).await?))
 }

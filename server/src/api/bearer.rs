@@ -26,7 +26,7 @@ impl FromRequestParts<Engine> for Bearer {
         };
         let token =
             token_in(parts).ok_or_else(|| refusal("Send a token in the header `Authorization: Bearer TOKEN`."))?;
-        let caller = engine.accounts.bearer_of(token).await?;
+        let caller = engine.desk.accounts.bearer_of(token).await?;
         Ok(Self(caller.ok_or_else(|| refusal("The token is not one of this database's, or it has expired."))?))
     }
 }

@@ -35,7 +35,7 @@ pub async fn preview(
     Bearer(caller): Bearer,
     JsonBody(request): JsonBody<BulkRequest>,
 ) -> Result<Json<BulkPreview>, ApiError> {
-    Ok(Json(engine.preview_bulk(&caller, &request).await?))
+    Ok(Json(engine.desk.bulk.preview(&caller, &request).await?))
 }
 
 /// Begin a bulk action
@@ -54,7 +54,7 @@ pub async fn begin(
     Bearer(caller): Bearer,
     JsonBody(request): JsonBody<BulkRequest>,
 ) -> Result<(StatusCode, Json<Bulk>), ApiError> {
-    Ok((StatusCode::CREATED, Json(engine.begin_bulk(&caller, &request).await?)))
+    Ok((StatusCode::CREATED, Json(engine.desk.bulk.begin(&caller, &request).await?)))
 }
 
 /// List the latest bulk actions
@@ -63,7 +63,7 @@ pub async fn begin(
     responses((status = 200, description = "The latest twenty, newest first", body = Page<Bulk>)),
 )]
 pub async fn list(State(engine): State<Engine>, Bearer(caller): Bearer) -> Result<Json<Page<Bulk>>, ApiError> {
-    Ok(Json(engine.bulk_actions(&caller).await?.into()))
+    Ok(Json(engine.desk.bulk.list(&caller).await?.into()))
 }
 
 /// Read a bulk action's progress and results
@@ -81,7 +81,7 @@ pub async fn show(
     Number(id): Number,
     Query(filter): Query<BulkFilter>,
 ) -> Result<Json<Bulk>, ApiError> {
-    Ok(Json(engine.bulk(&caller, id, &filter).await?))
+    Ok(Json(engine.desk.bulk.show(&caller, id, &filter).await?))
 }
 
 /// Cancel a bulk action
@@ -103,5 +103,5 @@ pub async fn act(
     JsonBody(request): JsonBody<BulkChange>,
 ) -> Result<Json<Bulk>, ApiError> {
     let BulkChange::Cancel { reason } = request;
-    Ok(Json(engine.cancel_bulk(&caller, id, &reason).await?))
+    Ok(Json(engine.desk.bulk.cancel(&caller, id, &reason).await?))
 }

@@ -41,6 +41,6 @@ pub async fn cancel(
     JsonBody(CancellationRequest { flow, key, reason }): JsonBody<CancellationRequest>,
 ) -> Result<(StatusCode, Json<WorkflowView>), ApiError> {
     caller.require(Right::Start)?;
-    let id = engine.find(&caller, &flow, &key_text(&key)?).await?;
-    Ok((StatusCode::ACCEPTED, Json(engine.cancel(&caller, id, &reason).await?)))
+    let id = engine.desk.search.find(&caller, &flow, &key_text(&key)?).await?;
+    Ok((StatusCode::ACCEPTED, Json(engine.desk.actions.cancel(&caller, id, &reason).await?)))
 }

@@ -24,7 +24,7 @@ pub async fn list(
     Bearer(caller): Bearer,
     Query(filter): Query<CaseFilter>,
 ) -> Result<Json<Page<QueueRow>>, ApiError> {
-    Ok(Json(engine.cases(&caller, &filter).await?))
+    Ok(Json(engine.desk.cases.list(&caller, &filter).await?))
 }
 
 /// Take, assign, snooze or close a case
@@ -46,5 +46,5 @@ pub async fn act(
     Number(id): Number,
     JsonBody(request): JsonBody<CaseRequest>,
 ) -> Result<Json<Case>, ApiError> {
-    Ok(Json(engine.act_on_case(&caller, id, request).await?))
+    Ok(Json(engine.desk.cases.act(&caller, id, request).await?))
 }

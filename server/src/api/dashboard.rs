@@ -17,7 +17,7 @@ pub async fn show(
     Bearer(caller): Bearer,
     Query(filter): Query<DashboardFilter>,
 ) -> Result<Json<Dashboard>, ApiError> {
-    Ok(Json(engine.dashboard(&caller, &filter).await?))
+    Ok(Json(engine.desk.dashboard.figures(&caller, &filter).await?))
 }
 
 /// List cases, open or closed
@@ -33,5 +33,5 @@ pub async fn case_history(
     Bearer(caller): Bearer,
     Query(filter): Query<HistoryFilter>,
 ) -> Result<Json<Page<PastCase>>, ApiError> {
-    Ok(Json(engine.case_history(&caller, &filter).await?))
+    Ok(Json(engine.desk.dashboard.case_history(&caller, &filter).await?))
 }

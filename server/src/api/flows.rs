@@ -1,7 +1,8 @@
 //! `/flows`.
 
 use axum::{Json, extract::State};
-use engine::{Engine, FlowVersion};
+use desk::FlowVersion;
+use engine::Engine;
 use model::view::{CheckResult, FlowView, Page};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -40,7 +41,7 @@ pub async fn put(
     Segment(name): Segment,
     FlowFile(file): FlowFile,
 ) -> Result<Json<LoadedFlow>, ApiError> {
-    let FlowVersion { name, version, warnings } = engine.put_flow(&caller, &name, &file).await?;
+    let FlowVersion { name, version, warnings } = engine.desk.flows.put(&caller, &name, &file).await?;
     Ok(Json(LoadedFlow { name, version, warnings }))
 }
 
@@ -50,7 +51,7 @@ pub async fn put(
     responses((status = 200, description = "Each with the steps of its current version", body = Page<FlowView>)),
 )]
 pub async fn list(State(engine): State<Engine>, Bearer(caller): Bearer) -> Result<Json<Page<FlowView>>, ApiError> {
-    Ok(Json(engine.flows(&caller).await?.into()))
+    Ok(Json(engine.desk.flows.list(&caller).await?.into()))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -72,7 +73,7 @@ pub async fn show(
     Segment(name): Segment,
     Query(Which { version }): Query<Which>,
 ) -> Result<Json<FlowView>, ApiError> {
-    Ok(Json(engine.flow_view(&caller, &name, version).await?))
+    Ok(Json(engine.desk.flows.show(&caller, &name, version).await?))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -104,6 +105,6 @@ pub async fn dry_run(
     Segment(name): Segment,
     JsonBody(DryRunRequest { payload }): JsonBody<DryRunRequest>,
 ) -> Result<Json<DryRun>, ApiError> {
-    let checks = engine.dry_run(&caller, &name, payload).await?;
+    let checks = engine.starter.dry_run(&caller, &name, payload).await?;
     Ok(Json(DryRun { passed: checks.iter().all(|check| check.passed), checks }))
 }

@@ -31,7 +31,7 @@ pub async fn health(
     State(engine): State<Engine>,
     Bearer(caller): Bearer,
 ) -> Result<Json<Page<IdempotencyHealth>>, ApiError> {
-    Ok(Json(engine.idempotency(&caller).await?.into()))
+    Ok(Json(engine.desk.keys.tables(&caller).await?.into()))
 }
 
 /// Look a key up in every source
@@ -45,7 +45,7 @@ pub async fn look_up(
     Bearer(caller): Bearer,
     Segment(key): Segment,
 ) -> Result<Json<Found<Key>>, ApiError> {
-    Ok(Json(engine.look_up_key(&caller, &key).await?))
+    Ok(Json(engine.desk.keys.look_up(&caller, &key).await?))
 }
 
 /// Release a hung key
@@ -67,6 +67,6 @@ pub async fn act(
     Segment((source, key)): Segment<(String, String)>,
     JsonBody(KeyRequest { action: KeyAction::Release, reason }): JsonBody<KeyRequest>,
 ) -> Result<StatusCode, ApiError> {
-    engine.release_key(&caller, &source, &key, &reason).await?;
+    engine.desk.keys.release(&caller, &source, &key, &reason).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -1,4 +1,4 @@
-//! The HTTP API: a thin door onto the engine, which checks roles and writes the audit record.
+//! The HTTP API: a thin layer over the desk, which checks roles and writes the audit record.
 
 mod accounts;
 mod alerts;
@@ -35,7 +35,7 @@ use model::problem::{Problem, ProblemKind};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use self::problem::ApiError;
-use crate::admission::{Door, admit};
+use crate::admission::{Admission, admit};
 
 const ROOT: &str = "/api/v1";
 const DESCRIPTION: &str = "/api/v1/openapi.json";
@@ -85,10 +85,11 @@ pub fn router(engine: Engine) -> Router {
         .routes(routes!(watches::list))
         .routes(routes!(audit::list));
     let (router, description) = OpenApiRouter::with_openapi(openapi::outline()).nest(ROOT, routes).split_for_parts();
-    let description = std::sync::Arc::new(openapi::complete(description, engine.config.path_prefix()));
-    let door = Door::new(engine.clone(), body::JSON_BYTES, |_, problem| ApiError::from(problem).into_response());
+    let description = std::sync::Arc::new(openapi::complete(description, engine.desk.config.path_prefix()));
+    let admission =
+        Admission::new(engine.clone(), body::JSON_BYTES, |_, problem| ApiError::from(problem).into_response());
     router
-        .route_layer(middleware::from_fn_with_state(door, admit))
+        .route_layer(middleware::from_fn_with_state(admission, admit))
         .route(DESCRIPTION, get(async move || Json(description)))
         .method_not_allowed_fallback(wrong_method)
         .route("/api", any(unknown_route))

@@ -20,7 +20,7 @@ pub async fn health(
     State(engine): State<Engine>,
     Bearer(caller): Bearer,
 ) -> Result<Json<Page<OutboxHealth>>, ApiError> {
-    Ok(Json(engine.outboxes(&caller).await?.into()))
+    Ok(Json(engine.desk.messages.outboxes(&caller).await?.into()))
 }
 
 /// List a source's messages
@@ -40,7 +40,7 @@ pub async fn list(
     Segment(source): Segment,
     Query(filter): Query<MessageFilter>,
 ) -> Result<Json<Page<Message>>, ApiError> {
-    Ok(Json(engine.messages(&caller, &source, &filter).await?))
+    Ok(Json(engine.desk.messages.list(&caller, &source, &filter).await?))
 }
 
 /// Read a message
@@ -57,7 +57,7 @@ pub async fn show(
     Bearer(caller): Bearer,
     Segment((source, id)): Segment<(String, String)>,
 ) -> Result<Json<Message>, ApiError> {
-    Ok(Json(engine.message(&caller, &source, &id).await?))
+    Ok(Json(engine.desk.messages.show(&caller, &source, &id).await?))
 }
 
 /// Retry, replay or discard a message
@@ -79,7 +79,7 @@ pub async fn act(
     Segment((source, id)): Segment<(String, String)>,
     JsonBody(request): JsonBody<MessageRequest>,
 ) -> Result<Json<Message>, ApiError> {
-    Ok(Json(engine.act_on_message(&caller, &source, &id, request).await?))
+    Ok(Json(engine.desk.messages.act(&caller, &source, &id, request).await?))
 }
 
 /// Retry or discard all of a source's parked messages
@@ -101,5 +101,5 @@ pub async fn act_on_parked(
     Segment(source): Segment,
     JsonBody(request): JsonBody<ParkedRequest>,
 ) -> Result<Json<ParkedOutcome>, ApiError> {
-    Ok(Json(engine.act_on_parked(&caller, &source, request).await?))
+    Ok(Json(engine.desk.messages.act_on_parked(&caller, &source, request).await?))
 }

@@ -34,8 +34,8 @@ impl From<Problem> for ApiError {
     }
 }
 
-impl From<engine::Error> for ApiError {
-    fn from(error: engine::Error) -> Self {
+impl From<store::Error> for ApiError {
+    fn from(error: store::Error) -> Self {
         Self(error.into())
     }
 }

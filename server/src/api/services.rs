@@ -15,7 +15,7 @@ use super::{bearer::Bearer, body::JsonBody, parameters::Segment, problem::ApiErr
     responses((status = 200, description = "One item for each declared service", body = Page<ServiceHealth>)),
 )]
 pub async fn list(State(engine): State<Engine>, Bearer(caller): Bearer) -> Result<Json<Page<ServiceHealth>>, ApiError> {
-    Ok(Json(engine.services(&caller).await?.into()))
+    Ok(Json(engine.desk.services.list(&caller).await?.into()))
 }
 
 /// Pause or resume a service
@@ -36,7 +36,7 @@ pub async fn act(
     Segment(name): Segment,
     JsonBody(request): JsonBody<ServiceRequest>,
 ) -> Result<StatusCode, ApiError> {
-    engine.act_on_service(&caller, &name, request).await?;
+    engine.desk.services.act(&caller, &name, request).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -49,7 +49,7 @@ pub async fn coordinator(
     State(engine): State<Engine>,
     Bearer(caller): Bearer,
 ) -> Result<Json<CoordinatorState>, ApiError> {
-    Ok(Json(engine.coordinator_state(&caller).await?))
+    Ok(Json(engine.desk.services.coordinator_state(&caller).await?))
 }
 
 /// Pause or resume all of sagadesk
@@ -69,6 +69,6 @@ pub async fn act_on_coordinator(
     Bearer(caller): Bearer,
     JsonBody(request): JsonBody<ServiceRequest>,
 ) -> Result<StatusCode, ApiError> {
-    engine.act_on_service(&caller, Pause::EVERYTHING, request).await?;
+    engine.desk.services.act(&caller, Pause::EVERYTHING, request).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -63,7 +63,7 @@ pub async fn send(
 ) -> Result<(StatusCode, Json<Signalled>), ApiError> {
     let id = id.parse().map_err(|_| Problem::invalid("The path has no workflow's id. Pass the `id` of one."))?;
     let body = body.unwrap_or_else(RawJson::empty_object);
-    let is_first = engine.signal(&caller, id, &name, body, reason.as_deref()).await?;
+    let is_first = engine.desk.actions.signal(&caller, id, &name, body, reason.as_deref()).await?;
     Ok((StatusCode::ACCEPTED, Json(Signalled { repeated: !is_first })))
 }
 
@@ -86,7 +86,7 @@ pub async fn send_by_key(
     JsonBody(SignalRequest { flow, key, name, body, reason }): JsonBody<SignalRequest>,
 ) -> Result<(StatusCode, Json<Signalled>), ApiError> {
     caller.require(Right::Start)?;
-    let id = engine.find(&caller, &flow, &key_text(&key)?).await?;
-    let is_first = engine.signal(&caller, id, &name, body, reason.as_deref()).await?;
+    let id = engine.desk.search.find(&caller, &flow, &key_text(&key)?).await?;
+    let is_first = engine.desk.actions.signal(&caller, id, &name, body, reason.as_deref()).await?;
     Ok((StatusCode::ACCEPTED, Json(Signalled { repeated: !is_first })))
 }

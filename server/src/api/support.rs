@@ -58,7 +58,7 @@ pub async fn note(
     Id(id): Id,
     JsonBody(NoteRequest { text, escalate }): JsonBody<NoteRequest>,
 ) -> Result<(StatusCode, Json<Note>), ApiError> {
-    Ok((StatusCode::CREATED, Json(engine.add_note(&caller, id, &text, escalate).await?)))
+    Ok((StatusCode::CREATED, Json(engine.desk.cases.add_note(&caller, id, &text, escalate).await?)))
 }
 
 /// Reveal a private field
@@ -79,7 +79,7 @@ pub async fn reveal(
     Id(id): Id,
     JsonBody(RevealRequest { field }): JsonBody<RevealRequest>,
 ) -> Result<Json<Revealed>, ApiError> {
-    Ok(Json(Revealed { value: engine.reveal(&caller, id, &field).await? }))
+    Ok(Json(Revealed { value: engine.desk.workflows.reveal(&caller, id, &field).await? }))
 }
 
 /// Erase a workflow's personal data
@@ -102,6 +102,6 @@ pub async fn erase(
     Id(id): Id,
     JsonBody(EraseRequest { reason }): JsonBody<EraseRequest>,
 ) -> Result<StatusCode, ApiError> {
-    engine.erase(&caller, id, &reason).await?;
+    engine.desk.actions.erase(&caller, id, &reason).await?;
     Ok(StatusCode::NO_CONTENT)
 }

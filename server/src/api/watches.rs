@@ -12,7 +12,7 @@ use super::{bearer::Bearer, problem::ApiError};
     responses((status = 200, description = "One item for each watched flow", body = Page<WatchHealth>)),
 )]
 pub async fn list(State(engine): State<Engine>, Bearer(caller): Bearer) -> Result<Json<Page<WatchHealth>>, ApiError> {
-    Ok(Json(engine.watches(&caller).await?.into()))
+    Ok(Json(engine.desk.watches.list(&caller).await?.into()))
 }
 
 /// List the prepared transactions in sources
@@ -24,5 +24,5 @@ pub async fn prepared(
     State(engine): State<Engine>,
     Bearer(caller): Bearer,
 ) -> Result<Json<Page<PreparedTransaction>>, ApiError> {
-    Ok(Json(engine.prepared_transactions(&caller).await?.into()))
+    Ok(Json(engine.desk.watches.prepared_transactions(&caller).await?.into()))
 }

@@ -8,7 +8,8 @@ use axum::{
     http::{HeaderMap, StatusCode, header},
     response::IntoResponse,
 };
-use engine::{Engine, Start, Started};
+use coordinator::{Start, Started};
+use engine::Engine;
 use model::{
     action::ActionRequest,
     ids::WorkflowId,
@@ -89,12 +90,12 @@ pub async fn start(
     let (traceparent, tracestate) = (joined("traceparent"), joined("tracestate"));
     let wait = waiting.duration()?;
     let start = Start { flow, key: key_text(&key)?, payload, traceparent, tracestate, wait };
-    let mut starting = engine.store_start(&caller, start).await?;
+    let mut starting = engine.starter.store_start(&caller, start).await?;
     if !wait.is_zero() {
-        charge.set_aside_during(engine.wait_for_outcome(&mut starting)).await;
+        charge.set_aside_during(engine.starter.wait_for_outcome(&mut starting)).await;
     }
-    let Started { created, workflow } = engine.answer_start(&caller, starting).await?;
-    let location = format!("{}{ROOT}/workflows/{}", engine.config.path_prefix(), workflow.id);
+    let Started { created, workflow } = engine.starter.answer_start(&caller, starting).await?;
+    let location = format!("{}{ROOT}/workflows/{}", engine.desk.config.path_prefix(), workflow.id);
     Ok((if created { StatusCode::CREATED } else { StatusCode::OK }, [(header::LOCATION, location)], Json(workflow)))
 }
 
@@ -111,7 +112,7 @@ pub async fn list(
     Bearer(caller): Bearer,
     Query(filter): Query<WorkflowFilter>,
 ) -> Result<Json<Page<WorkflowSummary>>, ApiError> {
-    Ok(Json(engine.workflows(&caller, &filter).await?))
+    Ok(Json(engine.desk.search.list(&caller, &filter).await?))
 }
 
 /// Read a workflow
@@ -128,7 +129,7 @@ pub async fn show(
     Bearer(caller): Bearer,
     Id(id): Id,
 ) -> Result<Json<WorkflowView>, ApiError> {
-    Ok(Json(engine.workflow(&caller, id).await?))
+    Ok(Json(engine.desk.workflows.show(&caller, id).await?))
 }
 
 /// Read a workflow's messages and keys
@@ -145,7 +146,7 @@ pub async fn related(
     Bearer(caller): Bearer,
     Id(id): Id,
 ) -> Result<Json<Related>, ApiError> {
-    Ok(Json(engine.related(&caller, id).await?))
+    Ok(Json(engine.desk.workflows.related(&caller, id).await?))
 }
 
 /// Act on a workflow
@@ -170,7 +171,7 @@ pub async fn act(
     Id(id): Id,
     JsonBody(request): JsonBody<ActionRequest>,
 ) -> Result<(StatusCode, Json<WorkflowView>), ApiError> {
-    let workflow = engine.act(&caller, id, request).await?;
+    let workflow = engine.desk.actions.act(&caller, id, request).await?;
     Ok((if workflow.awaits_approval() { StatusCode::ACCEPTED } else { StatusCode::OK }, Json(workflow)))
 }
 

@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{anyhow, bail};
-use engine::config::{self, Config};
+use config::Config;
 use model::{
     document::Document,
     flow::{Checked, Flow, OnDeadline, OnRefusal, Step, Undo},

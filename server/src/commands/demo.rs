@@ -7,7 +7,8 @@ use std::{
 };
 
 use anyhow::{Context, ensure};
-use engine::{Engine, config::Config};
+use config::Config;
+use engine::Engine;
 use model::{
     access::{Caller, Role},
     view::NewToken,
@@ -49,15 +50,15 @@ impl Demo {
 
         let (mut signals, metrics, closing) = (Signals::listen()?, Metrics::record()?, CancellationToken::new());
         let start = async {
-            let database = Database::embedded(&folder, engine::database::LOGICAL_WAL).await?;
+            let database = Database::embedded(&folder, store::database::LOGICAL_WAL).await?;
             let shop = Shop::open(database.options.clone(), closing.clone()).await?;
             write_files(&shop, &folder).with_context(|| format!("Cannot write in {}", folder.display()))?;
             let engine = Engine::launch(database.pool.clone(), Config::load(&folder.join(CONFIG_FILE))?).await?;
             let admin = Caller::command_line();
-            for old in engine.accounts.tokens(&admin).await?.iter().filter(|token| token.name == "shop") {
-                engine.accounts.revoke_token(&admin, old.id, "The demo was started again.").await?;
+            for old in engine.desk.accounts.tokens(&admin).await?.iter().filter(|token| token.name == "shop") {
+                engine.desk.accounts.revoke_token(&admin, old.id, "The demo was started again.").await?;
             }
-            let token = engine.accounts.create_token(&admin, &NewToken::new("shop", Role::Service)).await?;
+            let token = engine.desk.accounts.create_token(&admin, &NewToken::new("shop", Role::Service)).await?;
             anyhow::Ok((database, engine, shop.trade(url.clone(), token)))
         };
         let Some(started) = signals.unless_stopped(start).await else { return Ok(()) };

@@ -28,7 +28,7 @@ impl Flow {
         let services = config.file().as_deref().map(declared_services).transpose()?;
         let services: Option<Vec<&str>> = services.as_ref().map(|names| names.iter().map(String::as_str).collect());
         let checked = read_flow(&file, services.as_deref())?;
-        let version = location.with(async |pool| engine::load_flow(pool, &checked).await).await?;
+        let version = location.with(async |pool| store::load_flow(pool, &checked).await).await?;
         let mut out = io::stdout();
         for warning in &checked.warnings {
             writeln!(out, "{}:{}: warning: {}", file.display(), warning.line, warning.message)?;

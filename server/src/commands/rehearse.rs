@@ -7,10 +7,8 @@ use std::{
 };
 
 use anyhow::{Context, anyhow, ensure};
-use engine::{
-    config::{self, Config},
-    rehearse::{Outcome, Rehearsal, Scenario},
-};
+use config::Config;
+use coordinator::rehearse::{Outcome, Rehearsal, Scenario};
 use model::{flow::Endpoint, json::Json};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 

@@ -2,12 +2,10 @@
 
 use std::io::{self, Write};
 
-use engine::{
-    Engine,
-    config::Config,
-    sinks::{Brokers, Sinks},
-    temporal::Namespaces,
-};
+use config::Config;
+use engine::Engine;
+use relay::sinks::{Brokers, Sinks};
+use sources::temporal::Namespaces;
 
 use super::ConfigOption;
 use crate::{
@@ -53,16 +51,17 @@ impl Serve {
         let start = async {
             let database = location.open().await?;
             if self.paused {
-                engine::pause_before_launch(&database.pool).await?;
+                store::pause_before_launch(&database.pool).await?;
             }
             let engine = Engine::launch_all(database.pool.clone(), config, sinks, namespaces).await?;
-            let setup_secret = engine.accounts.setup_secret().await?.filter(|_| engine.config.takes_passwords());
+            let setup_secret =
+                engine.desk.accounts.setup_secret().await?.filter(|_| engine.desk.config.takes_passwords());
             anyhow::Ok((database, engine, setup_secret))
         };
         let Some(started) = signals.unless_stopped(start).await else { return Ok(()) };
         let (database, engine, setup_secret) = started?;
 
-        let mut greeting = greeting(&port, &engine.config, setup_secret);
+        let mut greeting = greeting(&port, &engine.desk.config, setup_secret);
         if let Some(port) = metrics_port {
             greeting += &format!("Its metrics are at http://{}/metrics\n", port.address);
             port.serve_beside(health::metrics_router(engine.clone(), metrics.clone()), engine.clone());

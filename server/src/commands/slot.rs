@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anyhow::Context;
-use engine::config::Config;
+use config::Config;
 
 use super::ConfigOption;
 
@@ -21,7 +21,7 @@ impl Slot {
     pub async fn run(self) -> anyhow::Result<()> {
         let Self::Drop { source, config } = self;
         let file = config.file().context("There is no sagadesk.yaml here.\nName the configuration with --config.")?;
-        let slot = engine::drop_slot(&Config::load(&file)?, &source).await?;
+        let slot = sources::drop_slot(&Config::load(&file)?, &source).await?;
         Ok(writeln!(io::stdout(), "Dropped the slot {}, which held {} bytes of WAL.", slot.name, slot.retained_bytes)?)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use engine::accounts::Accounts;
+use desk::accounts::Accounts;
 use model::{
     access::{Caller, Role},
     time::Span,

@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, IsTerminal, Read, Write};
 
 use anyhow::{Context, ensure};
-use engine::accounts::Accounts;
+use desk::accounts::Accounts;
 use model::access::{Caller, Role};
 
 use crate::database::Location;

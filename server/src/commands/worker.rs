@@ -1,7 +1,7 @@
 //! `sagadesk worker`.
 
 use anyhow::{Context, bail};
-use engine::config::Config;
+use config::Config;
 
 use super::ConfigOption;
 use crate::database::Location;
@@ -34,7 +34,7 @@ impl Worker {
 async fn work(location: &Location, config: Config, source: &str) -> anyhow::Result<()> {
     let mut signals = crate::signals::Signals::listen()?;
     let Some(database) = signals.unless_stopped(location.open()).await.transpose()? else { return Ok(()) };
-    let node = engine::temporal::Worker::launch(database.pool.clone(), config.into(), source).await?;
+    let node = engine::launch_worker(database.pool.clone(), config.into(), source).await?;
     let stop = tokio_util::sync::CancellationToken::new();
     let two_signals = async {
         signals.next().await;
@@ -52,5 +52,5 @@ async fn work(location: &Location, config: Config, source: &str) -> anyhow::Resu
 
 #[cfg(not(feature = "temporal"))]
 async fn work(_: &Location, config: Config, _: &str) -> anyhow::Result<()> {
-    Ok(engine::temporal::Namespaces::open(&config, None).map(drop)?)
+    Ok(sources::temporal::Namespaces::open(&config, None).map(drop)?)
 }

@@ -16,8 +16,8 @@ pub async fn carry_out(
     visit: &Visit,
     headers: &HeaderMap,
     fields: &Fields,
-) -> engine::Result<Option<Vec<Cookie<'static>>>> {
-    let (accounts, config) = (&console.engine.accounts, &console.engine.config);
+) -> store::Result<Option<Vec<Cookie<'static>>>> {
+    let (accounts, config) = (&console.engine.desk.accounts, &console.engine.desk.config);
     let (form, name, password) = (fields.text("form"), fields.text("name"), fields.text("password"));
     let browser = cookies::read(headers, cookies::BROWSER);
     let takes_password = matches!(form, "sign_in" | "setup" | "password");

@@ -5,12 +5,13 @@ use axum::{
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
 };
+use fly_accept_encoding::Encoding;
 
 struct Asset {
     name: &'static str,
     bytes: &'static [u8],
     /// Under each content encoding, the smallest first.
-    packed: &'static [(&'static str, &'static [u8])],
+    packed: &'static [(Encoding, &'static [u8])],
 }
 
 include!(concat!(env!("OUT_DIR"), "/assets.rs"));
@@ -37,9 +38,12 @@ pub async fn serve(Path((build, file)): Path<(String, String)>, headers: HeaderM
         (header::CACHE_CONTROL, "public, max-age=31536000, immutable"),
         (header::VARY, "accept-encoding"),
     ];
-    let accepted = headers.get(header::ACCEPT_ENCODING).and_then(|value| value.to_str().ok()).unwrap_or_default();
-    match asset.packed.iter().find(|(encoding, _)| accepted.contains(encoding)) {
-        Some(&(encoding, bytes)) => (fixed, [(header::CONTENT_ENCODING, encoding)], bytes).into_response(),
+    let accepted = fly_accept_encoding::encodings(&headers).unwrap_or_default();
+    let is_accepted = |encoding: Encoding| accepted.iter().any(|&(it, weight)| it == Some(encoding) && weight > 0.0);
+    match asset.packed.iter().find(|(encoding, _)| is_accepted(*encoding)) {
+        Some(&(encoding, bytes)) => {
+            (fixed, [(header::CONTENT_ENCODING, encoding.to_header_value())], bytes).into_response()
+        }
         None => (fixed, asset.bytes).into_response(),
     }
 }

@@ -2,7 +2,7 @@
 
 use axum::http::HeaderMap;
 use axum_extra::extract::cookie::{Cookie, CookieJar, SameSite};
-use engine::config::Config;
+use config::Config;
 
 pub const SESSION: &str = "sagadesk_session";
 /// Kept while the browser is away at the OpenID Connect provider.

@@ -34,7 +34,7 @@ pub async fn serve(State(console): State<Console>, Path(file): Path<String>, uri
         };
         let headings = columns.iter().enumerate().map(heading).collect();
         rows.insert(0, headings);
-        spreadsheet::write(&visit.engine, &zone, rows).await
+        spreadsheet::write(&visit.desk, &zone, rows).await
     };
     match export.await.map_err(Problem::from) {
         Ok(bytes) => {
@@ -45,40 +45,41 @@ pub async fn serve(State(console): State<Console>, Path(file): Path<String>, uri
     }
 }
 
-async fn sheet(visit: &Visit, file: &str, filters: Filters, language: Language) -> engine::Result<Sheet> {
-    let (engine, caller, now) = (&visit.engine, &visit.caller()?, visit.engine.now());
+async fn sheet(visit: &Visit, file: &str, filters: Filters, language: Language) -> store::Result<Sheet> {
+    let (desk, caller, now) = (&visit.desk, &visit.caller()?, visit.desk.clock.now());
     Ok(match file {
         "workflows.csv" => {
             let filters = filters.with(&[("limit", "200")]);
-            let all = every_page(filters, now, |filter| async move { engine.workflows(caller, &filter).await }).await?;
+            let all = every_page(filters, now, |filter| async move { desk.search.list(caller, &filter).await }).await?;
             (WORKFLOWS, all.into_iter().map(|each| workflow(each, language)).collect())
         }
         "queue.csv" => {
-            let all = every_page(filters, now, |filter| async move { engine.cases(caller, &filter).await }).await?;
+            let all = every_page(filters, now, |filter| async move { desk.cases.list(caller, &filter).await }).await?;
             (QUEUE, all.into_iter().map(|each| queued(each, language)).collect())
         }
         "cases.csv" => {
             let all =
-                every_page(filters, now, |filter| async move { engine.case_history(caller, &filter).await }).await?;
+                every_page(filters, now, |filter| async move { desk.dashboard.case_history(caller, &filter).await })
+                    .await?;
             (CASES, all.into_iter().map(|each| case(each, language)).collect())
         }
         "audit.csv" => {
-            let all = every_page(filters, now, |filter| async move { engine.audit(caller, &filter).await }).await?;
+            let all = every_page(filters, now, |filter| async move { desk.audit.list(caller, &filter).await }).await?;
             (AUDIT, all.into_iter().map(|each| record(each, language)).collect())
         }
         "dashboard.csv" => {
             let filter = DashboardFilter { zone: Some(visit.zone().await), ..filters.read(now)? };
-            (DASHBOARD, engine.dashboard(caller, &filter).await?.buckets.into_iter().map(bucket).collect())
+            (DASHBOARD, desk.dashboard.figures(caller, &filter).await?.buckets.into_iter().map(bucket).collect())
         }
         _ => return Err(Problem::not_found("such export").into()),
     })
 }
 
-async fn every_page<K: DeserializeOwned, T, F: Future<Output = engine::Result<Page<T>>>>(
+async fn every_page<K: DeserializeOwned, T, F: Future<Output = store::Result<Page<T>>>>(
     mut filters: Filters,
     now: model::time::Time,
     read: impl Fn(K) -> F,
-) -> engine::Result<Vec<T>> {
+) -> store::Result<Vec<T>> {
     let mut all = Vec::new();
     loop {
         let filter = filters.read(now)?;

@@ -26,7 +26,7 @@ fn is_from_the_console(console: &Console, request: &Request) -> bool {
     if let Some(site) = text("sec-fetch-site") {
         return site == "same-origin";
     }
-    let public = console.engine.config.public_url.as_ref().map(|url| url.0.origin().ascii_serialization());
+    let public = console.engine.desk.config.public_url.as_ref().map(|url| url.0.origin().ascii_serialization());
     text("origin").is_some_and(|origin| {
         Some(origin) == public.as_deref()
             || origin.split_once("://").is_some_and(|(_, host)| Some(host) == text("host"))

@@ -14,14 +14,18 @@ use super::{Console, cookies};
 
 const BEAT: Duration = Duration::from_secs(2);
 
-pub async fn pulse(visit: &Visit) -> engine::Result<Pulse> {
-    let (engine, user) = (&visit.engine, visit.user.clone());
-    let Some(caller) = &visit.user else { return Ok(Pulse { now: engine.now(), ..Pulse::default() }) };
+pub async fn pulse(visit: &Visit) -> store::Result<Pulse> {
+    let (desk, user) = (&visit.desk, visit.user.clone());
+    let Some(caller) = &visit.user else { return Ok(Pulse { now: desk.clock.now(), ..Pulse::default() }) };
     let read = async {
-        Ok((engine.count_open_cases().await?, engine.alerts(caller).await?, engine.paused_services(caller).await?))
+        Ok((
+            desk.cases.count_open_cases().await?,
+            desk.alerts.list(caller).await?,
+            desk.services.paused_services(caller).await?,
+        ))
     };
     let (open_cases, alerts, pauses) = visit.shared(caller.may(model::access::Right::ReadPrivate), read).await?;
-    Ok(Pulse { now: engine.now(), user, open_cases, alerts, pauses })
+    Ok(Pulse { now: desk.clock.now(), user, open_cases, alerts, pauses })
 }
 
 /// The session is looked up for each pulse. One that has ended gets a last pulse that says so, and nothing else.

@@ -23,7 +23,7 @@ use axum::{
 use engine::Engine;
 use leptos::{prelude::provide_context, server_fn::error::FromServerFnError};
 
-use crate::admission::{Door, admit};
+use crate::admission::{Admission, admit};
 
 /// A fix is posted as form fields, each beside its old value, with the raw JSON too.
 const FORM_BYTES: usize = 4 << 20;
@@ -39,7 +39,7 @@ struct Console {
 pub fn router(engine: Engine, is_demo: bool) -> Router {
     // Fails only if it is set already.
     let _ = Executor::init_tokio();
-    let door = Door::new(engine.clone(), FORM_BYTES, pages::bare_problem);
+    let admission = Admission::new(engine.clone(), FORM_BYTES, pages::bare_problem);
     let console = Console { engine, is_demo };
     Router::new()
         .route("/live", get(live::stream))
@@ -48,7 +48,7 @@ pub fn router(engine: Engine, is_demo: bool) -> Router {
         .route("/sign-in/oidc/back", get(oidc::come_back))
         .route("/console/{function}", post(server_function))
         .fallback(get(pages::show).post(pages::submit))
-        .layer(middleware::from_fn_with_state(door, admit))
+        .layer(middleware::from_fn_with_state(admission, admit))
         .route("/assets/{build}/{file}", get(assets::serve))
         .layer(axum::extract::DefaultBodyLimit::max(FORM_BYTES))
         .layer(middleware::from_fn_with_state(console.clone(), guard::guard))
@@ -56,12 +56,17 @@ pub fn router(engine: Engine, is_demo: bool) -> Router {
 }
 
 impl Console {
-    async fn visit(&self, headers: &HeaderMap) -> engine::Result<Visit> {
+    async fn visit(&self, headers: &HeaderMap) -> store::Result<Visit> {
         let user = match cookies::read(headers, cookies::SESSION) {
-            Some(session) => self.engine.accounts.user_of(&session).await?,
+            Some(session) => self.engine.desk.accounts.user_of(&session).await?,
             None => None,
         };
-        Ok(Visit { engine: self.engine.clone(), user, zone: cookies::read(headers, cookies::ZONE), is_refresh: false })
+        Ok(Visit {
+            desk: self.engine.desk.clone(),
+            user,
+            zone: cookies::read(headers, cookies::ZONE),
+            is_refresh: false,
+        })
     }
 }
 

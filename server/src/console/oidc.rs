@@ -9,7 +9,7 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
 };
 use axum_extra::extract::CookieJar;
-use engine::accounts::{Attempt, Callback};
+use desk::accounts::{Attempt, Callback};
 
 use super::{
     Console, cookies,
@@ -21,8 +21,8 @@ type Parameters = Query<HashMap<String, String>>;
 pub async fn leave(State(console): State<Console>, uri: Uri, headers: HeaderMap, Query(given): Parameters) -> Response {
     let (engine, next) = (&console.engine, local(given.get("next").map_or("/", String::as_str)));
     let leaving = async {
-        let (address, attempt) = engine.accounts.begin_oidc(&engine.config, next.to_owned()).await?;
-        let cookie = cookies::make(&engine.config, &headers, cookies::SIGN_IN, serde_json::to_string(&attempt)?);
+        let (address, attempt) = engine.desk.accounts.begin_oidc(&engine.desk.config, next.to_owned()).await?;
+        let cookie = cookies::make(&engine.desk.config, &headers, cookies::SIGN_IN, serde_json::to_string(&attempt)?);
         Ok((CookieJar::new().add(cookie), Redirect::to(&address)).into_response())
     };
     or_refusal(&console, &uri, &headers, leaving.await).await
@@ -37,18 +37,18 @@ pub async fn come_back(
     let engine = &console.engine;
     let attempt: Option<Attempt> =
         cookies::read(&headers, cookies::SIGN_IN).and_then(|json| serde_json::from_str(&json).ok());
-    let session = engine.accounts.finish_oidc(&engine.config, attempt.as_ref(), &callback).await;
+    let session = engine.desk.accounts.finish_oidc(&engine.desk.config, attempt.as_ref(), &callback).await;
     let enter = |session: String| {
         let set = [(cookies::SESSION, session), (cookies::SIGN_IN, String::new())];
-        let jar = set
-            .into_iter()
-            .fold(CookieJar::new(), |jar, (name, value)| jar.add(cookies::make(&engine.config, &headers, name, value)));
+        let jar = set.into_iter().fold(CookieJar::new(), |jar, (name, value)| {
+            jar.add(cookies::make(&engine.desk.config, &headers, name, value))
+        });
         (jar, console.redirect(local(attempt.as_ref().map_or("/", |attempt| &attempt.next)))).into_response()
     };
     or_refusal(&console, &uri, &headers, session.map(enter)).await
 }
 
-async fn or_refusal(console: &Console, uri: &Uri, headers: &HeaderMap, result: engine::Result<Response>) -> Response {
+async fn or_refusal(console: &Console, uri: &Uri, headers: &HeaderMap, result: store::Result<Response>) -> Response {
     let problem = match result {
         Ok(response) => return response,
         Err(error) => error.into(),

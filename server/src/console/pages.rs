@@ -32,7 +32,7 @@ pub async fn show(State(console): State<Console>, uri: Uri, headers: HeaderMap) 
             },
         })
     };
-    page.await.unwrap_or_else(|error: engine::Error| bare_problem(&headers, error.into()))
+    page.await.unwrap_or_else(|error: store::Error| bare_problem(&headers, error.into()))
 }
 
 pub async fn submit(State(console): State<Console>, uri: Uri, headers: HeaderMap, body: Body) -> Response {
@@ -44,7 +44,7 @@ pub async fn submit(State(console): State<Console>, uri: Uri, headers: HeaderMap
         // A token is shown in the answer itself, so that it is in no address and no cookie.
         if fields.text("form") == "token" {
             let caller = visit.caller()?;
-            let token = visit.engine.accounts.create_token(&caller, &new_token(&caller, &fields)?).await?;
+            let token = visit.desk.accounts.create_token(&caller, &new_token(&caller, &fields)?).await?;
             return Ok(console.render(visit.clone(), &uri, &headers, Some(Answer::Token(token))).await);
         }
         let here = uri.to_string();
@@ -54,13 +54,13 @@ pub async fn submit(State(console): State<Console>, uri: Uri, headers: HeaderMap
                     AppendHeaders(cookies.iter().map(|cookie| (header::SET_COOKIE, cookie.encoded().to_string())));
                 (set, console.redirect(local(fields.find("back").unwrap_or(&here)))).into_response()
             }
-            None => match app::carry_out(visit.engine.clone(), visit.caller()?, fields.clone()).await?.as_str() {
+            None => match app::carry_out(visit.desk.clone(), visit.caller()?, fields.clone()).await?.as_str() {
                 "" => console.redirect(local(&here)).into_response(),
                 path => console.redirect(local(path)).into_response(),
             },
         })
     };
-    let result: engine::Result<Response> = done.await;
+    let result: store::Result<Response> = done.await;
     match result.map_err(Problem::from) {
         Ok(response) => response,
         Err(problem) => {
@@ -81,7 +81,7 @@ fn new_token(caller: &Caller, fields: &Fields) -> Result<NewToken, Problem> {
     Ok(new)
 }
 
-async fn receive(console: &Console, headers: &HeaderMap, body: Body) -> engine::Result<(Visit, Fields)> {
+async fn receive(console: &Console, headers: &HeaderMap, body: Body) -> store::Result<(Visit, Fields)> {
     let visit = console.visit(headers).await?;
     let declared = headers.get(header::CONTENT_LENGTH).filter(|_| !headers.contains_key(header::TRANSFER_ENCODING));
     let is_short =
@@ -94,7 +94,7 @@ async fn receive(console: &Console, headers: &HeaderMap, body: Body) -> engine::
 }
 
 /// Where to go instead of the page that was asked for.
-async fn detour(visit: &Visit, uri: &Uri) -> engine::Result<Option<String>> {
+async fn detour(visit: &Visit, uri: &Uri) -> store::Result<Option<String>> {
     let parameters: Vec<_> = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).collect();
     let Some(user) = &visit.user else {
         let next = form_urlencoded::Serializer::new(String::new()).append_pair("next", &uri.to_string()).finish();
@@ -104,20 +104,20 @@ async fn detour(visit: &Visit, uri: &Uri) -> engine::Result<Option<String>> {
         ("/sign-in", [(name, next)]) if name == "next" => Some(local(next).to_owned()),
         ("/" | "/sign-in" | "/setup", _) => Some(first_page(user.role).to_owned()),
         ("/workflows", [(name, typed)]) if name == "q" => {
-            visit.engine.only_match(user, typed).await?.map(|id| format!("/workflows/{id}"))
+            visit.desk.search.only_match(user, typed).await?.map(|id| format!("/workflows/{id}"))
         }
         _ => None,
     })
 }
 
 /// So that nobody fills in a form that can only be refused.
-async fn spent_setup_link(visit: &Visit, uri: &Uri) -> engine::Result<Option<Rejected>> {
+async fn spent_setup_link(visit: &Visit, uri: &Uri) -> store::Result<Option<Rejected>> {
     if uri.path() != "/setup" {
         return Ok(None);
     }
     let given = Fields(form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).into_owned().collect());
-    match visit.engine.accounts.check_setup_link(given.text("secret")).await {
-        Err(engine::Error::Problem(problem)) => {
+    match visit.desk.accounts.check_setup_link(given.text("secret")).await {
+        Err(store::Error::Problem(problem)) => {
             Ok(Some(Rejected { fields: Fields(vec![("form".to_owned(), "setup".to_owned())]), problem }))
         }
         checked => checked.map(|()| None),
@@ -141,7 +141,7 @@ pub fn local(path: &str) -> &str {
 
 impl Console {
     pub fn redirect(&self, path: &str) -> Redirect {
-        Redirect::to(&format!("{}{path}", self.engine.config.path_prefix()))
+        Redirect::to(&format!("{}{path}", self.engine.desk.config.path_prefix()))
     }
 
     pub async fn refuse(&self, visit: Visit, uri: &Uri, headers: &HeaderMap, rejected: Rejected) -> Response {
@@ -150,11 +150,12 @@ impl Console {
     }
 
     async fn render(&self, visit: Visit, uri: &Uri, headers: &HeaderMap, answer: Option<Answer>) -> Response {
-        let prefix = self.engine.config.path_prefix().to_owned();
+        let prefix = self.engine.desk.config.path_prefix().to_owned();
         let Ok(request) = Request::get(format!("{prefix}{uri}")).body(Body::empty()) else {
             return StatusCode::BAD_REQUEST.into_response();
         };
-        let without_counts = |_| Pulse { now: self.engine.now(), user: visit.user.clone(), ..Pulse::default() };
+        let without_counts =
+            |_| Pulse { now: self.engine.desk.clock.now(), user: visit.user.clone(), ..Pulse::default() };
         let viewer = Arc::new(Viewer {
             user: visit.user.clone(),
             language: language(headers),
@@ -164,8 +165,8 @@ impl Console {
                 .unwrap_or(0),
             is_demo: self.is_demo,
             pulse: live::pulse(&visit).await.unwrap_or_else(without_counts),
-            has_provider: self.engine.config.oidc.is_some(),
-            takes_passwords: self.engine.config.takes_passwords(),
+            has_provider: self.engine.desk.config.oidc.is_some(),
+            takes_passwords: self.engine.desk.config.takes_passwords(),
             prefix,
             answer,
         });
@@ -177,7 +178,7 @@ impl Console {
 /// The viewer's choice, or else the first language of the browser's that we have.
 pub fn language(headers: &HeaderMap) -> Language {
     let accepted = headers.get(header::ACCEPT_LANGUAGE).and_then(|value| value.to_str().ok()).unwrap_or_default();
-    let from_browser = || accepted.split(',').find_map(|range| range.trim().split(['-', ';']).next()?.parse().ok());
+    let from_browser = || accept_language::parse(accepted).iter().find_map(|tag| tag.split('-').next()?.parse().ok());
     cookies::parsed(headers, cookies::LANGUAGE).or_else(from_browser).unwrap_or_default()
 }
 

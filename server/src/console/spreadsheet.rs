@@ -1,8 +1,9 @@
 //! CSV as Excel reads it.
 
 use chrono::NaiveDateTime;
-use engine::{Engine, Error};
+use desk::Desk;
 use model::time::Time;
+use store::Error;
 
 pub enum Cell {
     Text(String),
@@ -23,10 +24,10 @@ impl From<String> for Cell {
 }
 
 /// Times are written as a clock in `zone` reads, since Excel takes a time with an offset for text.
-pub async fn write(engine: &Engine, zone: &str, rows: Vec<Vec<Cell>>) -> engine::Result<Vec<u8>> {
+pub async fn write(desk: &Desk, zone: &str, rows: Vec<Vec<Cell>>) -> store::Result<Vec<u8>> {
     let times = rows.iter().flatten().filter_map(|cell| if let Cell::Time(at) = cell { *at } else { None });
     let times: Vec<Time> = times.collect();
-    csv(rows, engine.in_zone(zone, &times).await?).map_err(|error| Error::Internal(error.to_string()))
+    csv(rows, desk.dashboard.in_zone(zone, &times).await?).map_err(|error| Error::Internal(error.to_string()))
 }
 
 fn csv(rows: Vec<Vec<Cell>>, local_times: Vec<NaiveDateTime>) -> anyhow::Result<Vec<u8>> {

@@ -5,7 +5,7 @@ use std::{
     os::unix::fs::{MetadataExt, PermissionsExt, chown},
 };
 
-use engine::database::Embedded;
+use store::database::Embedded;
 
 use crate::harness::{Outcome, Site};
 

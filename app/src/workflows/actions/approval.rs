@@ -81,12 +81,14 @@ fn dialog(action: ApprovalAction, approval: Approval) -> impl IntoView {
 
 #[cfg(feature = "ssr")]
 pub async fn decide(
-    engine: &engine::Engine,
+    desk: &desk::Desk,
     caller: &model::access::Caller,
     fields: &crate::Fields,
-) -> engine::Result<String> {
+) -> store::Result<String> {
     let (action, reason) = (fields.parsed("action")?, fields.text("reason").to_owned());
-    let workflow =
-        engine.act_on_approval(caller, fields.parsed("id")?, model::view::ApprovalRequest { action, reason }).await?;
+    let workflow = desk
+        .actions
+        .act_on_approval(caller, fields.parsed("id")?, model::view::ApprovalRequest { action, reason })
+        .await?;
     Ok(format!("/workflows/{}?done={action}&revision={}", workflow.id, workflow.revision))
 }

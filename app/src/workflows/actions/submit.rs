@@ -1,6 +1,6 @@
-//! Turns an action's form into the engine's request.
+//! Turns an action's form into the desk's request.
 
-use engine::Engine;
+use desk::Desk;
 use model::{
     access::{Caller, Right},
     action::{Action, ActionRequest},
@@ -12,17 +12,17 @@ use model::{
 use super::Offer;
 use crate::Fields;
 
-pub async fn act(engine: &Engine, caller: &Caller, fields: &Fields) -> engine::Result<String> {
+pub async fn act(desk: &Desk, caller: &Caller, fields: &Fields) -> store::Result<String> {
     caller.require(Right::Act)?;
     let (id, action, revision): (WorkflowId, Action, u32) =
         (fields.parsed("id")?, fields.parsed("action")?, fields.parsed("revision")?);
     if fields.find("cancel").is_some() {
-        let workflow = engine.cancel(caller, id, fields.text("reason")).await?;
+        let workflow = desk.actions.cancel(caller, id, fields.text("reason")).await?;
         return Ok(format!("/workflows/{id}?done=compensate&revision={}", workflow.revision));
     }
     let patch = match action {
         Action::Retry | Action::MarkDone => {
-            Some(patch_of(fields, &engine.payload_to_fix(caller, id, revision).await?)?)
+            Some(patch_of(fields, &desk.workflows.payload_to_fix(caller, id, revision).await?)?)
         }
         _ => None,
     };
@@ -33,7 +33,7 @@ pub async fn act(engine: &Engine, caller: &Caller, fields: &Fields) -> engine::R
         version: fields.parsed("version").ok(),
         ..ActionRequest::new(action, fields.text("reason"), revision)
     };
-    let workflow = engine.act(caller, id, request).await?;
+    let workflow = desk.actions.act(caller, id, request).await?;
     if workflow.awaits_approval() {
         return Ok(format!("/workflows/{id}?done=ask"));
     }

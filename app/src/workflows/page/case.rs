@@ -81,10 +81,10 @@ fn note(Note { at, author, text, is_escalation }: Note) -> impl IntoView {
 
 #[cfg(feature = "ssr")]
 pub async fn add_note(
-    engine: &engine::Engine,
+    desk: &desk::Desk,
     caller: &model::access::Caller,
     fields: &crate::Fields,
-) -> engine::Result<String> {
-    engine.add_note(caller, fields.parsed("id")?, fields.text("text"), fields.find("escalate").is_some()).await?;
+) -> store::Result<String> {
+    desk.cases.add_note(caller, fields.parsed("id")?, fields.text("text"), fields.find("escalate").is_some()).await?;
     Ok(String::new())
 }

@@ -37,12 +37,8 @@ pub fn EraseDialog(story: Signal<Story>) -> impl IntoView {
 }
 
 #[cfg(feature = "ssr")]
-pub async fn erase(
-    engine: &engine::Engine,
-    caller: &model::access::Caller,
-    fields: &crate::Fields,
-) -> engine::Result<String> {
+pub async fn erase(desk: &desk::Desk, caller: &model::access::Caller, fields: &crate::Fields) -> store::Result<String> {
     let id = fields.parsed("id")?;
-    engine.erase(caller, id, fields.text("reason")).await?;
+    desk.actions.erase(caller, id, fields.text("reason")).await?;
     Ok(format!("/workflows/{id}?done=erase"))
 }

@@ -29,9 +29,9 @@ use super::actions::{ActionBar, ActionDialog, ApprovalCard};
 use crate::{
     clock::{age, moment, now},
     components::{Outcome, StatusPill},
-    door::Failed,
     live::live_page,
     viewer::parameter,
+    visit::Failed,
     words::own,
 };
 
@@ -69,15 +69,16 @@ impl Story {
 #[server(prefix = "/console", endpoint = "workflow", input = Json)]
 async fn read_story(id: String) -> Result<Story, Failed> {
     use model::problem::Problem;
-    crate::door::through(|engine, caller| async move {
+    crate::visit::as_caller(|desk, caller| async move {
         let id = id.parse().map_err(|_| Problem::not_found("such workflow"))?;
-        let mut workflow = engine.workflow(&caller, id).await?;
+        let mut workflow = desk.workflows.show(&caller, id).await?;
         let situation = workflow.situation.take().ok_or_else(|| Problem::not_found("such workflow"))?;
         let payload = Document::of(&std::mem::replace(&mut workflow.payload, model::json::Json::null()));
         let takes_signal = situation.watch.iter().flat_map(|watch| &watch.temporal).any(|it| it.why_no_fix.is_none());
         let to_fix = match workflow.actions.contains(&model::action::Action::Retry) || takes_signal {
             // If the workflow has moved meanwhile, a fix made from this page would be refused as stale anyway.
-            true => engine
+            true => desk
+                .workflows
                 .payload_to_fix(&caller, id, workflow.revision)
                 .await
                 .map_or(payload.clone(), |json| Document::of(&json)),
@@ -88,8 +89,8 @@ async fn read_story(id: String) -> Result<Story, Failed> {
         let holds_it = |pause: &ServicePause| {
             call.is_some_and(|call| [&call.service, model::machine::Pause::EVERYTHING].contains(&&*pause.service))
         };
-        let pause = engine.paused_services(&caller).await?.into_iter().find(holds_it);
-        Ok(Story { workflow, situation, payload, to_fix, pause, assignees: engine.assignees(&caller).await? })
+        let pause = desk.services.paused_services(&caller).await?.into_iter().find(holds_it);
+        Ok(Story { workflow, situation, payload, to_fix, pause, assignees: desk.cases.assignees(&caller).await? })
     })
     .await
 }

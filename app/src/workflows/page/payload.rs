@@ -71,10 +71,10 @@ pub fn payload(story: &Story) -> impl IntoView + use<> {
 
 #[cfg(feature = "ssr")]
 pub async fn reveal(
-    engine: &engine::Engine,
+    desk: &desk::Desk,
     caller: &model::access::Caller,
     fields: &crate::Fields,
-) -> engine::Result<String> {
-    engine.reveal(caller, fields.parsed("id")?, &fields.parsed("field")?).await?;
+) -> store::Result<String> {
+    desk.workflows.reveal(caller, fields.parsed("id")?, &fields.parsed("field")?).await?;
     Ok(String::new())
 }

@@ -10,16 +10,16 @@ use super::Story;
 use crate::{
     clock::{date, length, moment},
     components::Table,
-    door::Failed,
     idempotency::{KeyPill, unanswered},
     live::live_page,
     outbox::{MessagePill, message_href},
     viewer::href_with,
+    visit::Failed,
 };
 
 #[server(prefix = "/console", endpoint = "related", input = Json)]
 async fn read_related(id: WorkflowId) -> Result<model::view::Related, Failed> {
-    crate::door::through(|engine, caller| async move { engine.related(&caller, id).await }).await
+    crate::visit::as_caller(|desk, caller| async move { desk.workflows.related(&caller, id).await }).await
 }
 
 /// Read apart from the rest of the page, so that a slow source does not hold its updates up.

@@ -4,9 +4,9 @@
 
 mod server;
 
-use engine::sinks::Envelope;
 use futures::future::join_all;
 use lapin::types::{AMQPValue, FieldTable};
+use relay::sinks::Envelope;
 use server::{MESSAGE_BYTES, Server, header};
 use sink_rig::{KEY, PAYLOAD, answer, assert_down, assert_refused, envelope, envelope_of_size};
 

@@ -2,13 +2,13 @@
 
 use std::{net::TcpStream, sync::Arc};
 
-use engine::sinks::{Brokers, Sink};
 use lapin::{
     Channel, Connection, ConnectionProperties,
     message::Delivery,
     options::{BasicGetOptions, QueueDeclareOptions},
     types::FieldTable,
 };
+use relay::sinks::{Brokers, Sink};
 use sink_rig::{Process, Site, eventually, free_port};
 
 pub const MESSAGE_BYTES: usize = 10_000;

@@ -1,11 +1,11 @@
 //! The first admin, users, sessions and tokens.
 
+use desk::accounts::Accounts;
 use model::{
     access::{Caller, Role},
     problem::ProblemKind,
     view::{UserAction, UserRequest},
 };
-use sagadesk_engine::accounts::Accounts;
 
 use crate::harness::{Database, problem};
 

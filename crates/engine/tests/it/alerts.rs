@@ -11,7 +11,7 @@ use crate::harness::{Answer, CONFIG, Rig, caller, eventually, flow};
 
 async fn until_firing(rig: &Rig, kinds: &[AlertKind]) -> Vec<Alert> {
     eventually(async || {
-        let alerts = rig.engine.alerts(&caller(Role::Support)).await.unwrap();
+        let alerts = rig.engine.desk.alerts.list(&caller(Role::Support)).await.unwrap();
         let is_as_wanted = alerts.len() == kinds.len() && alerts.iter().all(|alert| kinds.contains(&alert.kind));
         if is_as_wanted { Ok(alerts) } else { Err(format!("{alerts:?}")) }
     })

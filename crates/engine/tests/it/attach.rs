@@ -27,8 +27,8 @@ async fn database(setup: &str) -> Database {
     tables
 }
 
-async fn propose(tables: &Database) -> sagadesk_engine::Result<String> {
-    sagadesk_engine::attach(tables.options().to_url_lossy().to_string().try_into().unwrap()).await
+async fn propose(tables: &Database) -> store::Result<String> {
+    sources::attach(tables.options().to_url_lossy().to_string().try_into().unwrap()).await
 }
 
 async fn attach(setup: &str, is_writable: bool) -> Attached {
@@ -51,7 +51,7 @@ async fn attach(setup: &str, is_writable: bool) -> Attached {
 impl Attached {
     async fn outbox(&self) -> OutboxHealth {
         let health = eventually(async || {
-            let all = self.rig.engine.outboxes(&caller(Role::Operator)).await.unwrap();
+            let all = self.rig.engine.desk.messages.outboxes(&caller(Role::Operator)).await.unwrap();
             let theirs = all
                 .iter()
                 .find(|it| it.source.starts_with("engine_") && (it.measured_at.is_some() || it.down.is_some()));
@@ -64,19 +64,26 @@ impl Attached {
 
     async fn topics(&self) -> Vec<String> {
         let (source, filter) = (self.outbox().await.source, MessageFilter::default());
-        let page = self.rig.engine.messages(&caller(Role::Operator), &source, &filter).await.unwrap();
+        let page = self.rig.engine.desk.messages.list(&caller(Role::Operator), &source, &filter).await.unwrap();
         page.items.into_iter().map(|message| message.topic).collect()
     }
 
     async fn status_of(&self, key: &str) -> model::view::WorkflowView {
         let id = eventually(async || {
-            self.rig.engine.only_match(&caller(Role::Support), key).await.unwrap().ok_or(self.proposal.clone())
+            self.rig
+                .engine
+                .desk
+                .search
+                .only_match(&caller(Role::Support), key)
+                .await
+                .unwrap()
+                .ok_or(self.proposal.clone())
         });
         self.rig.view(id.await).await
     }
 
     async fn has_key(&self, key: &str) -> bool {
-        !self.rig.engine.look_up_key(&caller(Role::Operator), key).await.unwrap().items.is_empty()
+        !self.rig.engine.desk.keys.look_up(&caller(Role::Operator), key).await.unwrap().items.is_empty()
     }
 }
 

@@ -40,12 +40,12 @@ fn whole_queue(action: Action, per_second: u16) -> BulkRequest {
 }
 
 async fn begin(node: &Node, request: &BulkRequest) -> i64 {
-    node.engine.begin_bulk(&caller(Role::Operator), request).await.unwrap().id
+    node.engine.desk.bulk.begin(&caller(Role::Operator), request).await.unwrap().id
 }
 
 async fn until(node: &Node, id: i64, holds: impl Fn(&Bulk) -> bool) -> Bulk {
     eventually(async || {
-        let bulk = node.engine.bulk(&caller(Role::Operator), id, &BulkFilter::default()).await.unwrap();
+        let bulk = node.engine.desk.bulk.show(&caller(Role::Operator), id, &BulkFilter::default()).await.unwrap();
         if holds(&bulk) { Ok(bulk) } else { Err(format!("{bulk:?}")) }
     })
     .await
@@ -83,7 +83,7 @@ async fn of_thirteen_the_six_that_moved_on_are_skipped_with_their_reasons() {
 async fn a_preview_changes_nothing_and_later_workflows_are_left_out() {
     let (rig, views) = blocked(3).await;
     let request = whole_queue(Action::Compensate, 100);
-    let preview = rig.engine.preview_bulk(&caller(Role::Operator), &request).await.unwrap();
+    let preview = rig.engine.desk.bulk.preview(&caller(Role::Operator), &request).await.unwrap();
     assert_eq!((preview.count, preview.sample.len()), (3, 3));
     rig.service.on("/ship", [Answer::status(409)]);
     let later = rig.until(rig.start("later", "{}").await, Status::Blocked).await;
@@ -132,7 +132,7 @@ async fn cancelling_leaves_the_rest_as_they_were() {
     let id = begin(&rig, &whole_queue(Action::Retry, 1)).await;
     until(&rig, id, |bulk| bulk.done > 0).await;
 
-    rig.engine.cancel_bulk(&caller(Role::Manager), id, "too soon").await.unwrap();
+    rig.engine.desk.bulk.cancel(&caller(Role::Manager), id, "too soon").await.unwrap();
 
     let bulk = until(&rig, id, |bulk| bulk.ended_at.is_some()).await;
     assert_eq!((bulk.done + bulk.cancelled, bulk.cancelled_by.as_deref()), (20, Some("manager-1")));
@@ -143,7 +143,7 @@ async fn cancelling_leaves_the_rest_as_they_were() {
 #[tokio::test]
 async fn support_and_wrong_requests_are_refused() {
     let (rig, _) = blocked(1).await;
-    let refusal = async |role, request| problem(rig.engine.begin_bulk(&caller(role), &request).await).kind;
+    let refusal = async |role, request| problem(rig.engine.desk.bulk.begin(&caller(role), &request).await).kind;
 
     assert_eq!(refusal(Role::Support, whole_queue(Action::Retry, 1)).await, ProblemKind::Forbidden);
     assert_eq!(refusal(Role::Operator, whole_queue(Action::Resolve, 1)).await, ProblemKind::InvalidRequest);
@@ -166,11 +166,11 @@ async fn a_refund_that_a_colleague_has_stopped_is_not_sent_and_the_preview_says_
     rig.act(&by_hand, Action::Pause).await;
 
     let (manager, request) = (caller(Role::Manager), whole_queue(Action::Retry, 100));
-    let preview = rig.engine.preview_bulk(&manager, &request).await.unwrap();
+    let preview = rig.engine.desk.bulk.preview(&manager, &request).await.unwrap();
     let pause = preview.handling[0].1.pause.clone().unwrap();
     assert_eq!((preview.held_back, preview.sample[0].1), (1, Some(WhyNot::Paused)));
     assert_eq!((&*pause.author, &*pause.text), ("operator-1", "ticket 7"));
-    let rows = rig.engine.cases(&manager, &CaseFilter::default()).await.unwrap().items;
+    let rows = rig.engine.desk.cases.list(&manager, &CaseFilter::default()).await.unwrap().items;
     assert_eq!((&rows[0].handling.pause, &rows[1].handling.pause), (&Some(pause), &None));
 
     let bulk = until(&rig, begin(&rig, &request).await, |bulk| bulk.ended_at.is_some()).await;
@@ -185,7 +185,7 @@ async fn a_request_for_approval_is_left_alone_though_it_came_after_the_preview()
     rig.service.on("/pay", [Answer::status(422)]);
     let seen = rig.until(rig.start("1", "{}").await, Status::Blocked).await;
     let request = whole_queue(Action::Retry, 100);
-    let preview = rig.engine.preview_bulk(&caller(Role::Operator), &request).await.unwrap();
+    let preview = rig.engine.desk.bulk.preview(&caller(Role::Operator), &request).await.unwrap();
     let asked = rig.fix(&seen, r#"{"amount": 90}"#).await.unwrap().situation.unwrap().approval;
 
     let id = begin(&rig, &BulkRequest { preview: Some(preview.id), ..request }).await;
@@ -202,7 +202,7 @@ async fn an_older_order_that_joins_the_cause_after_the_preview_is_not_compensate
         rig.service.on("/ship", [Answer::status(409).behind(&gate)]);
         let third = rig.start("third", "{}").await;
         let request = whole_queue(Action::Compensate, 100);
-        let preview = rig.engine.preview_bulk(&caller(Role::Operator), &request).await.unwrap();
+        let preview = rig.engine.desk.bulk.preview(&caller(Role::Operator), &request).await.unwrap();
         gate.open();
         rig.until(third, Status::Blocked).await;
         rig.act(&views[1], Action::Retry).await;
@@ -221,7 +221,7 @@ async fn each_retry_is_reported_as_waiting_and_then_as_gone_on_or_failed_again()
     let (rig, _) = blocked(8).await;
     let switch = async |action| {
         let request = ServiceRequest { action, reason: "outage".into() };
-        rig.engine.act_on_service(&caller(Role::Operator), "shop", request).await.unwrap();
+        rig.engine.desk.services.act(&caller(Role::Operator), "shop", request).await.unwrap();
     };
     rig.service.on("/ship", std::iter::repeat_n(Answer::ok(), 4).chain([Answer::status(409)]));
     switch(ServiceAction::Pause).await;
@@ -234,7 +234,7 @@ async fn each_retry_is_reported_as_waiting_and_then_as_gone_on_or_failed_again()
     let bulk = until(&rig, id, |bulk| bulk.pending == 0).await;
     assert_eq!((bulk.went_on, bulk.failed_again), (4, 4));
     let filter = BulkFilter { outcome: Some(BulkOutcome::FailedAgain), ..BulkFilter::default() };
-    let failed = rig.engine.bulk(&caller(Role::Operator), id, &filter).await.unwrap().items;
+    let failed = rig.engine.desk.bulk.show(&caller(Role::Operator), id, &filter).await.unwrap().items;
     assert_eq!(
         failed.iter().map(|item| item.workflow.as_ref().unwrap().status).collect::<Vec<_>>(),
         [Status::Blocked; 4]
@@ -248,7 +248,7 @@ async fn support_does_not_read_a_reason_that_was_given_for_many_customers() {
     until(&rig, begin(&rig, &request).await, |bulk| bulk.ended_at.is_some()).await;
 
     for (role, is_read) in [(Role::Support, false), (Role::Operator, true)] {
-        let view = rig.engine.workflow(&caller(role), views[0].id).await.unwrap();
+        let view = rig.engine.desk.workflows.show(&caller(role), views[0].id).await.unwrap();
         assert_eq!(serde_json::to_string(&view).unwrap().contains("Mina Park"), is_read);
     }
 }

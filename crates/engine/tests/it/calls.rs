@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
+use coordinator::Start;
 use model::{
     access::Role,
     machine::{Fault, Stop},
     status::Status,
     view::WorkflowView,
 };
-use sagadesk_engine::Start;
 
 use crate::harness::{Answer, Gate, Rig, caller, flow, order};
 
@@ -36,7 +36,7 @@ async fn the_callers_trace_reaches_every_call_and_a_malformed_one_is_replaced() 
     let trace = "00-4bf92f3577b34da6a3ce929d0e0e4736";
     let started = async |key: &str, traceparent: String| {
         let start = Start { traceparent: Some(traceparent), ..order(key, "{}") };
-        rig.until(rig.engine.start(&caller(Role::Service), start).await.unwrap().workflow.id, Status::Completed)
+        rig.until(rig.engine.starter.start(&caller(Role::Service), start).await.unwrap().workflow.id, Status::Completed)
             .await
             .id
     };
@@ -95,7 +95,7 @@ async fn a_final_refusal_lifts_the_doubt() {
 #[tokio::test]
 async fn retry_after_is_honoured_in_seconds_and_as_a_date() {
     let rig = Rig::new(&flow(&["pay"])).await;
-    let date = rig.engine.now() + Duration::from_secs(1800);
+    let date = rig.engine.desk.clock.now() + Duration::from_secs(1800);
     let later = |when: &str| Answer::status(429).header("Retry-After", when);
     rig.service.on("/pay", [later("1"), later(&date.format("%a, %d %b %Y %T GMT").to_string())]);
     let next_try = |view: &WorkflowView| view.situation.as_ref().unwrap().next_try_at;
@@ -176,7 +176,11 @@ async fn tracestate_follows_a_valid_parent_and_a_new_trace_is_not_marked_as_samp
         ("4", None, "a=1", ("00", None)),
     ] {
         let start = Start { traceparent, tracestate: Some(state.to_owned()), ..order(key, "{}") };
-        rig.until(rig.engine.start(&caller(Role::Service), start).await.unwrap().workflow.id, Status::Completed).await;
+        rig.until(
+            rig.engine.starter.start(&caller(Role::Service), start).await.unwrap().workflow.id,
+            Status::Completed,
+        )
+        .await;
 
         let call = rig.service.calls("/a").pop().unwrap();
         let state = call.headers.get("tracestate").map(|state| state.to_str().unwrap());

@@ -18,6 +18,8 @@ fn case(view: &WorkflowView) -> Option<Case> {
 
 async fn queue(rig: &Rig, group: Option<&str>) -> Queue {
     rig.engine
+        .desk
+        .cases
         .queue(&caller(Role::Support), &CaseFilter { cause: group.map(Into::into), ..CaseFilter::default() })
         .await
         .unwrap()
@@ -93,6 +95,6 @@ async fn the_queue_groups_by_cause_from_the_first_failure_with_stuck_workflows_f
     assert_eq!(queue(&rig, Some(&groups[1].id)).await.groups[0].rows.len(), 7);
     let filter =
         CaseFilter { cause: Some(groups[1].id.clone()), after: Some(views[4].id.to_string()), ..CaseFilter::default() };
-    let rest = rig.engine.cases(&caller(Role::Support), &filter).await.unwrap().items;
+    let rest = rig.engine.desk.cases.list(&caller(Role::Support), &filter).await.unwrap().items;
     assert_eq!(rest.iter().map(|row| &row.workflow.as_ref().unwrap().key).collect::<Vec<_>>(), ["5", "6"]);
 }

@@ -35,7 +35,14 @@ choreographies:
 
     async fn until(&self, key: &str, holds: impl Fn(&WorkflowView) -> bool) -> WorkflowView {
         let id = eventually(async || {
-            self.rig.engine.only_match(&caller(Role::Support), key).await.unwrap().ok_or(format!("no {key}"))
+            self.rig
+                .engine
+                .desk
+                .search
+                .only_match(&caller(Role::Support), key)
+                .await
+                .unwrap()
+                .ok_or(format!("no {key}"))
         });
         self.rig.until_view(id.await, holds).await
     }

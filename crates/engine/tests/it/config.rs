@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path};
 
-use sagadesk_engine::config::Config;
+use config::Config;
 
 fn parse(text: &str) -> Result<Config, String> {
     Config::parse(text.as_bytes(), Path::new("s.yaml")).map_err(|error| error.to_string())

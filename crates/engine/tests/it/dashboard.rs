@@ -22,7 +22,7 @@ const HISTORY: &str = "
 async fn board(rig: &Rig, period: Period, zone: &str, until: Option<&str>) -> Dashboard {
     let filter =
         DashboardFilter { period: Some(period), zone: Some(zone.into()), until: until.map(|at| at.parse().unwrap()) };
-    rig.engine.dashboard(&caller(Role::Manager), &filter).await.unwrap()
+    rig.engine.desk.dashboard.figures(&caller(Role::Manager), &filter).await.unwrap()
 }
 
 fn last_three(board: &Dashboard) -> Vec<(i64, i64)> {
@@ -45,7 +45,10 @@ async fn days_are_cut_in_the_viewers_zone() {
     assert_eq!(kolkata.until.to_rfc3339(), "2026-03-07T12:30:00+00:00");
 
     let filter = DashboardFilter { zone: Some("UTC+9".into()), ..DashboardFilter::default() };
-    assert_eq!(problem(rig.engine.dashboard(&caller(Role::Manager), &filter).await).kind, ProblemKind::InvalidRequest);
+    assert_eq!(
+        problem(rig.engine.desk.dashboard.figures(&caller(Role::Manager), &filter).await).kind,
+        ProblemKind::InvalidRequest
+    );
 }
 
 #[tokio::test]
@@ -59,8 +62,9 @@ async fn times_and_causes_match_the_history_and_their_lists() {
     assert_eq!(week.time_to_resolve, Some(Spread { cases: 10, median_seconds: 18_000.0, p90_seconds: 32_400.0 }));
     assert_eq!(week.causes.iter().map(|it| (&*it.id, it.cases)).collect::<Vec<_>>(), [("late", 7), ("escalated", 3)]);
     assert_eq!(week.opened_before, 3);
-    let listed =
-        async |filter| rig.engine.case_history(&caller(Role::Manager), &filter).await.unwrap().items.len() as i64;
+    let listed = async |filter| {
+        rig.engine.desk.dashboard.case_history(&caller(Role::Manager), &filter).await.unwrap().items.len() as i64
+    };
     for bucket in &week.buckets {
         let within = HistoryFilter { since: Some(bucket.since), until: Some(bucket.until), ..HistoryFilter::default() };
         assert_eq!(listed(within.clone()).await, bucket.opened);
@@ -96,10 +100,10 @@ async fn flows_and_holders_match_what_ran_and_their_lists() {
     assert_eq!([order.started, order.completed, order.compensated, order.resolved, order.late], [10, 4, 3, 1, 2]);
     assert_eq!(day.owners.iter().map(|held| (held.name.clone(), held.cases)).collect::<Vec<_>>(), [(None, 2)]);
     let with_team = CaseFilter { team: Some("operations".into()), late: Some(true), ..CaseFilter::default() };
-    assert_eq!(rig.engine.cases(&caller(Role::Manager), &with_team).await.unwrap().items.len(), 2);
+    assert_eq!(rig.engine.desk.cases.list(&caller(Role::Manager), &with_team).await.unwrap().items.len(), 2);
     let completed =
         WorkflowFilter { status: Some(Status::Completed), since: Some(day.since), ..WorkflowFilter::default() };
-    assert_eq!(rig.engine.workflows(&caller(Role::Manager), &completed).await.unwrap().items.len(), 4);
+    assert_eq!(rig.engine.desk.search.list(&caller(Role::Manager), &completed).await.unwrap().items.len(), 4);
 }
 
 #[tokio::test]

@@ -5,7 +5,7 @@ use std::{
     os::unix::fs::{MetadataExt, PermissionsExt},
 };
 
-use sagadesk_engine::database::{self, Embedded};
+use store::{database, database::Embedded};
 
 async fn ask(embedded: &Embedded, query: &'static str) -> String {
     let pool = database::connect(embedded.options()).await.unwrap();

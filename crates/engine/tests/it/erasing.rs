@@ -24,17 +24,22 @@ async fn no_table_keeps_any_of_it_and_the_key_still_cannot_start_again() {
     rig.service.on("/hook", [Answer::status(503)]);
     let blocked = rig.until(rig.start("1", payload).await, Status::Blocked).await;
     let id = blocked.id;
-    rig.engine.add_note(&admin, id, "Zyx called", true).await.unwrap();
-    assert!(problem(rig.engine.erase(&admin, id, "Request 7").await).detail.contains("has not ended"));
+    rig.engine.desk.cases.add_note(&admin, id, "Zyx called", true).await.unwrap();
+    assert!(problem(rig.engine.desk.actions.erase(&admin, id, "Request 7").await).detail.contains("has not ended"));
     rig.fix(&blocked, r#"{"name": "Zyx Three"}"#).await.unwrap();
-    rig.engine.signal(&admin, id, "picked", json(r#"{"by": "Zyx Four"}"#), Some("Zyx rang")).await.unwrap();
+    rig.engine
+        .desk
+        .actions
+        .signal(&admin, id, "picked", json(r#"{"by": "Zyx Four"}"#), Some("Zyx rang"))
+        .await
+        .unwrap();
     let before = rig.until(id, Status::Completed).await;
-    assert!(problem(rig.engine.erase(&admin, id, "Request 7").await).detail.contains("not yet delivered"));
+    assert!(problem(rig.engine.desk.actions.erase(&admin, id, "Request 7").await).detail.contains("not yet delivered"));
     rig.service.on("/hook", [Answer::ok()]);
     rig.database.until_some_row("select from announcements where topic = 'paid' and published_at is not null").await;
 
     assert!(rows_with(&rig, "zyx").await > 10);
-    rig.engine.erase(&admin, id, "Request 7").await.unwrap();
+    rig.engine.desk.actions.erase(&admin, id, "Request 7").await.unwrap();
     assert_eq!(rows_with(&rig, "zyx").await, 0);
 
     let after = rig.view(id).await;
@@ -43,8 +48,14 @@ async fn no_table_keeps_any_of_it_and_the_key_still_cannot_start_again() {
     };
     assert_eq!((after.status, after.payload.as_str(), outline(&after)), (Status::Completed, "{}", outline(&before)));
     assert!(after.situation.unwrap().erased_at.is_some());
-    let audit =
-        rig.engine.audit(&admin, &AuditFilter { workflow: Some(id), ..AuditFilter::default() }).await.unwrap().items;
+    let audit = rig
+        .engine
+        .desk
+        .audit
+        .list(&admin, &AuditFilter { workflow: Some(id), ..AuditFilter::default() })
+        .await
+        .unwrap()
+        .items;
     let audit: Vec<_> =
         audit.iter().map(|record| (&*record.action, &*record.actor, record.reason.as_deref())).collect();
     assert_eq!(
@@ -56,9 +67,9 @@ async fn no_table_keeps_any_of_it_and_the_key_still_cannot_start_again() {
             ("escalate", "admin-1", None)
         ]
     );
-    assert!(!rig.engine.start(&admin, order("1", payload)).await.unwrap().created);
+    assert!(!rig.engine.starter.start(&admin, order("1", payload)).await.unwrap().created);
     assert_eq!(
-        problem(rig.engine.start(&admin, order("1", r#"{"name": "Other"}"#)).await).kind,
+        problem(rig.engine.starter.start(&admin, order("1", r#"{"name": "Other"}"#)).await).kind,
         ProblemKind::PayloadDiffers
     );
 }
@@ -69,17 +80,17 @@ async fn it_reaches_a_workflow_that_went_well_and_the_audit_of_one_that_was_remo
     let admin = caller(Role::Admin);
     rig.service.on("/pay", [Answer::ok().body(r#"{"holder": "Zyx"}"#)]);
     let plain = rig.until(rig.start("1", r#"{"name": "Zyx"}"#).await, Status::Completed).await;
-    rig.engine.erase(&admin, plain.id, "Request 7").await.unwrap();
+    rig.engine.desk.actions.erase(&admin, plain.id, "Request 7").await.unwrap();
     assert_eq!((rows_with(&rig, "zyx").await, rig.view(plain.id).await.timeline.len()), (0, plain.timeline.len()));
 
     let mut ids = Vec::new();
     for (key, note) in [("2", "Zyx called"), ("3", "Wvu called")] {
         ids.push(rig.until(rig.start(key, "{}").await, Status::Completed).await.id);
-        rig.engine.add_note(&admin, ids[ids.len() - 1], note, false).await.unwrap();
+        rig.engine.desk.cases.add_note(&admin, ids[ids.len() - 1], note, false).await.unwrap();
     }
     let _node = rig.another_node(&format!("{CONFIG}keep_for: 1s")).await;
     rig.database.until_some_row("select from workflows having count(*) = 0").await;
-    rig.engine.erase(&admin, ids[0], "Request 8").await.unwrap();
+    rig.engine.desk.actions.erase(&admin, ids[0], "Request 8").await.unwrap();
     assert_eq!((rows_with(&rig, "zyx").await, rows_with(&rig, "wvu").await), (0, 1));
 }
 
@@ -88,9 +99,9 @@ async fn the_database_refuses_every_other_change_to_the_audit() {
     let rig = Rig::new(&flow(&["pay"])).await;
     for key in ["erased", "kept"] {
         let id = rig.until(rig.start(key, "{}").await, Status::Completed).await.id;
-        rig.engine.add_note(&caller(Role::Admin), id, "Called", false).await.unwrap();
+        rig.engine.desk.cases.add_note(&caller(Role::Admin), id, "Called", false).await.unwrap();
         if key == "erased" {
-            rig.engine.erase(&caller(Role::Admin), id, "Request 7").await.unwrap();
+            rig.engine.desk.actions.erase(&caller(Role::Admin), id, "Request 7").await.unwrap();
         }
     }
     for change in [

@@ -36,7 +36,7 @@ async fn heard(rig: &Rig, times: usize) -> Vec<Value> {
 async fn heard_before_a_marker(rig: &Rig) -> Vec<Value> {
     let marker = rig.start("marker", r#"{"id": 1}"#).await;
     rig.until(marker, Status::Completed).await;
-    rig.engine.add_note(&caller(Role::Support), marker, "marker", true).await.unwrap();
+    rig.engine.desk.cases.add_note(&caller(Role::Support), marker, "marker", true).await.unwrap();
     let all = eventually(async || {
         let all = heard(rig, 1).await;
         let has_marker = all.iter().any(|message| message["text"].as_str().unwrap().contains("marker"));
@@ -60,7 +60,7 @@ async fn five_thousand_cases_with_one_cause_make_one_message_across_two_nodes() 
 
     let messages = heard_before_a_marker(&rig).await;
     assert_eq!(messages.len(), 1, "{messages:?}");
-    let group = &rig.engine.queue(&caller(Role::Support), &CaseFilter::default()).await.unwrap().groups[0];
+    let group = &rig.engine.desk.cases.queue(&caller(Role::Support), &CaseFilter::default()).await.unwrap().groups[0];
     assert_eq!(group.count, 5001);
     assert_eq!(messages[0]["url"], format!("https://ops.example.com/sagas/queue?cause={}", group.id));
 }
@@ -117,7 +117,11 @@ async fn a_flows_own_levels_replace_those_of_the_configuration() {
     assert_eq!(heard(&rig, 1).await[0]["team"], "billing");
 
     let refusal = problem(
-        rig.engine.put_flow(&caller(Role::Admin), "order", own.replace("notify: ops", "notify: opps").as_bytes()).await,
+        rig.engine
+            .desk
+            .flows
+            .put(&caller(Role::Admin), "order", own.replace("notify: ops", "notify: opps").as_bytes())
+            .await,
     );
     assert!(refusal.detail.starts_with("line 1: ") && refusal.detail.contains("opps"), "{refusal}");
 }
@@ -128,10 +132,10 @@ async fn escalating_by_hand_opens_a_case_on_an_ended_workflow_then_hands_it_on_u
     let rig = Rig::with_config(&config(levels), &flow(&["pay"])).await;
     let id = rig.until(rig.start("1042", "{}").await, Status::Completed).await.id;
 
-    let empty = problem(rig.engine.add_note(&caller(Role::Support), id, " ", true).await);
+    let empty = problem(rig.engine.desk.cases.add_note(&caller(Role::Support), id, " ", true).await);
     assert!(empty.detail.starts_with("The note is empty."), "{empty}");
     for text in ["It never arrived", "They called again"] {
-        rig.engine.add_note(&caller(Role::Support), id, text, true).await.unwrap();
+        rig.engine.desk.cases.add_note(&caller(Role::Support), id, text, true).await.unwrap();
     }
 
     assert_eq!(heard(&rig, 1).await[0]["text"], "For managers: order 1042: support-1 escalated it.");
@@ -140,10 +144,14 @@ async fn escalating_by_hand_opens_a_case_on_an_ended_workflow_then_hands_it_on_u
         situation.notes.iter().map(|note| &*note.text).collect::<Vec<_>>(),
         ["It never arrived", "They called again"]
     );
-    let queue = rig.engine.queue(&caller(Role::Support), &CaseFilter::default()).await.unwrap();
+    let queue = rig.engine.desk.cases.queue(&caller(Role::Support), &CaseFilter::default()).await.unwrap();
     assert_eq!((queue.open_cases, &*queue.groups[0].id), (1, "escalated"));
-    let closed =
-        rig.engine.act_on_case(&caller(Role::Operator), situation.case.unwrap().id, request(CaseAction::Close)).await;
+    let closed = rig
+        .engine
+        .desk
+        .cases
+        .act(&caller(Role::Operator), situation.case.unwrap().id, request(CaseAction::Close))
+        .await;
     assert!(closed.unwrap().closed_at.is_some());
 }
 
@@ -151,9 +159,14 @@ async fn escalating_by_hand_opens_a_case_on_an_ended_workflow_then_hands_it_on_u
 async fn a_case_has_one_owner_and_only_a_manager_gives_it_to_another() {
     let rig = Rig::new(&flow(&[STUCK_AT_ONCE])).await;
     let id = case(&rig, rig.start("1042", "{}").await).await.id;
-    let act = async |caller: &Caller, request| rig.engine.act_on_case(caller, id, request).await;
+    let act = async |caller: &Caller, request| rig.engine.desk.cases.act(caller, id, request).await;
     let (first, second) = (caller(Role::Operator), Caller::new("operator-2", Role::Operator));
-    rig.engine.accounts.add_user(&caller(Role::Admin), "operator-2", Role::Operator, "correct horse").await.unwrap();
+    rig.engine
+        .desk
+        .accounts
+        .add_user(&caller(Role::Admin), "operator-2", Role::Operator, "correct horse")
+        .await
+        .unwrap();
     let assign = |to: &str| CaseRequest { to: Some(to.into()), ..request(CaseAction::Assign) };
 
     assert_eq!(problem(act(&caller(Role::Support), request(CaseAction::Take)).await).kind, ProblemKind::Forbidden);
@@ -163,7 +176,7 @@ async fn a_case_has_one_owner_and_only_a_manager_gives_it_to_another() {
     assert_eq!(problem(act(&caller(Role::Manager), assign("nobody")).await).kind, ProblemKind::InvalidRequest);
     assert_eq!(act(&caller(Role::Manager), assign("Operator-2")).await.unwrap().owner.unwrap(), "operator-2");
     assert_eq!(problem(act(&second, request(CaseAction::Close)).await).kind, ProblemKind::NotOpen);
-    assert_eq!(rig.engine.queue(&second, &CaseFilter::default()).await.unwrap().mine, 1);
+    assert_eq!(rig.engine.desk.cases.queue(&second, &CaseFilter::default()).await.unwrap().mine, 1);
 }
 
 #[tokio::test]
@@ -171,15 +184,15 @@ async fn a_snoozed_case_leaves_the_queue_and_comes_back() {
     let rig = Rig::new(&flow(&[STUCK_AT_ONCE])).await;
     let id = case(&rig, rig.start("1042", "{}").await).await.id;
     let awake = CaseFilter { snoozed: Some(false), ..CaseFilter::default() };
-    let listed = async || rig.engine.cases(&caller(Role::Support), &awake).await.unwrap().items.len();
+    let listed = async || rig.engine.desk.cases.list(&caller(Role::Support), &awake).await.unwrap().items.len();
     let snooze = |span: &str| CaseRequest { span: span.parse().ok(), ..request(CaseAction::Snooze) };
 
-    rig.engine.act_on_case(&caller(Role::Operator), id, snooze("1h")).await.unwrap();
+    rig.engine.desk.cases.act(&caller(Role::Operator), id, snooze("1h")).await.unwrap();
     assert_eq!(listed().await, 0);
-    rig.engine.act_on_case(&caller(Role::Operator), id, request(CaseAction::Wake)).await.unwrap();
+    rig.engine.desk.cases.act(&caller(Role::Operator), id, request(CaseAction::Wake)).await.unwrap();
     assert_eq!(listed().await, 1);
 
-    rig.engine.act_on_case(&caller(Role::Operator), id, snooze("1s")).await.unwrap();
+    rig.engine.desk.cases.act(&caller(Role::Operator), id, snooze("1s")).await.unwrap();
     eventually(async || if listed().await == 1 { Ok(()) } else { Err("still snoozed".into()) }).await;
 }
 

@@ -2,9 +2,8 @@
 
 use std::fs;
 
-use model::view::AuditFilter;
-use model::{access::Role, problem::ProblemKind, status::Status};
-use sagadesk_engine::config::Config;
+use config::Config;
+use model::{access::Role, problem::ProblemKind, status::Status, view::AuditFilter};
 
 use crate::harness::{Answer, CONFIG, Node, Rig, caller, flow, problem};
 
@@ -37,8 +36,9 @@ async fn content_seen_before_keeps_its_number_and_becomes_current_again() {
 async fn a_bad_flow_is_told_its_line_and_changes_nothing() {
     let (rig, admin) = (Rig::new(&flow(&["a"])).await, caller(Role::Admin));
 
-    let undeclared = problem(rig.engine.put_flow(&admin, "order", flow(&["a", "b, run: GET bank/b"]).as_bytes()).await);
-    let misnamed = problem(rig.engine.put_flow(&admin, "refund", flow(&["b"]).as_bytes()).await);
+    let undeclared =
+        problem(rig.engine.desk.flows.put(&admin, "order", flow(&["a", "b, run: GET bank/b"]).as_bytes()).await);
+    let misnamed = problem(rig.engine.desk.flows.put(&admin, "refund", flow(&["b"]).as_bytes()).await);
 
     assert!(undeclared.detail.starts_with("line 4: step \"b\" calls \"bank\""), "{undeclared}");
     assert_eq!([undeclared.kind, misnamed.kind], [ProblemKind::InvalidFlow; 2]);
@@ -62,7 +62,7 @@ async fn the_last_file_in_the_folder_is_current_and_a_restart_changes_nothing() 
         assert_eq!(node.until(node.start(key, "{}").await, Status::Completed).await.version, 3);
     }
 
-    let audit = rig.engine.audit(&caller(Role::Manager), &AuditFilter::default()).await.unwrap().items;
+    let audit = rig.engine.desk.audit.list(&caller(Role::Manager), &AuditFilter::default()).await.unwrap().items;
     let loads: Vec<&str> = audit.iter().map(|record| record.detail.as_str()).collect();
     assert_eq!(loads, [r#"{"version":3}"#, r#"{"version":1}"#]);
 }

@@ -15,7 +15,7 @@ async fn our_tables_are_closed_to_default_privileges_and_other_tables_are_left_a
         )
         .await;
 
-    sagadesk_engine::database::migrate(&database.pool).await.unwrap();
+    store::database::migrate(&database.pool).await.unwrap();
 
     let open = sqlx::query_scalar(
         "select distinct relname::text from pg_class, aclexplode(relacl) where relnamespace = 'public'::regnamespace and grantee <> relowner",

@@ -1,7 +1,8 @@
 //! Flows run on our own coordinator.
 
+use config::Config;
 use model::ids::WorkflowId;
-use sagadesk_engine::{Engine, config::Config};
+use sagadesk_engine::Engine;
 use sqlx::PgPool;
 
 use crate::harness::{Rig, Service};

@@ -12,7 +12,7 @@ async fn a_row_that_the_database_refuses_does_not_fail_those_in_its_commit() {
     let shop = caller(Role::Service);
 
     let mut starts =
-        join_all((0..32).map(|key| rig.engine.start(&shop, order(&key.to_string(), r#"{"email":"a"}"#)))).await;
+        join_all((0..32).map(|key| rig.engine.starter.start(&shop, order(&key.to_string(), r#"{"email":"a"}"#)))).await;
     assert_eq!(problem(starts.remove(7)).kind, ProblemKind::Internal);
     for started in starts {
         rig.until(started.unwrap().workflow.id, Status::Completed).await;

@@ -30,6 +30,7 @@ mod queue;
 mod retention;
 mod sagas;
 mod scenarios;
+mod schema;
 mod search;
 mod services;
 mod sharing;

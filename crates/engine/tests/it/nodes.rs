@@ -98,7 +98,7 @@ async fn a_reply_outlasts_a_database_outage_that_is_shorter_than_the_lease() {
 
     proxy.cut();
     gate.open();
-    let refused = node.engine.start(&caller(Role::Service), order("1002", "{}")).await;
+    let refused = node.engine.starter.start(&caller(Role::Service), order("1002", "{}")).await;
     assert_eq!(problem(refused).kind, ProblemKind::Unavailable);
     proxy.mend();
 

@@ -9,8 +9,8 @@ use model::{
 
 use crate::harness::{Answer, CONFIG, Node, Rig, caller, flow, problem};
 
-async fn act(node: &Node, role: Role, action: ServiceAction) -> sagadesk_engine::Result<()> {
-    node.engine.act_on_service(&caller(role), "shop", ServiceRequest { action, reason: "outage".into() }).await
+async fn act(node: &Node, role: Role, action: ServiceAction) -> store::Result<()> {
+    node.engine.desk.services.act(&caller(role), "shop", ServiceRequest { action, reason: "outage".into() }).await
 }
 
 #[tokio::test]
@@ -28,7 +28,7 @@ async fn a_pause_outlasts_the_time_to_fix_and_a_restart_and_nothing_is_undone() 
     rig.database.until_some_row("select from service_pauses where paused_at < now() - interval '6 seconds'").await;
 
     assert_eq!(rig.service.calls("/pay").len(), tries);
-    let shop = node.engine.services(&caller(Role::Support)).await.unwrap().pop().unwrap();
+    let shop = node.engine.desk.services.list(&caller(Role::Support)).await.unwrap().pop().unwrap();
     assert_eq!((&*shop.name, shop.waiting, shop.failing, shop.pause.is_some()), ("shop", 2, 1, true));
 
     rig.service.on("/pay", [Answer::status(503), Answer::status(503), Answer::status(503), Answer::ok()]);

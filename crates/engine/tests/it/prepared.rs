@@ -13,7 +13,8 @@ async fn a_prepared_transaction_that_lingers_has_a_case_until_it_is_finished() {
     let config = format!("{CONFIG}sources: {{ bank: {{ postgres: '{url}' }} }}\nalerts: {{ oldest_prepared: 1ms }}");
     let rig = Rig::with_config(&config, &flow(&["pay"])).await;
 
-    let queue = async || rig.engine.queue(&caller(Role::Operator), &CaseFilter::default()).await.unwrap().groups;
+    let queue =
+        async || rig.engine.desk.cases.queue(&caller(Role::Operator), &CaseFilter::default()).await.unwrap().groups;
     let group = eventually(async || queue().await.pop().ok_or("no case".to_owned())).await;
     theirs.execute(&format!("rollback prepared '{gid}'")).await;
 
@@ -22,5 +23,5 @@ async fn a_prepared_transaction_that_lingers_has_a_case_until_it_is_finished() {
         ("prepared-bank", gid.to_string())
     );
     rig.database.until_some_row("select from cases where closed_at is not null").await;
-    assert_eq!(rig.engine.prepared_transactions(&caller(Role::Support)).await.unwrap(), []);
+    assert_eq!(rig.engine.desk.watches.prepared_transactions(&caller(Role::Support)).await.unwrap(), []);
 }

@@ -17,12 +17,12 @@ async fn ended_workflows_go_and_open_ones_open_cases_the_audit_and_the_figures_s
     rig.service.on("/pay", [Answer::status(503), Answer::status(503), Answer::ok()]);
     let open = rig.until(rig.start("open", payload).await, Status::Blocked).await;
     let paused = rig.act(&rig.until(rig.start("resolved", payload).await, Status::Blocked).await, Action::Pause).await;
-    rig.engine.add_note(&manager, paused.id, "Refunded by hand", false).await.unwrap();
+    rig.engine.desk.cases.add_note(&manager, paused.id, "Refunded by hand", false).await.unwrap();
     rig.act(&paused, Action::Resolve).await;
     let escalated = rig.until(rig.start("escalated", payload).await, Status::Completed).await;
-    rig.engine.add_note(&manager, escalated.id, "It never arrived", true).await.unwrap();
+    rig.engine.desk.cases.add_note(&manager, escalated.id, "It never arrived", true).await.unwrap();
     let done = rig.until(rig.start("done", payload).await, Status::Completed).await;
-    let figures = async || rig.engine.dashboard(&manager, &DashboardFilter::default()).await.unwrap();
+    let figures = async || rig.engine.desk.dashboard.figures(&manager, &DashboardFilter::default()).await.unwrap();
     let (before, audited) = (figures().await, rig.database.count("select count(*) from audit").await);
 
     let patient = rig.another_node(&format!("{CONFIG}keep_for: 1h")).await;
@@ -36,7 +36,7 @@ async fn ended_workflows_go_and_open_ones_open_cases_the_audit_and_the_figures_s
         (rig.view(open.id).await.timeline, rig.view(escalated.id).await.timeline),
         (open.timeline, escalated.timeline)
     );
-    assert_eq!(problem(rig.engine.workflow(&manager, done.id).await).kind, ProblemKind::NotFound);
+    assert_eq!(problem(rig.engine.desk.workflows.show(&manager, done.id).await).kind, ProblemKind::NotFound);
     let left = "select count(*) from (select workflow_id from timeline union select workflow_id from search_terms union select workflow_id from notes) as rows";
     assert_eq!(rig.database.count(left).await, 2);
     let after = figures().await;
@@ -44,7 +44,10 @@ async fn ended_workflows_go_and_open_ones_open_cases_the_audit_and_the_figures_s
         (after.flows, after.time_to_resolve, after.causes.len()),
         (before.flows, before.time_to_resolve, before.causes.len())
     );
-    assert_eq!(rig.engine.case_history(&manager, &HistoryFilter::default()).await.unwrap().items.len(), 2);
+    assert_eq!(
+        rig.engine.desk.dashboard.case_history(&manager, &HistoryFilter::default()).await.unwrap().items.len(),
+        2
+    );
     assert_eq!(rig.database.count("select count(*) from audit").await, audited);
     assert_ne!(rig.start("done", "{}").await, done.id);
 }

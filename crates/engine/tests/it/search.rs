@@ -5,7 +5,7 @@ use model::{access::Role, action::Action, ids::WorkflowId, status::Status, view:
 use crate::harness::{Answer, Rig, caller, eventually, flow};
 
 async fn keys(rig: &Rig, filter: WorkflowFilter) -> Vec<String> {
-    let page = rig.engine.workflows(&caller(Role::Support), &filter).await.unwrap();
+    let page = rig.engine.desk.search.list(&caller(Role::Support), &filter).await.unwrap();
     page.items.into_iter().map(|summary| summary.key).collect()
 }
 
@@ -14,7 +14,7 @@ async fn found(rig: &Rig, typed: &str) -> Vec<String> {
 }
 
 async fn opened(rig: &Rig, typed: &str) -> Option<WorkflowId> {
-    rig.engine.only_match(&caller(Role::Support), typed).await.unwrap()
+    rig.engine.desk.search.only_match(&caller(Role::Support), typed).await.unwrap()
 }
 
 #[tokio::test]
@@ -77,14 +77,14 @@ async fn a_list_is_newest_first_and_is_filtered_paged_and_counted() {
     rig.until(rig.start("3", "{}").await, Status::Completed).await;
     let all = WorkflowFilter::default;
 
-    let page = rig.engine.workflows(&support, &WorkflowFilter { limit: Some(2), ..all() }).await.unwrap();
+    let page = rig.engine.desk.search.list(&support, &WorkflowFilter { limit: Some(2), ..all() }).await.unwrap();
     assert_eq!(keys(&rig, WorkflowFilter { after: page.next.unwrap().parse().ok(), ..all() }).await, ["1"]);
     assert_eq!(keys(&rig, WorkflowFilter { status: Some(Status::Completed), ..all() }).await, ["3", "2"]);
     let between = WorkflowFilter { since: Some(refused.started_at), until: Some(second.started_at), ..all() };
     assert_eq!(keys(&rig, between).await, ["1"]);
     assert!(keys(&rig, WorkflowFilter { flow: Some("refund".into()), ..all() }).await.is_empty());
 
-    let mut counts = rig.engine.workflows_with_facets(&support, &all()).await.unwrap().1.counts;
+    let mut counts = rig.engine.desk.search.list_with_facets(&support, &all()).await.unwrap().1.counts;
     counts.retain(|(_, count)| *count > 0);
     assert_eq!(counts, [(Status::Completed, 2), (Status::Compensated, 1)]);
 }
@@ -137,7 +137,7 @@ async fn every_match_is_listed_and_filtered_or_the_page_says_that_it_is_cut() {
         let (mut filter, mut listed) =
             (WorkflowFilter { q: Some(typed.into()), limit: Some(200), ..WorkflowFilter::default() }, 0);
         loop {
-            let page = rig.engine.workflows(&support, &filter).await.unwrap();
+            let page = rig.engine.desk.search.list(&support, &filter).await.unwrap();
             listed += page.items.len();
             let Some(next) = page.next else { return (listed, page.is_cut) };
             filter.after = next.parse().ok();
@@ -150,7 +150,7 @@ async fn every_match_is_listed_and_filtered_or_the_page_says_that_it_is_cut() {
     );
     let resolved =
         WorkflowFilter { q: Some("few".into()), status: Some(Status::Resolved), ..WorkflowFilter::default() };
-    let facets = rig.engine.workflows_with_facets(&support, &resolved).await.unwrap().1;
+    let facets = rig.engine.desk.search.list_with_facets(&support, &resolved).await.unwrap().1;
     let counts: Vec<_> = facets.counts.into_iter().filter(|(_, count)| *count > 0).collect();
     assert_eq!(counts, [(Status::Completed, facets.cap), (Status::Resolved, 1)]);
     assert_eq!(keys(&rig, resolved).await, ["few1"]);

@@ -21,7 +21,7 @@ async fn a_service_shows_its_recent_results_and_the_workflows_that_are_stuck_on_
         ("shop".to_owned(), 1, CallCounts { succeeded: 0, refused: 1, failed: 2 }),
     ];
     eventually(async || {
-        let services = rig.engine.services(&caller(Role::Support)).await.unwrap();
+        let services = rig.engine.desk.services.list(&caller(Role::Support)).await.unwrap();
         let seen: Vec<_> = services.into_iter().map(|it| (it.name, it.stuck, it.recent)).collect();
         if seen == expected { Ok(()) } else { Err(format!("{seen:?}")) }
     })
@@ -34,9 +34,9 @@ async fn a_pause_stops_the_timers_in_the_queue_and_is_the_cause_of_those_that_it
         Rig::new(&format!("escalate_after: 1s\n{}", flow(&["pay, on_refusal: fix, retry: { first: 30m }"]))).await;
     let switch = async |action| {
         let request = ServiceRequest { action, reason: "outage".into() };
-        rig.engine.act_on_service(&caller(Role::Operator), "shop", request).await.unwrap();
+        rig.engine.desk.services.act(&caller(Role::Operator), "shop", request).await.unwrap();
     };
-    let rows = async || rig.engine.cases(&caller(Role::Support), &CaseFilter::default()).await.unwrap().items;
+    let rows = async || rig.engine.desk.cases.list(&caller(Role::Support), &CaseFilter::default()).await.unwrap().items;
     rig.service.on("/pay", [Answer::status(422), Answer::never()]);
     rig.until(rig.start("failing", "{}").await, Status::Blocked).await;
     switch(ServiceAction::Pause).await;
@@ -45,7 +45,7 @@ async fn a_pause_stops_the_timers_in_the_queue_and_is_the_cause_of_those_that_it
     rig.database.until_some_row("select from cases where cause like '%service_paused%'").await;
     let paused = rows().await;
     for (role, reason) in [(Role::Operator, "outage"), (Role::Support, "••••")] {
-        assert_eq!(rig.engine.paused_services(&caller(role)).await.unwrap()[0].reason, reason);
+        assert_eq!(rig.engine.desk.services.paused_services(&caller(role)).await.unwrap()[0].reason, reason);
     }
     assert_eq!((paused[0].fix_by, paused[0].paused_service.as_deref()), (None, Some("shop")));
     assert_eq!(

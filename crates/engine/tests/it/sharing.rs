@@ -16,25 +16,26 @@ async fn a_shared_queue_is_fitted_to_each_person_and_shows_a_change_once_told_of
     let stuck = rig.act(&rig.until(rig.start("1", "{}").await, Status::Blocked).await, Action::Pause).await;
     rig.database.execute("update cases set owner = 'operator-1'").await;
     let seen_by = async |caller: Caller| {
-        let queue = rig.engine.shared_queue(&caller, &CaseFilter::default()).await.unwrap();
+        let queue =
+            rig.engine.desk.cases.shared_queue(&caller, &CaseFilter::default(), &rig.engine.desk.cache).await.unwrap();
         (queue.mine, queue.groups.first().map(|group| group.rows[0].case.clone().unwrap().actions))
     };
     assert_eq!(seen_by(caller(Role::Operator)).await, (1, Some(vec![CaseAction::Leave, CaseAction::Snooze])));
     assert_eq!(seen_by(caller(Role::Manager)).await, (0, Some(vec![CaseAction::Assign, CaseAction::Snooze])));
     assert_eq!(seen_by(caller(Role::Support)).await, (0, Some(Vec::new())));
     rig.act(&stuck, Action::Resolve).await;
-    rig.engine.forget_shared();
+    rig.engine.desk.cache.clear();
     assert_eq!(seen_by(caller(Role::Operator)).await, (0, None));
 }
 
 #[tokio::test]
 async fn a_revoked_token_is_refused_by_a_node_that_has_just_taken_it() {
     let (rig, admin) = (Rig::new(&flow(&["pay"])).await, caller(Role::Admin));
-    let (other, accounts) = (rig.another_node(CONFIG).await, &rig.engine.accounts);
+    let (other, accounts) = (rig.another_node(CONFIG).await, &rig.engine.desk.accounts);
     let token = accounts.create_token(&admin, &model::view::NewToken::new("shop", Role::Service)).await.unwrap();
-    assert!(other.engine.accounts.bearer_of(&token).await.unwrap().is_some());
+    assert!(other.engine.desk.accounts.bearer_of(&token).await.unwrap().is_some());
     accounts.revoke_token(&admin, accounts.tokens(&admin).await.unwrap()[0].id, "leaked").await.unwrap();
-    assert!(other.engine.accounts.bearer_of(&token).await.unwrap().is_none());
+    assert!(other.engine.desk.accounts.bearer_of(&token).await.unwrap().is_none());
 }
 
 #[tokio::test]

@@ -10,11 +10,9 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use base64::{Engine as _, prelude::BASE64_STANDARD};
+use config::Config;
 use hmac::{Hmac, KeyInit, Mac};
-use sagadesk_engine::{
-    config::Config,
-    sinks::{Brokers, Envelope, Sink, Sinks, Undelivered},
-};
+use relay::sinks::{Brokers, Envelope, Sink, Sinks, Undelivered};
 use serde_json::{Value, json};
 use tokio::{net::TcpListener, sync::mpsc};
 

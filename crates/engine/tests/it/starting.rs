@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use coordinator::Start;
 use model::{access::Role, problem::ProblemKind, status::Status};
-use sagadesk_engine::Start;
 
 use crate::harness::{Answer, Rig, caller, flow, order, problem};
 
@@ -11,7 +11,7 @@ use crate::harness::{Answer, Rig, caller, flow, order, problem};
 async fn a_key_starts_one_workflow_and_only_the_first_payload_matches_it() {
     let (rig, shop) = (Rig::new(&flow(&["pay"])).await, caller(Role::Service));
     rig.service.on("/pay", [Answer::ok().body(r#"{"id":1}"#)]);
-    let start = |payload| rig.engine.start(&shop, order("1001", payload));
+    let start = |payload| rig.engine.starter.start(&shop, order("1001", payload));
 
     let (one, twin) = tokio::try_join!(start(r#"{"a":1,"b":2}"#), start(r#"{"a":1,"b":2}"#)).unwrap();
     assert!(one.created != twin.created && one.workflow.id == twin.workflow.id);
@@ -27,7 +27,7 @@ async fn a_key_starts_one_workflow_and_only_the_first_payload_matches_it() {
 async fn wait_holds_the_answer_until_the_workflow_settles_or_the_time_is_up() {
     let rig = Rig::new(&flow(&["pay", "ship"])).await;
     let started = async |key, wait| {
-        rig.engine.start(&caller(Role::Service), Start { wait, ..order(key, "{}") }).await.unwrap().workflow
+        rig.engine.starter.start(&caller(Role::Service), Start { wait, ..order(key, "{}") }).await.unwrap().workflow
     };
     let long = Duration::from_secs(60);
 
@@ -57,7 +57,7 @@ async fn a_bad_start_is_told_why_and_stores_nothing() {
         (order("1", &format!(r#"{{"a":"{}"}}"#, "x".repeat(1 << 20))), "1 MiB"),
     ];
     for (start, told) in rows {
-        let problem = problem(rig.engine.start(&caller(Role::Service), start).await);
+        let problem = problem(rig.engine.starter.start(&caller(Role::Service), start).await);
         assert!(problem.detail.contains(told), "{problem}");
     }
     assert_eq!(rig.database.count("select count(*) from workflows").await, 0);

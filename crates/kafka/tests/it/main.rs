@@ -4,7 +4,6 @@
 
 use std::{path::Path, sync::Arc, time::Duration};
 
-use engine::sinks::{Brokers, Sink};
 use rdkafka::{
     ClientConfig, Message, Offset, TopicPartitionList,
     consumer::{BaseConsumer, Consumer},
@@ -14,6 +13,7 @@ use rdkafka::{
     producer::DefaultProducerContext,
     types::{RDKafkaApiKey, RDKafkaRespErr::*},
 };
+use relay::sinks::{Brokers, Sink};
 use sink_rig::{KEY, PAYLOAD, answer, assert_down, assert_refused, envelope, envelope_of_size, eventually};
 
 const PARTITIONS: i32 = 4;

@@ -7,6 +7,7 @@ use serde_saphyr::Spanned;
 
 use crate::json::{Path, Segment};
 
+/// The line on which the value at `path`, or the nearest thing that holds it, is written. It is 1 if there is none.
 pub fn line_of(text: &str, path: &Path) -> u64 {
     let Ok(root) = serde_saphyr::from_str_with_options::<Outline>(text, super::options()) else { return 1 };
     let (mut line, mut outline) = (1, &root);

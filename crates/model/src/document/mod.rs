@@ -25,17 +25,20 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// The finding as `file:line: message`.
     pub fn in_file(&self, file: impl fmt::Display) -> String {
         format!("{file}:{}: {}", self.line, self.message)
     }
 }
 
+/// A parsed YAML or JSON file. It keeps its text, so that a finding can name a line.
 pub struct Document<'a> {
     text: &'a str,
     pub value: Value,
 }
 
 impl<'a> Document<'a> {
+    /// Parses a file, or says why it is too large, not UTF-8 or not valid YAML or JSON.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Finding> {
         if bytes.len() > limits::DOCUMENT_BYTES {
             return Err(Finding {
@@ -52,6 +55,7 @@ impl<'a> Document<'a> {
         Ok(Self { text, value })
     }
 
+    /// The document as a `T`, or a finding at the first value that does not fit.
     pub fn read<T: de::DeserializeOwned>(&self) -> Result<T, Finding> {
         // A file of nothing but comments has no keys, rather than the wrong type.
         let no_keys = Value::Object(serde_json::Map::new());

@@ -4,6 +4,7 @@ use serde_saphyr::{Error, MessageFormatter, UserMessageFormatter};
 
 use super::Finding;
 
+/// The parser's error as a finding: its line, its cause and a remedy.
 pub fn finding(text: &str, error: &Error) -> Finding {
     let line = error.location().map_or(1, |location| location.line());
     let cause = UserMessageFormatter.format_message(error.without_snippet());

@@ -7,6 +7,7 @@ pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
     scored.filter(|(score, _)| *score > 0.75).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate)| candidate)
 }
 
+/// A serde error message as a cause and a remedy. One of an unknown form is returned as it is.
 pub fn reword(message: &str) -> String {
     let mut quoted = message.split('`').skip(1).step_by(2);
     let (name, known): (&str, Vec<&str>) = (quoted.next().unwrap_or_default(), quoted.collect());

@@ -10,6 +10,7 @@ use crate::{document::text_or_map, json::Path, text::Text};
 /// The payload fields to set, each from a path into a reply or a signal. Nothing else of either reaches the payload.
 pub type Save = BTreeMap<String, Path>;
 
+/// One HTTP call as a flow describes it: its endpoint, body and headers, and what to save from its reply.
 #[derive(Debug)]
 pub struct CallSpec {
     pub endpoint: Endpoint,
@@ -40,6 +41,7 @@ impl CallSpec {
         self.endpoint.reads().chain(templates.flat_map(Template::reads)).collect()
     }
 
+    /// Whether the body is the whole payload, as it is when the flow gives no `body` and the method is not GET.
     pub fn sends_whole_payload(&self) -> bool {
         self.body.is_none() && self.endpoint.method != http::Method::GET
     }
@@ -64,6 +66,7 @@ impl<'de> Deserialize<'de> for CallSpec {
     }
 }
 
+/// How a step is undone, if it can be and needs to be.
 #[derive(Debug, Default)]
 pub enum Undo {
     /// No `undo` key: once the step is done there is no way back.
@@ -84,6 +87,7 @@ impl<'de> Deserialize<'de> for Undo {
     }
 }
 
+/// How a hold or a prepared transaction is confirmed: by a call, or by a message.
 #[derive(Debug)]
 pub enum Confirm {
     Call(Box<CallSpec>),

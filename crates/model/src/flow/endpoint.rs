@@ -11,6 +11,7 @@ use crate::json::{Path, Values};
 pub(crate) const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 const METHODS: [Method; 5] = [Method::GET, Method::POST, Method::PUT, Method::PATCH, Method::DELETE];
 
+/// A call's method, service and path, written `METHOD service/path` with `{field}` where a payload value goes.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Endpoint {
@@ -22,6 +23,7 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
+    /// The payload values that the path and query name.
     pub fn reads(&self) -> impl Iterator<Item = &Path> {
         self.parts.iter().map(|(_, path)| path)
     }

@@ -22,6 +22,7 @@ use crate::{
     time::Span,
 };
 
+/// One version of a flow: named steps in order, and the settings for its workflows.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Flow {
@@ -46,6 +47,7 @@ pub struct Flow {
     pub content: String,
 }
 
+/// What follows when a step's run is refused: the workflow is undone, or the step is retried while it awaits a fix.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum OnRefusal {
@@ -54,6 +56,7 @@ pub enum OnRefusal {
     Fix,
 }
 
+// What follows when a step runs out of time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum OnDeadline {
@@ -62,6 +65,7 @@ pub enum OnDeadline {
     Undo,
 }
 
+/// The backoff between a call's tries: the first wait, and the longest.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(from = "WrittenRetry")]
 pub struct Retry {
@@ -81,6 +85,13 @@ impl From<WrittenRetry> for Retry {
     fn from(WrittenRetry { first, max }: WrittenRetry) -> Self {
         let first = first.unwrap_or(max.map_or(Span::seconds(1), |max| max.min(Span::seconds(1))));
         Self { first, max: max.unwrap_or(first.max(Span::seconds(60))) }
+    }
+}
+
+impl Retry {
+    /// The wait after this many failures in a row: `first`, doubled for each further one, up to `max`.
+    pub fn wait_after(&self, failures: u32) -> std::time::Duration {
+        self.first.duration().saturating_mul(1 << failures.saturating_sub(1).min(30)).min(self.max.duration())
     }
 }
 
@@ -104,7 +115,7 @@ pub struct Checked {
 }
 
 impl Flow {
-    /// Reads a flow file. With `services`, calls to any other service are errors.
+    /// Reads a flow file and applies every rule to it. With `services`, calls to any other service are errors.
     pub fn check(file: &[u8], services: Option<&[&str]>) -> Result<Checked, Vec<Finding>> {
         let mut document = Document::parse(file).map_err(|finding| vec![finding])?;
         let flow: Flow = document.read().map_err(|finding| vec![finding])?;
@@ -125,15 +136,17 @@ impl Flow {
         Ok(Self { content: content.to_owned(), ..serde_json::from_str(content)? })
     }
 
+    /// The flow's title, or its name if it has none.
     pub fn title(&self) -> Text {
         self.title.clone().unwrap_or_else(|| self.name.as_str().into())
     }
 
-    /// Where the waits at the end begin. They come after the confirms.
+    /// The index of the first of the waits at the end, which come after the confirms. With none, the number of steps.
     pub fn trailing_waits(&self) -> usize {
         self.steps.iter().rposition(|step| step.wait.is_none()).map_or(0, |last| last + 1)
     }
 
+    /// Every HTTP call of every step.
     pub fn calls(&self) -> impl Iterator<Item = &CallSpec> {
         self.steps.iter().flat_map(Step::calls)
     }
@@ -143,6 +156,7 @@ impl Flow {
         self.engine == other.engine && self.steps.iter().map(Step::outline).eq(other.steps.iter().map(Step::outline))
     }
 
+    /// The title of the step with this name, if the flow has one of that name.
     pub fn title_of(&self, step: &str) -> Option<Text> {
         self.steps.iter().find(|known| known.name == step).map(Step::title)
     }
@@ -155,5 +169,6 @@ pub fn is_name(name: &str) -> bool {
         && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.'))
 }
 
+/// The advice to give for a name that [`is_name`] rejects.
 pub const NAME_REMEDY: &str =
     "Use up to 64 letters a-z, digits, \"_\", \"-\" and \".\", beginning with a letter or digit.";

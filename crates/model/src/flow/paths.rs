@@ -3,7 +3,7 @@
 use super::Flow;
 use crate::machine::Op;
 
-/// Each names steps by their place.
+/// One way in which a workflow can fail. Each names steps by their index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FailurePath {
     CheckRefused(usize),
@@ -17,7 +17,7 @@ pub enum FailurePath {
 }
 
 impl Flow {
-    /// For N plain steps there are N + N(N−1)/2.
+    /// Every way in which a workflow of this flow can fail. For N plain steps there are N + N(N−1)/2.
     pub fn failure_paths(&self) -> Vec<FailurePath> {
         let with = |op: Op| (0..self.steps.len()).filter(move |&step| self.steps[step].call(op).is_some());
         let confirms = self.steps.iter().any(|step| step.confirm.is_some());

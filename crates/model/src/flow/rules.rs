@@ -1,7 +1,6 @@
 //! What a flow must keep to beyond its syntax.
 
 use http::{HeaderName, HeaderValue, Method};
-
 use strum::VariantArray;
 
 use super::{CallSpec, Flow, NAME_REMEDY, Step, Template, Undo, is_name};
@@ -12,11 +11,12 @@ use crate::{
     machine::Op,
 };
 
-/// The place in the file, and what to say about it.
+/// An error or a warning: the path of a value in the flow file, and what to say about it.
 pub type Remark = (Path, String);
 
 const OWN_HEADERS: [&str; 5] = ["idempotency-key", "traceparent", "host", "content-length", "transfer-encoding"];
 
+/// An error for each rule that the flow breaks. With `services`, calls to any other service are errors.
 pub fn errors(flow: &Flow, services: Option<&[&str]>) -> Vec<Remark> {
     let mut errors = Vec::new();
     if !is_name(&flow.name) {

@@ -7,6 +7,7 @@ use utoipa::ToSchema;
 use super::{CallSpec, Confirm, OnDeadline, OnRefusal, Retry, Save, Undo, seconds};
 use crate::{json::Path, machine::Op, text::Text, time::Span};
 
+/// One step of a flow: its calls or its wait, and the settings for retrying and undoing it.
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "Written")]
 pub struct Step {
@@ -34,6 +35,7 @@ pub struct Step {
     pub approval: bool,
 }
 
+// The kind of a step, which decides the calls that it has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -46,6 +48,7 @@ pub enum Kind {
     Wait,
 }
 
+/// The signal that a step waits for, how long it waits, and what it saves from the signal.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Wait {
@@ -117,7 +120,7 @@ fn usual_refusals() -> Vec<u16> {
 }
 
 impl Kind {
-    /// The key that a flow has this call under.
+    /// The key under which a flow file writes this call for this kind of step, such as `try` or `rollback`.
     pub fn key(self, op: Op) -> &'static str {
         match (self, op) {
             (_, Op::Check) => "check",
@@ -210,11 +213,12 @@ impl TryFrom<Written> for Step {
 }
 
 impl Step {
+    /// The step's title, or its name if it has none.
     pub fn title(&self) -> Text {
         self.title.clone().unwrap_or_else(|| self.name.as_str().into())
     }
 
-    /// None for what is no HTTP call, such as a wait or an emitted confirm.
+    /// The step's HTTP call for this operation. `None` for what is no HTTP call, such as a wait or an emitted confirm.
     pub fn call(&self, op: Op) -> Option<&CallSpec> {
         match (op, &self.confirm, &self.undo) {
             (Op::Check, ..) => self.check.as_ref(),
@@ -232,10 +236,12 @@ impl Step {
         }
     }
 
+    /// The names of the payload fields that this operation saves.
     pub fn saved_names(&self, op: Op) -> impl Iterator<Item = &str> {
         self.save(op).into_iter().flat_map(Save::keys).map(String::as_str)
     }
 
+    /// Every HTTP call of the step, in the order check, run, confirm, undo.
     pub fn calls(&self) -> impl Iterator<Item = &CallSpec> {
         Op::VARIANTS.iter().filter_map(|op| self.call(*op))
     }
@@ -254,6 +260,7 @@ impl Step {
         }
     }
 
+    /// Whether the step has no undo, so that there is no way back once it is done. With `undo: none` there still is.
     pub fn is_irreversible(&self) -> bool {
         matches!(self.undo, Undo::Impossible)
     }

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::json::{Json, Object, Path, Values};
 
+/// A request body or header value, in which `$.path` stands for a payload value.
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "Value")]
 pub enum Template {
@@ -18,6 +19,7 @@ pub enum Template {
 }
 
 impl Template {
+    /// The payload values that the template names.
     pub fn reads(&self) -> Vec<&Path> {
         match self {
             Self::Literal(_) => Vec::new(),

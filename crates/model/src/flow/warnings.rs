@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{json::Path, machine::Op};
 
+/// A warning for each thing in the flow that is allowed but seldom meant.
 pub fn warnings(flow: &Flow) -> Vec<Remark> {
     let of_step = |index| undo_needs_reply(flow, index).into_iter().chain(short_hold(flow, index));
     (0..flow.steps.len()).flat_map(of_step).chain(one_service(flow)).collect()

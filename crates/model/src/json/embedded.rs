@@ -10,7 +10,8 @@ pub struct Embedded<'a> {
 }
 
 impl<'a> Embedded<'a> {
-    /// JSON that ends in `…` is closed where it was cut. `after` is then that ellipsis.
+    /// The first JSON object in a text, or the list that begins it, with the text around it.
+    /// JSON that ends in `…` is closed where it was cut, and `after` is then that ellipsis.
     pub fn find(text: &'a str) -> Option<Self> {
         let start = if text.starts_with("[{") || text.starts_with("[\"") { 0 } else { text.find('{')? };
         let (before, rest) = text.split_at(start);

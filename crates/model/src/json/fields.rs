@@ -9,6 +9,7 @@ const FIELD_CHARS: usize = 300;
 /// A list longer than this is one field, so that it cannot crowd out the fields after it.
 const ITEMS_OPENED: usize = 20;
 
+// The type of a field's value, which decides how a form edits it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum FieldKind {
@@ -21,6 +22,7 @@ pub enum FieldKind {
     ReadOnly,
 }
 
+// One leaf of a JSON document, as a form shows it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Field {
     pub path: Path,
@@ -45,6 +47,7 @@ impl Field {
         }
     }
 
+    /// The field for the value at `path`: its kind, and its text cut to a length that a form can show.
     pub fn of(path: Path, value: &Json) -> Self {
         let raw = value.as_str();
         let text = value.scalar_text().filter(|text| !text.contains(char::is_control));

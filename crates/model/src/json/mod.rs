@@ -25,45 +25,54 @@ use serde_json::value::RawValue;
 
 use crate::{limits, problem::Problem};
 
+// Any JSON value, kept as the text that it arrived in.
 #[derive(Clone, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(transparent)]
 #[schema(value_type = Object)]
 pub struct Json(Arc<RawValue>);
 
 impl Json {
+    /// Checks that the text is one JSON value, and keeps it as it is written.
     pub fn parse(text: &str) -> Result<Self, serde_json::Error> {
         serde_json::from_str(text)
     }
 
-    /// Any value whose serialisation cannot fail: one with text for its keys.
+    /// A value as JSON. Its serialisation must not fail, so its keys must be text; if it does fail, the result is null.
     pub fn of(value: &impl Serialize) -> Self {
         Self(serde_json::value::to_raw_value(value).unwrap_or_default().into())
     }
 
+    /// The value `null`.
     pub fn null() -> Self {
         Self(Box::<RawValue>::default().into())
     }
 
+    /// The JSON text, as it is written.
     pub fn as_str(&self) -> &str {
         self.0.get()
     }
 
+    /// The value `{}`.
     pub fn empty_object() -> Self {
         Object::default().into()
     }
 
+    /// Whether it is `null`.
     pub fn is_null(&self) -> bool {
         self.as_str() == "null"
     }
 
+    /// Whether it is an object.
     pub fn is_object(&self) -> bool {
         self.as_str().starts_with('{')
     }
 
+    /// Its members, if it is an object.
     pub fn object(&self) -> Option<Object> {
         members::members(&self.0).map(Object::of)
     }
 
+    /// Its items, if it is a list.
     pub fn items(&self) -> Option<Vec<Json>> {
         self.as_str().starts_with('[').then(|| serde_json::from_str(self.as_str()).ok())?
     }
@@ -86,6 +95,7 @@ impl Json {
         }
     }
 
+    /// The value at this path, if there is one.
     pub fn at(&self, path: &Path) -> Option<Json> {
         self.under(path.segments())
     }
@@ -104,6 +114,7 @@ impl Json {
         found.map(Self::from)
     }
 
+    /// Whether it is nested more deeply than [`limits::JSON_DEPTH`] allows.
     pub fn is_too_deep(&self) -> bool {
         let mut depth = 0;
         self.bytes_outside_strings().any(|(_, byte)| {

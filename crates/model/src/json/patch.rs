@@ -27,6 +27,7 @@ impl Object {
 }
 
 impl Json {
+    /// The value with a merge patch applied.
     pub fn patched(&self, patch: &Json) -> Json {
         let Some(members) = patch.object() else { return patch.clone() };
         let mut object = self.object().unwrap_or_default();
@@ -66,6 +67,7 @@ impl Json {
         }
     }
 
+    /// The first 50 values that differ between this and `after`, each cut to a length that a page can show.
     pub fn changes_to(&self, after: &Json) -> Vec<Change> {
         let mut changes = Vec::new();
         collect_changes(Path::default(), Some(self), Some(after), &mut changes);

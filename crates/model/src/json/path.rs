@@ -4,6 +4,7 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
+/// One part of a path: the name of an object's member, or the index of a list's item.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Segment {
     Name(String),
@@ -17,14 +18,17 @@ pub enum Segment {
 pub struct Path(Vec<Segment>);
 
 impl Path {
+    /// The path of one top-level member.
     pub fn member(name: &str) -> Self {
         Self::default().then(Segment::Name(name.to_owned()))
     }
 
+    /// Its segments, outermost first. The path of the whole document has none.
     pub fn segments(&self) -> &[Segment] {
         &self.0
     }
 
+    /// This path with one more segment at its end.
     pub fn then(&self, segment: Segment) -> Self {
         Self(self.0.iter().cloned().chain([segment]).collect())
     }

@@ -57,7 +57,7 @@ impl Pattern {
         self.0.iter().zip(path.segments()).all(|(part, segment)| part.fits(segment))
     }
 
-    /// The same, for any value that the other pattern names.
+    /// Whether a value that the other pattern names could be one that this names, hold one, or be part of one.
     pub fn meets(&self, other: &Self) -> bool {
         self.0.iter().zip(&other.0).all(|parts| match parts {
             (part, Part::One(segment)) | (Part::One(segment), part) => part.fits(segment),

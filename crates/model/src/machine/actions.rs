@@ -14,6 +14,7 @@ use crate::{
 };
 
 impl Workflow {
+    /// Whether the action applies to the workflow as it stands, and why not if it does not.
     pub fn allows(&self, action: Action) -> Result<(), WhyNot> {
         let Some(call) = self.current() else { return Err(WhyNot::Ended) };
         let is_stuck = self.state.stop.is_some();
@@ -261,7 +262,7 @@ pub fn suggested_save(paths: &[Path]) -> String {
     format!("save: {{ {} }}", entries.join(", "))
 }
 
-/// What to tell of a [`Stop::UndoNeeds`].
+/// The message for a [`Stop::UndoNeeds`]: the values that are missing, and the `save` to add for them.
 pub fn save_to_add(paths: &[Path]) -> String {
     let names = paths.iter().map(Path::to_string).collect::<Vec<_>>().join(", ");
     format!(

@@ -14,7 +14,8 @@ impl Workflow {
         action != Action::Pause && self.current().into_iter().chain(undone).any(|call| self.step(call).approval)
     }
 
-    /// The same for a whole request, given the workflow that it would leave.
+    /// Whether a whole request needs a second person, given the workflow that it would leave. Besides its action, what
+    /// counts is the doubt that it lifts, the values that it changes and the version that it moves to.
     pub fn needs_approval_for(&self, request: &ActionRequest, after: &Workflow) -> bool {
         let lifts_doubt =
             request.not_applied && self.current().is_some_and(|call| call.in_doubt && self.step(call).approval);

@@ -20,7 +20,7 @@ pub struct Cancellation {
 }
 
 impl Workflow {
-    /// It is cancelled, and has not yet turned back: a call is in flight, or a person has paused it.
+    /// Whether it is cancelled and has not yet turned back, because a call is in flight or a person has paused it.
     pub fn is_cancelling(&self) -> bool {
         self.state.is_cancelled && self.state.phase == Phase::Forward
     }

@@ -33,7 +33,8 @@ impl Workflow {
         self.state.calls.iter().filter(is_held)
     }
 
-    /// Counted from when its key was first sent, since a service may have applied that very try.
+    /// When a hold lapses, or a prepared transaction with no `hold_for` is rolled back.
+    /// A `hold_for` counts from when the key was first sent, since a service may have applied that very try.
     pub fn held_until(&self, hold: &Call) -> Option<Time> {
         match self.step(hold).hold_for {
             Some(hold_for) => Some(hold_for.after(hold.key_first_sent().or(hold.ended_at)?)),

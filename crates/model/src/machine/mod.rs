@@ -44,6 +44,7 @@ use crate::{
     timeline::{Detail, Entry, EntryKind},
 };
 
+/// One run of a flow, as the state machine sees it: its flow's version, its state and its payload.
 #[derive(Clone, Debug)]
 pub struct Workflow {
     pub id: WorkflowId,
@@ -52,6 +53,7 @@ pub struct Workflow {
     pub payload: Payload,
 }
 
+/// Something that happens to a workflow, which [`decide`] turns into a [`Decision`].
 #[derive(Debug)]
 pub enum Input {
     /// The time that [`Workflow::due`] named has come, and the service has room for a call.
@@ -94,6 +96,7 @@ pub enum Rules {
 }
 
 impl Rules {
+    /// The rules that every new decision follows.
     pub const CURRENT: Self = Self::V2;
 }
 
@@ -120,6 +123,7 @@ pub struct Due<'a> {
     pub service: &'a str,
 }
 
+/// The decision that creates a workflow and takes it to its first call or wait.
 pub fn start(id: WorkflowId, flow: Arc<Flow>, key: &str, payload: Json, actor: &str, world: World) -> Decision {
     let state = State { seed: Some(seed_of(&flow.name, key, &payload)), ..State::default() };
     let workflow = Workflow { id, flow, state, payload: Payload::new(payload, Vec::new()) };
@@ -129,8 +133,8 @@ pub fn start(id: WorkflowId, flow: Arc<Flow>, key: &str, payload: Json, actor: &
     turn.into_decision()
 }
 
-/// An input that does not fit the state, such as a timer that is not due, changes nothing. Only an action or a
-/// cancellation can fail.
+/// The decision that follows from one input to a workflow. An input that does not fit the state, such as a timer that
+/// is not due, changes nothing. Only an action or a cancellation can fail.
 pub fn decide(workflow: &Workflow, input: Input, world: World) -> Result<Decision, Problem> {
     advance(workflow.clone(), input, world)
 }
@@ -161,6 +165,7 @@ impl Decision {
 }
 
 impl Workflow {
+    /// The status that people see, worked out from the state.
     pub fn status(&self) -> Status {
         match self.state.phase {
             Phase::Ended(status) => status,
@@ -193,6 +198,7 @@ impl Workflow {
         self.service_of(self.current().filter(|call| call.unserved_since.is_some() && self.state.stop.is_none())?)
     }
 
+    /// When it next needs [`Input::Due`]. `None` if it has ended, has a call in flight, or waits only for a person.
     pub fn due(&self) -> Option<Due<'_>> {
         let call = self.current().filter(|_| !self.is_calling())?;
         let lapse = self.lapses_at().map(|at| Due { at, service: "" });
@@ -212,18 +218,22 @@ impl Workflow {
         due.service.is_empty() || is_expiring || self.lapses_at().is_some_and(|at| at <= now)
     }
 
+    /// Whether a call is in flight.
     pub fn is_calling(&self) -> bool {
         self.current().is_some_and(|call| call.progress == Progress::InFlight)
     }
 
+    /// The step that a call belongs to.
     pub fn step(&self, call: &Call) -> &Step {
         &self.flow.steps[call.step]
     }
 
+    /// The service that a call goes to. `None` if it is no HTTP call, or if something else runs the workflow.
     pub fn service_of(&self, call: &Call) -> Option<&str> {
         self.spec(call).filter(|_| !self.is_watched()).map(|spec| spec.endpoint.service.as_str())
     }
 
+    /// The flow's description of a call. `None` for what is no HTTP call, such as a wait or an emitted confirm.
     pub fn spec(&self, call: &Call) -> Option<&CallSpec> {
         self.step(call).call(call.op)
     }

@@ -22,6 +22,7 @@ const SUMMARY_CHARS: usize = 120;
 const SUMMARY_FIELDS: [&str; 9] =
     ["code", "error.code", "error.message", "error", "title", "message", "reason", "detail", "type"];
 
+/// How a try ended: with a reply, or with a fault.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Response {
@@ -30,6 +31,7 @@ pub enum Response {
     Fault(Fault, String),
 }
 
+/// A service's HTTP reply: its status, its body, and the headers that the machine acts on.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Reply {
     pub status: u16,
@@ -45,6 +47,7 @@ pub struct Reply {
     pub nothing_to_undo: bool,
 }
 
+// Why a try got no reply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "kebab-case")]
@@ -54,6 +57,7 @@ pub enum Fault {
     BrokenConnection,
 }
 
+// What a failed try says about the call's effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
@@ -65,6 +69,7 @@ pub enum Verdict {
     Unknown,
 }
 
+// A failed try: when it failed, its verdict and its error.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Failure {
     #[schema(value_type = String, format = DateTime)]
@@ -131,7 +136,7 @@ impl Reply {
 }
 
 impl Failure {
-    /// One line for logs and the API.
+    /// The failure as one line, for logs and the API.
     pub fn line(&self) -> String {
         match (self.status, self.fault) {
             (Some(status), _) => format!("{status} {}", self.text).trim_end().to_owned(),

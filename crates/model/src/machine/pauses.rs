@@ -15,14 +15,15 @@ pub struct Pause {
 }
 
 impl Pause {
-    /// In place of a service's name: sagadesk itself was paused or down, which stops waits too.
+    /// The service name that means sagadesk itself was paused or down, which stops waits too.
     pub const EVERYTHING: &str = "*";
 
-    /// One that has not ended.
+    /// A pause of everything that began at `from` and has not ended.
     pub fn of_everything_from(from: Time) -> Self {
         Self { service: Self::EVERYTHING.to_owned(), from, until: None }
     }
 
+    /// Whether it stops calls to this service. Only a pause of everything covers `None`, which is no service.
     pub fn covers(&self, service: Option<&str>) -> bool {
         self.service == Self::EVERYTHING || Some(self.service.as_str()) == service
     }

@@ -27,6 +27,7 @@ pub enum Edit {
 }
 
 impl Edit {
+    /// The edit's JSON: the fields that were saved or merged, or the patch.
     pub fn values(&self) -> &Json {
         let (Self::Saved(values)
         | Self::Merged(values)
@@ -35,6 +36,7 @@ impl Edit {
         values
     }
 
+    /// Whether it is a person's fix, rather than values from a reply or a signal.
     pub fn is_fix(&self) -> bool {
         matches!(self, Self::Fixed(_) | Self::FixedWithNulls { .. })
     }
@@ -62,6 +64,7 @@ impl Edit {
     }
 }
 
+/// A workflow's payload: the JSON that was first sent, and the edits made since.
 #[derive(Clone, Debug)]
 pub struct Payload {
     first: Json,
@@ -85,19 +88,22 @@ impl Payload {
         payload
     }
 
+    /// The payload as it was first sent.
     pub fn first(&self) -> &Json {
         &self.first
     }
 
+    /// The whole payload after every edit. It is put together on first use, and kept until the next edit.
     pub fn current(&self) -> &Json {
         self.current.get_or_init(|| self.now().whole())
     }
 
+    /// The edits made so far, oldest first.
     pub fn edits(&self) -> &[Edit] {
         &self.edits
     }
 
-    /// The payload after every edit.
+    /// A snapshot of the payload after every edit, for reading single values without putting the whole together.
     pub fn now(&self) -> Snapshot<'_> {
         Snapshot { payload: self, edits: self.edits.len(), without: &[], fixes: &[] }
     }
@@ -152,7 +158,7 @@ pub struct Snapshot<'a> {
 }
 
 impl<'a> Snapshot<'a> {
-    /// One top-level field.
+    /// The value of one top-level field.
     pub fn field(&self, name: &str) -> Option<Json> {
         let edited = |value: Option<Json>, (edit, fields): (&Edit, &Object)| {
             let Some(new) = fields.get(name) else { return value };
@@ -176,7 +182,7 @@ impl<'a> Snapshot<'a> {
         names.filter(move |(name, _)| seen.insert(*name)).filter_map(move |(name, _)| Some((name, self.field(name)?)))
     }
 
-    /// Its text. With no edit that is the very text that was sent.
+    /// The whole snapshot as JSON. With no edit that is the very text that was sent.
     pub fn whole(&self) -> Json {
         if self.is_as_sent() { self.payload.first.clone() } else { self.object().into() }
     }

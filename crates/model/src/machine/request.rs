@@ -11,6 +11,7 @@ use crate::{
     json::{Json, Path},
 };
 
+/// The HTTP request for one try of a call, with its idempotency key and its timeout.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Request {
     pub service: String,
@@ -35,8 +36,8 @@ impl Request {
     }
 }
 
-/// What the idempotency keys of an order derive from. The same flow, key and payload give the same keys, so when an
-/// order is started again after sagadesk has forgotten it, its services replay their answers.
+/// The UUID that a workflow's idempotency keys derive from. The same flow, key and payload give the same keys, so when
+/// an order is started again after sagadesk has forgotten it, its services replay their answers.
 pub fn seed_of(flow: &str, key: &str, payload: &Json) -> Uuid {
     const NAMESPACE: Uuid = Uuid::from_u128(0x8c1f_52d4_6b0e_4a77_9d35_e2a4_70c9_b613);
     let mut order = format!("{flow}\n{key}\n");
@@ -118,6 +119,7 @@ impl Workflow {
         each_once(missing.filter(|path| !step.saved_names(Op::Run).any(|name| path.root() == Some(name))).collect())
     }
 
+    /// A call's current idempotency key.
     /// Keys are derived rather than drawn, so a workflow restored from a backup sends the keys that it sent before.
     pub fn key_of(&self, call: &Call) -> Uuid {
         self.numbered_key(call, call.key)

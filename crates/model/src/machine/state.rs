@@ -8,6 +8,7 @@ use uuid::Uuid;
 use super::Failure;
 use crate::{json::Path, status::Status, time::Time};
 
+/// What is stored of a workflow between inputs: its phase, its calls, and why it is stuck if it is.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct State {
     /// Grows when something happens that a person should see before acting. Automatic retries leave it alone.
@@ -33,6 +34,7 @@ pub struct State {
     pub seen: Option<crate::watch::Seen>,
 }
 
+/// Which way a workflow is going, or how it ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Phase {
@@ -104,6 +106,7 @@ pub enum Stop {
     Abandoned(String),
 }
 
+/// How far a call has got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Progress {
@@ -121,6 +124,7 @@ pub enum Progress {
     GivenUp,
 }
 
+/// The stored state of one call or wait that has begun, over all of its tries.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Call {
     pub step: usize,
@@ -212,14 +216,17 @@ impl Call {
         }
     }
 
+    /// Whether it is unfinished: due, in flight, or waiting for a signal or its deadline.
     pub fn is_open(&self) -> bool {
         matches!(self.progress, Progress::Due(_) | Progress::Expiring(_) | Progress::InFlight | Progress::Waiting(_))
     }
 
+    /// Whether it succeeded, or a person marked it as done.
     pub fn is_done(&self) -> bool {
         matches!(self.progress, Progress::Done | Progress::DoneByHand)
     }
 
+    /// Whether it may have had its effect: it is done or in doubt.
     pub fn may_have_applied(&self) -> bool {
         self.is_done() || self.in_doubt
     }
@@ -230,6 +237,7 @@ impl Call {
 }
 
 impl State {
+    /// The call for this step and operation, if it has begun.
     pub fn call(&self, step: usize, op: Op) -> Option<&Call> {
         self.calls.iter().find(|call| call.step == step && call.op == op)
     }

@@ -26,10 +26,8 @@ impl Workflow {
 
     /// Doubles with each failure, then loses up to half so that workflows that failed together spread out.
     fn back_off(&self, call: &Call) -> Duration {
-        let retry = &self.step(call).retry;
-        let doubled = retry.first.duration().saturating_mul(1 << call.streak.saturating_sub(1).min(30));
         let noise = uuid::Uuid::new_v5(&self.id.0, &call.tries.to_be_bytes()).as_bytes()[0];
-        doubled.min(retry.max.duration()).mul_f64(0.5 + f64::from(noise) / 510.0)
+        self.step(call).retry.wait_after(call.streak).mul_f64(0.5 + f64::from(noise) / 510.0)
     }
 }
 

@@ -8,6 +8,7 @@ use crate::{
     timeline::{Detail, EntryKind},
 };
 
+/// A named message to a workflow, for the step that waits for it.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Signal {
     pub name: String,
@@ -33,7 +34,8 @@ impl Workflow {
         (is_off || self.state.is_cancelled) && !was_taken
     }
 
-    /// Time spent waiting for a signal does not make a workflow late, and while it waits it has no such time.
+    /// When the workflow becomes late, or `None` while it waits for a signal.
+    /// Time spent waiting for one does not count.
     pub fn late_at(&self, started_at: Time) -> Option<Time> {
         let waits = self.state.calls.iter().filter(|call| self.step(call).wait.is_some());
         let waited: chrono::TimeDelta = waits.filter_map(|call| Some(call.ended_at? - call.started_at?)).sum();

@@ -79,7 +79,7 @@ pub struct NewToken {
 }
 
 impl NewToken {
-    /// One that is not narrowed.
+    /// A request for a token that reaches every flow and never expires.
     pub fn new(name: impl Into<String>, role: Role) -> Self {
         Self { name: name.into(), role, flows: Vec::new(), expires: None, form: None }
     }

@@ -40,6 +40,7 @@ pub enum AlertSubject {
     Database,
 }
 
+/// The unit of an alert's reading and threshold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unit {
     Seconds,
@@ -48,6 +49,7 @@ pub enum Unit {
 }
 
 impl AlertKind {
+    /// What alerts of this kind are about, which decides the page that they lead to.
     pub fn subject(self) -> AlertSubject {
         use AlertKind::*;
         match self {
@@ -62,6 +64,7 @@ impl AlertKind {
         }
     }
 
+    /// The unit of this kind's reading and threshold.
     pub fn unit(self) -> Unit {
         match self {
             Self::SlotLag | Self::IdempotencySize => Unit::Bytes,
@@ -90,7 +93,7 @@ pub struct Alert {
 }
 
 impl Alert {
-    /// The console's page for it.
+    /// The path of the console page that shows what the alert is about.
     pub fn path(&self) -> String {
         match self.kind.subject() {
             AlertSubject::Outbox => format!("/outbox/{}", self.source),

@@ -7,6 +7,7 @@ use utoipa::ToSchema;
 
 use crate::{action::Action, ids::WorkflowId, json::Change};
 
+// An action that waits for a second person.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Approval {
     pub id: i64,
@@ -48,6 +49,7 @@ pub enum ApprovalAction {
     Withdraw,
 }
 
+// A request to approve, decline or withdraw an action that waits for approval.
 #[derive(Clone, Debug, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ApprovalRequest {

@@ -15,7 +15,7 @@ use crate::{
     status::Status,
 };
 
-/// Workflows a second.
+/// The default pace of a bulk action, in workflows a second.
 pub const USUAL_PACE: u16 = 10;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -40,6 +40,7 @@ pub struct BulkRequest {
     pub per_second: Option<u16>,
 }
 
+// One version of a flow, whose open workflows a bulk action is for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct OnVersion {
@@ -47,6 +48,7 @@ pub struct OnVersion {
     pub version: i32,
 }
 
+// A workflow that was chosen for a bulk action.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Chosen {
@@ -73,6 +75,7 @@ pub struct BulkPreview {
     pub workflows: Vec<Chosen>,
 }
 
+// What a bulk action did with one workflow.
 #[derive(
     Clone,
     Copy,
@@ -121,6 +124,7 @@ pub struct Tried {
 }
 
 impl Tried {
+    /// The workflow's current call, and how many tries it has had so far.
     pub fn of(workflow: &Workflow) -> Self {
         let before_any = Self { step: 0, op: Op::Run, tries: 0 };
         workflow.current().map_or(before_any, |call| Self { step: call.step, op: call.op, tries: call.tries })
@@ -153,6 +157,7 @@ impl Tried {
     }
 }
 
+// One action on many workflows, and how far it has got.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Bulk {
     pub id: i64,
@@ -178,14 +183,17 @@ pub struct Bulk {
 }
 
 impl Bulk {
+    /// How many of its workflows have this result.
     pub fn count(&self, result: BulkResult) -> i64 {
         [self.done, self.asked, self.skipped, self.cancelled, self.waiting][result as usize]
     }
 
+    /// How many of the workflows that it was carried out on have this outcome.
     pub fn count_of(&self, outcome: BulkOutcome) -> i64 {
         [self.went_on, self.failed_again, self.pending][outcome as usize]
     }
 
+    /// How many workflows it covers in all.
     pub fn total(&self) -> i64 {
         BulkResult::VARIANTS.iter().map(|result| self.count(*result)).sum()
     }

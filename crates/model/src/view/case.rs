@@ -105,7 +105,7 @@ pub struct PreparedTransaction {
 }
 
 impl PreparedTransaction {
-    /// The participant's names end with the workflow's id.
+    /// The workflow that it belongs to, if its `gid` says. The participant's names end with the workflow's id.
     pub fn workflow(&self) -> Option<crate::ids::WorkflowId> {
         self.gid.strip_prefix("sagadesk:")?.split_once(':')?.1.parse().ok()
     }
@@ -155,6 +155,7 @@ pub struct CaseFilter {
 }
 
 impl CaseFilter {
+    /// The value of `owner` or `team` that selects the cases that have none.
     pub const NOBODY: &str = "-";
 }
 
@@ -169,6 +170,7 @@ pub struct CauseGroup {
     pub rows: Vec<QueueRow>,
 }
 
+// The work that waits for people: its counts, and its rows grouped by cause.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Queue {
     pub open_cases: i64,

@@ -9,6 +9,7 @@ use crate::{
     machine::{Fault, Op, Payload, Stop, Verdict, Workflow},
 };
 
+// Why a workflow is held up, in a form that others held up for the same reason share.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct Cause {
@@ -32,7 +33,7 @@ fn is_saga(kind: &Kind) -> bool {
 }
 
 impl Cause {
-    /// `None` while nothing is failing or stuck.
+    /// Why this workflow is held up. `None` while nothing is failing or stuck.
     pub fn of(workflow: &Workflow) -> Option<Self> {
         let Some(call) = workflow.current() else {
             let stop = workflow.state.stop.clone().filter(|stop| matches!(stop, Stop::Abandoned(_)))?;

@@ -71,6 +71,7 @@ pub struct Dashboard {
     pub flows: Vec<FlowFigures>,
 }
 
+// The open cases that one team or one owner has.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Held {
     /// Null for the cases that no team, or nobody, has.
@@ -81,6 +82,7 @@ pub struct Held {
     pub oldest: DateTime<Utc>,
 }
 
+// How many cases opened and closed in one slice of the period.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Bucket {
     pub since: DateTime<Utc>,
@@ -89,6 +91,7 @@ pub struct Bucket {
     pub closed: i64,
 }
 
+// The median and the 90th percentile of a time that cases took.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Spread {
     pub cases: i64,

@@ -19,6 +19,7 @@ use crate::{
 const BODY_CHARS: usize = 4000;
 
 impl Workflow {
+    /// The workflow as pages and the API show it to this caller, with no `situation` and nothing masked yet.
     pub fn view(&self, header: &Header, timeline: Vec<Entry>, caller: &Caller) -> WorkflowView {
         let is_open_to_caller =
             |action: &Action| caller.may(Right::Act) && *action != Action::Move && self.allows(*action).is_ok();
@@ -41,6 +42,7 @@ impl Workflow {
         }
     }
 
+    /// What the workflow page explains, as far as the state tells it.
     /// The case, the notes and the time of lateness are the store's to fill in.
     pub fn situation(&self, around: &Surroundings) -> Situation {
         let (current, mask) = (self.current(), Mask::new(around.private, &self.payload));
@@ -124,6 +126,8 @@ impl Workflow {
         self.flow.steps[index].confirm.is_some() && is_done(Op::Run) && !is_done(Op::Confirm)
     }
 
+    /// The deadline of the current call, if it is failing.
+    /// `None` while the workflow is stuck or no node has its service.
     pub fn fix_by(&self) -> Option<crate::time::Time> {
         self.current().filter(|call| self.state.stop.is_none() && call.unserved_since.is_none())?.deadline
     }

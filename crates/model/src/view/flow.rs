@@ -40,6 +40,7 @@ pub struct VersionView {
     pub changes: Vec<Change>,
 }
 
+// A step as its flow describes it, apart from any workflow.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct StepPlan {
     pub name: String,
@@ -53,6 +54,7 @@ pub struct StepPlan {
     pub fixes: bool,
 }
 
+// A call as its flow describes it, apart from any workflow.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct CallPlan {
     pub op: Op,
@@ -73,6 +75,7 @@ pub struct CheckResult {
 }
 
 impl Flow {
+    /// The flow's steps and their calls, as pages and the API show them.
     pub fn plan(&self) -> Vec<StepPlan> {
         let plan = |step: &crate::flow::Step| StepPlan {
             name: step.name.clone(),

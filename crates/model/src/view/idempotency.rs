@@ -42,6 +42,7 @@ pub enum KeyState {
     Stored,
 }
 
+// One idempotency key in a service's table.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Key {
     pub source: String,

@@ -42,6 +42,7 @@ pub struct OutboxHealth {
     pub slot: Option<Slot>,
 }
 
+// How the relay finds new messages: by polling, or by change data capture.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Capture {
@@ -90,6 +91,7 @@ pub enum MessageState {
     Unknown,
 }
 
+// One message in an outbox.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Message {
     pub source: String,

@@ -87,6 +87,7 @@ pub enum StepState {
     Cleared,
 }
 
+// What the workflow page explains: where the workflow stands, why, and what can be done about it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Situation {
     pub title: Text,
@@ -149,6 +150,7 @@ pub struct Situation {
     pub erased_at: Option<DateTime<Utc>>,
 }
 
+// What one step means for the customer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Fact {
     pub kind: Kind,
@@ -210,6 +212,7 @@ pub struct Used {
     pub changes: Vec<Change>,
 }
 
+// One undo that compensating would make.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct UndoPlan {
     pub kind: Kind,
@@ -218,12 +221,14 @@ pub struct UndoPlan {
     pub by_hand: bool,
 }
 
+// An action that does not apply to the workflow, and why.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Unavailable {
     pub action: Action,
     pub why: WhyNot,
 }
 
+// What else was seen of a workflow that something else runs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Watch {
     /// `started_at` is when it was first seen, since its source keeps no time.
@@ -256,6 +261,7 @@ pub struct WatchHealth {
 }
 
 impl WorkflowView {
+    /// Whether an action on it is waiting for a second person, and has not lapsed.
     pub fn awaits_approval(&self) -> bool {
         self.situation.as_ref().and_then(|situation| situation.approval.as_ref()).is_some_and(|asked| !asked.has_lapsed)
     }

@@ -13,7 +13,7 @@ use crate::{
 /// With less than this left of its time limit, an activity is not offered for a retry.
 const TIME_FOR_A_TRY: Span = Span::seconds(2);
 
-/// Stands for the workflow's own code, when that is what fails.
+/// The name of the step that stands for the workflow's own code, when that is what fails.
 pub const OWN_CODE: &str = "workflow-code";
 
 /// An activity type, and the one that compensates it.
@@ -23,6 +23,7 @@ pub struct Mapped {
     pub undo: Option<String>,
 }
 
+/// A team's workflow on Temporal: what its server says of one run, and the configuration to read that by.
 pub struct Execution {
     pub described: Described,
     pub history: History,
@@ -34,7 +35,7 @@ pub struct Execution {
     pub can_steer: bool,
 }
 
-/// Of each kind only the latest, in the order of those.
+/// The latest activity of each kind, in the order in which those came.
 pub fn latest_of_each(activities: impl DoubleEndedIterator<Item = Activity>) -> Vec<Activity> {
     let mut kinds = std::collections::HashSet::new();
     let mut latest: Vec<Activity> = activities.rev().filter(|activity| kinds.insert(activity.kind.clone())).collect();
@@ -167,6 +168,7 @@ impl Execution {
             .fold(input, |payload, fix| payload.patched(fix))
     }
 
+    /// The execution as a sighting made at `at`. `before` gives the tries and failures that Temporal has since erased.
     pub fn sighting(&self, before: &Workflow, at: Time) -> Sighting {
         let (described, pending, mut calls) = (&self.described, self.pending(), self.calls(before, at));
         let is_cancelled = self.history.cancel_taken.is_some();

@@ -28,18 +28,21 @@ fn usual_allowance() -> Span {
 }
 
 impl Expected {
+    /// The step's events: its own, then those that fail it and undo it, if it has them.
     pub fn names(&self) -> impl Iterator<Item = &String> {
         [&self.event].into_iter().chain(&self.failed_by).chain(&self.undone_by)
     }
 }
 
+/// An event that was heard for a workflow, and its time.
 #[derive(Clone, Debug)]
 pub struct Heard {
     pub event: String,
     pub at: Time,
 }
 
-/// `None` until one of the expected events is heard. Also gives the time at which the next event will be late.
+/// The sighting that these events add up to, and the time at which the next event will be late.
+/// `None` until one of the expected events is heard.
 pub fn sighting_of_events(
     steps: &[Expected],
     heard: &[Heard],

@@ -10,7 +10,7 @@ use crate::{
     time::Time,
 };
 
-/// One run, without its history. Retries show only here.
+/// One run as Temporal describes it, without its history. Retries show only here.
 #[derive(Clone, Debug, Default, Hash)]
 pub struct Described {
     pub id: String,
@@ -28,6 +28,7 @@ pub struct Described {
     pub task_attempt: u32,
 }
 
+/// The status with which a run on Temporal closed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display)]
 pub enum Closed {
     Completed,
@@ -38,6 +39,7 @@ pub enum Closed {
     TimedOut,
 }
 
+/// An activity that has not ended, with its tries as Temporal describes them.
 #[derive(Clone, Debug, Default, PartialEq, Hash)]
 pub struct Pending {
     pub id: String,
@@ -53,6 +55,7 @@ pub struct Pending {
     pub is_paused: bool,
 }
 
+/// What a run's event history says: its input, its activities, its signals and its last error.
 #[derive(Clone, Debug, Default)]
 pub struct History {
     /// As an object: the only argument if that is one, or else a description of the arguments.
@@ -68,6 +71,7 @@ pub struct History {
     pub error: Option<String>,
 }
 
+/// One activity in a run's history, and how it ended if it has.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Activity {
     pub id: String,
@@ -77,6 +81,7 @@ pub struct Activity {
     pub end: Option<(Time, End)>,
 }
 
+/// How an activity ended.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum End {
@@ -86,6 +91,7 @@ pub enum End {
     Cancelled,
 }
 
+/// A signal that a run received.
 #[derive(Clone, Debug)]
 pub struct Signalled {
     pub name: String,
@@ -118,11 +124,13 @@ pub struct Tracked {
 }
 
 impl Workflow {
+    /// What the state keeps of its execution, if it is a team's own workflow on Temporal.
     pub fn tracked(&self) -> Option<&Tracked> {
         self.state.seen.as_ref()?.execution.as_deref()
     }
 
-    /// Terminating and resetting a workflow are never offered: one skips its compensations, and the other repeats steps.
+    /// Whether an action applies to this execution, and why not if it does not. Terminating and resetting a workflow
+    /// are never offered: one skips its compensations, and the other repeats steps.
     pub fn execution_allows(&self, tracked: &Tracked, action: Action) -> Result<(), WhyNot> {
         let is_stuck = self.state.stop.is_some();
         match action {

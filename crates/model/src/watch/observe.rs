@@ -9,8 +9,9 @@ use crate::{
     timeline::{Detail, Entry, EntryKind},
 };
 
-/// `before` has revision 0 at the first sighting. Nothing then gets a time that the source did not give; later, what is
-/// new gets the time at which it was seen.
+/// The decision that follows from a sighting: the new state, and timeline entries for what is new in it. `before` has
+/// revision 0 at the first sighting. Nothing then gets a time that the source did not give; later, what is new gets the
+/// time at which it was seen.
 pub fn observe(before: &Workflow, sighting: Sighting) -> Decision {
     let (now, is_first) = (sighting.seen.at, before.state.revision == 0);
     let mut calls = sighting.calls;

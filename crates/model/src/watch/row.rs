@@ -9,6 +9,7 @@ use crate::{
     time::Time,
 };
 
+/// What the phase column of a team's saga table means, once it is mapped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RowPhase {
     Forward,
@@ -24,6 +25,7 @@ pub enum RowPhase {
     Resolved,
 }
 
+/// One row of a team's saga table, as it was read through the mapping.
 #[derive(Clone, Debug)]
 pub struct SagaRow {
     pub digest: String,
@@ -39,6 +41,7 @@ pub struct SagaRow {
 }
 
 impl SagaRow {
+    /// The row as a sighting made at `at`. `before` tells which steps were done earlier, and which error is an old one.
     pub fn sighting(self, before: &Workflow, at: Time) -> Sighting {
         use RowPhase::*;
         let (steps, known) = (before.flow.steps.len(), before.state.seen.clone().unwrap_or_default());

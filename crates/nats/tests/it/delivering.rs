@@ -1,4 +1,4 @@
-use engine::sinks::Envelope;
+use relay::sinks::Envelope;
 use sink_rig::{PAYLOAD, answer, assert_refused, envelope, envelope_of_size};
 
 use crate::server::{STREAM_MESSAGE_BYTES, Server, header};

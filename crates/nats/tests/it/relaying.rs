@@ -2,10 +2,13 @@
 
 use std::path::Path;
 
-use engine::{Engine, config::Config, database, sinks::Sinks};
+use config::Config;
+use engine::Engine;
 use model::access::Caller;
+use relay::sinks::Sinks;
 use sink_rig::{KEY, PAYLOAD, eventually};
 use sqlx::{AssertSqlSafe, ConnectOptions, PgPool, postgres::PgConnectOptions};
+use store::database;
 
 use crate::server::{BROKERS, Server, header};
 
@@ -50,7 +53,7 @@ async fn relay(ours: PgConnectOptions, shop: PgConnectOptions) {
     database::migrate(&pool).await.unwrap();
     let engine = Engine::launch_with(pool, config, sinks).await.unwrap();
     eventually(async || {
-        let outboxes = engine.outboxes(&Caller::command_line()).await.unwrap();
+        let outboxes = engine.desk.messages.outboxes(&Caller::command_line()).await.unwrap();
         let error = outboxes.into_iter().find(|outbox| outbox.source == "shop").and_then(|outbox| outbox.sink_error);
         error.filter(|error| error.contains("no connection")).ok_or("the sink is not shown as down")
     })

@@ -6,8 +6,8 @@ use async_nats::{
     Client, ConnectOptions,
     jetstream::{self, consumer::pull, stream},
 };
-use engine::sinks::{Brokers, Sink};
 use futures::TryStreamExt;
+use relay::sinks::{Brokers, Sink};
 use sink_rig::{Process, Site, eventually, free_port};
 
 pub const BROKERS: Brokers = Brokers { nats: Some(sagadesk_nats::open), amqp: None, kafka: None };

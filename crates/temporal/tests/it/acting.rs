@@ -17,7 +17,9 @@ use crate::{
 async fn audited(team: &Team, view: &WorkflowView) -> Vec<String> {
     let filter = AuditFilter { workflow: Some(view.id), ..AuditFilter::default() };
     team.engine
-        .audit(&caller(Role::Manager), &filter)
+        .desk
+        .audit
+        .list(&caller(Role::Manager), &filter)
         .await
         .unwrap()
         .items
@@ -60,7 +62,7 @@ async fn a_whole_cause_is_retried_in_bulk() {
         started_before: None,
         per_second: None,
     };
-    team.engine.begin_bulk(&caller(Role::Operator), &request).await.unwrap();
+    team.engine.desk.bulk.begin(&caller(Role::Operator), &request).await.unwrap();
     for view in blocked {
         team.until(view.id, Status::Completed).await;
     }

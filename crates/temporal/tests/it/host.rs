@@ -1,12 +1,10 @@
 //! Flows run on Temporal, and each node has a worker beside it.
 
-use engine::{
-    Engine,
-    config::Config,
-    sinks::{Brokers, Sinks},
-    temporal::{self, Namespaces},
-};
+use config::Config;
+use engine::Engine;
 use model::ids::WorkflowId;
+use relay::sinks::{Brokers, Sinks};
+use sources::temporal::Namespaces;
 use sqlx::PgPool;
 
 use crate::{
@@ -40,12 +38,11 @@ pub async fn launch(pool: PgPool, config: Config) -> (Engine, Worker) {
     let (sinks, namespaces) =
         (Sinks::open(&config, Brokers::default()), Namespaces::open(&config, Some(sagadesk_temporal::open)));
     let engine = Engine::launch_all(pool, config, sinks.unwrap(), namespaces.unwrap()).await.unwrap();
-    let config = engine.config.clone();
+    let config = engine.desk.config.clone();
     let worker = config.temporal.contains_key("prod").then(|| {
         apart(async || {
-            let node = temporal::Worker::launch(engine::database::connect(options).await.unwrap(), config, "prod")
-                .await
-                .unwrap();
+            let node =
+                engine::launch_worker(store::database::connect(options).await.unwrap(), config, "prod").await.unwrap();
             sagadesk_temporal::work(node, std::future::pending()).await.unwrap();
         })
     });

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use engine::Start;
+use coordinator::Start;
 use model::{
     access::Role,
     action::Action,
@@ -23,7 +23,7 @@ async fn a_workflow_that_goes_well_is_written_when_it_starts_and_when_it_ends() 
     rig.database.execute("create table writes (); create function count_write() returns trigger language plpgsql as 'begin insert into writes select; return null; end';
          create trigger counted after insert or update or delete on open_workflows for each row execute function count_write()").await;
     let start = Start { wait: Duration::from_secs(60), ..order("1001", "{}") };
-    let view = rig.engine.start(&caller(Role::Service), start).await.unwrap().workflow;
+    let view = rig.engine.starter.start(&caller(Role::Service), start).await.unwrap().workflow;
     assert_eq!((view.status, view.timeline.len(), view.source.as_str()), (Status::Completed, 6, "sagadesk"));
     assert_eq!(rig.database.count("select count(*) from writes").await, 2);
     assert_eq!(host::history(view.id).await.matches("ACTIVITY_TASK_COMPLETED").count(), 5);
@@ -33,7 +33,7 @@ async fn a_workflow_that_goes_well_is_written_when_it_starts_and_when_it_ends() 
 async fn a_key_is_used_once_though_the_flow_changes_engines() {
     let rig = Rig::new(&flow(&["pay"])).await;
     let id = rig.until(rig.start("1001", "{}").await, Status::Completed).await.id;
-    rig.engine.put_flow(&caller(Role::Admin), "order", flow(&["pay"]).as_bytes()).await.unwrap();
+    rig.engine.desk.flows.put(&caller(Role::Admin), "order", flow(&["pay"]).as_bytes()).await.unwrap();
     assert_eq!(rig.start("1001", "{}").await, id);
     assert_eq!(rig.service.paths(), ["/pay"]);
 }
@@ -81,7 +81,7 @@ async fn one_that_was_terminated_on_temporal_goes_on_from_where_it_stood_when_a_
 async fn a_run_sleeps_while_its_service_is_paused_and_no_try_is_counted() {
     let rig = Rig::new(&flow(&["order, run: POST other/order", "pay"])).await;
     let request = |action| ServiceRequest { action, reason: "outage".into() };
-    rig.engine.act_on_service(&caller(Role::Operator), "shop", request(ServiceAction::Pause)).await.unwrap();
+    rig.engine.desk.services.act(&caller(Role::Operator), "shop", request(ServiceAction::Pause)).await.unwrap();
     tokio::time::sleep(Duration::from_secs(2)).await;
     let id = rig.start("1001", "{}").await;
     crate::harness::eventually(async || {
@@ -92,7 +92,7 @@ async fn a_run_sleeps_while_its_service_is_paused_and_no_try_is_counted() {
     tokio::time::sleep(Duration::from_secs(5)).await;
     assert_eq!(host::history(id).await, asleep);
     assert_eq!(rig.service.paths(), ["/order"]);
-    rig.engine.act_on_service(&caller(Role::Operator), "shop", request(ServiceAction::Resume)).await.unwrap();
+    rig.engine.desk.services.act(&caller(Role::Operator), "shop", request(ServiceAction::Resume)).await.unwrap();
     assert_eq!(rig.until(id, Status::Completed).await.steps[1].tries, 1);
 }
 
@@ -101,7 +101,9 @@ async fn a_deadline_that_a_pause_puts_off_is_not_asked_about_until_the_pause_end
     let rig = Rig::new("name: order\nsteps:\n  - { name: paid, wait: { for: paid, within: 2s } }").await;
     let switch = async |action| {
         rig.engine
-            .act_on_service(&caller(Role::Operator), "*", ServiceRequest { action, reason: "outage".into() })
+            .desk
+            .services
+            .act(&caller(Role::Operator), "*", ServiceRequest { action, reason: "outage".into() })
             .await
             .unwrap()
     };
@@ -133,18 +135,18 @@ async fn what_temporal_could_not_carry_is_refused() {
     let rig = Rig::new(&flow(&["pay"])).await;
     let large = format!(r#"{{"note":"{}"}}"#, "x".repeat(300_000));
     assert_eq!(
-        problem(rig.engine.start(&caller(Role::Service), order("1001", &large)).await).kind,
+        problem(rig.engine.starter.start(&caller(Role::Service), order("1001", &large)).await).kind,
         ProblemKind::TooLarge
     );
     let misspelt = format!("engine: prdo\n{}", flow(&["pay"]));
-    let refusal = problem(rig.engine.put_flow(&caller(Role::Admin), "order", misspelt.as_bytes()).await);
+    let refusal = problem(rig.engine.desk.flows.put(&caller(Role::Admin), "order", misspelt.as_bytes()).await);
     assert!(refusal.detail.starts_with("line 1: there is no Temporal source \"prdo\""), "{refusal}");
 }
 
 async fn pause_and_resume_everything(rig: &Rig, meanwhile: &str) {
     for (action, statements) in [(ServiceAction::Pause, meanwhile), (ServiceAction::Resume, "")] {
         let request = ServiceRequest { action, reason: "restored".into() };
-        rig.engine.act_on_service(&caller(Role::Operator), "*", request).await.unwrap();
+        rig.engine.desk.services.act(&caller(Role::Operator), "*", request).await.unwrap();
         rig.database.execute(statements).await;
     }
 }

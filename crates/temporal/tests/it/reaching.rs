@@ -20,7 +20,7 @@ use crate::{
 
 async fn until_look(desk: &Node, holds: impl Fn(&WatchHealth) -> bool) -> WatchHealth {
     eventually(async || {
-        let look = desk.engine.watches(&caller(Role::Support)).await.unwrap().pop();
+        let look = desk.engine.desk.watches.list(&caller(Role::Support)).await.unwrap().pop();
         look.clone().filter(&holds).ok_or(format!("{look:?}"))
     })
     .await
@@ -107,8 +107,7 @@ async fn a_server_that_is_down_and_a_namespace_that_is_not_there_are_named() {
 
 #[test]
 fn a_mistake_in_a_source_names_its_line() {
-    let error =
-        |text: &str| engine::config::Config::parse(text.as_bytes(), "s.yaml".as_ref()).err().unwrap().to_string();
+    let error = |text: &str| config::Config::parse(text.as_bytes(), "s.yaml".as_ref()).err().unwrap().to_string();
     let source = "sources:\n  prod:\n    temporal: http://127.0.0.1:7233\n";
     for (more, said) in [
         ("    namespce: a", "s.yaml:4"),

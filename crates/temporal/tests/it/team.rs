@@ -165,8 +165,8 @@ impl Team {
     pub async fn listed(&self, name: &str, status: Status) -> WorkflowView {
         let filter = WorkflowFilter { status: Some(status), ..WorkflowFilter::default() };
         let found = eventually(async || {
-            let page = self.engine.workflows(&caller(Role::Support), &filter).await.unwrap();
-            let watches = self.engine.watches(&caller(Role::Support)).await.unwrap();
+            let page = self.engine.desk.search.list(&caller(Role::Support), &filter).await.unwrap();
+            let watches = self.engine.desk.watches.list(&caller(Role::Support)).await.unwrap();
             page.items
                 .into_iter()
                 .find(|it| it.key.starts_with(&self.id(name)))
@@ -194,12 +194,9 @@ impl Team {
     }
 }
 
-pub fn config(source: &str, folder: &std::path::Path) -> engine::config::Config {
-    engine::config::Config::parse(
-        format!("sources: {{ theirs: {{ {source} }} }}").as_bytes(),
-        &folder.join("sagadesk.yaml"),
-    )
-    .unwrap()
+pub fn config(source: &str, folder: &std::path::Path) -> config::Config {
+    config::Config::parse(format!("sources: {{ theirs: {{ {source} }} }}").as_bytes(), &folder.join("sagadesk.yaml"))
+        .unwrap()
 }
 
 impl Deref for Team {

@@ -7,7 +7,6 @@ use model::{
     status::Status,
     view::{CaseFilter, DashboardFilter, StepState, WorkflowView},
 };
-
 use temporalio_client::{grpc::WorkflowService, tonic::IntoRequest};
 use temporalio_common::protos::temporal::api::{
     common::v1::WorkflowType, taskqueue::v1::TaskQueue, workflowservice::v1::StartWorkflowExecutionRequest,
@@ -36,7 +35,7 @@ async fn a_failing_activity_is_blocked_in_the_queue_with_no_configuration_at_all
     assert!(matches!((situation.next_try_at.unwrap() - view.started_at).num_seconds(), 700..1100));
     assert!(matches!((situation.fix_by.unwrap() - view.started_at).num_seconds(), 3600..3660));
     assert_eq!((&view.actions[..], why_not(&view, Action::Retry)), (&[][..], Some(WhyNot::OnlyWatched)));
-    let groups = team.engine.queue(&caller(Role::Operator), &CaseFilter::default()).await.unwrap().groups;
+    let groups = team.engine.desk.cases.queue(&caller(Role::Operator), &CaseFilter::default()).await.unwrap().groups;
     assert_eq!(groups[0].cause.as_ref().unwrap().error, "Shortage: cannot reserve #");
 }
 
@@ -47,13 +46,14 @@ async fn more_workflows_than_a_page_are_all_found_and_counted() {
         team.order(&n.to_string(), &["-i", &format!(r#"{{"email":"{n}@example.com"}}"#)]).await;
     }
     team.database.until_some_row("select from workflows where status = 'completed' having count(*) = 7").await;
-    let id = team.engine.only_match(&caller(Role::Support), "3@example.com").await.unwrap().unwrap();
+    let id = team.engine.desk.search.only_match(&caller(Role::Support), "3@example.com").await.unwrap().unwrap();
     let view = team.view(id).await;
     let situation = view.situation.as_ref().unwrap();
     assert_eq!((view.key.clone(), states(&view)), (team.id("3"), vec![StepState::Done; 3]));
     assert_eq!(situation.facts[0].says.as_ref().unwrap().in_language("en"), "The card was charged.");
     assert_eq!(situation.facts[2].title.in_language("en"), "Shipping::book");
-    let flows = team.engine.dashboard(&caller(Role::Manager), &DashboardFilter::default()).await.unwrap().flows;
+    let flows =
+        team.engine.desk.dashboard.figures(&caller(Role::Manager), &DashboardFilter::default()).await.unwrap().flows;
     assert_eq!((flows[0].source.as_str(), flows[0].started, flows[0].completed), ("theirs", 7, 7));
 }
 
@@ -108,7 +108,7 @@ async fn a_search_for_an_id_asks_temporal() {
     database.execute("insert into jobs values ('theirs', 'watch_workflows', gen_random_uuid()); insert into nodes select holder, 'infinity' from jobs").await;
     let desk = Node::launch(database.options(), config(&format!("temporal: '{}'", SHARED.url()), "".as_ref())).await;
     let found = crate::harness::eventually(async || {
-        desk.engine.only_match(&caller(Role::Support), &team.id("it's")).await.unwrap().ok_or(String::new())
+        desk.engine.desk.search.only_match(&caller(Role::Support), &team.id("it's")).await.unwrap().ok_or(String::new())
     })
     .await;
     assert_eq!(desk.view(found).await.status, Status::Completed);

@@ -1,4 +1,4 @@
-use engine::accounts::Accounts;
+use desk::accounts::Accounts;
 use sqlx::PgPool;
 
 use crate::harness::{Outcome, Site};

@@ -1,8 +1,13 @@
 //! A migrated database on the server that `DATABASE_URL` names, dropped with the test.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use sqlx::{AssertSqlSafe, ConnectOptions, PgPool, postgres::PgConnectOptions};
+use tokio::sync::OnceCell;
 
 use super::eventually;
+
+static TEMPLATE: OnceCell<String> = OnceCell::const_new();
 
 pub struct Database {
     name: String,
@@ -12,12 +17,9 @@ pub struct Database {
 impl Database {
     pub async fn create() -> Self {
         let name = format!("engine_{}", uuid::Uuid::new_v4().simple());
-        on_server(format!("create database {name}")).await;
+        on_server(format!("create database {name} template {}", TEMPLATE.get_or_init(make_template).await)).await;
         on_server(format!("alter database {name} set timezone = 'UTC'")).await;
-        let pool = PgPool::connect_lazy_with(server().database(&name));
-        let database = Self { name, pool };
-        sagadesk_engine::database::migrate(&database.pool).await.unwrap();
-        database
+        Self { pool: PgPool::connect_lazy_with(server().database(&name)), name }
     }
 
     pub fn options(&self) -> PgConnectOptions {
@@ -60,6 +62,24 @@ impl Drop for Database {
         let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         let _ = std::thread::spawn(move || statements.map(|statement| runtime().block_on(on_server(statement)))).join();
     }
+}
+
+/// Gives the name of a migrated database to copy. The server keeps it for the next run, until a migration changes.
+async fn make_template() -> String {
+    let checksums: Vec<_> = store::database::MIGRATIONS.iter().map(|migration| &migration.checksum).collect();
+    let name = format!("engine_template_{:x}", BuildHasherDefault::<DefaultHasher>::default().hash_one(checksums));
+    let mut locked = server().connect().await.unwrap();
+    sqlx::query("select pg_advisory_lock(hashtext($1))").bind(&name).execute(&mut locked).await.unwrap();
+    let made = sqlx::query("select from pg_database where datname = $1 and not datallowconn").bind(&name);
+    if made.fetch_optional(&mut locked).await.unwrap().is_none() {
+        on_server(format!("drop database if exists {name}")).await;
+        on_server(format!("create database {name}")).await;
+        let pool = PgPool::connect_lazy_with(server().database(&name));
+        store::database::migrate(&pool).await.unwrap();
+        pool.close().await;
+        on_server(format!("alter database {name} allow_connections false")).await;
+    }
+    name
 }
 
 fn server() -> PgConnectOptions {

@@ -7,6 +7,7 @@ mod service;
 
 use std::{ops::Deref, path::Path, time::Duration};
 
+use config::Config;
 pub use database::Database;
 use model::{
     access::{Caller, Role},
@@ -15,7 +16,6 @@ use model::{
 };
 pub use node::{Node, action, order};
 pub use proxy::Proxy;
-use sagadesk_engine::config::Config;
 pub use service::{Answer, Gate, Service};
 
 /// Far longer than anything takes, even on a busy machine. Only a failing test waits it out.
@@ -95,14 +95,14 @@ pub fn json(text: &str) -> Json {
 
 /// What the caller of a failed operation is told.
 #[track_caller]
-pub fn problem<T>(result: sagadesk_engine::Result<T>) -> Problem {
+pub fn problem<T>(result: store::Result<T>) -> Problem {
     result.err().expect("the operation should have been refused").into()
 }
 
 /// Waits for an alert of this kind whose cause has these words.
 pub async fn until_alert(node: &sagadesk_engine::Engine, kind: model::view::AlertKind, words: &str) {
     eventually(async || {
-        let alerts = node.alerts(&caller(Role::Operator)).await.unwrap();
+        let alerts = node.desk.alerts.list(&caller(Role::Operator)).await.unwrap();
         let fires = alerts
             .iter()
             .any(|alert| alert.kind == kind && alert.cause.as_ref().is_some_and(|cause| cause.contains(words)));

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use config::Config;
+use coordinator::Start;
 use model::{
     access::Role,
     action::{Action, ActionRequest},
@@ -9,7 +11,7 @@ use model::{
     status::Status,
     view::WorkflowView,
 };
-use sagadesk_engine::{Engine, Start, config::Config};
+use sagadesk_engine::Engine;
 use sqlx::postgres::PgConnectOptions;
 
 use super::{caller, eventually, json};
@@ -39,23 +41,23 @@ pub fn action(action: Action, seen: &WorkflowView) -> ActionRequest {
 
 impl Node {
     pub async fn launch(database: PgConnectOptions, config: Config) -> Self {
-        let pool = sagadesk_engine::database::connect(database).await.unwrap();
+        let pool = store::database::connect(database).await.unwrap();
         let (engine, _worker) = host::launch(pool, config).await;
         Self { engine, _worker }
     }
 
     /// Makes this the current version of the flow `order`, and returns its number.
     pub async fn load(&self, flow: &str) -> i32 {
-        self.engine.put_flow(&caller(Role::Admin), "order", host::flow(flow).as_bytes()).await.unwrap().version
+        self.engine.desk.flows.put(&caller(Role::Admin), "order", host::flow(flow).as_bytes()).await.unwrap().version
     }
 
     pub async fn start(&self, key: &str, payload: &str) -> WorkflowId {
-        self.engine.start(&caller(Role::Service), order(key, payload)).await.unwrap().workflow.id
+        self.engine.starter.start(&caller(Role::Service), order(key, payload)).await.unwrap().workflow.id
     }
 
     /// The workflow as an operator sees it.
     pub async fn view(&self, id: WorkflowId) -> WorkflowView {
-        self.engine.workflow(&caller(Role::Operator), id).await.unwrap()
+        self.engine.desk.workflows.show(&caller(Role::Operator), id).await.unwrap()
     }
 
     pub async fn until(&self, id: WorkflowId, status: Status) -> WorkflowView {
@@ -71,20 +73,20 @@ impl Node {
     }
 
     /// Acts as an operator.
-    pub async fn send(&self, id: WorkflowId, request: ActionRequest) -> sagadesk_engine::Result<WorkflowView> {
-        self.engine.act(&caller(Role::Operator), id, request).await
+    pub async fn send(&self, id: WorkflowId, request: ActionRequest) -> store::Result<WorkflowView> {
+        self.engine.desk.actions.act(&caller(Role::Operator), id, request).await
     }
 
     pub async fn act(&self, seen: &WorkflowView, what: Action) -> WorkflowView {
         self.send(seen.id, action(what, seen)).await.unwrap()
     }
 
-    pub async fn signal(&self, id: WorkflowId, name: &str, body: &str) -> sagadesk_engine::Result<bool> {
-        self.engine.signal(&caller(Role::Service), id, name, json(body), None).await
+    pub async fn signal(&self, id: WorkflowId, name: &str, body: &str) -> store::Result<bool> {
+        self.engine.desk.actions.signal(&caller(Role::Service), id, name, json(body), None).await
     }
 
-    pub async fn cancel(&self, id: WorkflowId) -> sagadesk_engine::Result<WorkflowView> {
-        self.engine.cancel(&caller(Role::Service), id, "The customer asked.").await
+    pub async fn cancel(&self, id: WorkflowId) -> store::Result<WorkflowView> {
+        self.engine.desk.actions.cancel(&caller(Role::Service), id, "The customer asked.").await
     }
 
     /// Stops it, and whatever makes its calls.
@@ -92,7 +94,7 @@ impl Node {
         self.engine.shutdown().await;
     }
 
-    pub async fn fix(&self, seen: &WorkflowView, patch: &str) -> sagadesk_engine::Result<WorkflowView> {
+    pub async fn fix(&self, seen: &WorkflowView, patch: &str) -> store::Result<WorkflowView> {
         self.send(seen.id, ActionRequest { patch: Some(json(patch)), ..action(Action::Retry, seen) }).await
     }
 }

@@ -17,7 +17,7 @@ const OLD_PARTITIONS: &str = "select tablename::text from pg_tables where tablen
 
 async fn until_clean_up(team: &Team, holds: impl Fn(&Heartbeat) -> bool) -> Heartbeat {
     eventually(async || {
-        let outboxes = team.engine.outboxes(&caller(Role::Support)).await.unwrap();
+        let outboxes = team.engine.desk.messages.outboxes(&caller(Role::Support)).await.unwrap();
         let heartbeat = outboxes.into_iter().find(|outbox| outbox.source == "team").unwrap().clean_up.unwrap();
         if holds(&heartbeat) { Ok(heartbeat) } else { Err(format!("{heartbeat:?}")) }
     })
@@ -165,6 +165,6 @@ async fn tables_that_were_not_handed_over_stay_untouched() {
     assert_eq!((health.expired, health.expiry), (1, None));
     assert_eq!(kept.column(KEYS).await, ["first", "second"]);
     assert!(!has_partition(&kept, 1).await);
-    let outboxes = kept.engine.outboxes(&caller(Role::Support)).await.unwrap();
+    let outboxes = kept.engine.desk.messages.outboxes(&caller(Role::Support)).await.unwrap();
     assert_eq!(outboxes.into_iter().find(|outbox| outbox.source == "team").unwrap().clean_up, None);
 }

@@ -1,7 +1,7 @@
 use std::path::Path;
 
+use config::Config;
 use model::view::IdempotencyHealth;
-use sagadesk_engine::config::Config;
 
 use super::{MANY_CLAIMS, OWN_TABLE, Team};
 

@@ -6,7 +6,7 @@ use crate::harness::{Answer, Proxy, caller, eventually, flow};
 
 async fn keys_of(team: &Team, id: WorkflowId, key: &str) -> Vec<String> {
     eventually(async || {
-        let found = team.engine.keys_of(&caller(Role::Support), id, key).await.unwrap();
+        let found = team.engine.desk.keys.keys_of(&caller(Role::Support), id, key).await.unwrap();
         found
             .unanswered
             .is_empty()
@@ -91,7 +91,7 @@ async fn source_that_does_not_answer_is_named_and_holds_up_no_other() {
     let frozen = format!("  frozen: {{ postgres: '{}', idempotency: {{}} }}\n", proxy.options.to_url_lossy());
     let node = team.another_node(&(team.config.clone() + &frozen)).await;
     let found = eventually(async || {
-        let found = node.engine.look_up_key(&caller(Role::Support), "o-1:pay").await.unwrap();
+        let found = node.engine.desk.keys.look_up(&caller(Role::Support), "o-1:pay").await.unwrap();
         if found.items.is_empty() { Err(format!("{found:?}")) } else { Ok(found) }
     })
     .await;

@@ -5,7 +5,7 @@ async fn own_table_shows_its_size_its_expired_keys_and_its_hung_claim() {
     let team = Team::new(OWN_TABLE, "idempotency: { table: claims, hung_after: 1s }").await;
     let health = team.until_health(|health| !health.hung.is_empty()).await;
     assert_eq!((health.keys, health.expired, names(&health.hung)), (4, 1, vec!["o-1:ship"]));
-    assert_eq!((team.engine.now() - health.oldest_expired_at.unwrap()).num_hours(), 72);
+    assert_eq!((team.engine.desk.clock.now() - health.oldest_expired_at.unwrap()).num_hours(), 72);
     assert!(health.bytes > 0 && health.expiry.is_none() && !health.hung[0].can_release);
 
     team.tables.execute("update claims set state = 'done'").await;

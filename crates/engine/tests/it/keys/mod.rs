@@ -59,7 +59,7 @@ impl Team {
 
     async fn until_health(&self, holds: impl Fn(&IdempotencyHealth) -> bool) -> IdempotencyHealth {
         eventually(async || {
-            let health = self.engine.idempotency(&caller(Role::Operator)).await.unwrap().remove(0);
+            let health = self.engine.desk.keys.tables(&caller(Role::Operator)).await.unwrap().remove(0);
             if holds(&health) { Ok(health) } else { Err(format!("{health:#?}")) }
         })
         .await
@@ -67,7 +67,7 @@ impl Team {
 
     async fn look_up(&self, key: &str) -> Vec<Key> {
         eventually(async || {
-            let found = self.engine.look_up_key(&caller(Role::Operator), key).await.unwrap();
+            let found = self.engine.desk.keys.look_up(&caller(Role::Operator), key).await.unwrap();
             if found.unanswered.is_empty() { Ok(found.items) } else { Err(format!("{found:?}")) }
         })
         .await

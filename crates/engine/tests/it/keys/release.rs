@@ -1,6 +1,5 @@
-use model::view::AuditFilter;
-use model::{access::Role, problem::ProblemKind};
-use sagadesk_engine::Result;
+use model::{access::Role, problem::ProblemKind, view::AuditFilter};
+use store::Result;
 
 use super::{OWN_TABLE, Team};
 use crate::harness::{caller, problem};
@@ -13,12 +12,12 @@ async fn with_hung_claim(writable: bool) -> Team {
 }
 
 async fn release(team: &Team, key: &str) -> Result<()> {
-    team.engine.release_key(&caller(Role::Operator), "team", key, "ticket 7").await
+    team.engine.desk.keys.release(&caller(Role::Operator), "team", key, "ticket 7").await
 }
 
 /// The records about the hung claim, oldest first.
 async fn audited(team: &Team) -> Vec<String> {
-    let records = team.engine.audit(&caller(Role::Manager), &AuditFilter::default()).await.unwrap().items;
+    let records = team.engine.desk.audit.list(&caller(Role::Manager), &AuditFilter::default()).await.unwrap().items;
     let records = records.into_iter().rev().filter(|record| record.subject == "key team o-1:ship");
     records.map(|record| format!("{} {} {}", record.actor, record.action, record.reason.unwrap())).collect()
 }
@@ -43,9 +42,13 @@ async fn release_takes_an_operator_a_reference_and_a_hung_claim() {
         (Role::Operator, "team", "o-1:ship\0", "ticket 7", ProblemKind::NotFound),
         (Role::Operator, "team", "o-1:pay", "ticket 7", ProblemKind::NotOpen),
     ] {
-        assert_eq!(problem(team.engine.release_key(&caller(role), source, key, reference).await).kind, kind, "{key}");
+        assert_eq!(
+            problem(team.engine.desk.keys.release(&caller(role), source, key, reference).await).kind,
+            kind,
+            "{key}"
+        );
     }
-    assert!(!team.engine.idempotency(&caller(Role::Support)).await.unwrap()[0].hung[0].can_release);
+    assert!(!team.engine.desk.keys.tables(&caller(Role::Support)).await.unwrap()[0].hung[0].can_release);
     assert_eq!((team.tables.count("select count(*) from claims").await, audited(&team).await), (4, vec![]));
 }
 

@@ -35,7 +35,7 @@ async fn local_times_are_read_in_the_databases_zone_and_deleted_only_once_past_i
 
         let (claim, stored) = (team.look_up("charging").await.remove(0), team.look_up("live").await.remove(0));
         assert_eq!((claim.state, claim.can_release), (KeyState::Running, false));
-        assert_eq!((stored.since.unwrap() - team.engine.now()).num_hours(), hours_off);
+        assert_eq!((stored.since.unwrap() - team.engine.desk.clock.now()).num_hours(), hours_off);
     }
 }
 

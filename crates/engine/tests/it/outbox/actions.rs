@@ -16,14 +16,11 @@ async fn act(
     message: &Message,
     action: MessageAction,
     past_keys: bool,
-) -> sagadesk_engine::Result<Message> {
-    node.act_on_message(
-        &caller(role),
-        "team",
-        &message.id,
-        MessageRequest { action, reason: "ticket 7".into(), past_keys },
-    )
-    .await
+) -> store::Result<Message> {
+    node.desk
+        .messages
+        .act(&caller(role), "team", &message.id, MessageRequest { action, reason: "ticket 7".into(), past_keys })
+        .await
 }
 
 async fn with_one_parked() -> (Team, Engine, Message) {
@@ -49,7 +46,7 @@ async fn a_retried_message_goes_out_before_those_behind_it_and_its_case_closes()
 
     team.until_drained().await;
     assert_eq!(team.inbox.of("k"), [r#""poison""#, "2"]);
-    assert_eq!(node.count_open_cases().await.unwrap(), 0);
+    assert_eq!(node.desk.cases.count_open_cases().await.unwrap(), 0);
     assert_eq!(
         team.desk
             .count("select count(*) from audit where (actor, action, reason) = ('operator-1', 'retry', 'ticket 7')")
@@ -66,7 +63,10 @@ async fn a_discarded_message_frees_its_key_and_never_reads_as_delivered() {
 
     team.until_drained().await;
     assert_eq!(team.inbox.of("k"), ["2"]);
-    assert_eq!(node.message(&caller(Role::Operator), "team", &parked.id).await.unwrap().state, MessageState::Discarded);
+    assert_eq!(
+        node.desk.messages.show(&caller(Role::Operator), "team", &parked.id).await.unwrap().state,
+        MessageState::Discarded
+    );
     assert_eq!(
         problem(act(&node, Role::Operator, &parked, MessageAction::Retry, false).await).kind,
         ProblemKind::NotOpen
@@ -96,7 +96,7 @@ async fn a_replay_past_the_keys_retention_warns_first_and_keeps_the_events_id() 
 async fn support_sees_that_a_message_is_parked_but_not_what_it_or_its_error_says() {
     let (_team, node, parked) = with_one_parked().await;
 
-    let seen = node.message(&caller(Role::Support), "team", &parked.id).await.unwrap();
+    let seen = node.desk.messages.show(&caller(Role::Support), "team", &parked.id).await.unwrap();
 
     assert_eq!(
         (seen.state, seen.payload.as_deref(), seen.last_error.as_deref()),
@@ -112,10 +112,10 @@ async fn an_outbox_is_failing_from_the_first_refusal_and_the_audit_finds_a_messa
     let node = team.node("tries: 1000").await;
     let failing = until_message(&node, MessageState::Failing).await;
 
-    let health = node.outboxes(&caller(Role::Operator)).await.unwrap().remove(0);
+    let health = node.desk.messages.outboxes(&caller(Role::Operator)).await.unwrap().remove(0);
     assert_eq!((health.failing, health.parked, health.refusal), (1, 0, failing.last_error.clone()));
 
     act(&node, Role::Operator, &failing, MessageAction::Discard, false).await.unwrap();
     let filter = model::view::AuditFilter { q: Some("ORDER-77".into()), ..Default::default() };
-    assert_eq!(node.audit(&caller(Role::Manager), &filter).await.unwrap().items[0].action, "discard");
+    assert_eq!(node.desk.audit.list(&caller(Role::Manager), &filter).await.unwrap().items[0].action, "discard");
 }

@@ -1,8 +1,9 @@
 //! Change data capture, and what its slot costs.
 
 use model::{problem::ProblemKind, view::AlertKind};
-use sagadesk_engine::{database::Embedded, drop_slot};
+use sources::drop_slot;
 use sqlx::ConnectOptions;
+use store::database::Embedded;
 
 use super::{Team, refuse_poison, until_health};
 use crate::harness::{eventually, problem};
@@ -69,7 +70,7 @@ async fn a_slot_left_behind_shows_its_lag_fires_an_alert_and_can_be_dropped() {
     until_health(&node, |health| health.slot.as_ref().is_some_and(|slot| !slot.active && slot.lag_bytes > 1_000_000))
         .await;
     eventually(async || {
-        let alerts = node.alerts(&model::access::Caller::command_line()).await.unwrap();
+        let alerts = node.desk.alerts.list(&model::access::Caller::command_line()).await.unwrap();
         alerts.iter().any(|alert| alert.kind == AlertKind::SlotLag).then_some(()).ok_or(format!("{alerts:?}"))
     })
     .await;

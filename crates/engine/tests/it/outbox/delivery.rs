@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::SeqCst;
 
 use model::{access::Role, status::Status, view::MessageState};
-use sagadesk_engine::sinks::Undelivered;
+use relay::sinks::Undelivered;
 
 use super::{Team, refuse_poison, until_health, until_message};
 use crate::harness::{Answer, CONFIG, Gate, Rig, caller, flow};
@@ -46,7 +46,7 @@ async fn a_message_that_is_always_refused_is_parked_in_sight_and_only_its_key_wa
     assert_eq!((&*parked.key, parked.tries, parked.last_error.as_deref()), ("k", 3, Some("413 too large")));
     assert_eq!((team.inbox.of("k").len(), team.inbox.tries.load(SeqCst)), (0, 103));
     team.desk.until_some_row("select from failed_messages where waiting_behind = 700").await;
-    let queue = node.queue(&caller(Role::Support), &Default::default()).await.unwrap();
+    let queue = node.desk.cases.queue(&caller(Role::Support), &Default::default()).await.unwrap();
     assert_eq!((queue.open_cases, &*queue.groups[0].id), (1, "parked-team"));
 }
 
@@ -117,6 +117,6 @@ async fn a_source_that_never_answers_shows_as_down_and_holds_up_nothing_else() {
 
     team.until_drained().await;
     assert!(!until_health(&rig.engine, |away| away.down.is_some()).await.down.unwrap().contains("hunter2"));
-    let related = rig.engine.related(&caller(Role::Support), id).await.unwrap();
+    let related = rig.engine.desk.workflows.related(&caller(Role::Support), id).await.unwrap();
     assert_eq!((related.messages.len(), related.unanswered), (1, vec!["away".to_owned()]));
 }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use model::view::MessageState;
-use sagadesk_engine::sinks::Undelivered;
+use relay::sinks::Undelivered;
 
 use super::{Team, until_health, until_message};
 use crate::harness::{Answer, Gate, eventually};

@@ -13,9 +13,9 @@ mod review;
 mod statuses;
 mod tables;
 
-use std::{
-    sync::Arc,
-    sync::atomic::{AtomicUsize, Ordering::SeqCst},
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering::SeqCst},
 };
 
 use futures::future::BoxFuture;
@@ -24,10 +24,8 @@ use model::{
     view::{Message, MessageFilter, MessageState, OutboxHealth},
 };
 use parking_lot::Mutex;
-use sagadesk_engine::{
-    Engine,
-    sinks::{Envelope, Sink, Sinks, Undelivered},
-};
+use relay::sinks::{Envelope, Sink, Sinks, Undelivered};
+use sagadesk_engine::Engine;
 use sqlx::ConnectOptions;
 
 use crate::harness::{Database, Service, caller, eventually};
@@ -84,7 +82,7 @@ impl Team {
         Self { inbox: Arc::new(inbox), service: Service::start().await, tables, desk }
     }
 
-    fn config(&self, outbox: &str) -> sagadesk_engine::config::Config {
+    fn config(&self, outbox: &str) -> config::Config {
         self.service.config(&format!(
             "lease: 3s\nsinks: {{ hook: {{ webhook: SERVICE/hook, secret: s3cret, timeout: 5m }} }}
 sources: {{ team: {{ postgres: '{}', writable: true, outbox: {{ relay_to: hook, retry: {{ first: 20ms, max: 40ms }}, {outbox} }} }} }}",
@@ -119,18 +117,14 @@ sources: {{ team: {{ postgres: '{}', writable: true, outbox: {{ relay_to: hook, 
     }
 }
 
-async fn launch(
-    desk: sqlx::postgres::PgConnectOptions,
-    config: sagadesk_engine::config::Config,
-    inbox: Arc<Inbox>,
-) -> Engine {
-    let pool = sagadesk_engine::database::connect(desk).await.unwrap();
+async fn launch(desk: sqlx::postgres::PgConnectOptions, config: config::Config, inbox: Arc<Inbox>) -> Engine {
+    let pool = store::database::connect(desk).await.unwrap();
     Engine::launch_with(pool, config, Sinks::from_iter([("hook".to_owned(), inbox as Arc<dyn Sink>)])).await.unwrap()
 }
 
 async fn until_health(node: &Engine, holds: impl Fn(&OutboxHealth) -> bool) -> OutboxHealth {
     eventually(async || {
-        let health = node.outboxes(&caller(Role::Operator)).await.unwrap().remove(0);
+        let health = node.desk.messages.outboxes(&caller(Role::Operator)).await.unwrap().remove(0);
         if holds(&health) { Ok(health) } else { Err(format!("{health:#?}")) }
     })
     .await
@@ -144,14 +138,14 @@ async fn until_unfit(node: &Engine) -> String {
 }
 
 async fn states(node: &Engine) -> Vec<MessageState> {
-    let page = node.messages(&caller(Role::Operator), "team", &MessageFilter::default()).await.unwrap();
+    let page = node.desk.messages.list(&caller(Role::Operator), "team", &MessageFilter::default()).await.unwrap();
     page.items.iter().rev().map(|message| message.state).collect()
 }
 
 async fn until_message(node: &Engine, state: MessageState) -> Message {
     eventually(async || {
         let filter = MessageFilter { state: Some(state), ..MessageFilter::default() };
-        let found = node.messages(&caller(Role::Operator), "team", &filter).await.unwrap().items.pop();
+        let found = node.desk.messages.list(&caller(Role::Operator), "team", &filter).await.unwrap().items.pop();
         found.ok_or(format!("no message is {state:?}"))
     })
     .await

@@ -7,7 +7,7 @@ use model::{
     access::Role,
     view::{MessageAction, MessageState, ParkedRequest},
 };
-use sagadesk_engine::sinks::Undelivered;
+use relay::sinks::Undelivered;
 use tokio::time::sleep;
 
 use super::{Team, refuse_poison, until_health, until_message};
@@ -126,7 +126,7 @@ async fn a_lone_refused_message_is_parked_but_goes_out_unaided_if_the_sink_was_a
     team.desk.execute("update failed_messages set next_try_at = now()").await;
 
     team.until_drained().await;
-    assert_eq!(node.count_open_cases().await.unwrap(), 0);
+    assert_eq!(node.desk.cases.count_open_cases().await.unwrap(), 0);
 }
 
 #[tokio::test]
@@ -161,7 +161,7 @@ async fn the_parked_messages_that_a_person_saw_are_retried_or_discarded_together
 
     for (action, topic) in [(MessageAction::Discard, Some("a".to_owned())), (MessageAction::Retry, None)] {
         let request = ParkedRequest { action, reason: "ticket 7".into(), parked_by, topic };
-        assert_eq!(node.act_on_parked(&operator, "team", request).await.unwrap().messages, 3);
+        assert_eq!(node.desk.messages.act_on_parked(&operator, "team", request).await.unwrap().messages, 3);
     }
 
     until_health(&node, |health| health.pending == Some(3) && health.parked == 3).await;

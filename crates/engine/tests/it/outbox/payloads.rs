@@ -30,7 +30,10 @@ async fn the_document_is_delivered_whatever_type_its_column_has() {
         let node = team.node("table: mine").await;
         until_message(&node, MessageState::Delivered).await;
         assert_eq!(team.inbox.taken.lock().pop().unwrap().1, document, "{type_name}");
-        assert_eq!(node.message(&caller(Role::Operator), "team", "1").await.unwrap().payload.unwrap(), document);
+        assert_eq!(
+            node.desk.messages.show(&caller(Role::Operator), "team", "1").await.unwrap().payload.unwrap(),
+            document
+        );
         node.shutdown().await;
     }
 }
@@ -57,7 +60,7 @@ async fn bytes_that_are_no_text_and_an_oversized_payload_are_parked_unsent() {
     for (id, words) in
         [("1", "not UTF-8 text"), ("2", "not UTF-8 text"), ("3", "19.1 MiB, over the outbox's `max_message_size`")]
     {
-        let error = node.message(&caller(Role::Operator), "team", id).await.unwrap().last_error.unwrap();
+        let error = node.desk.messages.show(&caller(Role::Operator), "team", id).await.unwrap().last_error.unwrap();
         assert!(error.contains(words), "{error}");
     }
     assert_eq!(*team.inbox.taken.lock(), [("4".to_owned(), "7".repeat(300_000))]);

@@ -6,7 +6,7 @@ use std::{
 };
 
 use rand::{RngExt, SeedableRng, rngs::StdRng};
-use sagadesk_engine::sinks::Undelivered;
+use relay::sinks::Undelivered;
 
 use super::{Team, launch, until_health};
 

@@ -20,7 +20,7 @@ async fn deleting_a_parked_row_by_hand_closes_its_case_and_frees_its_key() {
     team.tables.execute("delete from sagadesk.outbox where id = 1").await;
 
     team.inbox.until_taken(1).await;
-    assert_eq!((team.inbox.of("k"), node.count_open_cases().await.unwrap()), (vec!["2".to_owned()], 0));
+    assert_eq!((team.inbox.of("k"), node.desk.cases.count_open_cases().await.unwrap()), (vec!["2".to_owned()], 0));
 }
 
 #[tokio::test]
@@ -34,7 +34,7 @@ async fn a_discarded_message_that_is_replayed_reads_as_delivered_once_it_is() {
 
     for action in [MessageAction::Discard, MessageAction::Replay] {
         let request = MessageRequest { action, reason: "ticket 7".into(), past_keys: false };
-        node.act_on_message(&operator, "team", &id, request).await.unwrap();
+        node.desk.messages.act(&operator, "team", &id, request).await.unwrap();
     }
 
     assert_eq!(until_message(&node, MessageState::Delivered).await.id, id);

@@ -4,7 +4,7 @@ use model::{
     access::Role,
     view::{MessageAction, MessageRequest, MessageState::*},
 };
-use sagadesk_engine::sinks::Undelivered;
+use relay::sinks::Undelivered;
 
 use super::{Team, launch, refuse_poison, states, until_health, until_message, until_unfit};
 use crate::harness::caller;
@@ -44,7 +44,7 @@ async fn discarding_and_replaying_write_the_teams_own_words() {
 
     for (action, status) in [(MessageAction::Discard, "CANCELLED"), (MessageAction::Replay, "SENT")] {
         let request = MessageRequest { action, reason: "ticket 7".into(), past_keys: false };
-        node.act_on_message(&caller(Role::Operator), "team", "1", request).await.unwrap();
+        node.desk.messages.act(&caller(Role::Operator), "team", "1", request).await.unwrap();
         team.tables.until_some_row(&format!("select from mine where status = '{status}'")).await;
     }
 }

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
+use config::Config;
 use model::{
     access::Role,
     problem::ProblemKind,
     view::{MessageAction, MessageFilter, MessageRequest, MessageState},
 };
-use sagadesk_engine::config::Config;
 use sqlx::ConnectOptions;
 
 use super::{Team, launch, until_health};
@@ -39,12 +39,12 @@ async fn a_table_with_other_names_and_types_is_relayed_and_listed_in_the_order_o
     );
     let (operator, mut filter) =
         (caller(Role::Operator), MessageFilter { key: Some("k".into()), ..Default::default() });
-    let first = node.messages(&operator, "team", &filter).await.unwrap();
+    let first = node.desk.messages.list(&operator, "team", &filter).await.unwrap();
     filter.after = first.next;
-    let second = node.messages(&operator, "team", &filter).await.unwrap();
+    let second = node.desk.messages.list(&operator, "team", &filter).await.unwrap();
     let times: Vec<_> = first.items.iter().chain(&second.items).map(|message| message.created_at).collect();
     assert!(times.len() == 60 && times.is_sorted_by(|a, b| a > b) && second.next.is_none());
-    assert_eq!(problem(node.message(&operator, "team", "not a UUID").await).kind, ProblemKind::NotFound);
+    assert_eq!(problem(node.desk.messages.show(&operator, "team", "not a UUID").await).kind, ProblemKind::NotFound);
 }
 
 #[tokio::test]
@@ -80,10 +80,10 @@ async fn a_role_that_may_only_read_is_enough_to_watch() {
     assert_eq!((health.pending, health.delivered_last_minute, health.delay_ms), (Some(1), Some(1), Some(2000.0)));
     assert_eq!((health.relay, health.relay_to, health.bytes > 0), (None, None, true));
     let operator = caller(Role::Operator);
-    let delivered = node.message(&operator, "team", "1").await.unwrap();
+    let delivered = node.desk.messages.show(&operator, "team", "1").await.unwrap();
     assert_eq!((delivered.state, delivered.actions), (MessageState::Delivered, vec![]));
     let replay = MessageRequest { action: MessageAction::Replay, reason: "ticket 7".into(), past_keys: false };
-    assert_eq!(problem(node.act_on_message(&operator, "team", "1", replay).await).kind, ProblemKind::NotOpen);
+    assert_eq!(problem(node.desk.messages.act(&operator, "team", "1", replay).await).kind, ProblemKind::NotOpen);
 }
 
 #[test]

@@ -40,7 +40,14 @@ impl Team {
 
     async fn find(&self, typed: &str) -> WorkflowView {
         let id = eventually(async || {
-            self.rig.engine.only_match(&caller(Role::Support), typed).await.unwrap().ok_or(format!("no {typed}"))
+            self.rig
+                .engine
+                .desk
+                .search
+                .only_match(&caller(Role::Support), typed)
+                .await
+                .unwrap()
+                .ok_or(format!("no {typed}"))
         });
         self.rig.view(id.await).await
     }
@@ -60,7 +67,7 @@ impl Team {
 async fn open_rows_are_watched_and_ended_ones_are_read_through_by_their_id() {
     let team = Team::new("").await;
     team.until_watched(6).await;
-    let listed = team.rig.engine.workflows(&caller(Role::Support), &WorkflowFilter::default()).await.unwrap();
+    let listed = team.rig.engine.desk.search.list(&caller(Role::Support), &WorkflowFilter::default()).await.unwrap();
     assert!(listed.items.len() == 6 && listed.items.iter().all(|workflow| workflow.first_seen));
 
     let mut statuses = Vec::new();
@@ -81,7 +88,7 @@ async fn open_rows_are_watched_and_ended_ones_are_read_through_by_their_id() {
     );
     assert!(stuck.actions.is_empty() && stuck.payload.as_str().contains("9007199254740993"));
     assert_eq!(problem(team.rig.send(stuck.id, action(Action::Retry, &stuck)).await).subject, "only-watched");
-    let queue = team.rig.engine.queue(&caller(Role::Support), &CaseFilter::default()).await.unwrap();
+    let queue = team.rig.engine.desk.cases.queue(&caller(Role::Support), &CaseFilter::default()).await.unwrap();
     assert_eq!((queue.open_cases, queue.groups.iter().map(|group| group.count).max()), (3, Some(2)));
     assert!(queue.groups.iter().flat_map(|group| &group.rows).all(|row| row.only_watched));
 }
@@ -176,7 +183,7 @@ async fn quoted_names_an_enum_and_json_in_text_are_read_and_written() {
     team.until_watched(2).await;
     let stuck = team.find("7").await;
     assert_eq!((stuck.started_at.to_rfc3339(), stuck.step.as_deref()), ("2026-01-02T03:04:05+00:00".into(), Some("b")));
-    assert_eq!(team.rig.engine.only_match(&caller(Role::Support), "a word").await.unwrap(), None);
+    assert_eq!(team.rig.engine.desk.search.only_match(&caller(Role::Support), "a word").await.unwrap(), None);
 
     team.rig.fix(&stuck, r#"{"a": 2}"#).await.unwrap();
     team.rig.act(&team.find("8").await, Action::Resolve).await;
@@ -189,7 +196,15 @@ async fn quoted_names_an_enum_and_json_in_text_are_read_and_written() {
 async fn a_wrong_column_lists_the_right_ones_and_a_large_table_with_no_index_is_told_which_it_needs() {
     let health = async |team: &Team| {
         eventually(async || {
-            team.rig.engine.watches(&caller(Role::Support)).await.unwrap().pop().ok_or("no look yet".to_owned())
+            team.rig
+                .engine
+                .desk
+                .watches
+                .list(&caller(Role::Support))
+                .await
+                .unwrap()
+                .pop()
+                .ok_or("no look yet".to_owned())
         })
         .await
     };
@@ -238,7 +253,7 @@ async fn a_closed_case_silences_its_alert_and_a_row_that_sticks_again_gets_a_new
     database.until_some_row("select from alerts where kind = 'oldest_stuck'").await;
 
     let close = CaseRequest { action: CaseAction::Close, reason: "known".into(), to: None, span: None };
-    team.rig.engine.act_on_case(&caller(Role::Operator), stuck.case.unwrap().id, close).await.unwrap();
+    team.rig.engine.desk.cases.act(&caller(Role::Operator), stuck.case.unwrap().id, close).await.unwrap();
     database.until_some_row("select from alerts where kind = 'oldest_stuck' having count(*) = 0").await;
     team.tables.execute("update order_saga set phase = 'compensating'").await;
     database.until_some_row("select from workflows where status = 'compensating'").await;

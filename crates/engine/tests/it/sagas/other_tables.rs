@@ -21,7 +21,7 @@ impl Team {
         query.fetch_all(&self.rig.database.pool).await.unwrap()
     }
 
-    async fn retry(&self, seen: &WorkflowView) -> sagadesk_engine::Result<WorkflowView> {
+    async fn retry(&self, seen: &WorkflowView) -> store::Result<WorkflowView> {
         self.rig.send(seen.id, action(Action::Retry, seen)).await
     }
 }
@@ -46,7 +46,7 @@ async fn a_row_that_row_security_hides_is_not_taken_for_deleted() {
 
         until_alert(&team.rig.engine, AlertKind::WatchDown, "on order_saga for select").await;
         assert_eq!(
-            (team.find("1").await.status, team.rig.engine.count_open_cases().await.unwrap()),
+            (team.find("1").await.status, team.rig.engine.desk.cases.count_open_cases().await.unwrap()),
             (Status::Stuck, 1)
         );
     }
@@ -109,7 +109,7 @@ async fn a_phase_that_is_not_mapped_is_unknown_and_never_late_until_it_is_mapped
     until_alert(&team.rig.engine, AlertKind::WatchUnfit, "such as: 1, 2, 3.").await;
     team.rig.database.until_some_row("select from cases").await;
     assert_eq!(team.rig.database.count("select count(*) from workflows where status = 'unknown'").await, 3);
-    assert_eq!(team.rig.engine.count_open_cases().await.unwrap(), 1);
+    assert_eq!(team.rig.engine.desk.cases.count_open_cases().await.unwrap(), 1);
 
     team.rig.engine.shutdown().await;
     let source = format!(
@@ -162,6 +162,6 @@ async fn a_stuck_row_beyond_the_limit_gets_its_case_and_the_cut_an_alert() {
 
     until_alert(&team.rig.engine, AlertKind::WatchUnfit, "Only 50000 open rows").await;
 
-    let cases = team.rig.engine.cases(&caller(Role::Support), &Default::default()).await.unwrap().items;
+    let cases = team.rig.engine.desk.cases.list(&caller(Role::Support), &Default::default()).await.unwrap().items;
     assert_eq!(cases[0].workflow.as_ref().unwrap().key, "last");
 }

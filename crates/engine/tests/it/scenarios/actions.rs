@@ -1,8 +1,12 @@
 //! People's actions, their roles and their audit records.
 
-use model::view::AuditFilter;
 use model::{
-    access::Role, action::Action, problem::ProblemKind, status::Status, timeline::EntryKind, view::WorkflowView,
+    access::Role,
+    action::Action,
+    problem::ProblemKind,
+    status::Status,
+    timeline::EntryKind,
+    view::{AuditFilter, WorkflowView},
 };
 use strum::VariantArray;
 
@@ -49,7 +53,7 @@ async fn of_two_fixes_at_once_one_wins_and_only_that_one_is_audited() {
         assert_eq!(bodies[1..], [format!(r#"{{"zip":{zip}}}"#)]);
 
         let filter = AuditFilter { workflow: Some(blocked.id), ..AuditFilter::default() };
-        let audit = rig.engine.audit(&caller(Role::Manager), &filter).await.unwrap().items;
+        let audit = rig.engine.desk.audit.list(&caller(Role::Manager), &filter).await.unwrap().items;
         let [record] = &audit[..] else { panic!("{audit:?}") };
         let told = [&record.actor, &record.action, &record.subject, record.reason.as_ref().unwrap()];
         assert_eq!(told, ["operator-1", "retry", "order 1001", "ticket 7"]);
@@ -113,21 +117,22 @@ async fn a_role_without_the_right_is_refused_and_changes_nothing() {
     let audited = rig.database.count("select count(*) from audit").await;
 
     let mut refusals = vec![
-        problem(engine.start(&caller(Role::Support), order("1002", "{}")).await),
-        problem(engine.audit(&caller(Role::Operator), &AuditFilter::default()).await),
-        problem(engine.put_flow(&caller(Role::Manager), "order", flow(&["a"]).as_bytes()).await),
+        problem(engine.starter.start(&caller(Role::Support), order("1002", "{}")).await),
+        problem(engine.desk.audit.list(&caller(Role::Operator), &AuditFilter::default()).await),
+        problem(engine.desk.flows.put(&caller(Role::Manager), "order", flow(&["a"]).as_bytes()).await),
         problem(
             engine
+                .desk
                 .accounts
                 .create_token(&caller(Role::Manager), &model::view::NewToken::new("mine", Role::Admin))
                 .await,
         ),
-        problem(engine.accounts.add_user(&caller(Role::Manager), "me", Role::Admin, "long enough").await),
+        problem(engine.desk.accounts.add_user(&caller(Role::Manager), "me", Role::Admin, "long enough").await),
     ];
     for reader in [caller(Role::Support), caller(Role::Service)] {
-        assert_eq!(engine.workflow(&reader, stuck.id).await.unwrap().actions, []);
+        assert_eq!(engine.desk.workflows.show(&reader, stuck.id).await.unwrap().actions, []);
         for &what in Action::VARIANTS {
-            refusals.push(problem(engine.act(&reader, stuck.id, action(what, &stuck)).await));
+            refusals.push(problem(engine.desk.actions.act(&reader, stuck.id, action(what, &stuck)).await));
         }
     }
 

@@ -23,13 +23,12 @@ fn asked(view: WorkflowView) -> Approval {
     view.situation.unwrap().approval.unwrap()
 }
 
-async fn decide(
-    rig: &Rig,
-    role: Role,
-    approval: &Approval,
-    action: ApprovalAction,
-) -> sagadesk_engine::Result<WorkflowView> {
-    rig.engine.act_on_approval(&caller(role), approval.id, ApprovalRequest { action, reason: "checked".into() }).await
+async fn decide(rig: &Rig, role: Role, approval: &Approval, action: ApprovalAction) -> store::Result<WorkflowView> {
+    rig.engine
+        .desk
+        .actions
+        .act_on_approval(&caller(role), approval.id, ApprovalRequest { action, reason: "checked".into() })
+        .await
 }
 
 #[tokio::test]
@@ -58,8 +57,9 @@ async fn a_fix_waits_for_a_manager_and_is_then_carried_out_once() {
 #[tokio::test]
 async fn nobody_approves_their_own_request() {
     let (rig, seen) = refused_refund().await;
-    let approval =
-        asked(rig.engine.act(&caller(Role::Manager), seen.id, action(Action::Compensate, &seen)).await.unwrap());
+    let approval = asked(
+        rig.engine.desk.actions.act(&caller(Role::Manager), seen.id, action(Action::Compensate, &seen)).await.unwrap(),
+    );
 
     assert_eq!(approval.actions, [ApprovalAction::Withdraw]);
     assert_eq!(
@@ -104,7 +104,7 @@ async fn an_earlier_fix_a_lifted_doubt_and_a_move_each_wait_for_approval() {
     assert!(asked(rig.send(seen.id, lift).await.unwrap()).not_applied);
     assert!(rig.view(seen.id).await.situation.unwrap().calls[1].in_doubt);
     assert_eq!(
-        problem(rig.engine.cancel(&caller(Role::Operator), seen.id, "asked").await).kind,
+        problem(rig.engine.desk.actions.cancel(&caller(Role::Operator), seen.id, "asked").await).kind,
         ProblemKind::ApprovalNeeded
     );
 }
@@ -112,7 +112,9 @@ async fn an_earlier_fix_a_lifted_doubt_and_a_move_each_wait_for_approval() {
 #[tokio::test]
 async fn the_history_has_each_request_and_its_end_and_the_dashboard_counts_those_that_wait() {
     let (rig, seen) = refused_refund().await;
-    let waiting = async || rig.engine.dashboard(&caller(Role::Manager), &Default::default()).await.unwrap().to_approve;
+    let waiting = async || {
+        rig.engine.desk.dashboard.figures(&caller(Role::Manager), &Default::default()).await.unwrap().to_approve
+    };
     rig.fix(&seen, r#"{"amount": 1}"#).await.unwrap();
     let second = asked(rig.fix(&seen, r#"{"amount": 2}"#).await.unwrap());
     assert_eq!(waiting().await, 1);
@@ -134,13 +136,14 @@ async fn the_history_has_each_request_and_its_end_and_the_dashboard_counts_those
     assert_eq!((&*history[3].actor, history[3].reason.as_deref()), ("manager-1", Some("checked")));
     assert!(history[6].reason.as_ref().unwrap().contains("not stuck"));
     let declined = model::view::AuditFilter { q: Some("DECLINED 1042".into()), ..Default::default() };
-    assert_eq!(rig.engine.audit(&caller(Role::Manager), &declined).await.unwrap().items.len(), 1);
+    assert_eq!(rig.engine.desk.audit.list(&caller(Role::Manager), &declined).await.unwrap().items.len(), 1);
 }
 
 #[tokio::test]
 async fn a_token_counts_as_its_maker_and_cannot_pass_for_a_user() {
     let (rig, seen) = refused_refund().await;
-    let (accounts, admin, other) = (&rig.engine.accounts, caller(Role::Admin), Caller::new("admin-2", Role::Admin));
+    let (accounts, admin, other) =
+        (&rig.engine.desk.accounts, caller(Role::Admin), Caller::new("admin-2", Role::Admin));
     accounts.add_user(&admin, "manager-1", Role::Manager, "long enough").await.unwrap();
     let token = async |maker: &Caller, name: &str| {
         let secret = accounts.create_token(maker, &NewToken::new(name, Role::Admin)).await.unwrap();
@@ -148,10 +151,10 @@ async fn a_token_counts_as_its_maker_and_cannot_pass_for_a_user() {
     };
     let own = token(&admin, "Manager-1").await;
     let (own_twice_removed, anothers) = (token(&own, "script").await, token(&other, "bot").await);
-    let approval = asked(rig.engine.act(&admin, seen.id, action(Action::Retry, &seen)).await.unwrap());
+    let approval = asked(rig.engine.desk.actions.act(&admin, seen.id, action(Action::Retry, &seen)).await.unwrap());
     let approve = async |by: &Caller| {
         let request = ApprovalRequest { action: ApprovalAction::Approve, reason: "checked".into() };
-        rig.engine.act_on_approval(by, approval.id, request).await
+        rig.engine.desk.actions.act_on_approval(by, approval.id, request).await
     };
 
     assert_eq!(own.name, "Manager-1 (token)");

@@ -36,12 +36,14 @@ async fn a_service_that_no_node_declares_is_named_on_the_page_in_the_queue_and_i
             view.situation.as_ref().unwrap().cause.as_ref().is_some_and(|cause| cause.stop == missing)
         })
         .await;
-    let queue = renamed.engine.queue(&support, &CaseFilter::default()).await.unwrap();
+    let queue = renamed.engine.desk.cases.queue(&support, &CaseFilter::default()).await.unwrap();
     assert_eq!(queue.groups[0].cause.as_ref().unwrap().stop, missing);
     let alerts = async || {
         renamed
             .engine
-            .alerts(&support)
+            .desk
+            .alerts
+            .list(&support)
             .await
             .unwrap()
             .into_iter()

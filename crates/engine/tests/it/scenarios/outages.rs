@@ -17,7 +17,7 @@ const CARD: &str =
 
 async fn act(node: &Node, service: &str, action: ServiceAction) {
     let request = ServiceRequest { action, reason: "outage".into() };
-    node.engine.act_on_service(&caller(Role::Operator), service, request).await.unwrap();
+    node.engine.desk.services.act(&caller(Role::Operator), service, request).await.unwrap();
 }
 
 #[tokio::test]

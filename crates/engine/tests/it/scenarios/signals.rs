@@ -23,8 +23,9 @@ fn paid_within(time: &str) -> String {
 async fn an_operators_signal_needs_a_reason_is_audited_and_changes_only_what_its_wait_saves() {
     let rig = Rig::new(&paid_within("1h")).await;
     let id = rig.start("1042", r#"{"address":"home"}"#).await;
-    let send =
-        async |body: &str, reason| rig.engine.signal(&caller(Role::Operator), id, "paid", json(body), reason).await;
+    let send = async |body: &str, reason| {
+        rig.engine.desk.actions.signal(&caller(Role::Operator), id, "paid", json(body), reason).await
+    };
     let body = r#"{"receipt":"R-77","address":"the bank"}"#;
 
     assert_eq!(problem(send(body, None).await).kind, ProblemKind::ReasonNeeded);
@@ -56,13 +57,18 @@ async fn a_signal_during_or_after_the_undoing_is_refused_shown_and_given_one_cas
         let view = rig.until(id, Status::Compensated).await;
         let entry = view.timeline.iter().find(|entry| entry.kind == EntryKind::UnusedSignal).unwrap();
         assert_eq!(entry.detail.reply.as_deref(), Some(r#"{"receipt":"R-77"}"#));
-        let queue = rig.engine.queue(&caller(Role::Support), &CaseFilter::default()).await.unwrap();
+        let queue = rig.engine.desk.cases.queue(&caller(Role::Support), &CaseFilter::default()).await.unwrap();
         assert_eq!(queue.groups[0].cause.as_ref().unwrap().stop, Some(Stop::UnusedSignal("paid".into())));
 
         let close = CaseRequest { action: CaseAction::Close, reason: "Refunded".into(), to: None, span: None };
-        rig.engine.act_on_case(&caller(Role::Operator), view.situation.unwrap().case.unwrap().id, close).await.unwrap();
+        rig.engine
+            .desk
+            .cases
+            .act(&caller(Role::Operator), view.situation.unwrap().case.unwrap().id, close)
+            .await
+            .unwrap();
         assert_eq!(problem(rig.signal(id, "paid", "{}").await).kind, ProblemKind::NotOpen);
-        assert_eq!(rig.engine.count_open_cases().await.unwrap(), 0);
+        assert_eq!(rig.engine.desk.cases.count_open_cases().await.unwrap(), 0);
     }
 }
 

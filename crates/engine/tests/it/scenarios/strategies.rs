@@ -54,7 +54,7 @@ async fn an_emitted_confirm_reaches_the_sink_with_its_holds_key() {
         (&14.into(), &rig.service.calls("/seat")[0].key().into())
     );
     let without_sink = rig.another_node(CONFIG).await;
-    let refusal = problem(without_sink.engine.put_flow(&caller(Role::Admin), "order", emitting.as_bytes()).await);
+    let refusal = problem(without_sink.engine.desk.flows.put(&caller(Role::Admin), "order", emitting.as_bytes()).await);
     assert!(refusal.detail.contains("Set `events`"), "{refusal}");
 }
 
@@ -115,7 +115,7 @@ async fn a_dry_run_makes_only_the_checks_and_stores_nothing() {
     ];
     let rig = Rig::new(&flow(&steps)).await;
     rig.service.on("/b/check", [Answer::status(409).body(r#"{"left": 2}"#), Answer::ok()]);
-    let dry_run = async || rig.engine.dry_run(&caller(Role::Service), "order", json("{}")).await.unwrap();
+    let dry_run = async || rig.engine.starter.dry_run(&caller(Role::Service), "order", json("{}")).await.unwrap();
 
     let results = dry_run().await;
 
@@ -137,7 +137,7 @@ async fn workflows_stranded_by_a_typo_are_moved_singly_and_in_bulk() {
     }
     assert!(!stuck[0].actions.contains(&Action::Move));
     assert_eq!(rig.load(&flow(&["pay, undo_within: 1ms", "ship"])).await, 2);
-    let versions = async || rig.engine.flow_view(&caller(Role::Support), "order", None).await.unwrap().versions;
+    let versions = async || rig.engine.desk.flows.show(&caller(Role::Support), "order", None).await.unwrap().versions;
     let [new, old] = &versions().await[..] else { panic!() };
     assert_eq!((old.open, old.is_movable, new.changes[0].path.to_string().as_str()), (3, true, "steps.pay.undo"));
 
@@ -153,7 +153,7 @@ async fn workflows_stranded_by_a_typo_are_moved_singly_and_in_bulk() {
         started_before: None,
         per_second: None,
     };
-    assert_eq!(rig.engine.begin_bulk(&caller(Role::Operator), &request).await.unwrap().total(), 2);
+    assert_eq!(rig.engine.desk.bulk.begin(&caller(Role::Operator), &request).await.unwrap().total(), 2);
 
     for view in stuck {
         rig.act(&rig.until_view(view.id, |view| view.version == 2).await, Action::Retry).await;

@@ -4,10 +4,12 @@ mod postgres;
 
 use std::{fs, net::SocketAddr, path::Path, sync::Arc};
 
+use config::Config;
 use model::status::Status;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use relay::sinks::Sinks;
 use rustls::{RootCertStore, ServerConfig, pki_types::PrivatePkcs8KeyDer, server::WebPkiClientVerifier};
-use sagadesk_engine::{Engine, config::Config, sinks::Sinks};
+use sagadesk_engine::Engine;
 use tokio::net::{TcpListener, TcpStream};
 use tokio_rustls::TlsAcceptor;
 

@@ -6,12 +6,10 @@ use std::{
     path::Path,
 };
 
+use config::DatabaseUrl;
 use model::access::Caller;
 use rcgen::{CertificateParams, KeyPair};
-use sagadesk_engine::{
-    config::DatabaseUrl,
-    database::{self, Embedded},
-};
+use store::{database, database::Embedded};
 
 use super::authority;
 use crate::harness::{CONFIG, Rig, eventually, flow};
@@ -71,7 +69,7 @@ async fn a_server_is_reached_only_as_its_address_allows() {
     );
     let rig = Rig::with_config(&format!("{CONFIG}{sources}"), &flow(&["pay"])).await;
     eventually(async || {
-        let all = rig.engine.outboxes(&Caller::command_line()).await.unwrap();
+        let all = rig.engine.desk.messages.outboxes(&Caller::command_line()).await.unwrap();
         let is_refused = all[1].down.as_ref().is_some_and(|down| down.contains("invalid peer certificate"));
         (all[0].pending == Some(0) && is_refused).then_some(()).ok_or(format!("{all:?}"))
     })

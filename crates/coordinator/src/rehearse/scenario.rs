@@ -1,0 +1,74 @@
+//! What is rehearsed: each failure path, and the repeats and reorderings that a network can bring.
+
+use model::{
+    flow::{FailurePath, Flow},
+    machine::Op,
+};
+
+/// One run of a flow, with the faults that are injected into it.
+pub struct Scenario {
+    pub name: String,
+    pub is_failure_path: bool,
+    /// Each happens once, at that step's call.
+    pub(super) faults: Vec<(usize, Op, Injected)>,
+    pub(super) sends_twice: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Injected {
+    /// The call is not made, and counts as refused. In a wait, the signal does not come.
+    Refusal,
+    /// The call is made, and counts as timed out.
+    LostReply,
+    /// The call counts as timed out, and arrives only after its undo.
+    Overtaken,
+    /// The call is made, and its hold's time then passes.
+    Lapse,
+}
+
+impl Scenario {
+    /// Those of this flow.
+    pub fn all(flow: &Flow) -> Vec<Self> {
+        use Injected::*;
+        let name = |step: usize| &flow.steps[step].name;
+        let call = |step: usize, op: Op| format!("the {} of {}", flow.steps[step].kind.key(op), name(step));
+        let probe = |name: String, faults, sends_twice| Self { name, is_failure_path: false, faults, sends_twice };
+        let path = |path: FailurePath| {
+            let (name, faults) = match path {
+                FailurePath::CheckRefused(step) => {
+                    (format!("{} is refused", call(step, Op::Check)), vec![(step, Op::Check, Refusal)])
+                }
+                FailurePath::HoldLapses(step) => {
+                    (format!("the hold of {} lapses", name(step)), vec![(step, Op::Run, Lapse)])
+                }
+                FailurePath::ConfirmFails(step) => {
+                    (format!("{} fails", call(step, Op::Confirm)), vec![(step, Op::Confirm, Refusal)])
+                }
+                FailurePath::StepFails { step, undo } => {
+                    let how = if flow.steps[step].wait.is_some() { "gets no signal" } else { "is refused" };
+                    let then = undo.map(|undo| format!(", then {} fails", call(undo, Op::Undo))).unwrap_or_default();
+                    let faults =
+                        [(step, Op::Run, Refusal)].into_iter().chain(undo.map(|undo| (undo, Op::Undo, Refusal)));
+                    (format!("{} {how}{then}", name(step)), faults.collect())
+                }
+            };
+            Self { name, is_failure_path: true, faults, sends_twice: false }
+        };
+        let undoable = || (0..flow.steps.len()).filter(|&step| flow.steps[step].call(Op::Undo).is_some());
+        let twice_undone = undoable()
+            .next_back()
+            .map(|last| probe("each undo is sent twice".to_owned(), vec![(last, Op::Run, LostReply)], true));
+        let overtaken = undoable().map(|step| {
+            probe(format!("{} overtakes its call", call(step, Op::Undo)), vec![(step, Op::Run, Overtaken)], false)
+        });
+        let first = [probe("nothing fails".to_owned(), Vec::new(), false)];
+        let twice = [probe("each call is sent twice".to_owned(), Vec::new(), true)];
+        first
+            .into_iter()
+            .chain(flow.failure_paths().into_iter().map(path))
+            .chain(twice)
+            .chain(twice_undone)
+            .chain(overtaken)
+            .collect()
+    }
+}

@@ -1,0 +1,75 @@
+//! Moves cases up their levels. The timer is a column, so it survives a restart, and the row's lock fires it once.
+
+use model::view::Cause;
+use store::Result;
+
+use super::{Cases, load::case_rows};
+
+const BATCH: i64 = 2000;
+
+impl Cases {
+    /// Moves the cases that are due up a level, and tells their teams.
+    pub async fn escalate_cases(&self) -> Result<()> {
+        self.blame_pauses().await?;
+        while self.escalate_batch().await? == BATCH as usize {}
+        self.send_notices().await
+    }
+
+    async fn escalate_batch(&self) -> Result<usize> {
+        let mut tx = self.pool.begin().await?;
+        let due = "c.closed_at is null and c.next_level_at <= now() limit $1 for update of c skip locked";
+        let cases = case_rows(&mut *tx, due, BATCH).await?;
+        let now = self.clock.now();
+        let (mut moves, mut notices) = (Vec::new(), Vec::new());
+        for case in &cases {
+            let levels = self.levels_of(case).await?;
+            let reached = levels.reached(case.escalates_from, now);
+            let (passed, ahead) = levels.all().split_at(reached);
+            let next_at = ahead.first().map(|level| level.after.after(case.escalates_from));
+            moves.push((case.id, reached as i32, passed.last().map(|level| level.team.clone()), next_at));
+            for (number, level) in (1..).zip(passed).skip(case.level as usize) {
+                notices.extend(level.notify.clone().map(|sink| (case.id, number, sink, level.team.clone())));
+            }
+        }
+        if cases.is_empty() {
+            return Ok(0);
+        }
+
+        let (ids, levels, teams, next_ats): (Vec<i64>, Vec<i32>, Vec<_>, Vec<_>) = moves.into_iter().collect();
+        let update = sqlx::query(
+            "update cases c set level = u.level, team = u.team, next_level_at = u.next_at
+             from unnest($1::int8[], $2::int4[], $3::text[], $4::timestamptz[]) as u(id, level, team, next_at) where c.id = u.id",
+        );
+        update.bind(ids).bind(levels).bind(teams).bind(next_ats).execute(&mut *tx).await?;
+
+        // What a person escalates is news by itself, so it is never grouped with others or held back by them. A
+        // sink is not told of a notice that it would not take: that one would be parked in its turn, and so on for ever.
+        let (ids, levels, sinks, teams): (Vec<i64>, Vec<i32>, Vec<_>, Vec<_>) = notices.into_iter().collect();
+        let insert = sqlx::query(
+            "insert into notices (case_id, level, sink, team, cause_id)
+             select u.id, u.level, u.sink, u.team, case when c.escalated_by is null then c.group_id else 'case-' || c.id || '-' || u.level end
+             from unnest($1::int8[], $2::int4[], $3::text[], $4::text[]) as u(id, level, sink, team)
+             join cases c using (id)
+             where not exists (select from failed_messages f where (f.source, f.id, f.sink) = (c.source, c.message_id, u.sink))
+             on conflict (case_id, level) do update set cause_id = excluded.cause_id, due_at = now(), sent_at = null",
+        );
+        insert.bind(ids).bind(levels).bind(sinks).bind(teams).execute(&mut *tx).await?;
+        tx.commit().await?;
+        Ok(cases.len())
+    }
+
+    /// Gives a case with no cause of its own the pause that its workflow is waiting for.
+    async fn blame_pauses(&self) -> Result<()> {
+        for service in self.pauses.paused_now() {
+            let blame = sqlx::query(
+                "update cases c set cause = $2, failing_with = left(md5($2), 12) where id in (
+                     select c.id from cases c join open_workflows o on o.id = c.workflow_id
+                     where c.closed_at is null and group_id = 'late' and $1 in (o.service, '*') and o.service is not null
+                       and exists (select from service_pauses where service = $1 and resumed_at is null for share)
+                     for update of c skip locked)",
+            );
+            blame.bind(&service).bind(serde_json::to_string(&Cause::of_pause(&service))?).execute(&self.pool).await?;
+        }
+        Ok(())
+    }
+}

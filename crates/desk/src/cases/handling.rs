@@ -1,0 +1,56 @@
+//! What people have said of workflows that a colleague must see before acting: a pause, or the note that raised a case.
+
+use std::collections::HashMap;
+
+use model::{
+    privacy::Mask,
+    time::Time,
+    view::{Handling, Note},
+};
+use store::Result;
+use uuid::Uuid;
+
+use super::Cases;
+
+/// A pause lasts until the next action. It is read from the timeline, which has it for every kind of workflow.
+const PAUSES: &str = "
+    select o.id, at, actor, coalesce(detail::json ->> 'reason', '') from open_workflows o, lateral (
+        select * from timeline where workflow_id = o.id and kind in ('pause', 'retry', 'compensate', 'mark_done', 'resolve')
+        order by revision desc, position desc limit 1) as last
+    where o.id = any($1) and stuck_at is not null and kind = 'pause'";
+
+const RAISING_NOTES: &str = "
+    select distinct on (workflow_id) workflow_id, n.at, author, text from cases c join notes n using (workflow_id)
+    where workflow_id = any($1) and closed_at is null and escalated_by is not null and is_escalation order by workflow_id, n.id desc";
+
+impl Cases {
+    /// Who has paused each of these workflows, and why.
+    pub(crate) async fn pauses_of(&self, ids: &[Uuid]) -> Result<HashMap<Uuid, Note>> {
+        self.notes_by_workflow(PAUSES, ids, false).await
+    }
+
+    /// Lists are shared between roles, so these hide private values from all. The workflow's page has them whole.
+    pub(crate) async fn handling_of(&self, ids: &[Uuid]) -> Result<HashMap<Uuid, Handling>> {
+        let mut pauses = self.pauses_of(ids).await?;
+        let mut notes = self.notes_by_workflow(RAISING_NOTES, ids, true).await?;
+        let spoken_of: Vec<Uuid> = pauses.keys().chain(notes.keys()).copied().collect();
+        let mut all = HashMap::new();
+        for stored in self.workflows.load_many(&spoken_of).await? {
+            let id = stored.workflow.id.0;
+            let handling = Handling { pause: pauses.remove(&id), note: notes.remove(&id) };
+            all.insert(id, Mask::new(&stored.fields.private, &stored.workflow.payload).whole(&handling)?);
+        }
+        Ok(all)
+    }
+
+    async fn notes_by_workflow(
+        &self,
+        sql: &'static str,
+        ids: &[Uuid],
+        is_escalation: bool,
+    ) -> Result<HashMap<Uuid, Note>> {
+        let rows: Vec<(Uuid, Time, String, String)> =
+            sqlx::query_as(sql).persistent(false).bind(ids).fetch_all(&self.pool).await?;
+        Ok(rows.into_iter().map(|(id, at, author, text)| (id, Note { at, author, text, is_escalation })).collect())
+    }
+}

@@ -1,0 +1,165 @@
+//! What people do and see. The HTTP API and the console both call these operations, which check the caller's role and
+//! write the audit record themselves, so that neither can forget to.
+
+pub mod accounts;
+mod actions;
+mod alerts;
+mod approvals;
+mod audit;
+mod bulk;
+mod cache;
+mod cases;
+mod dashboard;
+mod flows;
+mod keys;
+mod messages;
+mod search;
+mod services;
+mod watches;
+mod workflows;
+
+use std::sync::Arc;
+
+use config::Config;
+use sources::{IdempotencyTable, Outboxes, Sources};
+use store::{Clock, Runners, Store};
+
+pub use self::{
+    actions::Actions,
+    alerts::Alerts,
+    audit::Audit,
+    bulk::BulkActions,
+    cache::ReadCache,
+    cases::Cases,
+    dashboard::Figures,
+    flows::{FlowVersion, FlowVersions},
+    keys::Keys,
+    messages::Messages,
+    search::Search,
+    services::ServiceStates,
+    watches::Watches,
+    workflows::WorkflowViews,
+};
+use crate::{accounts::Accounts, approvals::Approvals};
+
+/// Every operation, by what it is about.
+pub struct Desk {
+    pub config: Arc<Config>,
+    /// The database's time, which all nodes share.
+    pub clock: Arc<Clock>,
+    pub accounts: Accounts,
+    pub actions: Arc<Actions>,
+    pub alerts: Alerts,
+    pub audit: Audit,
+    pub bulk: Arc<BulkActions>,
+    pub cache: ReadCache,
+    pub cases: Arc<Cases>,
+    pub dashboard: Figures,
+    pub flows: FlowVersions,
+    pub keys: Arc<Keys>,
+    pub messages: Arc<Messages>,
+    pub search: Arc<Search>,
+    pub services: ServiceStates,
+    pub watches: Arc<Watches>,
+    pub workflows: Arc<WorkflowViews>,
+}
+
+impl Desk {
+    /// Gives each part what it depends on.
+    pub fn new(store: &Store, sources: &Sources, outboxes: &Arc<Outboxes>, runners: Arc<Runners>) -> Self {
+        let Store { pool, config, clock, lease, jobs, pauses, flows, workflows, inbox, failures, .. } = store;
+        let keys = Arc::new(Keys {
+            pool: pool.clone(),
+            clock: clock.clone(),
+            jobs: jobs.clone(),
+            workflows: workflows.clone(),
+            tables: IdempotencyTable::all(sources),
+        });
+        let messages = Arc::new(Messages {
+            pool: pool.clone(),
+            clock: clock.clone(),
+            jobs: jobs.clone(),
+            failures: failures.clone(),
+            outboxes: outboxes.clone(),
+        });
+        let watches = Arc::new(Watches { pool: pool.clone(), config: config.clone() });
+        let search = Arc::new(Search {
+            pool: pool.clone(),
+            config: config.clone(),
+            flows: flows.clone(),
+            runners: runners.clone(),
+        });
+        let cases = Arc::new(Cases {
+            pool: pool.clone(),
+            config: config.clone(),
+            clock: clock.clone(),
+            pauses: pauses.clone(),
+            flows: flows.clone(),
+            workflows: workflows.clone(),
+            search: search.clone(),
+        });
+        let approvals = Arc::new(Approvals { pool: pool.clone(), clock: clock.clone() });
+        let views = Arc::new(WorkflowViews {
+            pool: pool.clone(),
+            clock: clock.clone(),
+            workflows: workflows.clone(),
+            inbox: inbox.clone(),
+            runners: runners.clone(),
+            cases: cases.clone(),
+            approvals: approvals.clone(),
+            keys: keys.clone(),
+            messages: messages.clone(),
+        });
+        let actions = Arc::new(Actions {
+            pool: pool.clone(),
+            jobs: jobs.clone(),
+            workflows: workflows.clone(),
+            inbox: inbox.clone(),
+            runners: runners.clone(),
+            approvals: approvals.clone(),
+            views: views.clone(),
+        });
+        Self {
+            config: config.clone(),
+            clock: clock.clone(),
+            accounts: Accounts::new(pool.connections.clone()),
+            alerts: Alerts {
+                pool: pool.clone(),
+                config: config.clone(),
+                clock: clock.clone(),
+                keys: keys.clone(),
+                messages: messages.clone(),
+                watches: watches.clone(),
+            },
+            audit: Audit { pool: pool.clone() },
+            bulk: Arc::new(BulkActions {
+                pool: pool.clone(),
+                clock: clock.clone(),
+                lease: lease.clone(),
+                jobs: jobs.clone(),
+                flows: flows.clone(),
+                workflows: workflows.clone(),
+                search: search.clone(),
+                cases: cases.clone(),
+                actions: actions.clone(),
+            }),
+            cache: ReadCache::default(),
+            dashboard: Figures {
+                pool: pool.clone(),
+                clock: clock.clone(),
+                flows: flows.clone(),
+                search: search.clone(),
+                zones: Default::default(),
+            },
+            flows: FlowVersions { pool: pool.clone(), config: config.clone(), flows: flows.clone() },
+            services: ServiceStates { pool: pool.clone(), config: config.clone(), pauses: pauses.clone() },
+            workflows: views,
+            actions,
+            cases,
+            keys,
+            messages,
+            search,
+            watches,
+        }
+    }
+}

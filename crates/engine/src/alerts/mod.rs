@@ -1,4 +1,0 @@
-//! Alerts: readings that have passed their thresholds.
-
-mod firing;
-mod readings;

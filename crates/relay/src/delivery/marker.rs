@@ -1,0 +1,50 @@
+//! Marks delivered messages in their source: at once when idle, and whatever arrives meanwhile in the next statement.
+
+use sources::Delivery;
+use store::{Result, Stage};
+use tokio::{sync::mpsc, time::sleep};
+
+use super::{PAUSE_AFTER_FAULT, Part, Relay};
+
+/// Lanes wait when this many deliveries are unmarked, which bounds what a crash sends twice.
+pub const QUEUE: usize = 1000;
+
+pub(super) enum Mark {
+    Delivered(Delivery),
+    /// Comes after the key's deliveries, and frees it for another lane once those are marked.
+    LaneEnded(String),
+}
+
+impl Relay {
+    /// Returns when the scan and every lane have ended.
+    pub(super) async fn keep_marking(&self, mut marks: mpsc::Receiver<Mark>) {
+        let mut batch = Vec::new();
+        while marks.recv_many(&mut batch, QUEUE).await > 0 {
+            let (mut deliveries, mut keys) = (Vec::new(), Vec::new());
+            for mark in batch.drain(..) {
+                match mark {
+                    Mark::Delivered(delivery) => deliveries.push(delivery),
+                    Mark::LaneEnded(key) => keys.push(key),
+                }
+            }
+            while !deliveries.is_empty() && !self.note(Part::Marker, &self.mark(&deliveries).await) {
+                if self.ending.run_until_cancelled(sleep(PAUSE_AFTER_FAULT)).await.is_none() {
+                    return;
+                }
+            }
+            for key in keys {
+                self.lanes.lock().remove(&key);
+                self.wake();
+            }
+        }
+    }
+
+    /// Our database comes first. After a crash between the two the message is sent again, and nothing is left behind.
+    async fn mark(&self, deliveries: &[Delivery]) -> Result<()> {
+        use Stage::*;
+        let every_stage = [Failing, Parked, Discarding, Discarded, Replaying];
+        let ids: Vec<String> = deliveries.iter().map(|delivery| delivery.id.clone()).collect();
+        self.pool.with_timeout(self.failures.forget_failures(self.outbox.name(), &ids, &every_stage)).await?;
+        self.note_table_fault(Part::Marker, self.outbox.mark_delivered(deliveries).await?)
+    }
+}

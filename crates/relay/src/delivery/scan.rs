@@ -1,0 +1,197 @@
+//! Finds pending messages and gives their keys lanes.
+//!
+//! Each scan is one statement from the oldest pending row on. A cursor would pass rows whose transactions commit late.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use model::text::clip;
+use rand::seq::IteratorRandom;
+use sources::{Queued, SCAN_ROWS};
+use store::{Error, Result};
+use tokio::{sync::mpsc, task::JoinSet, time::sleep};
+
+use super::{PAUSE_AFTER_FAULT, Part, Relay, gate::PROBE_EVERY, marker::Mark};
+
+const LANES: usize = 1000;
+/// With this many messages in lanes, a further key is given only a few, so that hot keys leave room for the others.
+const ROOMY: usize = 4000;
+const FEW: usize = 8;
+const MANY: usize = 1000;
+/// A sink that refuses this many is refusing everything, and each scan names every key that waits.
+const MOST_FAILURES: usize = 10_000;
+/// How often our own database is asked which keys may go on.
+const TICK: Duration = Duration::from_millis(250);
+
+/// What the failed messages mean for a scan.
+#[derive(Default)]
+struct Failed {
+    waiting_keys: HashSet<String>,
+    due_keys: HashSet<String>,
+    /// The keys whose message is failing, and not yet parked.
+    unparked_keys: HashSet<String>,
+    ids: HashSet<String>,
+}
+
+struct Scanner<'a> {
+    relay: &'a Arc<Relay>,
+    marks: mpsc::Sender<Mark>,
+    lanes: JoinSet<()>,
+    waiting_keys: HashSet<String>,
+    /// None while there is reason to scan at once.
+    next_poll: Option<Instant>,
+    next_probe: Instant,
+}
+
+impl Relay {
+    /// Returns when the relay is ending and its lanes have ended.
+    pub(super) async fn keep_scanning(self: &Arc<Self>, marks: mpsc::Sender<Mark>) {
+        let mut scanner = Scanner {
+            relay: self,
+            marks,
+            lanes: JoinSet::new(),
+            waiting_keys: HashSet::new(),
+            next_poll: None,
+            next_probe: Instant::now(),
+        };
+        self.ending.run_until_cancelled(scanner.run()).await;
+        while scanner.lanes.join_next().await.is_some() {}
+    }
+
+    async fn failed(&self) -> Result<Failed> {
+        let query = sqlx::query_as(
+            "select id, key, state = 'replaying' or (next_try_at <= now()) is true, state = 'failing' from failed_messages
+             where source = $1 and sink is not distinct from $2 and state <> 'discarded'",
+        );
+        let rows: Vec<(String, String, bool, bool)> =
+            query.bind(self.outbox.name()).bind(self.named_sink()).fetch_all(&self.pool).await?;
+        let mut failed = Failed::default();
+        for (id, key, is_due, is_failing) in rows {
+            failed.ids.insert(id);
+            failed.unparked_keys.extend(is_failing.then(|| key.clone()));
+            if is_due { &mut failed.due_keys } else { &mut failed.waiting_keys }.insert(key);
+        }
+        Ok(failed)
+    }
+
+    /// Brings what the gate and the evidence remember of keys into line with the messages that are still failing.
+    fn follow_failures(&self, busy: &HashSet<String>, failed: &Failed) {
+        let is_kept =
+            |key: &str| busy.contains(key) || failed.waiting_keys.contains(key) || failed.due_keys.contains(key);
+        self.evidence.lock().follow(is_kept, failed.unparked_keys.iter(), Instant::now());
+        self.gate.retain(|key| busy.contains(key) || failed.unparked_keys.contains(key));
+    }
+
+    /// The oldest pending messages of `keys`, or of all keys but those.
+    async fn scan(&self, keys: &[&str], is_wanted: bool) -> Result<Vec<Queued>> {
+        let messages = self.outbox.scan(self.named_sink(), keys, is_wanted).await?;
+        // An id that a sequence fills may have been repeated by an import, and consumers would drop the second.
+        let mut ids = HashSet::with_capacity(messages.len());
+        let repeated = messages.iter().find(|message| !ids.insert((&message.heading.id, &message.event_id)));
+        let fault = |message: &Queued| {
+            format!("has two pending messages with the id {}. Give each its own.", clip(&message.heading.id, 100))
+        };
+        self.note_table_fault(Part::Scan, repeated.map(|message| self.outbox.sentence(&fault(message))))?;
+        Ok(messages)
+    }
+}
+
+impl Scanner<'_> {
+    async fn run(&mut self) {
+        loop {
+            while self.lanes.try_join_next().is_some() {}
+            let outcome = self.look().await;
+            if !self.relay.note(Part::Scan, &outcome) {
+                self.next_poll = None;
+                sleep(PAUSE_AFTER_FAULT).await;
+            }
+            let until_poll = self.next_poll.map_or(TICK, |at| at.saturating_duration_since(Instant::now()));
+            tokio::select! {
+                () = self.relay.alarm.notified() => self.next_poll = None,
+                () = sleep(until_poll.min(TICK)) => {}
+            }
+        }
+    }
+
+    async fn look(&mut self) -> Result<()> {
+        let relay = self.relay;
+        // In this order: a lane records its failure before it gives up its key, so the key is in one or the other.
+        let mut busy: HashSet<String> = relay.lanes.lock().keys().cloned().collect();
+        let most_lanes = LANES.max(2 * usize::from(relay.outbox.settings.max_in_flight.get()));
+        if busy.len() >= most_lanes {
+            self.next_poll = None;
+            return Ok(());
+        }
+        if relay.table_faults.lock().contains_key(&Part::Marker) {
+            return Ok(());
+        }
+        let mut failed = relay.pool.with_timeout(relay.failed()).await?;
+        if relay.evidence.lock().refusal_of_all().is_some() {
+            self.hold_back_retries(&mut failed);
+        }
+        relay.follow_failures(&busy, &failed);
+        let is_freed = !self.waiting_keys.is_subset(&failed.waiting_keys);
+        self.waiting_keys.clone_from(&failed.waiting_keys);
+        let is_swamped = failed.ids.len() >= MOST_FAILURES;
+
+        let mut has_more = is_freed || self.next_poll.is_none_or(|at| at <= Instant::now());
+        // A key that got its lane in this look sits out the rest of it, however quickly that lane ends.
+        while has_more && busy.len() < most_lanes {
+            let began = Instant::now();
+            let keys: Vec<&String> = if is_swamped {
+                failed.due_keys.difference(&failed.waiting_keys).filter(|key| !busy.contains(*key)).collect()
+            } else {
+                busy.union(&failed.waiting_keys).collect()
+            };
+            let messages = relay.scan(&keys.into_iter().map(String::as_str).collect::<Vec<_>>(), is_swamped).await?;
+            has_more = messages.len() == SCAN_ROWS;
+            self.next_poll = (!has_more).then(|| began + relay.outbox.settings.poll_every().duration());
+            busy.extend(self.open_lanes(messages, &failed, began));
+            if !has_more {
+                // That scan walked past every row that waits. However many they are, the source gets time to rest.
+                sleep(began.elapsed()).await;
+            }
+        }
+        if is_swamped {
+            let remedy = "No others are tried until some are delivered or discarded.";
+            return Err(Error::Internal(format!("{MOST_FAILURES} messages are failing or parked. {remedy}")));
+        }
+        Ok(())
+    }
+
+    /// While the sink refuses everything, one retry a second finds out when it stops. New messages are still tried once
+    /// each, since those that it has had may all be at fault.
+    fn hold_back_retries(&mut self, failed: &mut Failed) {
+        let is_time = self.next_probe <= Instant::now();
+        let probe = failed.due_keys.iter().filter(|_| is_time).choose(&mut rand::rng()).cloned();
+        if probe.is_some() {
+            self.next_probe = Instant::now() + PROBE_EVERY;
+        }
+        failed.waiting_keys.extend(failed.due_keys.extract_if(|key| Some(key) != probe.as_ref()));
+    }
+
+    /// Returns the keys.
+    fn open_lanes(&mut self, messages: Vec<Queued>, failed: &Failed, found_at: Instant) -> Vec<String> {
+        let mut lanes = self.relay.lanes.lock();
+        let share = if lanes.values().sum::<usize>() < ROOMY { MANY } else { FEW };
+        let (mut keys, mut queues) = (Vec::new(), HashMap::<String, Vec<Queued>>::new());
+        for mut message in messages {
+            let queue = queues.entry(message.heading.key.clone()).or_default();
+            if queue.is_empty() {
+                keys.push(message.heading.key.clone());
+            }
+            if queue.len() < share {
+                (message.has_failed, message.found_at) = (failed.ids.contains(&message.heading.id), Some(found_at));
+                queue.push(message);
+            }
+        }
+        for (key, queue) in keys.iter().filter_map(|key| queues.remove_entry(key)) {
+            lanes.insert(key.clone(), queue.len());
+            self.lanes.spawn(self.relay.clone().run_lane(key, queue, self.marks.clone()));
+        }
+        keys
+    }
+}

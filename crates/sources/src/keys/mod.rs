@@ -1,0 +1,115 @@
+//! Services' idempotency tables: finding keys, measuring the tables and releasing hung claims.
+
+mod claims;
+mod measure;
+mod table;
+
+use std::{sync::Arc, time::Duration};
+
+use model::{
+    ids::WorkflowId,
+    problem::{Problem, ProblemKind},
+};
+use sqlx::{AssertSqlSafe, PgConnection};
+use store::Result;
+
+pub(crate) use self::table::KeyTable;
+use self::table::{fitting, is_among};
+pub use self::{claims::Viewer, measure::KeyFigures, table::KeyRow};
+use crate::{Source, Sources};
+
+/// A page is waiting.
+const FIND_TIMEOUT: Duration = Duration::from_secs(2);
+const RELEASE_TIMEOUT: Duration = Duration::from_secs(5);
+/// The most rows that are read from one source.
+pub const MOST_PER_SOURCE: usize = 100;
+
+/// A source's idempotency table.
+pub struct IdempotencyTable {
+    pub source: Arc<Source>,
+    pub settings: config::Idempotency,
+}
+
+/// The keys to find.
+pub struct Wanted<'a> {
+    pub keys: Vec<String>,
+    /// A workflow's id and its key, which services may have filed keys under.
+    pub workflow: Option<(WorkflowId, &'a str)>,
+}
+
+impl IdempotencyTable {
+    /// The table of each source that has one.
+    pub fn all(sources: &Sources) -> Vec<Self> {
+        let of =
+            |source: &Arc<Source>| Some(Self { settings: source.config.idempotency.clone()?, source: source.clone() });
+        sources.values().filter_map(of).collect()
+    }
+
+    /// The rows of these keys, or nothing if the source did not answer in time.
+    pub async fn find(&self, wanted: &Wanted<'_>) -> Option<Vec<KeyRow>> {
+        let find = self.source.within(FIND_TIMEOUT, async |db| wanted.rows(&self.describe(db).await?, db).await);
+        tokio::time::timeout(FIND_TIMEOUT, find).await.ok()?.ok()
+    }
+
+    /// The rows that have this key, if we could delete one. They are several only where it is part of a wider key.
+    pub async fn rows_to_release(&self, key: &str) -> Result<Vec<KeyRow>> {
+        let read = self.source.within(RELEASE_TIMEOUT, async |db| {
+            let table = self.describe(db).await?;
+            if let Some(why) = table.table.why_not(&format!("delete from {}", table.table), db).await? {
+                return Err(Problem::new(ProblemKind::TableRefused, why).into());
+            }
+            table.rows_with(&[key.to_owned()], MOST_PER_SOURCE, db).await
+        });
+        read.await
+    }
+
+    /// Deletes a claim, only if nobody has written to it since it was read.
+    pub async fn release(&self, claim: &KeyRow) -> Result<()> {
+        self.source.within(RELEASE_TIMEOUT, async |db| delete(&self.describe(db).await?, claim, db).await).await
+    }
+
+    async fn describe(&self, db: &mut PgConnection) -> Result<KeyTable> {
+        KeyTable::read(&self.source, &self.settings, db).await
+    }
+}
+
+impl Wanted<'_> {
+    async fn rows(&self, table: &KeyTable, db: &mut PgConnection) -> Result<Vec<KeyRow>> {
+        let Some((id, key)) = self.workflow else { return table.rows_with(&self.keys, MOST_PER_SOURCE, db).await };
+        let Some(workflow) = &table.workflow else {
+            let mut rows = table.rows_with(&self.keys, MOST_PER_SOURCE, db).await?;
+            rows.extend(rows_beginning(table, &format!("{key}:"), db).await?);
+            return Ok(rows);
+        };
+        let either = format!("{} or {}", is_among(&table.key, "$1"), is_among(workflow, "$2"));
+        let query = sqlx::query_as(table.select(&either, MOST_PER_SOURCE)).bind(fitting(&table.key, &self.keys));
+        Ok(query.bind(fitting(workflow, &[id.to_string(), key.into()])).fetch_all(db).await?)
+    }
+}
+
+async fn rows_beginning(table: &KeyTable, prefix: &str, db: &mut PgConnection) -> Result<Vec<KeyRow>> {
+    let key = &table.key;
+    if !matches!(key.type_name.as_str(), "text" | "character varying") || prefix.contains('\0') {
+        return Ok(Vec::new());
+    }
+    // An index serves a test for a prefix only in the C collation. In any, it gives the keys that sort next.
+    let select = if table.extent.is_small() {
+        table.select(&format!("starts_with({key}, $1)"), MOST_PER_SOURCE)
+    } else {
+        table.select_in_order(&format!("{key} >= $1"), &format!("order by {}.{key}", table.table), MOST_PER_SOURCE)
+    };
+    let rows: Vec<KeyRow> = sqlx::query_as(select).bind(prefix).fetch_all(db).await?;
+    Ok(rows.into_iter().filter(|row| row.key.starts_with(prefix)).collect())
+}
+
+async fn delete(keys: &KeyTable, claim: &KeyRow, db: &mut PgConnection) -> Result<()> {
+    let (table, running) = (&keys.table, keys.running.as_deref().unwrap_or("false"));
+    let delete = format!("delete from {table} where {} and xmin::text = $2 and {running}", is_among(&keys.key, "$1"));
+    let deleted = sqlx::query(AssertSqlSafe(delete)).bind([&claim.key].as_slice()).bind(&claim.version).execute(db);
+    let detail = match deleted.await?.rows_affected() {
+        1 => return Ok(()),
+        0 => "The claim changed just now, and was not released. Look the key up again.",
+        _ => "Several claims have this key, so none was released. Delete the right one in the service's database.",
+    };
+    Err(Problem::new(ProblemKind::NotOpen, detail).into())
+}

@@ -1,0 +1,25 @@
+//! Teams' databases and Temporal namespaces. Any of them may be down or slow, so nothing waits on one without a limit.
+//!
+//! Every statement on a team's database is here. The other crates get operations, and neither SQL nor connections.
+
+mod attach;
+mod catalogue;
+mod housekeeping;
+mod keys;
+mod outbox;
+mod sagas;
+mod source;
+pub mod temporal;
+
+pub use self::{
+    attach::attach,
+    catalogue::Document,
+    housekeeping::{Cursor, clean_up_outbox, expire_keys},
+    keys::{IdempotencyTable, KeyFigures, KeyRow, MOST_PER_SOURCE, Viewer, Wanted},
+    outbox::{
+        Delivery, Event, Events, MESSAGES_PER_PAGE, MessageRow, Outbox, Outboxes, Pace, Queued, Reread, Rows,
+        SCAN_ROWS, drop_slot, fingerprint,
+    },
+    sagas::{Digest, MOST_OPEN, RawRow, SURVEY_TIMEOUT, SagaTable, Survey, Surveyor},
+    source::{Source, Sources, down, open_sources},
+};

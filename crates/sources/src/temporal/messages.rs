@@ -1,0 +1,119 @@
+//! What passes between a node, a workflow of ours on Temporal, and its activities. Temporal stores these in histories:
+//! add fields with defaults, and rename nothing.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use model::{
+    action::ActionRequest,
+    ids::WorkflowId,
+    json::Json,
+    machine::{Cancellation, Edit, Emit, Pause, Record, Request, Response, Rules, Signal, State},
+    time::Time,
+};
+use serde::{Deserialize, Serialize};
+
+/// All that a run needs, so that it reads nothing from our database.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Begin {
+    pub id: WorkflowId,
+    pub flow: Json,
+    pub version: i32,
+    pub started_at: Time,
+    pub traceparent: Option<String>,
+    /// As first sent.
+    pub payload: Json,
+    pub edits: Vec<Edit>,
+    /// Under a name that a worker of the first release cannot read, since that worker would send other keys.
+    #[serde(rename = "progress", alias = "state")]
+    pub state: State,
+    #[serde(default)]
+    pub rules: Rules,
+    pub signals: Vec<Signal>,
+    pub keys_last: BTreeMap<String, Duration>,
+    /// How long a silent worker keeps a call.
+    pub lease: Duration,
+}
+
+/// Where a workflow stands, with what our database may not yet have. Each item has the revision that it belongs to.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Report {
+    pub id: WorkflowId,
+    pub version: i32,
+    pub state: State,
+    pub records: Vec<(u32, Record)>,
+    pub emits: Vec<(u32, Emit)>,
+}
+
+/// A person's action.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Act {
+    pub actor: String,
+    pub approved_by: Option<String>,
+    pub request: ActionRequest,
+    /// For a move: the version to move to.
+    pub flow: Option<Json>,
+    /// Past this the person has been told that nothing was changed.
+    pub until: Time,
+}
+
+/// A cancellation.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Cancel {
+    pub cancellation: Cancellation,
+    /// Past this the sender has been told that nothing was changed.
+    pub until: Time,
+}
+
+/// Asks what a workflow must know before it gives something up.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Look {
+    pub id: WorkflowId,
+    pub started_at: Time,
+}
+
+/// The answer to a [`Look`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Outlook {
+    /// Pauses and outages since the workflow started.
+    pub pauses: Vec<Pause>,
+    pub read_at: Time,
+    pub keys_last: BTreeMap<String, Duration>,
+    /// A node may have kept one and then failed to pass it on.
+    pub signals: Vec<Signal>,
+    /// It gets the signal `wake` when one of the pauses ends.
+    #[serde(default)]
+    pub will_be_woken: bool,
+}
+
+/// Asks a worker to make a step's call.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Call {
+    pub id: WorkflowId,
+    pub request: Request,
+    pub started_at: Time,
+    pub traceparent: Option<String>,
+}
+
+/// The answer to a [`Call`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Made {
+    /// None if the call was not made, because its service is paused, has no room or is not this worker's.
+    pub response: Option<Response>,
+    /// The service's pauses and our outages, since the workflow started.
+    pub pauses: Vec<Pause>,
+    /// When those were known.
+    #[serde(default)]
+    pub read_at: Option<Time>,
+    /// No running worker declares the service.
+    #[serde(default)]
+    pub is_unserved: bool,
+    /// A restore has taken the workflow out of our database, so its run must end.
+    #[serde(default)]
+    pub is_forgotten: bool,
+    /// Its service has as many calls out as it may.
+    #[serde(default)]
+    pub is_full: bool,
+    /// Its service is paused, and it gets the signal `wake` when that ends.
+    #[serde(default)]
+    pub will_be_woken: bool,
+}

@@ -1,0 +1,40 @@
+//! Signals that came in vain. Somebody may have paid for an order that was cancelled, so each needs a person.
+
+use model::{machine::Stop, view::Cause};
+
+use super::Inbox;
+use crate::{Result, Stored, lock_workflow};
+
+impl Inbox {
+    /// Opens a case for the signal of this step, or gives the open one that cause. It does so once for a signal.
+    pub async fn raise_unused_signal(&self, stored: &Stored, step: usize) -> Result<()> {
+        let (id, flow) = (stored.workflow.id.0, &stored.workflow.flow);
+        let step = &flow.steps[step];
+        let Some(wait) = &step.wait else { return Ok(()) };
+        let stop = Some(Stop::UnusedSignal(wait.signal.clone()));
+        let cause =
+            Cause { flow: flow.name.clone(), step: step.name.clone(), kind: step.kind, stop, ..Cause::default() };
+
+        let mut tx = self.pool.begin().await?;
+        // Orders this against the write that ends the workflow, which would close the case, and against retention.
+        lock_workflow(&mut tx, stored.workflow.id).await?;
+        sqlx::query("select from workflows where id = $1 for key share").bind(id).execute(&mut *tx).await?;
+        let mark = sqlx::query(
+            "update signals set unused_at = now(), is_pending = false where workflow_id = $1 and name = $2 and unused_at is null",
+        );
+        if mark.bind(id).bind(&wait.signal).execute(&mut *tx).await?.rows_affected() == 0 {
+            return Ok(());
+        }
+        let open = sqlx::query("insert into cases (workflow_id, opened_at) values ($1, now()) on conflict do nothing");
+        open.bind(id).execute(&mut *tx).await?;
+        let raise = sqlx::query(
+            "with raised as (
+                 update cases set raised_for = $2, cause = $2, failing_with = coalesce(failing_with, left(md5($2), 12)),
+                                  waits_for_person = true, snoozed_until = null
+                 where workflow_id = $1 and closed_at is null returning id)
+             update open_workflows o set case_id = raised.id from raised where o.id = $1",
+        );
+        raise.bind(id).bind(serde_json::to_string(&cause)?).execute(&mut *tx).await?;
+        Ok(tx.commit().await?)
+    }
+}

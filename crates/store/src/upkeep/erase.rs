@@ -1,0 +1,104 @@
+//! Erasing one workflow's personal data. Its key stays, so that it cannot be started a second time.
+
+use model::{
+    access::Caller,
+    erasure::Erase,
+    ids::WorkflowId,
+    machine::{Edit, State},
+    problem::{Problem, ProblemKind},
+    search,
+    timeline::Detail,
+    view::Cause,
+};
+use serde::{Serialize, de::DeserializeOwned};
+use sqlx::PgConnection;
+
+use crate::{Error, NewRecord, Pool, Result, workflows::recent};
+
+/// An emitted confirm carries the payload. The messages about a workflow's status do not.
+const CONFIRMS: &str = "
+    with confirms as (
+        select id, published_at from announcements
+        where key = $2 and strpos(payload, '\"workflow\":\"' || $1 || '\"') > 0 for update),
+    delivered as (delete from announcements where id in (select id from confirms where published_at is not null))
+    select count(*) from confirms where published_at is null";
+
+const THE_REST: &str = "
+    with terms as (delete from search_terms where workflow_id = $1 and term <> $2),
+    notes as (delete from notes where workflow_id = $1),
+    approvals as (delete from approvals where workflow_id = $1),
+    signals as (update signals set body = '{}', reason = null where workflow_id = $1),
+    events as (update heard_events e set payload = '{}' from workflows w
+               where w.id = $1 and w.source = 'events' and (e.flow, e.key) = (w.flow, w.key))
+    update workflows set payload = '{}', traceparent = null, state = $3, recent = $4 where id = $1";
+
+/// Erases a workflow, and audits that. One that retention has removed is erased from the audit and the cases, which
+/// outlive it.
+pub async fn erase(pool: &Pool, caller: &Caller, id: WorkflowId, reason: String) -> Result<()> {
+    let mut tx = pool.begin().await?;
+    let row = sqlx::query_as("select flow, key, state, coalesce(recent, '') from workflows where id = $1 for update");
+    let row: Option<(String, String, Option<String>, String)> = row.bind(id.0).fetch_optional(&mut *tx).await?;
+    let subject = match row {
+        Some((_, _, None, _)) => return Err(not_yet("It has not ended, and needs its payload. End it first.")),
+        Some((flow, key, Some(state), recent)) => {
+            erase_rows(&mut tx, id, &key, &state, &recent).await?;
+            format!("{flow} {key}")
+        }
+        None => {
+            let known = sqlx::query_scalar("select subject from audit where workflow_id = $1 limit 1");
+            let subject = known.bind(id.0).fetch_optional(&mut *tx).await?;
+            subject.ok_or_else(|| Problem::not_found(format!("workflow {id}")))?
+        }
+    };
+    erase_causes(&mut tx, id).await?;
+    NewRecord::new(caller, "erase", subject).workflow(id).reason(reason).insert(&mut tx).await?;
+    let blank =
+        sqlx::query("update audit set reason = null, detail = '{}' where workflow_id = $1 and action <> 'erase'");
+    blank.bind(id.0).execute(&mut *tx).await?;
+    Ok(tx.commit().await?)
+}
+
+fn not_yet(cause: &str) -> Error {
+    Problem::new(ProblemKind::NotOpen, format!("The workflow cannot be erased. {cause}")).into()
+}
+
+fn erased<T: Erase + Serialize + DeserializeOwned>(json: &str) -> Result<String> {
+    let mut value: T = serde_json::from_str(json)?;
+    value.erase();
+    Ok(serde_json::to_string(&value)?)
+}
+
+async fn erase_rows(connection: &mut PgConnection, id: WorkflowId, key: &str, state: &str, recent: &str) -> Result<()> {
+    let pending: i64 = sqlx::query_scalar(CONFIRMS).bind(id.to_string()).bind(key).fetch_one(&mut *connection).await?;
+    if pending > 0 {
+        return Err(not_yet("A confirm that it emitted is not yet delivered. Deliver or discard that first."));
+    }
+    let entries =
+        sqlx::query_as("select revision, position, detail, payload_edit from timeline where workflow_id = $1");
+    let entries: Vec<(i32, i16, String, Option<String>)> = entries.bind(id.0).fetch_all(&mut *connection).await?;
+    for (revision, position, detail, edit) in entries {
+        sqlx::query(
+            "update timeline set detail = $4, payload_edit = $5 where (workflow_id, revision, position) = ($1, $2, $3)",
+        )
+        .bind(id.0)
+        .bind(revision)
+        .bind(position)
+        .bind(erased::<Detail>(&detail)?)
+        .bind(edit.as_deref().map(erased::<Edit>).transpose()?)
+        .execute(&mut *connection)
+        .await?;
+    }
+    let rest = sqlx::query(THE_REST).bind(id.0).bind(search::term(key));
+    rest.bind(erased::<State>(state)?).bind(recent::erased(recent)?).execute(connection).await?;
+    Ok(())
+}
+
+async fn erase_causes(connection: &mut PgConnection, id: WorkflowId) -> Result<()> {
+    let cases = sqlx::query_as("select id, cause from cases where workflow_id = $1 and cause is not null");
+    let cases: Vec<(i64, String)> = cases.bind(id.0).fetch_all(&mut *connection).await?;
+    for (case, cause) in cases {
+        let erase = sqlx::query("update cases set cause = $2 where id = $1");
+        erase.bind(case).bind(erased::<Cause>(&cause)?).execute(&mut *connection).await?;
+    }
+    Ok(())
+}
