@@ -50,6 +50,19 @@ groups:
         annotations:
           summary: The source {{ $labels.source }} cannot be read.
 
+      - alert: SagadeskInboundDown
+        expr: max by (source) (sagadesk_alert{kind="inbound_down"}) == 1
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: The topic of the inbound {{ $labels.source }} cannot be read.
+
+      - alert: SagadeskInboundUnmatched
+        expr: max by (source) (sagadesk_alert{kind="inbound_unmatched"}) == 1
+        labels: { severity: warning }
+        annotations:
+          summary: The inbound {{ $labels.source }} has messages that no workflow has taken.
+
       - alert: SagadeskTableUnfit
         expr: max by (kind, source) (sagadesk_alert{kind=~"outbox_unfit|idempotency_unfit|watch_unfit"}) == 1
         labels: { severity: warning }

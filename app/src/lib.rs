@@ -20,6 +20,7 @@ mod filters;
 mod flows;
 mod forms;
 mod idempotency;
+mod inbound;
 mod live;
 mod outbox;
 mod services;

@@ -5,12 +5,13 @@ use leptos_meta::Title;
 use model::{
     access::Right,
     machine::Pause,
-    view::{CallCounts, ServiceAction, ServiceHealth, ServicePause},
+    view::{CallCounts, InboundHealth, InboundMessage, Page, ServiceAction, ServiceHealth, ServicePause},
 };
 
 use crate::{
     clock::moment,
     components::{Empty, Glyph, Icon, Outcome, ReasonDialog, Table, number},
+    inbound,
     live::{Steady, live, live_page},
     viewer::{href, href_with, parameter, viewer},
     visit::Failed,
@@ -18,8 +19,12 @@ use crate::{
 };
 
 #[server(prefix = "/console", endpoint = "services", input = Json)]
-async fn read_services() -> Result<Vec<ServiceHealth>, Failed> {
-    crate::visit::as_caller(|desk, caller| async move { desk.services.list(&caller).await }).await
+async fn read_services() -> Result<(Vec<ServiceHealth>, Vec<InboundHealth>, Page<InboundMessage>), Failed> {
+    crate::visit::as_caller(|desk, caller| async move {
+        let (services, inbounds) = (desk.services.list(&caller).await?, desk.inbound.list(&caller).await?);
+        Ok((services, inbounds, desk.inbound.messages(&caller, None).await?))
+    })
+    .await
 }
 
 #[component]
@@ -28,12 +33,13 @@ pub fn ServicesPage() -> impl IntoView {
         Memo::new(|_| ()),
         |()| read_services(),
         |services| {
-            let (name, asked) = (parameter("service"), parameter("do"));
+            let (name, asked, discarded) = (parameter("service"), parameter("do"), parameter("discard"));
             view! {
                 <Title text=t!("nav-services") />
                 <header class="heading"><h1>{t!("nav-services")}</h1>{switch_for_all()}</header>
                 <Outcome />
-                <Steady>{move || rows(services.get())}</Steady>
+                <Steady>{move || { let (services, inbounds, kept) = services.get(); view! { {rows(services)} {inbound::sections(inbounds, kept)} } }}</Steady>
+                {move || discarded.read().parse().ok().map(inbound::discard_dialog)}
                 {move || asked.read().parse().ok().map(|action| dialog(name.get(), action))}
             }
             .into_any()

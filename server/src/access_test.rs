@@ -33,13 +33,14 @@ const OPERATORS: &[Role] = &[Operator, Manager, Admin];
 const MANAGERS: &[Role] = &[Manager, Admin];
 const ADMINS: &[Role] = &[Admin];
 
-const OPEN_TO_ALL: [&str; 9] = [
+const OPEN_TO_ALL: [&str; 10] = [
     "/api",
     "/api/",
     "/api/{*rest}",
     "/api/v1/openapi.json",
     "/assets/{build}/{file}",
     "/healthz",
+    "/inbound/{name}",
     "/readyz",
     "/sign-in/oidc",
     "/sign-in/oidc/back",
@@ -59,6 +60,8 @@ fn api_routes() -> Vec<(&'static str, &'static [Role], Value)> {
         "GET /flows/{name}",
         "GET /idempotency",
         "GET /idempotency/{key}",
+        "GET /inbound",
+        "GET /inbound-messages",
         "GET /outbox",
         "GET /outbox/{source}",
         "GET /outbox/{source}/{id}",
@@ -84,6 +87,7 @@ fn api_routes() -> Vec<(&'static str, &'static [Role], Value)> {
         ("POST /coordinator/actions", OPERATORS, act("resume")),
         ("POST /flows/{name}/dry-runs", STARTERS, json!({ "payload": {} })),
         ("POST /idempotency/{source}/{key}/actions", OPERATORS, act("release")),
+        ("POST /inbound-messages/{id}/actions", OPERATORS, act("discard")),
         ("POST /outbox/{source}/{id}/actions", OPERATORS, act("retry")),
         (
             "POST /outbox/{source}/parked/actions",
@@ -138,6 +142,7 @@ fn form(name: FormName) -> (&'static [Role], String) {
         FormName::Bulk => (OPERATORS, "action=retry&cause=late"),
         FormName::CancelBulk => (OPERATORS, "id=77"),
         FormName::Service => (OPERATORS, "service=shop&action=pause"),
+        FormName::InboundMessage => (OPERATORS, "id=77"),
         FormName::Approval => (MANAGERS, "id=77&action=approve"),
         FormName::AddUser => (ADMINS, "name=other&role=support&password=long+enough"),
         FormName::User => (ADMINS, "user=nobody&action=disable"),

@@ -32,7 +32,7 @@ const COPIES: usize = 4;
 const WAITERS: usize = 4096;
 const PATIENCE: Duration = Duration::from_secs(2);
 
-/// The API and the console have one each, so neither can crowd the other out.
+/// The API, the console and the webhooks have one each, so none can crowd another out.
 #[derive(Clone)]
 pub struct Admission {
     engine: Engine,

@@ -12,11 +12,12 @@ use axum::{
 use engine::Engine;
 use tower::ServiceExt;
 
-use crate::{api, console, headers, health, health::Metrics};
+use crate::{api, console, headers, health, health::Metrics, webhooks};
 
 pub fn router(engine: Engine, metrics: Metrics, is_demo: bool, shop: Option<Router>) -> Router {
     let prefix = engine.desk.config.path_prefix().to_owned();
     let mut routes = api::router(engine.clone())
+        .merge(webhooks::router(engine.clone()))
         .merge(health::router(engine.clone(), metrics, is_demo))
         .fallback_service(console::router(engine.clone(), is_demo))
         .layer(middleware::map_response_with_state(engine, headers::complete));

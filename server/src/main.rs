@@ -15,6 +15,7 @@ mod http;
 mod logs;
 mod node;
 mod signals;
+mod webhooks;
 
 use std::{io, process::ExitCode};
 

@@ -67,6 +67,7 @@ fn every_key_that_the_console_uses_has_text() {
         family::<CallState>("call"),
         family::<Fault>("fault"),
         family::<model::flow::Kind>("kind"),
+        family::<model::flow::Outcome>("reply"),
         family::<CaseAction>("case-action"),
         family::<AlertKind>("alert"),
         family::<KeyState>("key"),

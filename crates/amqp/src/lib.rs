@@ -1,5 +1,7 @@
 //! The RabbitMQ sink. A message's topic is its routing key.
 
+mod read;
+
 use std::{path::Path, sync::Arc, time::Duration};
 
 use config::sink;
@@ -13,7 +15,7 @@ use lapin::{
     uri::AMQPUri,
 };
 use parking_lot::Mutex;
-use relay::sinks::{Envelope, Link, Sink, Undelivered};
+use relay::sinks::{Envelope, Link, Sink, Subscription, Undelivered};
 use tokio::sync::Semaphore;
 
 const CHANNELS: usize = 128;
@@ -82,6 +84,15 @@ impl Sink for Amqp {
                     Err(Undelivered::Busy("the broker did not confirm: a queue is full or away".into(), None))
                 }
             }
+        })
+    }
+
+    /// On a connection of its own, since the broker stops reading one that publishes while it is short of memory.
+    fn subscribe<'a>(&'a self, topic: &'a str, group: &'a str) -> BoxFuture<'a, Result<Subscription, String>> {
+        Box::pin(async move {
+            let (topic, queue) = short(topic).zip(short(group)).ok_or("the topic is over 255 bytes or holds NUL")?;
+            let connection = self.connect().await?.connection;
+            read::subscribe(connection, self.exchange.clone(), topic, queue).await.map_err(|error| error.to_string())
         })
     }
 }

@@ -1,35 +1,37 @@
-//! HTTP to one address, for steps' calls and webhooks. It follows no redirect and uses no proxy, so a request goes only
-//! where the configuration says.
+//! HTTP to one address, for steps' calls and webhooks. It follows no redirect and takes no proxy from the environment, so
+//! a request goes only where the configuration says.
 
+mod body;
+mod connector;
 mod credentials;
+mod oauth;
+mod service;
 
 use std::{borrow::Cow, error::Error, io::Read, time::Duration};
 
-use base64::{Engine as _, prelude::BASE64_STANDARD};
-use config::TlsFiles;
+use config::{Proxy, TlsFiles};
 use flate2::read::{MultiGzDecoder, ZlibDecoder};
 use http::{HeaderMap, HeaderValue, Method, Request, Uri, header, response::Parts};
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Bytes, Incoming};
 use hyper_rustls::HttpsConnector;
 use hyper_util::{
-    client::legacy::{
-        Client,
-        connect::{HttpConnector, capture_connection},
-    },
+    client::legacy::{Client, connect::capture_connection},
     rt::{TokioExecutor, TokioTimer},
 };
-use model::{json::Json, machine::Fault, time::Time};
-use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+use model::{machine::Fault, time::Time};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use tokio::time::{Instant, timeout_at};
 use url::{Position, Url};
 
-use crate::credentials::Credentials;
+pub use crate::{body::json_body, service::ServiceClient};
+use crate::{
+    connector::Connector,
+    credentials::{Credentials, login_in},
+};
 
 /// Shorter than the usual servers' keep-alive: a request on a connection that is closing would be in doubt.
 const IDLE_FOR: Duration = Duration::from_secs(4);
-/// Shorter than the usual step time-out: a connection never made is known not to have been applied.
-const CONNECT_WITHIN: Duration = Duration::from_secs(5);
 const UNSAFE_IN_TARGET: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`');
 
 /// A pool of connections to one address.
@@ -38,7 +40,7 @@ pub struct HttpClient {
     /// Sent unless a request has its own of that name.
     headers: HeaderMap,
     credentials: Credentials,
-    pool: Client<HttpsConnector<HttpConnector>, Full<Bytes>>,
+    pool: Client<HttpsConnector<Connector>, Full<Bytes>>,
 }
 
 /// What a server answered.
@@ -53,7 +55,7 @@ pub struct HttpReply {
 pub type NoReply = (Fault, String);
 
 impl HttpClient {
-    pub fn new(url: &Url, configured: &HeaderMap, trust: TlsFiles) -> Result<Self, String> {
+    pub fn new(url: &Url, configured: &HeaderMap, trust: TlsFiles, proxy: Option<&Proxy>) -> Result<Self, String> {
         let authority = &url[Position::BeforeHost..Position::AfterPort];
         let value = |text: &str| HeaderValue::try_from(text).map_err(|error| error.to_string());
         let mut headers = HeaderMap::from_iter([
@@ -62,25 +64,20 @@ impl HttpClient {
             (header::ACCEPT, value("*/*")?),
         ]);
         headers.extend(configured.clone());
-        if !url.username().is_empty() || url.password().is_some() {
-            let login: Vec<u8> =
-                percent_decode_str(&format!("{}:{}", url.username(), url.password().unwrap_or_default())).collect();
-            headers.insert(header::AUTHORIZATION, value(&format!("Basic {}", BASE64_STANDARD.encode(login)))?);
-        }
-        let mut plain = HttpConnector::new();
-        plain.enforce_http(false);
-        plain.set_nodelay(true);
-        plain.set_connect_timeout(Some(CONNECT_WITHIN));
-        let connector = (plain, trust.settings(url.scheme() == "https")?).into();
+        headers.extend(login_in(url)?.map(|login| (header::AUTHORIZATION, login)));
+        let is_tls = url.scheme() == "https";
+        let proxy_login = proxy.map(|proxy| login_in(&proxy.0)).transpose()?.flatten();
+        // Inside a tunnel it would reach the server.
+        headers.extend(proxy_login.clone().filter(|_| !is_tls).map(|login| (header::PROXY_AUTHORIZATION, login)));
+        let proxy = proxy.map(|proxy| origin_of(&proxy.0)).transpose()?;
+        let connector = (Connector::new(proxy, proxy_login, is_tls), trust.settings(is_tls)?).into();
         Ok(Self {
-            address: format!("{}://{authority}", url.scheme())
-                .parse()
-                .map_err(|error: http::uri::InvalidUri| error.to_string())?,
+            address: origin_of(url)?,
             pool: Client::builder(TokioExecutor::new())
                 .pool_timer(TokioTimer::new())
                 .pool_idle_timeout(IDLE_FOR)
                 .build(connector),
-            credentials: Credentials::of(url, &headers),
+            credentials: Credentials::of(&headers),
             headers,
         })
     }
@@ -91,7 +88,7 @@ impl HttpClient {
         method: Method,
         target: &str,
         mut headers: HeaderMap,
-        body: Option<Json>,
+        body: Bytes,
         timeout: Duration,
         most: usize,
     ) -> Result<HttpReply, NoReply> {
@@ -99,7 +96,7 @@ impl HttpClient {
         for (name, value) in &self.headers {
             headers.entry(name).or_insert_with(|| value.clone());
         }
-        let mut request = Request::new(Full::new(body.map(JsonBytes).map_or(Bytes::new(), Bytes::from_owner)));
+        let mut request = Request::new(Full::new(body));
         *request.uri_mut() = self.address_of(target).map_err(|error| because(Fault::NoConnection, &error))?;
         *request.method_mut() = method;
         *request.headers_mut() = headers;
@@ -146,13 +143,10 @@ fn timed_out() -> NoReply {
     (Fault::TimedOut, "operation timed out".to_owned())
 }
 
-/// Lets a request send a payload without a copy of it.
-struct JsonBytes(Json);
-
-impl AsRef<[u8]> for JsonBytes {
-    fn as_ref(&self) -> &[u8] {
-        self.0.as_str().as_bytes()
-    }
+/// The scheme, host and port.
+fn origin_of(url: &Url) -> Result<Uri, String> {
+    let origin = format!("{}://{}", url.scheme(), &url[Position::BeforeHost..Position::AfterPort]);
+    origin.parse().map_err(|error: http::uri::InvalidUri| error.to_string())
 }
 
 /// A compressed body's content, as far as past the limit. Gateways compress replies though no request asks them to.

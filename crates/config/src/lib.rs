@@ -3,7 +3,10 @@
 mod alerts;
 mod database_url;
 mod environment;
+mod flows;
+pub mod inbound;
 mod oidc;
+mod profile;
 mod service;
 pub mod sink;
 mod source;
@@ -22,7 +25,7 @@ use std::{
 use model::{
     document::Document,
     escalation::Levels,
-    flow::{Checked, Flow, NAME_REMEDY, is_name},
+    flow::{Checked, NAME_REMEDY, ServiceRules, is_name},
     ids::OWN_SOURCE,
     json::{self, Segment},
     time::Span,
@@ -35,7 +38,8 @@ pub use self::{
     alerts::Alerts,
     database_url::DatabaseUrl,
     oidc::Oidc,
-    service::{Address, Service, usual_keys_last},
+    profile::{PROFILES, profile},
+    service::{Address, Auth, Encoding, OAuth2, Proxy, Service, usual_keys_last},
     source::{Idempotency, IdempotencyColumns, Outbox, OutboxColumns, Source, Statuses},
     table_name::TableName,
     temporal::Temporal,
@@ -51,6 +55,7 @@ pub struct Config {
     flows: Option<PathBuf>,
     pub services: BTreeMap<String, Service>,
     pub sinks: BTreeMap<String, sink::Sink>,
+    pub inbound: BTreeMap<String, inbound::Inbound>,
     /// Those on PostgreSQL.
     pub sources: BTreeMap<String, Source>,
     /// The others under `sources`.
@@ -69,6 +74,9 @@ pub struct Config {
     /// The flows in the `flows` folder, in the order of their files' names.
     #[serde(skip)]
     pub flow_files: Vec<Checked>,
+    /// The `replies` of each service that has any.
+    #[serde(skip)]
+    pub service_rules: ServiceRules,
     /// What paths in the file are relative to.
     #[serde(skip)]
     pub folder: PathBuf,
@@ -81,6 +89,8 @@ impl Default for Config {
             flows: None,
             services: BTreeMap::new(),
             sinks: BTreeMap::new(),
+            inbound: BTreeMap::new(),
+            service_rules: BTreeMap::new(),
             sources: BTreeMap::new(),
             temporal: BTreeMap::new(),
             events: None,
@@ -114,9 +124,14 @@ impl Config {
 
     /// Reads the file and checks every flow that it names. Nothing is stored until all of them pass.
     pub fn load(file: &Path) -> Result<Self, ConfigError> {
-        let mut config = Self::parse(&read(file)?, file)?;
+        let text = read(file)?;
+        let mut config = Self::parse(&text, file)?;
         if let Some(folder) = &config.flows {
             config.flow_files = config.check_flows(&config.folder.join(folder))?;
+        }
+        if let Err((path, message)) = config.check_inbound_signals() {
+            let finding = Document::parse(&text).map_or_else(|found| found, |text| text.finding(&path, message));
+            return Err(ConfigError(finding.in_file(file.display())));
         }
         Ok(config)
     }
@@ -131,6 +146,7 @@ impl Config {
         if let Some(sections) = document.value.as_object_mut() {
             sections.retain(|_, section| !section.is_null());
         }
+        profile::apply(&mut document.value).map_err(|(path, message)| located(document.finding(&path, message)))?;
         // The two kinds of source are read apart, so that each is checked for its own keys.
         let sources = document.value.get_mut("sources").and_then(Value::as_object_mut);
         let temporal: Map<String, Value> = sources.map_or_else(Map::new, |sources| {
@@ -144,6 +160,8 @@ impl Config {
         config.temporal =
             document.read::<BTreeMap<String, _>>().map_err(located)?.remove("sources").unwrap_or_default();
         config.check().map_err(|(path, message)| located(document.finding(&path, message)))?;
+        let with_rules = config.services.iter().filter(|(_, service)| !service.replies.is_empty());
+        config.service_rules = with_rules.map(|(name, service)| (name.clone(), service.replies.clone())).collect();
         Ok(Self { folder: file.parent().map(Path::to_owned).unwrap_or_default(), ..config })
     }
 
@@ -176,6 +194,12 @@ impl Config {
     fn check(&self) -> Result<(), (json::Path, String)> {
         if let Some(name) = self.services.keys().find(|name| !is_name(name)) {
             return Err((place(&["services", name]), format!("{name:?} cannot name a service.\n{NAME_REMEDY}")));
+        }
+        for (name, service) in &self.services {
+            service.check().map_err(|(key, message)| (place(&["services", name, key]), message))?;
+        }
+        for (name, inbound) in &self.inbound {
+            self.check_inbound(name, inbound)?;
         }
         if let Some(name) = self.sinks.keys().find(|name| !is_name(name)) {
             return Err((place(&["sinks", name]), format!("{name:?} cannot name a sink.\n{NAME_REMEDY}")));
@@ -223,54 +247,18 @@ impl Config {
         sinks.try_for_each(|sink| self.check_sink_name(sink, &["escalation"]))
     }
 
-    /// Checks a flow file by its own rules, and against the services and sinks that are declared.
-    pub fn check_flow(&self, file: &[u8]) -> Result<Checked, Vec<model::document::Finding>> {
-        let checked = Flow::check(file, Some(&self.service_names()))?;
-        let unheard =
-            checked.flow.steps.iter().position(|step| step.emits().is_some() && self.events.is_none()).map(|index| {
-                let message =
-                    "this step confirms with `emit`, but no sink takes it.\nSet `events` in the configuration.";
-                (place(&["steps"]).then(json::Segment::Index(index)), message.to_owned())
-            });
-        let unhosted = checked.flow.engine.as_ref().filter(|name| !self.temporal.contains_key(*name)).map(|name| {
-            (
-                place(&["engine"]),
-                format!(
-                    "there is no Temporal source {name:?}.\nDeclare it under `sources`, with a `temporal` address."
-                ),
-            )
-        });
-        match unheard
-            .or(unhosted)
-            .map_or(Ok(()), Err)
-            .and_then(|()| checked.flow.escalation.iter().try_for_each(|levels| self.check_levels(levels)))
-        {
-            Ok(()) => Ok(checked),
-            Err((path, message)) => {
-                Err(vec![Document::parse(file).map_or_else(|found| found, |text| text.finding(&path, message))])
-            }
+    fn check_inbound(&self, name: &str, inbound: &inbound::Inbound) -> Result<(), (json::Path, String)> {
+        if !is_name(name) {
+            return Err((place(&["inbound", name]), format!("{name:?} cannot name an inbound.\n{NAME_REMEDY}")));
         }
-    }
-
-    fn check_flows(&self, folder: &Path) -> Result<Vec<Checked>, ConfigError> {
-        let unreadable = |error: std::io::Error| {
-            ConfigError(format!(
-                "{}: {error}.\nCreate the folder, or correct `flows` in the configuration.",
-                folder.display()
-            ))
-        };
-        let entries = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        let mut files: Vec<PathBuf> = entries.map_err(unreadable)?;
-        files.retain(|file| is_flow_file(file));
-        files.sort();
-        let check = |file: &PathBuf| {
-            self.check_flow(&read(file)?).map_err(|findings| {
-                ConfigError(
-                    findings.iter().map(|finding| finding.in_file(file.display())).collect::<Vec<_>>().join("\n"),
-                )
-            })
-        };
-        files.iter().map(check).collect()
+        let inbound::Origin::Broker(from) = &inbound.origin else { return Ok(()) };
+        let at = ["inbound", name, "from"];
+        self.check_sink_name(&from.sink, &at)?;
+        if matches!(self.sinks[&from.sink], sink::Sink::Webhook(_) | sink::Sink::Slack(_)) {
+            let remedy = "Name a sink that is NATS, RabbitMQ or Kafka.";
+            return Err((place(&at), format!("the sink {:?} cannot be read from.\n{remedy}", from.sink)));
+        }
+        Ok(())
     }
 }
 
@@ -282,12 +270,6 @@ fn check_source_name(name: &str) -> Result<(), (json::Path, String)> {
         return Err((place(&["sources", name]), format!("{name:?} names the built-in source.\nChoose another name.")));
     }
     Ok(())
-}
-
-/// Names that begin with a dot are what editors and archivers leave behind.
-fn is_flow_file(file: &Path) -> bool {
-    let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    !name.starts_with('.') && [".yaml", ".yml", ".json"].iter().any(|ending| name.ends_with(ending))
 }
 
 fn place(names: &[&str]) -> json::Path {

@@ -17,6 +17,7 @@ pub struct Oidc {
     pub client_id: String,
     pub client_secret: Option<String>,
     pub ca_file: Option<PathBuf>,
+    pub proxy: Option<crate::Proxy>,
     #[serde(default = "usual_scopes")]
     pub scopes: Vec<String>,
     #[serde(default = "usual_name_claim")]

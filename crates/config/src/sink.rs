@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 
-use crate::service::Headers;
+use crate::service::{Headers, Proxy};
 
 /// The settings of one sink.
 #[derive(Deserialize)]
@@ -31,6 +31,7 @@ pub struct Webhook {
     /// The bytes of the signing key.
     pub secret: Option<Vec<u8>>,
     pub headers: Headers,
+    pub proxy: Option<Proxy>,
     pub ca_file: Option<PathBuf>,
     pub timeout: Duration,
 }
@@ -74,6 +75,7 @@ struct Written {
     timeout: Option<Span>,
     secret: Option<String>,
     headers: Option<Headers>,
+    proxy: Option<Proxy>,
     ca_file: Option<PathBuf>,
     credentials_file: Option<PathBuf>,
     exchange: Option<String>,
@@ -86,7 +88,8 @@ impl TryFrom<Written> for Sink {
 
     fn try_from(written: Written) -> Result<Self, String> {
         let (kind, address) = written.kind()?;
-        let Written { secret, headers, ca_file, credentials_file, exchange, topic, properties, timeout, .. } = written;
+        let Written { secret, headers, proxy, ca_file, credentials_file, exchange, topic, properties, timeout, .. } =
+            written;
         let timeout = timeout.unwrap_or(Span::seconds(10)).duration();
         if !(Duration::from_millis(100)..=Duration::from_secs(300)).contains(&timeout) {
             return Err("`timeout` is out of range.\nWrite a time from 100ms to 5m.".into());
@@ -120,7 +123,7 @@ impl TryFrom<Written> for Sink {
             _ => {
                 let url = url(&address, ["http", "https"], "https://hooks.example.com/events")?;
                 let secret = secret.as_deref().map(signing_key).transpose()?;
-                let webhook = Webhook { url, secret, headers: headers.unwrap_or_default(), ca_file, timeout };
+                let webhook = Webhook { url, secret, headers: headers.unwrap_or_default(), proxy, ca_file, timeout };
                 if kind == "slack" { Self::Slack(webhook) } else { Self::Webhook(webhook) }
             }
         })
@@ -136,7 +139,8 @@ impl Written {
         let (Some((kind, address)), None) = (named.next(), named.next()) else {
             return Err("a sink has one address.\nWrite exactly one of webhook, slack, nats, amqp and kafka.".into());
         };
-        let keys: [(_, _, &[&str]); 7] = [
+        let keys: [(_, _, &[&str]); 8] = [
+            ("proxy", self.proxy.is_some(), &["webhook", "slack"]),
             ("secret", self.secret.is_some(), &["webhook"]),
             ("headers", self.headers.is_some(), &["webhook"]),
             ("ca_file", self.ca_file.is_some(), &["webhook", "slack", "nats", "amqp"]),
@@ -154,7 +158,7 @@ impl Written {
     }
 }
 
-fn signing_key(secret: &str) -> Result<Vec<u8>, &'static str> {
+pub(crate) fn signing_key(secret: &str) -> Result<Vec<u8>, &'static str> {
     let lenient = GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent);
     let key = match secret.strip_prefix("whsec_") {
         Some(encoded) => GeneralPurpose::new(&alphabet::STANDARD, lenient)

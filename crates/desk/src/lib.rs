@@ -11,6 +11,7 @@ mod cache;
 mod cases;
 mod dashboard;
 mod flows;
+mod inbound;
 mod keys;
 mod messages;
 mod search;
@@ -33,6 +34,7 @@ pub use self::{
     cases::Cases,
     dashboard::Figures,
     flows::{FlowVersion, FlowVersions},
+    inbound::Inbounds,
     keys::Keys,
     messages::Messages,
     search::Search,
@@ -56,6 +58,7 @@ pub struct Desk {
     pub cases: Arc<Cases>,
     pub dashboard: Figures,
     pub flows: FlowVersions,
+    pub inbound: Arc<Inbounds>,
     pub keys: Arc<Keys>,
     pub messages: Arc<Messages>,
     pub search: Arc<Search>,
@@ -82,6 +85,7 @@ impl Desk {
             failures: failures.clone(),
             outboxes: outboxes.clone(),
         });
+        let inbound = Arc::new(Inbounds { pool: pool.clone(), config: config.clone(), jobs: jobs.clone() });
         let watches = Arc::new(Watches { pool: pool.clone(), config: config.clone() });
         let search = Arc::new(Search {
             pool: pool.clone(),
@@ -130,6 +134,7 @@ impl Desk {
                 keys: keys.clone(),
                 messages: messages.clone(),
                 watches: watches.clone(),
+                inbound: inbound.clone(),
             },
             audit: Audit { pool: pool.clone() },
             bulk: Arc::new(BulkActions {
@@ -156,6 +161,7 @@ impl Desk {
             workflows: views,
             actions,
             cases,
+            inbound,
             keys,
             messages,
             search,

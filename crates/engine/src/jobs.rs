@@ -2,9 +2,11 @@
 
 use std::{sync::Arc, time::Duration};
 
+use config::inbound::Origin;
 use coordinator::{Services, Waker, wake_runs};
 use desk::Desk;
 use futures::FutureExt;
+use inbound::Receiver;
 use model::ids::OWN_SOURCE;
 use relay::{Attendant, sinks::Sinks};
 use sources::{Cursor, IdempotencyTable, Outboxes, Sources, clean_up_outbox, expire_keys, temporal::Namespaces};
@@ -127,4 +129,18 @@ pub(crate) fn serve_desk(jobs: &Jobs, desk: &Arc<Desk>) {
     jobs.every(SECOND, "escalating cases", desk.clone(), |desk| desk.cases.escalate_cases().boxed());
     jobs.every(SECOND / 5, "running bulk actions", desk.clone(), |desk| desk.bulk.run_due().boxed());
     jobs.every(2 * SECOND, "summing tallies", desk.clone(), |desk| desk.dashboard.sum_tallies().boxed());
+}
+
+pub(crate) fn receive(Store { jobs, config, .. }: &Store, receiver: &Arc<Receiver>, sinks: &Sinks) {
+    // With no inbound there are only the messages of former ones to expire.
+    let period = if config.inbound.is_empty() { 60 * SECOND } else { SECOND / 4 };
+    jobs.every(period, "offering kept messages", receiver.clone(), |it| it.tend_kept().boxed());
+    jobs.every(SECOND, "counting inbound messages", receiver.clone(), |it| it.store_counts().boxed());
+    for (name, inbound) in &config.inbound {
+        if let Origin::Broker(from) = &inbound.origin
+            && let Some(broker) = sinks.get(&from.sink)
+        {
+            jobs.spawn_until(&jobs.stopping, receiver.clone().read(name.clone(), from.clone(), broker));
+        }
+    }
 }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use config::Config;
 use coordinator::{Coordinator, Hosted, Services, Starter, Waker, Worker};
 use desk::Desk;
+use inbound::Receiver;
 use relay::sinks::{Brokers, Sinks};
 use sources::{Outboxes, open_sources, temporal::Namespaces};
 use sqlx::PgPool;
@@ -20,6 +21,8 @@ pub struct Engine {
     /// What people do and see.
     pub desk: Arc<Desk>,
     pub starter: Arc<Starter>,
+    /// What takes webhooks.
+    pub receiver: Arc<Receiver>,
     store: Arc<Store>,
     coordinator: Arc<Coordinator>,
 }
@@ -76,7 +79,9 @@ impl Engine {
         };
         let desk = Arc::new(Desk::new(&store, &sources, &outboxes, Arc::new(runners)));
         jobs::serve_desk(&store.jobs, &desk);
-        Ok(Self { desk, starter, store, coordinator })
+        let receiver = Arc::new(Receiver::new(&store, &desk, &starter));
+        jobs::receive(&store, &receiver, &sinks);
+        Ok(Self { desk, starter, receiver, store, coordinator })
     }
 
     /// Starts no more calls, and answers those who wait.

@@ -1,5 +1,7 @@
 //! The Kafka sink. A message's key is its record's key, so one key stays in one partition.
 
+mod read;
+
 use std::{path::Path, sync::Arc, time::Duration};
 
 use config::sink;
@@ -12,7 +14,7 @@ use rdkafka::{
     producer::{FutureProducer, FutureRecord, Producer},
     types::RDKafkaConfRes,
 };
-use relay::sinks::{Envelope, Sink, Undelivered};
+use relay::sinks::{Envelope, Sink, Subscription, Undelivered};
 
 /// The client looks for messages that are out of time once a second.
 const GRACE: Duration = Duration::from_secs(2);
@@ -121,6 +123,10 @@ impl Sink for Kafka {
                 Err(_) => Err(self.judge(Code::MessageTimedOut, topic)),
             }
         })
+    }
+
+    fn subscribe<'a>(&'a self, topic: &'a str, group: &'a str) -> BoxFuture<'a, Result<Subscription, String>> {
+        Box::pin(read::subscribe(self.config.clone(), topic, group, self.timeout))
     }
 }
 

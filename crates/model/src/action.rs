@@ -35,6 +35,14 @@ pub enum Action {
     Resolve,
     /// To another version of the flow that has the same steps.
     Move,
+    /// Goes on without an optional step.
+    Skip,
+}
+
+impl Action {
+    /// Those that people expect of any workflow, and are told why when they do not apply. `skip` is only for a few steps.
+    pub const ALWAYS_OFFERED: [Self; 6] =
+        [Self::Retry, Self::Pause, Self::Compensate, Self::MarkDone, Self::Resolve, Self::Move];
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -109,6 +117,10 @@ pub enum WhyNot {
         "a step with no undo may have been applied; pause, check with its service, and state `not_applied` if it was not"
     )]
     MaybeNoWayBack,
+    #[error("its current call is not the check or the run of an optional step")]
+    NotOptional,
+    #[error("the fix would change whether a step runs that is past")]
+    StepIsPast,
     #[error("confirming has begun")]
     Confirming,
     #[error("the flow has no other version to move to with the same steps")]

@@ -17,7 +17,7 @@ pub trait Erase {
 
 impl Erase for Failure {
     fn erase(&mut self) {
-        let Self { summary, text, at: _, verdict: _, status: _, fault: _ } = self;
+        let Self { summary, text, at: _, verdict: _, status: _, fault: _, rule: _ } = self;
         (*summary, *text) = Default::default();
     }
 }
@@ -36,6 +36,8 @@ impl Erase for Detail {
             version: _,
             not_applied: _,
             past_keys: _,
+            rule: _,
+            is_optional: _,
         } = self;
         (*reply, *changes) = Default::default();
         // A reason is what marks an entry as a person's.

@@ -24,3 +24,9 @@ pub const EXPORT_ROWS: usize = 50_000;
 pub const TEMPORAL_BYTES: usize = 256 << 10;
 /// How long a prepared transaction with no `hold_for` keeps its locks while the workflow does not reach its commit.
 pub const PREPARED_FOR: crate::time::Span = crate::time::Span::seconds(30);
+/// The most tests in one condition.
+pub const CONDITION_TESTS: usize = 50;
+/// The most `replies` of one call or service.
+pub const REPLY_RULES: usize = 100;
+/// The most signals of one name, each with another body, that a workflow takes.
+pub const SIGNALS: usize = 100;

@@ -40,6 +40,7 @@ const SAFE: &[&str] = &[
     "op",
     "path",
     "paths",
+    "rule",
     "service",
     "shared_cause",
     "signals",
@@ -55,6 +56,7 @@ const SAFE: &[&str] = &[
     "values_to_supply",
     "verdict",
     "wait_until",
+    "when",
     "why_no_fix",
     "workflow",
 ];

@@ -75,7 +75,7 @@ pub fn storable(text: &str) -> String {
 pub fn with_thousands(number: &str) -> String {
     let unsigned = number.trim_start_matches('-');
     let (whole, fraction) = unsigned.split_at(unsigned.find('.').unwrap_or(unsigned.len()));
-    if !whole.bytes().all(|byte| byte.is_ascii_digit()) {
+    if !whole.bytes().chain(fraction.bytes().skip(1)).all(|byte| byte.is_ascii_digit()) {
         return number.to_owned();
     }
     let groups: Vec<_> = whole.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();

@@ -6,6 +6,7 @@ use utoipa::ToSchema;
 
 use crate::{
     action::Action,
+    flow::Ruling,
     json::Change,
     machine::{Failure, Op, Stop},
     time::Time,
@@ -42,13 +43,19 @@ pub enum EntryKind {
     Undone,
     /// The first failure of a call. Later ones only update its counter and last error.
     Failed,
-    /// Its `when` was false.
+    /// The service has taken the call, and its answer comes later.
+    Pending,
+    /// That answer did not come in time, which turns the workflow back.
+    NoAnswer,
+    /// Its `when` was false, or it is optional and the workflow went on without it.
     Skipped,
     Signal,
     /// A signal did not come in time, which turns the workflow back.
     NoSignal,
     /// A signal came that no step will take, since the workflow was undone or closed.
     UnusedSignal,
+    /// A signal came that disagrees with how its step ended.
+    ContrarySignal,
     /// A cancellation, which turns the workflow back once no call is in flight.
     Cancel,
     /// A hold was about to lapse, which turns the workflow back.
@@ -65,6 +72,14 @@ pub enum EntryKind {
     MarkDone,
     Resolve,
     Move,
+    Skip,
+}
+
+impl EntryKind {
+    /// Whether it is a signal that the workflow did not take, and that a person must deal with.
+    pub fn is_untaken_signal(self) -> bool {
+        matches!(self, Self::UnusedSignal | Self::ContrarySignal)
+    }
 }
 
 impl From<Action> for EntryKind {
@@ -76,6 +91,7 @@ impl From<Action> for EntryKind {
             Action::MarkDone => Self::MarkDone,
             Action::Resolve => Self::Resolve,
             Action::Move => Self::Move,
+            Action::Skip => Self::Skip,
         }
     }
 }
@@ -109,4 +125,10 @@ pub struct Detail {
     pub not_applied: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub past_keys: bool,
+    /// The rule that judged the reply or the signal. That of a failure is in `failure`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<Ruling>,
+    /// The step was skipped because it is optional, rather than by its `when`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_optional: bool,
 }

@@ -1,5 +1,7 @@
 //! The NATS JetStream sink. A message's topic is its subject.
 
+mod read;
+
 use std::{
     error::Error as _,
     path::{Path, PathBuf},
@@ -19,7 +21,7 @@ use async_nats::{
 use config::sink;
 use futures::future::BoxFuture;
 use percent_encoding::percent_decode_str;
-use relay::sinks::{Envelope, Link, Sink, Undelivered};
+use relay::sinks::{Envelope, Link, Sink, Subscription, Undelivered};
 
 /// Well within the line that a server reads; it closes the connection on a longer one.
 const SUBJECT_BYTES: usize = 1024;
@@ -83,6 +85,10 @@ impl Sink for Nats {
                 Err(error) => Err(self.judge(error, &context, &envelope.topic).await),
             }
         })
+    }
+
+    fn subscribe<'a>(&'a self, topic: &'a str, group: &'a str) -> BoxFuture<'a, Result<Subscription, String>> {
+        Box::pin(async move { read::subscribe(self.connect().await?, topic, group).await })
     }
 }
 

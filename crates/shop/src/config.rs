@@ -3,6 +3,7 @@
 use sqlx::ConnectOptions;
 
 use crate::{
+    bank::Bank,
     services::{Service, Services},
     sinks::Sinks,
 };
@@ -19,14 +20,26 @@ const SAGAS: &str = "    sagas:
           - { name: activate, title: { en: Start the plan, ko: 요금제 시작 } }
 ";
 
-pub fn write(services: &Services, Sinks { address, secret, .. }: &Sinks) -> String {
+pub fn write(services: &Services, Sinks { address, secret, .. }: &Sinks, bank: &Bank) -> String {
     let sources = services.all().map(source).concat();
     let services = services.all().map(|it| format!("  {}: {{ url: \"http://{}\" }}\n", it.name, it.address)).concat();
+    let (bank_address, bank_secret) = (bank.address, &bank.secret);
     format!(
         r#"flows: flows
 events: hook
 services:
-{services}sinks:
+{services}  bank:
+    url: "http://{bank_address}"
+    encoding: form
+    replies:
+      - {{ if: {{ status: 400, $.code: BANK_BUSY }}, then: retry }}
+      - {{ for: run, if: {{ $.state: PAID }}, then: done }}
+      - {{ for: run, if: {{ $.state: WAITING }}, then: pending }}
+      - {{ for: run, if: {{ $.state: [DECLINED, RETURNED] }}, then: refused }}
+      - {{ for: undo, if: {{ $.state: RETURNED }}, then: done }}
+inbound:
+  deposits: {{ verify: {{ hmac: "{bank_secret}" }}, flow: transfer, key: $.order, signal: deposit }}
+sinks:
   hook: {{ webhook: "http://{address}/hook", secret: "{secret}" }}
   desk: {{ webhook: "http://{address}/desk", secret: "{secret}" }}
 sources:

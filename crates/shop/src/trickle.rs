@@ -33,6 +33,8 @@ enum Kind {
     Held,
     /// One that cannot be shipped, so that its holds are cancelled.
     HeldInVain,
+    /// One that waits for a deposit at the bank, which declines the same cards.
+    ByTransfer(Card),
 }
 
 /// The failing refund is first, since it takes the longest to become stuck.
@@ -45,11 +47,22 @@ const TROUBLES: [Kind; 5] = [
 ];
 
 pub async fn run(services: Arc<Services>, sinks: Arc<Sinks>, desk: Desk) {
-    for kind in TROUBLES.into_iter().chain([Kind::Unconfirmed, Kind::OverCredited, Kind::Held, Kind::HeldInVain]) {
+    for kind in TROUBLES.into_iter().chain([
+        Kind::Unconfirmed,
+        Kind::OverCredited,
+        Kind::Held,
+        Kind::HeldInVain,
+        Kind::ByTransfer(Card::Valid),
+        Kind::ByTransfer(Card::Declined),
+    ]) {
         order(&services, &sinks, &desk, kind).await;
     }
     for trouble in TROUBLES.into_iter().cycle() {
-        for kind in [Kind::Plain; PLAIN_ORDERS_PER_TROUBLE].into_iter().chain([Kind::Held, trouble]) {
+        for kind in [Kind::Plain; PLAIN_ORDERS_PER_TROUBLE].into_iter().chain([
+            Kind::Held,
+            Kind::ByTransfer(Card::Valid),
+            trouble,
+        ]) {
             order(&services, &sinks, &desk, kind).await;
             tokio::time::sleep(BETWEEN_ORDERS).await;
         }
@@ -66,7 +79,12 @@ async fn order(services: &Services, sinks: &Sinks, desk: &Desk, kind: Kind) {
             let payload = serde_json::json!({ "order_id": format!("GW-{}", order.id), "amount": 200_000 });
             desk.start("goodwill", &checkout::Order { id: format!("GW-{}", order.id), payload }).await?;
         }
-        desk.start(if matches!(kind, Kind::Held | Kind::HeldInVain) { "preorder" } else { "order" }, &order).await
+        let flow = match kind {
+            Kind::Held | Kind::HeldInVain => "preorder",
+            Kind::ByTransfer(_) => "transfer",
+            _ => "order",
+        };
+        desk.start(flow, &order).await
     };
     if let Err(error) = placed.await {
         tracing::warn!("the shop could not place an order: {error:#}");
@@ -88,7 +106,7 @@ async fn fill(services: &Services, kind: Kind) -> anyhow::Result<Basket> {
     };
     Ok(match kind {
         Kind::Plain | Kind::Unconfirmed | Kind::OverCredited | Kind::Held => plain,
-        Kind::PaidWith(card) => Basket { card, ..plain },
+        Kind::PaidWith(card) | Kind::ByTransfer(card) => Basket { card, ..plain },
         Kind::BadPostcode | Kind::HeldInVain => Basket { postcode: "00000".into(), ..plain },
         Kind::ShortOfStock => {
             let available = inventory::restock(stock, SCARCE_SKU, Restock::AtLeast(3)).await?;

@@ -1,4 +1,4 @@
-//! Our own outbox: emitted confirms, events, alerts and notices, each for one sink.
+//! Our own outbox: emitted calls and confirms, events, alerts and notices, each for one sink.
 
 use model::{
     ids::OWN_SOURCE,
@@ -6,6 +6,7 @@ use model::{
     time::{Span, Time},
 };
 use sqlx::PgConnection;
+use uuid::Uuid;
 
 use crate::{Pool, Result};
 
@@ -15,6 +16,8 @@ const CLEAN_BATCH: i64 = 5000;
 
 /// A message for our outbox.
 pub struct Announcement {
+    /// What its consumer knows it by. A random one by default.
+    pub id: Option<Uuid>,
     pub sink: String,
     pub topic: String,
     pub key: String,
@@ -28,13 +31,15 @@ pub async fn announce(connection: &mut PgConnection, announcements: Vec<&Announc
     }
     let column = |value: fn(&Announcement) -> &str| announcements.iter().copied().map(value).collect::<Vec<_>>();
     sqlx::query(
-        "insert into announcements (sink, topic, key, payload)
-         select * from unnest($1::text[], $2::text[], $3::text[], $4::text[])",
+        "insert into announcements (sink, topic, key, payload, event_id)
+         select sink, topic, key, payload, coalesce(id, gen_random_uuid())
+         from unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::uuid[]) as a(sink, topic, key, payload, id)",
     )
     .bind(column(|a| &a.sink))
     .bind(column(|a| &a.topic))
     .bind(column(|a| &a.key))
     .bind(column(|a| a.payload.as_str()))
+    .bind(announcements.iter().map(|a| a.id).collect::<Vec<_>>())
     .execute(connection)
     .await?;
     Ok(())

@@ -27,6 +27,8 @@ pub enum Job {
     WatchTransactions,
     Retention,
     WakeRuns,
+    /// Reading the topic of the inbound that has the source's name.
+    ReadInbound,
 }
 
 /// One run of a periodic job, on the state that it keeps between runs.

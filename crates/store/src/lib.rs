@@ -36,7 +36,7 @@ pub use self::{
     error::{Error, Result, outage, parse_word},
     failures::{Failure, Failures, Fate, Heading, Refusal, Stage},
     flows::{Flows, load_flow},
-    inbox::{Inbox, waiting_step},
+    inbox::{Inbox, place_of_signal},
     jobs::{Assignment, Job, Jobs},
     lease::{Lease, NODES},
     measurements::{Measured, Measurement, measurement, store_measurement},

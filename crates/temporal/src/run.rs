@@ -131,10 +131,14 @@ impl Run {
     }
 
     fn work_out(&self, input: Input, now: Time) -> Result<Decision, Problem> {
+        self.in_world(now, |world| machine::decide(&self.workflow, input, world))
+    }
+
+    fn in_world<T>(&self, now: Time, work: impl FnOnce(World) -> T) -> T {
         let rules = self.begin.rules;
         let undeclared = if rules == Rules::V1 { Duration::MAX.into() } else { USUAL_KEYS_LAST };
         let keys_last = |service: &str| self.begin.keys_last.get(service).map_or(undeclared, |&lasts| lasts.into());
-        machine::decide(&self.workflow, input, World { now, keys_last: &keys_last, rules })
+        work(World { now, keys_last: &keys_last, replies: &self.begin.replies, rules })
     }
 
     fn apply(&mut self, decision: Decision) -> Option<Request> {
@@ -159,11 +163,13 @@ impl Run {
     /// was not made.
     pub fn take(&mut self, made: Option<Made>, before: State, now: Time) -> Option<Wait> {
         self.set_unserved_since(None);
-        let Some(Made { response, pauses, read_at, is_unserved, is_forgotten, is_full, will_be_woken }) = made else {
+        let Some(Made { response, replies, pauses, read_at, is_unserved, is_forgotten, is_full, will_be_woken }) = made
+        else {
             self.decide(Input::Orphaned, now);
             return None;
         };
         self.is_forgotten = is_forgotten;
+        self.begin.replies.extend(replies);
         let Some(response) = response else {
             // Only the calls go back, since a cancellation may have come meanwhile.
             self.workflow.state.calls = before.calls;
@@ -181,14 +187,16 @@ impl Run {
     }
 
     pub fn keep(&mut self, signal: Signal) {
-        if !self.begin.signals.iter().any(|kept| kept.name == signal.name) {
+        if !self.begin.signals.iter().any(|kept| (&kept.name, kept.number) == (&signal.name, signal.number)) {
             self.begin.signals.push(signal);
         }
     }
 
     pub fn awaited_signal(&self) -> Option<&Signal> {
-        let (name, _) = self.workflow.awaited()?;
-        self.begin.signals.iter().find(|signal| signal.name == name)
+        // Whether one is taken does not depend on the time.
+        let is_taken =
+            |signal: &&Signal| self.in_world(self.begin.started_at, |world| self.workflow.takes(signal, world));
+        self.begin.signals.iter().filter(is_taken).min_by_key(|signal| signal.number)
     }
 
     pub fn act(&mut self, Act { actor, approved_by, request, flow, until }: Act, now: Time) -> Result<Report, Problem> {
@@ -250,7 +258,9 @@ impl Run {
 
     /// The input of the run that continues this one.
     pub fn next(&self) -> Begin {
+        let is_untaken = |signal: &&Signal| !self.workflow.has_taken(signal);
         Begin {
+            signals: self.begin.signals.iter().filter(is_untaken).cloned().collect(),
             edits: self.workflow.payload.edits().to_vec(),
             state: self.workflow.state.clone(),
             ..self.begin.clone()

@@ -42,6 +42,7 @@ impl Language {
             | Stop::Abandoned(name)
             | Stop::NoService(name)
             | Stop::ServicePaused(name)
+            | Stop::ContrarySignal(name)
             | Stop::UnusedSignal(name) => name.clone(),
             Stop::Condition(path) => path.to_string(),
             _ => String::new(),

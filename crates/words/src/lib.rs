@@ -2,6 +2,7 @@
 //! here, so one thing is called the same everywhere.
 
 mod causes;
+mod conditions;
 mod customer;
 
 use std::sync::LazyLock;

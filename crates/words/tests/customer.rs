@@ -23,7 +23,12 @@ steps:
 #[test]
 fn a_stuck_order_gives_a_neutral_sentence_and_only_what_the_flow_wrote() {
     let flow = Flow::check(FLOW.as_bytes(), None).unwrap().flow.into();
-    let world = World { now: Time::default(), keys_last: &|_| Span::seconds(60), rules: Rules::CURRENT };
+    let world = World {
+        now: Time::default(),
+        keys_last: &|_| Span::seconds(60),
+        replies: model::flow::NO_SERVICE_RULES,
+        rules: Rules::CURRENT,
+    };
     let started = machine::start(WorkflowId(Default::default()), flow, "1042", Json::empty_object(), "shop", world);
     let without_id = Input::Response(Response::Reply(Reply { status: 200, body: "{}".into(), ..Reply::default() }));
     let stuck = started.then(Input::Due, world).unwrap().then(without_id, world).unwrap().workflow;

@@ -77,3 +77,29 @@ pub async fn eventually<T, E: std::fmt::Display>(mut look: impl AsyncFnMut() -> 
         tokio::time::sleep(Duration::from_millis(100)).await;
     }
 }
+
+/// Holds a broker to what reading a topic rests on: a message comes again, in its order, until it is acknowledged.
+pub async fn assert_read_until_acknowledged(sink: &dyn Sink, topic: &str) {
+    use futures::StreamExt;
+    let subscribe = async || eventually(async || sink.subscribe(topic, "sagadesk-test").await).await;
+    let mut first = subscribe().await;
+    for number in 1..=3 {
+        answer(sink, &Envelope { payload: Json::of(&number), ..envelope(&format!("read-{number}"), topic) })
+            .await
+            .unwrap();
+    }
+    let next = async |messages: &mut relay::sinks::Subscription| {
+        tokio::time::timeout(PATIENCE, messages.next()).await.unwrap().unwrap().unwrap()
+    };
+    let one = next(&mut first).await;
+    one.acknowledge.await.unwrap();
+    assert_eq!((one.body, next(&mut first).await.body), (b"1".to_vec(), b"2".to_vec()));
+    drop(first);
+
+    let mut second = subscribe().await;
+    for expected in [b"2", b"3"] {
+        let message = next(&mut second).await;
+        assert_eq!(message.body, expected);
+        message.acknowledge.await.unwrap();
+    }
+}

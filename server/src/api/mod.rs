@@ -12,6 +12,7 @@ mod cases;
 mod dashboard;
 mod flows;
 mod idempotency;
+mod inbound;
 mod openapi;
 mod outbox;
 mod parameters;
@@ -34,7 +35,7 @@ use engine::Engine;
 use model::problem::{Problem, ProblemKind};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use self::problem::ApiError;
+pub use self::problem::ApiError;
 use crate::admission::{Admission, admit};
 
 const ROOT: &str = "/api/v1";
@@ -81,6 +82,9 @@ pub fn router(engine: Engine) -> Router {
         .routes(routes!(idempotency::health))
         .routes(routes!(idempotency::look_up))
         .routes(routes!(idempotency::act))
+        .routes(routes!(inbound::list))
+        .routes(routes!(inbound::messages))
+        .routes(routes!(inbound::act))
         .routes(routes!(alerts::list))
         .routes(routes!(watches::list))
         .routes(routes!(audit::list));

@@ -16,7 +16,7 @@ use super::{
 
 #[derive(Serialize, ToSchema)]
 pub struct Signalled {
-    /// One of this name had come before, and stands.
+    /// It repeats one that came before: one with its body or, for a wait with no `replies`, any of its name.
     repeated: bool,
 }
 
@@ -43,7 +43,7 @@ pub struct SignalRequest {
 
 /// Send a signal
 ///
-/// It is kept until its step is reached. The payload then takes the values that the wait's `save` names.
+/// It is kept until its step is reached. It then ends a wait or answers a pending call, by their `replies` and `save`.
 #[utoipa::path(
     post, path = "/workflows/{id}/signals/{name}", tag = "workflows", operation_id = "signal_workflow",
     params(("id" = String, Path), ("name" = String, Path), Why), request_body = Option<Object>,

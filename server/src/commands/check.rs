@@ -8,11 +8,12 @@ use std::{
 use anyhow::{anyhow, bail};
 use config::Config;
 use model::{
-    document::Document,
-    flow::{Checked, Flow, OnDeadline, OnRefusal, Step, Undo},
+    document::{Document, Finding},
+    flow::{Checked, Flow, NeedsApproval, OnDeadline, OnRefusal, Step, Undo, When},
     machine::Op,
 };
 use strum::VariantArray;
+use words::Language;
 
 use super::{CONFIG_FILE, ConfigOption};
 
@@ -28,12 +29,11 @@ pub struct Check {
 impl Check {
     pub fn run(self) -> anyhow::Result<()> {
         let config = self.config.file();
-        let services = config.as_deref().map(declared_services).transpose()?;
-        let services: Option<Vec<&str>> = services.as_ref().map(|names| names.iter().map(String::as_str).collect());
+        let declared = Declared::read(config.as_deref())?;
         let (mut reports, mut errors) = (Vec::new(), Vec::new());
         for file in &self.files {
             let is_config = file.ends_with(CONFIG_FILE) || config.as_ref() == Some(file) || reads_as_config(file);
-            match if is_config { check_config(file) } else { check_flow(file, services.as_deref()) } {
+            match if is_config { check_config(file) } else { check_flow(file, &declared) } {
                 Ok(report) => reports.push(report),
                 Err(error) => errors.push(error.to_string()),
             }
@@ -46,8 +46,39 @@ impl Check {
     }
 }
 
-/// Reads the names alone, so that flows can be checked where the configuration's secrets are not set.
-pub fn declared_services(file: &Path) -> anyhow::Result<Vec<String>> {
+/// What a flow is checked against.
+pub enum Declared {
+    Nothing,
+    /// The services' names alone, where the configuration's secrets are not set.
+    Services(Vec<String>),
+    Everything(Box<Config>),
+}
+
+impl Declared {
+    pub fn read(config: Option<&Path>) -> anyhow::Result<Self> {
+        let Some(file) = config else { return Ok(Self::Nothing) };
+        Ok(match Config::parse(&config::read(file)?, file) {
+            Ok(config) => Self::Everything(config.into()),
+            Err(_) => Self::Services(declared_services(file)?),
+        })
+    }
+
+    pub fn read_flow(&self, file: &Path) -> anyhow::Result<Checked> {
+        let text = config::read(file)?;
+        located(
+            file,
+            match self {
+                Self::Nothing => Flow::check(&text, None),
+                Self::Services(names) => {
+                    Flow::check(&text, Some(&names.iter().map(String::as_str).collect::<Vec<_>>()))
+                }
+                Self::Everything(config) => config.check_flow(&text),
+            },
+        )
+    }
+}
+
+fn declared_services(file: &Path) -> anyhow::Result<Vec<String>> {
     let text = config::read(file)?;
     let document = Document::parse(&text).map_err(|finding| anyhow!(finding.in_file(file.display())))?;
     match document.value["services"].as_object() {
@@ -63,7 +94,7 @@ fn reads_as_config(file: &Path) -> bool {
     let Ok(document) = Document::parse(&text) else { return false };
     let has = |key: &&str| document.value.get(*key).is_some();
     !["name", "steps"].iter().any(has)
-        && ["flows", "services", "sources", "sinks", "choreographies", "public_url"].iter().any(has)
+        && ["flows", "services", "sources", "sinks", "inbound", "choreographies", "public_url"].iter().any(has)
 }
 
 fn check_config(file: &Path) -> anyhow::Result<String> {
@@ -72,14 +103,14 @@ fn check_config(file: &Path) -> anyhow::Result<String> {
     Ok(format!("{}: a configuration with {services} and {flows}\n", file.display()))
 }
 
-pub fn read_flow(file: &Path, services: Option<&[&str]>) -> anyhow::Result<Checked> {
-    Flow::check(&config::read(file)?, services).map_err(|findings| {
+pub fn located(file: &Path, checked: Result<Checked, Vec<Finding>>) -> anyhow::Result<Checked> {
+    checked.map_err(|findings| {
         anyhow!(findings.iter().map(|finding| finding.in_file(file.display())).collect::<Vec<_>>().join("\n"))
     })
 }
 
-fn check_flow(file: &Path, services: Option<&[&str]>) -> anyhow::Result<String> {
-    let (name, Checked { flow, warnings, .. }) = (file.display(), read_flow(file, services)?);
+fn check_flow(file: &Path, declared: &Declared) -> anyhow::Result<String> {
+    let (name, Checked { flow, warnings, .. }) = (file.display(), declared.read_flow(file)?);
     let (steps, paths) = (count(flow.steps.len(), "step"), count(flow.failure_paths().len(), "failure path"));
     let mut report = format!("{name}: the flow {:?} has {steps} and {paths}\n", flow.name);
     report.extend(flow.steps.iter().zip(1..).map(|(step, number)| describe(step, number)));
@@ -88,23 +119,44 @@ fn check_flow(file: &Path, services: Option<&[&str]>) -> anyhow::Result<String> 
 }
 
 fn describe(step: &Step, number: usize) -> String {
-    let call = |&op: &Op| {
-        let what = match (op, &step.undo) {
-            (Op::Undo, Undo::Needless) if step.wait.is_none() => "nothing to undo".to_owned(),
-            (Op::Undo, Undo::Impossible) => "impossible: no way back from here".to_owned(),
-            _ => step.describe(op)?,
-        };
-        Some((step.kind.key(op), what))
-    };
+    let mut lines: Vec<(&str, String)> = Vec::new();
+    lines.extend(step.when.as_ref().map(|when| match when {
+        When::Flag(path) => ("when", path.to_string()),
+        When::Holds(condition) => ("when", Language::English.condition(condition)),
+    }));
+    Op::VARIANTS.iter().for_each(|&op| describe_operation(step, op, &mut lines));
+    lines.extend(step.hold_for.map(|span| ("hold for", span.to_string())));
     let if_refused = match (step.on_refusal, step.on_deadline) {
+        (OnRefusal::Undo, _) if step.optional => "go on without it".to_owned(),
         (OnRefusal::Undo, _) => "undo".to_owned(),
+        (OnRefusal::Fix, _) if step.optional => format!("retry for {}, then go on without it", step.fix_within),
         (OnRefusal::Fix, OnDeadline::Undo) => format!("retry for {}, then undo", step.fix_within),
         (OnRefusal::Fix, OnDeadline::Stuck) => format!("retry for {}, then stuck", step.fix_within),
     };
-    let lines = step.when.iter().map(|path| ("when", path.to_string())).chain(Op::VARIANTS.iter().filter_map(call));
-    let lines = lines.chain(step.hold_for.map(|span| ("hold for", span.to_string())));
-    let lines = lines.chain(step.wait.is_none().then_some(("refused", if_refused)));
-    lines.fold(format!("{number:>3}. {}\n", step.name), |text, (key, what)| format!("{text}     {key:<9}{what}\n"))
+    lines.extend(step.wait.is_none().then_some(("refused", if_refused)));
+    if let NeedsApproval::If(condition) = &step.approval {
+        lines.push(("approval", format!("if {}", Language::English.condition(condition))));
+    }
+    let line = |text: String, (key, what): (&str, String)| format!("{text}     {key:<9}{what}\n");
+    lines.into_iter().fold(format!("{number:>3}. {}\n", step.name), line)
+}
+
+fn describe_operation(step: &Step, op: Op, lines: &mut Vec<(&str, String)>) {
+    let what = match (op, &step.undo) {
+        (Op::Undo, Undo::Needless) if step.wait.is_none() => Some("nothing to undo".to_owned()),
+        (Op::Undo, Undo::Impossible) => Some("impossible: no way back from here".to_owned()),
+        _ => step.describe(op),
+    };
+    lines.extend(what.map(|what| (step.kind.key(op), what)));
+    for rule in step.replies(op) {
+        lines.push(("", Language::English.reply_rule(rule.condition.as_ref(), rule.then)));
+    }
+    if let Some((pending, within)) = step.pending(op).zip(step.within(op)) {
+        let poll = pending.poll.as_ref().map(|poll| format!("{} every {}", poll.target, pending.every()));
+        let ways: Vec<String> =
+            poll.into_iter().chain(pending.signal.iter().map(|it| format!("the signal {it}"))).collect();
+        lines.push(("", format!("while pending, for up to {within}: {}", ways.join(", or "))));
+    }
 }
 
 fn count(number: usize, thing: &str) -> String {

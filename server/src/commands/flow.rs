@@ -5,10 +5,7 @@ use std::{
     path::PathBuf,
 };
 
-use super::{
-    ConfigOption,
-    check::{declared_services, read_flow},
-};
+use super::{ConfigOption, check::Declared};
 use crate::database::Location;
 
 #[derive(clap::Subcommand)]
@@ -25,9 +22,7 @@ pub enum Flow {
 impl Flow {
     pub async fn run(self, location: &Location) -> anyhow::Result<()> {
         let Self::Load { file, config } = self;
-        let services = config.file().as_deref().map(declared_services).transpose()?;
-        let services: Option<Vec<&str>> = services.as_ref().map(|names| names.iter().map(String::as_str).collect());
-        let checked = read_flow(&file, services.as_deref())?;
+        let checked = Declared::read(config.file().as_deref())?.read_flow(&file)?;
         let version = location.with(async |pool| store::load_flow(pool, &checked).await).await?;
         let mut out = io::stdout();
         for warning in &checked.warnings {

@@ -7,6 +7,7 @@ mod demo;
 mod flow;
 mod init;
 mod migrate;
+mod profile;
 mod rehearse;
 mod serve;
 mod slot;
@@ -60,6 +61,11 @@ enum Command {
     Attach(attach::Attach),
     /// Print the SQL that a service's database needs to receive calls safely
     Sql,
+    /// Print the settings that a service's `profile` stands for
+    Profile {
+        /// adyen, stripe or toss
+        name: String,
+    },
     /// Bring the database's schema up to date
     Migrate,
     /// Replication slots in sources
@@ -87,6 +93,7 @@ impl Cli {
             Command::Flow(flow) => flow.run(&self.database).await,
             Command::Rehearse(rehearse) => rehearse.run().await,
             Command::Attach(attach) => attach.run().await,
+            Command::Profile { name } => profile::run(&name),
             Command::Sql => sql::run(),
             Command::Completions { shell } => completions::run(shell),
             Command::Migrate => migrate::run(&self.database).await,

@@ -39,7 +39,7 @@ impl Rehearse {
         let config = Config::load(
             &self.config.file().context("There is no sagadesk.yaml here.\nName the configuration with --config.")?,
         )?;
-        let flow = super::check::read_flow(&self.file, Some(&config.service_names()))?.flow;
+        let flow = super::check::located(&self.file, config.check_flow(&config::read(&self.file)?))?.flow;
         let name = flow.name.clone();
         let rehearsal = Rehearsal::new(&config, flow, read_payload(&self.payload)?, self.verify)?;
         let (scenarios, mut out) = (rehearsal.scenarios(), io::stdout());

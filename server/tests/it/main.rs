@@ -4,6 +4,7 @@
 
 mod api;
 mod backup;
+mod checkout;
 mod commands;
 mod embedded;
 mod harness;

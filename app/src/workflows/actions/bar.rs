@@ -39,7 +39,11 @@ pub fn ActionBar(story: Signal<Story>) -> impl IntoView {
             // The dialog lets the person state that the step was not applied.
             (why != WhyNot::MaybeNoWayBack).then_some(why)
         };
-        let offers = Offer::VARIANTS.iter().copied().filter(|offer| !(is_stuck && *offer == Offer::Pause));
+        let offers = Offer::VARIANTS.iter().copied().filter(|offer| match offer {
+            Offer::Pause => !is_stuck,
+            Offer::Skip => story.situation.is_optional,
+            _ => true,
+        });
         let button = |(index, offer): (usize, Offer)| {
             let address = href_with(&story.path(), &[("action", offer.into()), ("revision", &revision.read())]);
             view! { <a class="button" class:primary={index == 0 && offer != Offer::Compensate} href=address data-noscroll>{t!(key("offer", offer))}</a> }

@@ -155,6 +155,7 @@ fn consequences(offer: Offer, pauses_first: bool, story: &Story) -> AnyView {
         Offer::Retry | Offer::Fix if story.current().is_some_and(|call| call.kind == model::flow::Kind::Wait) => {
             t!("will-wait", step = step)
         }
+        Offer::Retry if story.current().is_some_and(|call| call.is_pending) => t!("will-wait-for-answer", step = step),
         Offer::Move => t!("will-move", from = story.workflow.version, to = situation.movable_to.unwrap_or_default()),
         Offer::MarkDone if pauses_first => t!("will-stop-retries", step = step),
         Offer::Compensate if situation.undo_plan.is_empty() => t!("will-undo-nothing"),

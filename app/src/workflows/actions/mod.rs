@@ -29,6 +29,7 @@ pub enum Offer {
     Retry,
     Fix,
     MarkDone,
+    Skip,
     Compensate,
     Pause,
     Resolve,
@@ -40,6 +41,7 @@ impl Offer {
         match self {
             Self::Retry | Self::Fix => Action::Retry,
             Self::MarkDone => Action::MarkDone,
+            Self::Skip => Action::Skip,
             Self::Compensate => Action::Compensate,
             Self::Pause => Action::Pause,
             Self::Resolve => Action::Resolve,

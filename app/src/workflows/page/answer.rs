@@ -7,7 +7,6 @@ use model::{
     machine::{Stop, suggested_save},
     status::Status,
     time::Time,
-    timeline::EntryKind,
     view::{Fact, StepState, Used},
 };
 
@@ -65,10 +64,12 @@ fn remarks(story: &Story) -> Vec<String> {
         Some(Stop::NoService(service)) => Some(t!("remedy-no-service", service = service.as_str())),
         Some(Stop::UndoNeeds(paths)) => Some(t!("remedy-undo-needs", save = suggested_save(paths))),
         Some(Stop::NothingToUndo) => Some(t!("remedy-nothing-to-undo")),
+        Some(Stop::Unclear) => Some(t!("remedy-unclear")),
+        Some(Stop::NoPending) => Some(t!("remedy-no-pending")),
         Some(Stop::PayloadFull(_)) => Some(t!("remedy-payload-full")),
         _ => None,
     };
-    let unused = story.workflow.timeline.iter().filter(|entry| entry.kind == EntryKind::UnusedSignal);
+    let unused = story.workflow.timeline.iter().filter(|entry| entry.kind.is_untaken_signal());
     let sent = |used: &Used, change: &Change| {
         let (sent, now) =
             (change.before.clone().unwrap_or_default(), change.after.clone().unwrap_or_else(|| t!("no-value")));
@@ -93,6 +94,7 @@ pub fn sentence(fact: &Fact) -> String {
         (Kind::TwoPhase, StepState::Held) => "fact-prepared".to_owned(),
         (Kind::Hold, StepState::Undone) => "fact-cancelled".to_owned(),
         (Kind::Wait, StepState::Failed) => "fact-not-awaited".to_owned(),
+        (kind, StepState::Waiting) if kind != Kind::Wait => "fact-answer-awaited".to_owned(),
         (_, state) => key("fact", state),
     };
     fact.says.as_ref().map_or_else(|| t!(usual, step = own(&fact.title)), own)

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use model::{
     action::WhyNot,
-    flow::OnDeadline,
+    flow::{Kind, OnDeadline},
     machine::{Op, Pause, Stop},
     status::Status,
     timeline::EntryKind,
@@ -27,11 +27,13 @@ pub fn headline(story: &Story) -> String {
         _ => {}
     }
     let step = call.map(call_title).unwrap_or_default();
-    let failing = call.filter(|call| call.failure.is_some() && call.state != CallState::Done);
+    let failing = call.filter(|call| call.failure.is_some() && call.state != CallState::Done && !call.is_pending);
     let has_failed_for_good = matches!(
         situation.stop,
         Some(Stop::OutOfTime | Stop::UndoRefused | Stop::ConfirmRefused | Stop::NoWayBack | Stop::RunnerStopped)
     );
+    let is_left_out = |call: &&CallView| call.state == CallState::Skipped && call.started_at.is_some();
+    let left_out: Vec<String> = situation.calls.iter().filter(is_left_out).map(|call| own(&call.step_title)).collect();
     let now = match (story.workflow.status, &situation.stop, failing) {
         (_, Some(Stop::NoWayBack), _) if call.is_some_and(|call| call.state == CallState::DoneByHand) => {
             t!("headline-overruled", step = step)
@@ -43,14 +45,23 @@ pub fn headline(story: &Story) -> String {
         (Status::Completed, ..) if situation.used.iter().any(|used| !used.changes.is_empty()) => {
             t!("headline-completed-with-changes")
         }
+        (Status::Completed, ..) if !left_out.is_empty() => {
+            t!("headline-completed-without", steps = left_out.join(", "))
+        }
         (Status::Completed, ..) => t!("headline-completed"),
         (Status::Resolved, ..) => t!("headline-resolved"),
+        _ if is_pending(story) => t!("headline-pending", step = step),
         _ if situation.wait_until.is_some() => t!("headline-waiting", step = step),
         _ if story.pause.is_some() || situation.cause.is_some() => t!("headline-not-sent", step = step),
         _ => t!("headline-running", step = step),
     };
     let has_turned_back = call.is_some_and(|call| call.op == Op::Undo) || story.workflow.status == Status::Compensated;
     why_it_turned_back(story).filter(|_| has_turned_back).into_iter().chain([now]).collect::<Vec<_>>().join(" ")
+}
+
+/// Whether it is waiting for the answer to a call, rather than at a wait.
+fn is_pending(story: &Story) -> bool {
+    story.current().is_some_and(|call| call.is_pending && call.kind != Kind::Wait)
 }
 
 /// A call that has failed. One that is in doubt is never said to have not gone through.
@@ -81,6 +92,7 @@ fn why_it_turned_back(story: &Story) -> Option<String> {
         (EntryKind::Compensate, "headline-chose-to-undo"),
         (EntryKind::Lapsing, "headline-lapsed"),
         (EntryKind::NoSignal, "headline-no-signal"),
+        (EntryKind::NoAnswer, "headline-no-signal"),
     ];
     if let Some((_, key)) = reasons.into_iter().find(|(kind, _)| has(*kind)) {
         return Some(t!(key));
@@ -95,7 +107,7 @@ pub fn next(story: &Story) -> impl IntoView + use<> {
     let (situation, status) = (&story.situation, story.workflow.status);
     let (deadline, undoes) = (situation.fix_by.or(situation.wait_until), situation.on_deadline == OnDeadline::Undo);
     let has_open_case = situation.case.as_ref().is_some_and(|case| case.closed_at.is_none());
-    let has_unused_signal = story.workflow.timeline.iter().any(|entry| entry.kind == EntryKind::UnusedSignal);
+    let has_unused_signal = story.workflow.timeline.iter().any(|entry| entry.kind.is_untaken_signal());
     let is_unserved = situation.cause.as_ref().is_some_and(|cause| matches!(cause.stop, Some(Stop::NoService(_))));
     let is_theirs = story.on_temporal().is_some();
     let key = match (&situation.stop, &story.pause) {
@@ -110,11 +122,15 @@ pub fn next(story: &Story) -> impl IntoView + use<> {
         (_, Some(pause)) if pause.service == Pause::EVERYTHING => "next-all-paused",
         (_, Some(_)) => "next-service-paused",
         (Some(Stop::NoSignal(name)), _) if situation.signals.contains(name) => "next-signal-came",
+        (Some(Stop::NoAnswer), _) if !situation.signals.is_empty() => "next-signal-came",
         (Some(Stop::Missing(_)), _) => "next-event",
         (Some(Stop::KeysForgotten), _) => "next-confirm",
         (Some(_), _) => "next-stuck",
         _ if is_unserved => "next-no-service",
         _ if situation.is_cancelling => "next-cancelling",
+        _ if situation.is_optional && deadline.is_some() => "next-optional",
+        _ if is_pending(story) && undoes => "next-answer-then-undo",
+        _ if is_pending(story) => "next-answer-then-stuck",
         _ if situation.wait_until.is_some() && undoes => "next-wait-then-undo",
         _ if situation.wait_until.is_some() => "next-wait-then-stuck",
         _ if deadline.is_some() && undoes => "next-retry-then-undo",

@@ -43,6 +43,7 @@ pub fn entry_title(story: &Story, entry: &Entry) -> String {
         (EntryKind::Done, Some((Op::Check, _))) => "entry-passed".to_owned(),
         (EntryKind::Done, Some((Op::Run, Kind::Hold))) => "entry-held".to_owned(),
         (EntryKind::Done, Some((Op::Run, Kind::TwoPhase))) => "entry-prepared".to_owned(),
+        (EntryKind::Skipped, _) if entry.detail.is_optional => "entry-gone-without".to_owned(),
         (kind, _) => key("entry", kind),
     };
     t!(
@@ -59,6 +60,7 @@ pub fn entry_title(story: &Story, entry: &Entry) -> String {
 
 fn item(story: &Story, entry: &Entry) -> impl IntoView + use<> {
     let detail = &entry.detail;
+    let rule = detail.rule.as_ref().or(detail.failure.as_ref().and_then(|failure| failure.rule.as_ref()));
     view! {
         <li class:by-person=detail.reason.is_some()>
             <Moment at=entry.at />
@@ -66,9 +68,10 @@ fn item(story: &Story, entry: &Entry) -> impl IntoView + use<> {
                 <p>{entry_title(story, entry)}</p>
                 {detail.reason.clone().map(|reason| view! { <blockquote>{reason}</blockquote> })}
                 {detail.approved_by.as_deref().map(|actor| view! { <p class="quiet">{t!("entry-approved", actor = actor)}</p> })}
+                {rule.map(|rule| view! { <p class="quiet">{viewer().language.ruling(rule)}</p> })}
                 {detail.not_applied.then(|| view! { <p class="quiet">{t!("entry-not-applied")}</p> })}
                 {detail.past_keys.then(|| view! { <p class="quiet">{t!("entry-past-keys")}</p> })}
-                {detail.reply.clone().filter(|_| entry.kind == EntryKind::UnusedSignal).map(|body| view! { <pre tabindex="0">{body}</pre> })}
+                {detail.reply.clone().filter(|_| entry.kind.is_untaken_signal()).map(|body| view! { <pre tabindex="0">{body}</pre> })}
                 {detail.changes.iter().cloned().map(change).collect_view()}
             </div>
         </li>

@@ -61,7 +61,8 @@ fn row(story: &Story, call: &CallView, is_current: bool, axis: Axis) -> impl Int
     let tries = (call.tries > 1).then(|| t!("tries", count = call.tries));
     let by_hand = matches!(call.state, CallState::DoneByHand | CallState::Skipped | CallState::Waiting)
         .then(|| t!(key("call", call.state)));
-    let caption = [by_hand, tries, call.failure.as_ref().map(|failure| viewer().language.failure_name(failure))]
+    let polls = (call.polls > 0).then(|| t!("polls", count = call.polls));
+    let caption = [by_hand, tries, polls, call.failure.as_ref().map(|failure| viewer().language.failure_name(failure))]
         .into_iter()
         .flatten()
         .collect::<Vec<_>>()
@@ -112,10 +113,9 @@ fn time_left(axis: Axis, deadline: Time) -> impl IntoView {
 }
 
 fn exchange(call: &CallView, timeline: &[Entry], is_watched: bool) -> impl IntoView + use<> {
-    let is_success = |entry: &&Entry| {
-        matches!(entry.kind, EntryKind::Done | EntryKind::Undone)
-            && entry.step.as_ref() == Some(&call.step)
-            && entry.detail.op == Some(call.op)
+    let last = |kinds: &[EntryKind]| {
+        let is_own = |entry: &&Entry| entry.step.as_ref() == Some(&call.step) && entry.detail.op == Some(call.op);
+        timeline.iter().filter(is_own).rfind(|entry| kinds.contains(&entry.kind) && !is_watched)
     };
     let part = |label: String, head: String, at: Option<Time>, text: Option<String>| {
         let text = text.filter(|text| !text.is_empty());
@@ -135,24 +135,41 @@ fn exchange(call: &CallView, timeline: &[Entry], is_watched: bool) -> impl IntoV
             .map(|status| status.to_string())
             .or(failure.fault.map(|_| viewer().language.failure_name(failure)))
             .unwrap_or_default();
-        part(t!("exchange-error"), head, Some(failure.at), Some(failure.text.clone()))
-    });
-    let reply = timeline.iter().find(is_success).filter(|_| !is_watched).map(|entry| {
+        let is_of_poll = call.state == CallState::Waiting;
         part(
-            t!("exchange-reply"),
-            entry.detail.status.map(|status| status.to_string()).unwrap_or_default(),
-            Some(entry.at),
-            entry.detail.reply.clone(),
+            if is_of_poll { t!("exchange-poll-error") } else { t!("exchange-error") },
+            head,
+            Some(failure.at),
+            Some(failure.text.clone()),
         )
     });
+    let reply = |label: String, entry: &Entry| {
+        let status = entry.detail.status.map(|status| status.to_string()).unwrap_or_default();
+        part(label, status, Some(entry.at), entry.detail.reply.clone())
+    };
+    let (taken, ended) = (last(&[EntryKind::Pending]), last(&[EntryKind::Done, EntryKind::Undone]));
+    let first_reply =
+        taken.filter(|entry| entry.detail.status.is_some()).map(|it| reply(t!("exchange-first-reply"), it));
+    let last_reply = ended.map(|entry| reply(t!("exchange-reply"), entry));
+    let rule = match (ended, &call.failure) {
+        (Some(entry), _) => entry.detail.rule.as_ref(),
+        (None, Some(failure)) => failure.rule.as_ref(),
+        (None, None) => taken.and_then(|entry| entry.detail.rule.as_ref()),
+    };
+    let language = viewer().language;
+    let rule = rule.map(|rule| view! { <dt>{t!("exchange-rule")}</dt><dd>{language.ruling(rule)}</dd> });
+    let when = call.when.as_ref().map(|when| t!("runs-only-when", condition = language.condition(when)));
     view! {
         <dl class="exchange">
             {(!is_watched).then(|| part(t!("exchange-request"), call.request.clone(), None, call.body.clone()))}
             {is_watched.then(|| view! { <dt>{t!("exchange-request")}</dt><dd>{t!("exchange-unseen")}</dd> })}
+            {when.map(|when| view! { <dt>{t!("exchange-when")}</dt><dd>{when}</dd> })}
+            {first_reply}
             {failure}
-            {reply}
+            {last_reply}
+            {rule}
             {call.key.map(|key| part(t!("exchange-key"), key.to_string(), None, None))}
-            {call.in_doubt.then(|| view! { <dt>{t!("exchange-doubt")}</dt><dd>{t!("exchange-doubt-about")}</dd> })}
+            {(call.in_doubt && !call.is_pending).then(|| view! { <dt>{t!("exchange-doubt")}</dt><dd>{t!("exchange-doubt-about")}</dd> })}
         </dl>
     }
 }
@@ -176,7 +193,9 @@ fn people(story: &Story, axis: Axis) -> impl IntoView + use<> {
         .workflow
         .timeline
         .iter()
-        .filter(|entry| !matches!(entry.kind, EntryKind::Started | EntryKind::Signal | EntryKind::UnusedSignal))
+        .filter(|entry| {
+            !matches!(entry.kind, EntryKind::Started | EntryKind::Signal) && !entry.kind.is_untaken_signal()
+        })
         .filter_map(|entry| Some(mark(entry.at, "busy", Glyph::Hand, entry.actor.clone()?, entry_title(story, entry))));
     let mut marks: Vec<_> = case.chain(taken).chain(acts).collect();
     marks.sort_by_key(|(at, _)| *at);

@@ -91,3 +91,11 @@ async fn tls_needs_the_right_authority_and_a_wrong_password_is_not_quoted() {
     deliver("3", "guest", "ca.pem").await.unwrap();
     assert_eq!(server.consume_ids().await, ["3"]);
 }
+
+#[tokio::test]
+async fn a_message_is_read_again_until_it_is_acknowledged() {
+    let mut server = Server::stopped();
+    server.start().await;
+    sink_rig::assert_read_until_acknowledged(&*server.open(&format!("amqp: '{}'", server.url())), "stock.replies")
+        .await;
+}

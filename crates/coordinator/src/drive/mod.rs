@@ -11,7 +11,7 @@ use model::{
     timeline::Entry,
 };
 use parking_lot::Mutex;
-use store::{Clock, Error, Jobs, Lease, NewRecord, Pauses, Result, Store, Stored, Workflows, Writer};
+use store::{Clock, Error, Inbox, Jobs, Lease, NewRecord, Pauses, Result, Store, Stored, Workflows, Writer};
 use tokio::{
     sync::{Notify, oneshot},
     task::JoinHandle,
@@ -40,6 +40,10 @@ pub(crate) struct Driven {
 }
 
 /// What came of a commit.
+#[expect(
+    clippy::large_enum_variant,
+    reason = "it is matched as soon as it is returned, and a box would cost every call"
+)]
 enum Committed {
     /// The workflow had moved, or its key was taken.
     Lost,
@@ -62,6 +66,7 @@ pub struct Coordinator {
     pauses: Arc<Pauses>,
     workflows: Arc<Workflows>,
     writer: Arc<Writer>,
+    inbox: Arc<Inbox>,
     services: Arc<Services>,
     /// The workflows that have a task here, and how many.
     attended: Mutex<HashMap<WorkflowId, usize>>,
@@ -80,6 +85,7 @@ impl Coordinator {
             pauses: store.pauses.clone(),
             workflows: store.workflows.clone(),
             writer: store.writer.clone(),
+            inbox: store.inbox.clone(),
             services: services.clone(),
             attended,
             alarm,
@@ -161,7 +167,8 @@ impl Coordinator {
         self.pauses.allow_for_pauses(&mut stored.workflow);
         loop {
             let input = Input::Response(response.clone());
-            let decision = self.workflows.decide(&stored.workflow, input)?;
+            // A signal that came meanwhile may take back what the next call would rest on.
+            let decision = self.inbox.give_signals(self.workflows.decide(&stored.workflow, input)?).await?;
             let transition = Transition { stored, decision, audit: None, has_queued: false };
             match self.commit(transition, entries, true).await? {
                 Committed::Lost => {}
@@ -250,9 +257,9 @@ impl Committed {
 }
 
 /// Who is making which try of which call.
-fn try_in_flight(stored: &Stored) -> Option<(Uuid, usize, u32)> {
+fn try_in_flight(stored: &Stored) -> Option<(Uuid, usize, u32, u32)> {
     let call = stored.workflow.current().filter(|_| stored.workflow.is_calling())?;
-    Some((stored.owner?, stored.workflow.state.calls.len(), call.tries))
+    Some((stored.owner?, stored.workflow.state.calls.len(), call.tries, call.polls))
 }
 
 /// Marks a workflow as having a task here. However the task ends, a row that it still owns is then an orphan.

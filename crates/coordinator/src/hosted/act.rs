@@ -68,10 +68,10 @@ impl Run for Hosted {
         }
     }
 
-    /// Sends the first signal of this name, which the workflow takes only once.
+    /// Sends the signals of this name in their order. The workflow takes each only once.
     async fn signal(&self, stored: &Stored, name: &str) -> Result<()> {
         let id = stored.workflow.id;
-        for signal in self.inbox.kept_signals(id).await?.into_iter().filter(|signal| signal.name == name) {
+        for signal in self.inbox.pending_signals(id).await?.into_iter().filter(|signal| signal.name == name) {
             let sent = self.reach(stored, |server| server.signal(id, signal.clone())).await?;
             if sent.is_none() && !self.workflows.load(id).await?.workflow.status().has_ended() {
                 return Err(down(&self.host_of(stored)?.name, "Temporal no longer has this workflow.".to_owned()));

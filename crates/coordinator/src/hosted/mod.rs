@@ -98,6 +98,7 @@ impl Hosted {
         }
         let workflow = &stored.workflow;
         let host = self.host_of(stored)?;
+        let is_called = |service: &str| workflow.flow.calls().any(|call| call.service() == Some(service));
         let begin = Begin {
             id: workflow.id,
             flow: Json::parse(&workflow.flow.content)?,
@@ -107,8 +108,15 @@ impl Hosted {
             payload: workflow.payload.first().clone(),
             edits: workflow.payload.edits().to_vec(),
             state: workflow.state.clone(),
-            signals: if again { self.inbox.kept_signals(workflow.id).await? } else { Vec::new() },
+            signals: if again { self.inbox.pending_signals(workflow.id).await? } else { Vec::new() },
             keys_last: self.config.keys_last(),
+            replies: self
+                .config
+                .service_rules
+                .iter()
+                .filter(|(name, _)| is_called(name))
+                .map(|(name, rules)| (name.clone(), rules.clone()))
+                .collect(),
             rules: Rules::CURRENT,
             lease: self.config.lease.duration(),
         };

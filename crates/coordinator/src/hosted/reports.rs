@@ -44,7 +44,9 @@ impl Reports {
                 payload: Payload::new(before.payload.first().clone(), edits.cloned().collect()),
             };
             // A signal was audited when it was sent.
-            let actions = records.iter().filter(|record| record.entry.kind != EntryKind::Signal);
+            let actions = records
+                .iter()
+                .filter(|record| !matches!(record.entry.kind, EntryKind::Signal | EntryKind::ContrarySignal));
             let audit: Vec<_> = actions.filter_map(|record| stored.audit_of_action(&record.entry)).collect();
             let decision =
                 Decision { workflow, records, request: None, emits: newer(&report.emits, before.state.revision) };

@@ -70,13 +70,24 @@ impl Worker {
         let mut pauses = pauses.pauses_since(started_at);
         pauses.retain(|pause| pause.covers(Some(&service)));
         let will_be_woken = response.is_none() && !is_forgotten && self.wake_after(id, &pauses).await;
-        Made { response, pauses, read_at: Some(chrono::Utc::now()), is_unserved, is_forgotten, is_full, will_be_woken }
+        let rules = self.store.config.service_rules.get(&service).cloned().unwrap_or_default();
+        let replies = response.is_some().then_some((service, rules));
+        Made {
+            response,
+            replies,
+            pauses,
+            read_at: Some(chrono::Utc::now()),
+            is_unserved,
+            is_forgotten,
+            is_full,
+            will_be_woken,
+        }
     }
 
     /// Tells a workflow of the pauses and signals that bear on its deadlines.
     pub async fn look(&self, Look { id, started_at }: Look) -> Result<Outlook> {
         let Store { config, pauses, inbox, .. } = &*self.store;
-        let mut signals = inbox.kept_signals(id).await?;
+        let mut signals = inbox.pending_signals(id).await?;
         signals.retain(|signal| signal.body.as_str().len() <= limits::TEMPORAL_BYTES);
         pauses.read_pauses().await?;
         let (pauses, read_at) = (pauses.pauses_since(started_at), chrono::Utc::now());

@@ -1,6 +1,7 @@
 //! Drives a flow through each of its failure paths against real services, with no database. A failure is injected on
 //! our side, so the services need no test hooks.
 
+mod examples;
 mod play;
 mod scenario;
 
@@ -8,7 +9,7 @@ use std::sync::Arc;
 
 use config::Config;
 use model::{
-    flow::{Endpoint, Flow},
+    flow::{CallSpec, Endpoint, Flow, ServiceRules},
     json::Json,
     problem::Problem,
 };
@@ -27,6 +28,7 @@ pub struct Rehearsal {
     payload: Json,
     verify: Option<Endpoint>,
     services: Services,
+    replies: ServiceRules,
 }
 
 /// How a scenario went.
@@ -48,12 +50,18 @@ impl Rehearsal {
             ))
             .into());
         }
-        Ok(Self { flow: Arc::new(flow), payload, verify, services: Services::new(config, None)? })
+        Ok(Self {
+            flow: Arc::new(flow),
+            payload,
+            verify,
+            replies: config.service_rules.clone(),
+            services: Services::new(config, None)?,
+        })
     }
 
     /// Each once, in order of name.
     pub fn services(&self) -> Vec<&str> {
-        let endpoints = self.flow.calls().map(|call| &call.endpoint).chain(&self.verify);
+        let endpoints = self.flow.calls().filter_map(CallSpec::endpoint).chain(&self.verify);
         endpoints
             .map(|endpoint| endpoint.service.as_str())
             .collect::<std::collections::BTreeSet<_>>()

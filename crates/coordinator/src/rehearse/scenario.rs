@@ -24,6 +24,8 @@ pub(super) enum Injected {
     Overtaken,
     /// The call is made, and its hold's time then passes.
     Lapse,
+    /// The call is made and, if it is pending, its answer does not come.
+    NoAnswer,
 }
 
 impl Scenario {
@@ -41,6 +43,9 @@ impl Scenario {
                 FailurePath::HoldLapses(step) => {
                     (format!("the hold of {} lapses", name(step)), vec![(step, Op::Run, Lapse)])
                 }
+                FailurePath::NoAnswer(step, op) => {
+                    (format!("{} stays pending", call(step, op)), vec![(step, op, NoAnswer)])
+                }
                 FailurePath::ConfirmFails(step) => {
                     (format!("{} fails", call(step, Op::Confirm)), vec![(step, Op::Confirm, Refusal)])
                 }
@@ -54,7 +59,8 @@ impl Scenario {
             };
             Self { name, is_failure_path: true, faults, sends_twice: false }
         };
-        let undoable = || (0..flow.steps.len()).filter(|&step| flow.steps[step].call(Op::Undo).is_some());
+        let is_http = |step: usize, op: Op| flow.steps[step].call(op).is_some_and(|call| call.endpoint().is_some());
+        let undoable = || (0..flow.steps.len()).filter(|&step| [Op::Run, Op::Undo].iter().all(|&op| is_http(step, op)));
         let twice_undone = undoable()
             .next_back()
             .map(|last| probe("each undo is sent twice".to_owned(), vec![(last, Op::Run, LostReply)], true));

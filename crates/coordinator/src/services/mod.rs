@@ -11,10 +11,11 @@ use std::{
     time::Instant,
 };
 
-use client::{HttpClient, HttpReply, retry_after};
-use config::{Config, TlsFiles};
-use http::{HeaderMap, HeaderName, HeaderValue, header};
+use client::{HttpReply, ServiceClient, retry_after};
+use config::Config;
+use http::{HeaderMap, HeaderName, HeaderValue};
 use model::{
+    flow::ReplyRule,
     ids::WorkflowId,
     limits,
     machine::{Reply, Request, Response},
@@ -33,9 +34,10 @@ pub struct Services {
 }
 
 struct Service {
-    client: HttpClient,
-    /// The path of its address, without the last slash.
-    prefix: String,
+    client: ServiceClient,
+    key_header: HeaderName,
+    /// The reply's headers that its rules look at.
+    reads_headers: Vec<String>,
     times: metrics::Histogram,
     successes: metrics::Counter,
     permits: Arc<Semaphore>,
@@ -54,17 +56,15 @@ impl Services {
     /// Connects to none of them yet.
     pub fn new(config: &Config, pauses: Option<Arc<Pauses>>) -> Result<Self> {
         let build = |(name, service): (&String, &config::Service)| {
-            let identity = service.cert_file.iter().chain(&service.key_file).map(AsRef::as_ref).collect();
-            let trust = TlsFiles { folder: &config.folder, ca_file: service.ca_file.as_deref(), identity };
-            let client = HttpClient::new(&service.url.0, &service.headers.0, trust);
+            let client = ServiceClient::new(service, &config.folder);
             let service = Service {
                 client: client.map_err(|cause| Error::Internal(format!("service {name:?}: {cause}")))?,
-                prefix: service.url.0.path().trim_end_matches('/').to_owned(),
+                key_header: service.key_header.0.clone(),
+                reads_headers: service.replies.iter().flat_map(ReplyRule::headers).map(str::to_owned).collect(),
                 times: metrics::histogram!("sagadesk_call_seconds", "service" => name.clone()),
                 successes: metrics::counter!("sagadesk_calls_total", "service" => name.clone(), "result" => "2xx"),
                 permits: Arc::new(Semaphore::new(service.max_in_flight.get().into())),
                 has_backlog: false.into(),
-
                 unstored: UnstoredCalls::default(),
             };
             Ok((name.clone(), Arc::new(service)))
@@ -120,7 +120,7 @@ impl Permit {
         };
         headers.extend(request.headers.into_iter().filter_map(valid));
         let own = [
-            (const { HeaderName::from_static("idempotency-key") }, Some(request.key.to_string())),
+            (service.key_header.clone(), Some(request.key.to_string())),
             (const { HeaderName::from_static("sagadesk-forward-key") }, request.forward_key.map(|key| key.to_string())),
             (const { HeaderName::from_static("sagadesk-workflow") }, Some(workflow.to_string())),
             (const { HeaderName::from_static("sagadesk-step") }, Some(request.step)),
@@ -134,20 +134,13 @@ impl Permit {
         if let Some(state) = trace.state.and_then(|state| HeaderValue::from_str(&state).ok()) {
             headers.entry(const { HeaderName::from_static("tracestate") }).or_insert(state);
         }
-        if request.body.is_some() {
-            headers.entry(header::CONTENT_TYPE).or_insert(HeaderValue::from_static("application/json"));
-        }
-
-        let is_rooted = !service.prefix.is_empty() || request.target.starts_with('/');
-        let target = [if is_rooted { &service.prefix } else { "/" }, &request.target].concat();
 
         let began = Instant::now();
-        let answer = service
-            .client
-            .send(request.method, &target, headers, request.body, request.timeout, limits::REPLY_BYTES)
-            .await;
         let response =
-            answer.map_or_else(|(fault, cause)| Response::Fault(fault, cause), |answer| response_of(answer, now));
+            match service.client.call(request.method, &request.target, headers, request.body, request.timeout).await {
+                Ok(answer) => response_of(answer, request.reads_headers.iter().chain(&service.reads_headers), now),
+                Err((fault, cause)) => Response::Fault(fault, cause),
+            };
         service.times.record(began.elapsed());
         service.unstored.count(&response);
         let count = |result: String| {
@@ -162,7 +155,11 @@ impl Permit {
     }
 }
 
-fn response_of(HttpReply { head, body, cut_off }: HttpReply, now: Time) -> Response {
+fn response_of<'a>(
+    HttpReply { head, body, cut_off }: HttpReply,
+    wanted: impl Iterator<Item = &'a String>,
+    now: Time,
+) -> Response {
     // Half a success lacks values that the whole would have, and the same key will fetch the whole.
     if let Some((fault, cause)) = cut_off.filter(|_| head.status.is_success()) {
         return Response::Fault(fault, cause);
@@ -174,6 +171,7 @@ fn response_of(HttpReply { head, body, cut_off }: HttpReply, now: Time) -> Respo
         retry_after: text_of("retry-after").map(|text| retry_after(text, now)),
         is_final: is_set("sagadesk-final"),
         nothing_to_undo: is_set("sagadesk-nothing-to-undo"),
+        headers: wanted.filter_map(|name| Some((name.clone(), text_of(name)?.to_owned()))).collect(),
         over_limit: body.len() > limits::REPLY_BYTES,
         body,
     })

@@ -30,6 +30,12 @@ impl Starter {
             workflow.current().filter(|call| call.op == Op::Check && results.iter().all(|result| result.passed))
         {
             let (index, step) = (call.step, workflow.step(call).name.clone());
+            if workflow.service_of(call).is_none() {
+                return Err(Problem::invalid(format!(
+                    "The check of {step:?} is a message, which a dry run does not send."
+                ))
+                .into());
+            }
             let tried = self.workflows.decide(&workflow, Input::Due)?;
             let Some(request) = tried.request else {
                 let lacking: Vec<_> =
@@ -52,7 +58,7 @@ impl Starter {
             let failure = workflow.state.call(index, Op::Check).and_then(|check| check.failure.clone());
             let is_unsaved =
                 matches!(workflow.state.stop, Some(Stop::ReplyLacks(_) | Stop::ReplyTooLarge | Stop::PayloadFull(_)));
-            let passed = failure.is_none() && !is_unsaved;
+            let passed = workflow.state.call(index, Op::Check).is_some_and(|check| check.is_done()) && !is_unsaved;
             let around = Surroundings { now: self.clock.now(), private: &fields.private, signals: &[] };
             results.push(CheckResult { step, passed, failure, says: workflow.situation(&around).refusal });
         }

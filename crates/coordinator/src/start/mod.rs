@@ -4,13 +4,17 @@ mod dry_run;
 
 use std::{sync::Arc, time::Duration};
 
-use config::Config;
+use config::{
+    Config,
+    inbound::{Inbound, Purpose},
+};
 use model::{
     access::{Caller, Right},
+    action::Action,
     ids::{OWN_SOURCE, WorkflowId},
     json::Json,
     limits,
-    machine::{self, State, seed_of},
+    machine::{self, Cancellation, Input, State, seed_of},
     problem::{Problem, ProblemKind},
     status::Status,
     view::{Header, WorkflowView},
@@ -141,14 +145,39 @@ impl Starter {
             return Err(Problem::too_large("The payload of a flow that runs on Temporal", "256 KiB").into());
         }
         let id = WorkflowId(Uuid::now_v7());
-        let (decision, started_at) = self.workflows.in_world(|world| {
+        let (mut decision, started_at) = self.workflows.in_world(|world| {
             (machine::start(id, flow.clone(), &start.key, start.payload.clone(), &caller.name, world), world.now)
         });
+        if let Some(cancellation) = self.early_cancellation(start).await?
+            && decision.workflow.allows(Action::Compensate).is_ok()
+        {
+            decision = self.workflows.decide_next(decision, Input::Cancel(cancellation))?;
+        }
         let context =
             start.traceparent.as_deref().and_then(|header| Trace::context(header, start.tracestate.as_deref()));
         let header = Header { source: OWN_SOURCE.to_owned(), version, key: start.key.clone(), started_at };
         let stored = Stored::new(&self.config, decision.workflow.clone(), header, fields, context);
         Ok(Transition { stored, decision, audit: None, has_queued: false })
+    }
+
+    /// A cancellation that an inbound is keeping for this workflow. It must count before the first call goes out.
+    async fn early_cancellation(&self, start: &Start) -> Result<Option<Cancellation>> {
+        let cancels = |inbound: &Inbound| inbound.flow == start.flow && matches!(inbound.purpose, Purpose::Cancel);
+        let names: Vec<&str> =
+            self.config.inbound.iter().filter(|(_, it)| cancels(it)).map(|(name, _)| &**name).collect();
+        if names.is_empty() {
+            return Ok(None);
+        }
+        let query = sqlx::query_scalar(
+            "select inbound from inbound_messages where flow = $1 and key = $2 and inbound = any($3) and is_verified and refusal is null",
+        );
+        let name: Option<String> =
+            Box::pin(query.bind(&start.flow).bind(&start.key).bind(names).fetch_optional(&self.pool)).await?;
+        Ok(name.map(|name| Cancellation {
+            actor: Inbound::actor(&name),
+            reason: Inbound::REASON.to_owned(),
+            by_staff: false,
+        }))
     }
 
     /// The workflow that already has this key, if it was started with the same payload. Once that is erased, the seed

@@ -137,13 +137,10 @@ impl Waker {
             // With no owner, a call that is still marked as in flight was left behind. Otherwise this changes nothing.
             let decision = self.workflows.decide(&stored.workflow, Input::Orphaned)?;
             // A signal that has come counts before its deadline does.
-            let decision = match self.inbox.signal_for(&decision.workflow).await? {
-                Some(signal) => self.workflows.decide_next(decision, Input::Signal(signal))?,
-                None if decision.workflow.is_due_without_a_call(self.clock.now()) => {
-                    self.workflows.decide_next(decision, Input::Due)?
-                }
-                None => decision,
-            };
+            let mut decision = self.inbox.give_signals(decision).await?;
+            if decision.workflow.is_due_without_a_call(self.clock.now()) {
+                decision = self.workflows.decide_next(decision, Input::Due)?;
+            }
             self.coordinator.drive(Transition { stored, decision, audit: None, has_queued: true }).await
         };
         result.await.inspect_err(|error| tracing::warn!(%id, %error, "a workflow was not woken")).is_ok()

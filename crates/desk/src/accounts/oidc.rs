@@ -84,6 +84,8 @@ impl<'a> Provider<'a> {
             .tls_backend_preconfigured(tls)
             .redirect(reqwest::redirect::Policy::none())
             .no_proxy();
+        let proxy = settings.proxy.as_ref().map(|proxy| reqwest::Proxy::all(proxy.0.clone())).transpose();
+        let http = proxy.map_err(failed)?.into_iter().fold(http, reqwest::ClientBuilder::proxy);
         let http = http.user_agent("sagadesk").timeout(std::time::Duration::from_secs(10)).build().map_err(failed)?;
         let sender = http.clone();
         let sender = move |request| send(sender.clone(), request);

@@ -88,6 +88,7 @@ impl Alerts {
             "url": self.config.link(&alert.path()),
         });
         Some(Announcement {
+            id: None,
             sink: self.config.alerts.notify.clone()?,
             topic: format!("sagadesk.alert.{change}"),
             key: format!("alert/{kind}/{}", alert.source),
@@ -122,6 +123,8 @@ fn sentence(Alert { kind, source, threshold, blocker, .. }: &Alert) -> String {
         AlertKind::MissingService => {
             format!("workflows are waiting for the service {source}, which no running node declares.")
         }
+        AlertKind::InboundUnmatched => format!("the inbound {source} has messages that no workflow has taken."),
+        AlertKind::InboundDown => format!("the topic of the inbound {source} cannot be read."),
         AlertKind::Stuck => format!("more than {threshold} workflows are stuck."),
         AlertKind::OldestStuck => format!("a workflow has been stuck for over {time}."),
     }

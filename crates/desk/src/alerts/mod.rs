@@ -8,7 +8,7 @@ use std::sync::Arc;
 use config::Config;
 use store::{Clock, Pool};
 
-use crate::{Keys, Messages, Watches};
+use crate::{Inbounds, Keys, Messages, Watches};
 
 /// Takes the readings, and keeps the alerts that they raise.
 pub struct Alerts {
@@ -18,4 +18,5 @@ pub struct Alerts {
     pub(crate) keys: Arc<Keys>,
     pub(crate) messages: Arc<Messages>,
     pub(crate) watches: Arc<Watches>,
+    pub(crate) inbound: Arc<Inbounds>,
 }

@@ -130,6 +130,10 @@ impl Alerts {
             let unfit = faults(AlertKind::WatchUnfit, flows.iter().flat_map(|flow| &flow.unfit));
             by_source.push((flows[0].source.clone(), vec![down, unfit]));
         }
+        for health in self.inbound.list(&caller).await? {
+            let unmatched = level(AlertKind::InboundUnmatched, health.overdue, 0);
+            by_source.push((health.name, vec![unmatched, faults(AlertKind::InboundDown, &health.down)]));
+        }
         for (service, workflows) in self.missing_services().await? {
             by_source.push((service, vec![level(AlertKind::MissingService, workflows, 0)]));
         }

@@ -15,7 +15,7 @@ use super::Cases;
 /// A pause lasts until the next action. It is read from the timeline, which has it for every kind of workflow.
 const PAUSES: &str = "
     select o.id, at, actor, coalesce(detail::json ->> 'reason', '') from open_workflows o, lateral (
-        select * from timeline where workflow_id = o.id and kind in ('pause', 'retry', 'compensate', 'mark_done', 'resolve')
+        select * from timeline where workflow_id = o.id and kind in ('pause', 'retry', 'compensate', 'mark_done', 'resolve', 'skip')
         order by revision desc, position desc limit 1) as last
     where o.id = any($1) and stuck_at is not null and kind = 'pause'";
 

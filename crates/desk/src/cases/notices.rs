@@ -89,7 +89,13 @@ impl Cases {
                 _ => self.digest(message).await?,
             };
             let (sink, key) = (message[0].sink.clone(), message[0].message_key.clone());
-            announcements.push(Announcement { sink, topic: TOPIC.to_owned(), key, payload: Json::of(&payload) });
+            announcements.push(Announcement {
+                id: None,
+                sink,
+                topic: TOPIC.to_owned(),
+                key,
+                payload: Json::of(&payload),
+            });
         }
         announce(&mut tx, announcements.iter().collect()).await?;
         Ok(tx.commit().await?)

@@ -45,8 +45,9 @@ impl WorkflowViews {
         if !has_ended && stored.runner.is_on_temporal() {
             stored = self.workflows.load(id).await?;
         }
-        let signals = if stored.workflow.flow.steps.iter().any(|step| step.wait.is_some()) {
-            self.inbox.pending_signals(id).await?
+        let signals = if stored.workflow.flow.signals().next().is_some() {
+            let untaken = self.inbox.pending_signals(id).await?.into_iter().filter(|it| !stored.workflow.has_taken(it));
+            untaken.map(|signal| signal.name).collect::<Vec<_>>()
         } else {
             Vec::new()
         };
@@ -185,7 +186,9 @@ fn offer_actions(caller: &Caller, stored: &Stored, moving: Result<(), WhyNot>, v
     view.actions =
         verdicts().filter(|(_, verdict)| verdict.is_ok() && caller.may(Right::Act)).map(|(action, _)| action).collect();
     if let Some(situation) = &mut view.situation {
-        situation.unavailable =
-            verdicts().filter_map(|(action, verdict)| Some(Unavailable { action, why: verdict.err()? })).collect();
+        situation.unavailable = verdicts()
+            .filter(|(action, _)| Action::ALWAYS_OFFERED.contains(action))
+            .filter_map(|(action, verdict)| Some(Unavailable { action, why: verdict.err()? }))
+            .collect();
     }
 }

@@ -162,3 +162,9 @@ async fn a_misspelt_topic_is_not_made_and_the_largest_message_of_an_outbox_is_se
 
     assert_eq!(cluster.consume_ids(), ["large"]);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_record_is_read_again_until_it_is_acknowledged() {
+    let cluster = Cluster::start();
+    sink_rig::assert_read_until_acknowledged(&*cluster.open("timeout: 1m").unwrap(), "orders").await;
+}

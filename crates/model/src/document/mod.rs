@@ -118,3 +118,12 @@ pub fn text_or_map<'de, D: Deserializer<'de>, Long: Deserialize<'de>, T>(
 
     deserializer.deserialize_any(Either(expecting, from_text, from_map, PhantomData))
 }
+
+/// Reads a list that may be written as its only item.
+pub fn one_or_more<'de, D: Deserializer<'de>, T: de::DeserializeOwned>(deserializer: D) -> Result<Vec<T>, D::Error> {
+    let items = match Value::deserialize(deserializer)? {
+        Value::Array(items) => items,
+        one => vec![one],
+    };
+    items.into_iter().map(T::deserialize).collect::<Result<_, _>>().map_err(de::Error::custom)
+}

@@ -1,23 +1,32 @@
 //! A flow: named steps in order.
 
 mod call;
+mod call_rules;
+mod condition;
 mod endpoint;
+mod gates;
 mod paths;
+mod replies;
 mod rules;
 mod step;
 mod template;
 mod warnings;
 
-pub use call::{CallSpec, Confirm, Save, Undo};
+pub use call::{CallSpec, Confirm, Pending, Save, Target, Undo};
+pub use condition::{Clause, Condition, Operand, Test, Truth};
 pub use endpoint::Endpoint;
+pub use gates::{NeedsApproval, When};
 pub use paths::FailurePath;
+pub use replies::{NO_SERVICE_RULES, Outcome, ReplyRule, Ruling, ServiceRules};
 use serde::{Deserialize, Serialize};
 pub use step::{Kind, Says, Step, Wait};
+use strum::VariantArray;
 pub use template::Template;
 
 use crate::{
     document::{Document, Finding},
     json::Pattern,
+    machine::Op,
     text::Text,
     time::Span,
 };
@@ -146,9 +155,24 @@ impl Flow {
         self.steps.iter().rposition(|step| step.wait.is_none()).map_or(0, |last| last + 1)
     }
 
-    /// Every HTTP call of every step.
+    /// Every call of every step, polls included.
     pub fn calls(&self) -> impl Iterator<Item = &CallSpec> {
-        self.steps.iter().flat_map(Step::calls)
+        self.operations().flat_map(|(step, op)| self.steps[step].call(op).into_iter().chain(self.steps[step].poll(op)))
+    }
+
+    /// Each step's index with each kind of call, whether or not the step has that.
+    pub fn operations(&self) -> impl Iterator<Item = (usize, Op)> + use<> {
+        (0..self.steps.len()).flat_map(|step| Op::VARIANTS.iter().map(move |&op| (step, op)))
+    }
+
+    /// The name of each signal that it takes.
+    pub fn signals(&self) -> impl Iterator<Item = &str> {
+        self.operations().filter_map(|(step, op)| self.steps[step].signal(op))
+    }
+
+    /// The step and the operation that the signal of this name answers.
+    pub fn place_of_signal(&self, name: &str) -> Option<(usize, Op)> {
+        self.operations().find(|&(step, op)| self.steps[step].signal(op) == Some(name))
     }
 
     /// Whether a workflow's calls so far mean the same in the other flow, so that it can be moved there.

@@ -14,6 +14,8 @@ pub enum FailurePath {
     },
     HoldLapses(usize),
     ConfirmFails(usize),
+    /// The call is taken as pending, and its answer never comes.
+    NoAnswer(usize, Op),
 }
 
 impl Flow {
@@ -24,12 +26,17 @@ impl Flow {
         let failures = (0..self.steps.len()).flat_map(|step| {
             let is_too_late = self.steps[..step].iter().any(|earlier| earlier.is_irreversible())
                 || (confirms && step >= self.trailing_waits());
-            let undos = with(Op::Undo).filter(move |&undo| undo < step && !is_too_late).map(Some);
+            let undos =
+                with(Op::Undo).filter(move |&undo| undo < step && !is_too_late && !self.steps[step].optional).map(Some);
             [None].into_iter().chain(undos).map(move |undo| FailurePath::StepFails { step, undo })
         });
         let lapses = (0..self.steps.len()).filter(|&step| self.steps[step].hold_for.is_some());
         let (checks, confirms) = (with(Op::Check), with(Op::Confirm));
         let others = lapses.map(FailurePath::HoldLapses).chain(confirms.map(FailurePath::ConfirmFails));
-        checks.map(FailurePath::CheckRefused).chain(failures).chain(others).collect()
+        let may_be_pending =
+            |&(step, op): &(usize, Op)| self.steps[step].call(op).is_some_and(|it| it.pending.is_some());
+        let forward = self.operations().filter(may_be_pending).filter(|(_, op)| *op != Op::Undo);
+        let unanswered = forward.map(|(step, op)| FailurePath::NoAnswer(step, op));
+        checks.map(FailurePath::CheckRefused).chain(failures).chain(others).chain(unanswered).collect()
     }
 }

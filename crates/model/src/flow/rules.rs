@@ -1,11 +1,9 @@
 //! What a flow must keep to beyond its syntax.
 
-use http::{HeaderName, HeaderValue, Method};
 use strum::VariantArray;
 
-use super::{CallSpec, Flow, NAME_REMEDY, Step, Template, Undo, is_name};
+use super::{Flow, NAME_REMEDY, Step, Undo, When, call_rules::check_operation, is_name};
 use crate::{
-    document::nearest,
     json::{Path, Segment},
     limits,
     machine::Op,
@@ -13,8 +11,6 @@ use crate::{
 
 /// An error or a warning: the path of a value in the flow file, and what to say about it.
 pub type Remark = (Path, String);
-
-const OWN_HEADERS: [&str; 5] = ["idempotency-key", "traceparent", "host", "content-length", "transfer-encoding"];
 
 /// An error for each rule that the flow breaks. With `services`, calls to any other service are errors.
 pub fn errors(flow: &Flow, services: Option<&[&str]>) -> Vec<Remark> {
@@ -35,8 +31,10 @@ pub fn errors(flow: &Flow, services: Option<&[&str]>) -> Vec<Remark> {
         check_order(flow, index, &mut report);
         check_settings(step, &mut report);
         for &op in Op::VARIANTS {
-            if let Some(call) = step.call(op) {
-                check_call(call, services, &mut |message| report(step.kind.key(op), message));
+            check_operation(step, op, services, &mut |message| report(step.kind.key(op), message));
+            if step.signal(op).is_some_and(|name| flow.place_of_signal(name) != Some((index, op))) {
+                let remedy = "A signal answers one wait or call, so give each its own.";
+                report(step.kind.key(op), format!("waits for the same signal as an earlier step or call.\n{remedy}"));
             }
         }
     }
@@ -47,14 +45,6 @@ fn check_order(flow: &Flow, index: usize, report: &mut impl FnMut(&str, String))
     let (step, name) = (&flow.steps[index], &flow.steps[index].name);
     if flow.steps[..index].iter().any(|earlier| earlier.name == *name) {
         report("name", "has the name of an earlier step.\nGive each step its own.".to_owned());
-    }
-    if let Some(wait) = &step.wait
-        && flow.steps[..index].iter().flat_map(|earlier| &earlier.wait).any(|earlier| earlier.signal == wait.signal)
-    {
-        report(
-            "wait",
-            "waits for the same signal as an earlier step.\nA signal counts once, so give each its own.".to_owned(),
-        );
     }
     let later_with_undo = flow.steps[index + 1..].iter().find(|later| matches!(later.undo, Undo::Call(_)));
     if let Some(later) = later_with_undo.filter(|_| step.is_irreversible()) {
@@ -68,10 +58,14 @@ fn check_settings(step: &Step, report: &mut impl FnMut(&str, String)) {
     if !is_name(&step.name) {
         report("name", format!("cannot have that name.\n{NAME_REMEDY} Words for people go in `title`."));
     }
-    let signal = step.wait.as_ref().map(|wait| wait.signal.as_str());
-    for (key, name) in [("wait", signal), ("confirm", step.emits())] {
-        if let Some(name) = name.filter(|name| !is_name(name)) {
-            report(key, format!("has {name:?} in `{key}`, which cannot be a name.\n{NAME_REMEDY}"));
+    if let Some(topic) = step.emits().filter(|topic| !is_name(topic)) {
+        report("confirm", format!("has {topic:?} in `confirm`, which cannot be a name.\n{NAME_REMEDY}"));
+    }
+    let when = step.when.as_ref().and_then(When::condition);
+    for (key, condition) in [("when", when), ("approval", step.approval.condition())] {
+        if condition.is_some_and(|condition| condition.needs_reply()) {
+            let remedy = "Name a value of the payload, such as $.status.";
+            report(key, format!("tests a status or a header in `{key}`, where there is no reply.\n{remedy}"));
         }
     }
     let within = step.wait.as_ref().map(|wait| wait.within);
@@ -90,33 +84,6 @@ fn check_settings(step: &Step, report: &mut impl FnMut(&str, String)) {
     }
     if let Some(status) = step.refused.iter().find(|status| !(400..500).contains(*status)) {
         report("refused", format!("lists {status} as a refusal.\nList only statuses from 400 to 499."));
-    }
-}
-
-fn check_call(call: &CallSpec, services: Option<&[&str]>, report: &mut impl FnMut(String)) {
-    let service = call.endpoint.service.as_str();
-    if let Some(declared) = services.filter(|declared| !declared.contains(&service)) {
-        let hint = nearest(service, declared.iter().copied()).map(|meant| format!("Did you mean {meant:?}? "));
-        let remedy = "Declare each service under `services` in sagadesk.yaml.";
-        report(format!("calls {service:?}, which is not a declared service.\n{}{remedy}", hint.unwrap_or_default()));
-    }
-    if call.endpoint.method == Method::GET && call.body.is_some() {
-        report("gives a GET a body.\nPut the values in the path, or use POST.".to_owned());
-    }
-    for (name, value) in &call.headers {
-        let lower = name.to_lowercase();
-        let is_valid = match value {
-            Template::Literal(value) => value.scalar_text().is_some_and(|text| HeaderValue::from_str(&text).is_ok()),
-            Template::Value(_) => true,
-            Template::List(_) | Template::Object(_) => false,
-        };
-        if OWN_HEADERS.contains(&lower.as_str()) || lower.starts_with("sagadesk-") {
-            report(format!("sets the header {name:?}, which sagadesk sets itself.\nRemove it."));
-        } else if HeaderName::try_from(name).is_err() || !is_valid {
-            report(format!(
-                "has a header {name:?} that HTTP cannot carry.\nGive it a one-word name and one line of text."
-            ));
-        }
     }
 }
 

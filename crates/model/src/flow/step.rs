@@ -4,8 +4,10 @@ use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
-use super::{CallSpec, Confirm, OnDeadline, OnRefusal, Retry, Save, Undo, seconds};
-use crate::{json::Path, machine::Op, text::Text, time::Span};
+use super::{
+    CallSpec, Confirm, NeedsApproval, OnDeadline, OnRefusal, Pending, ReplyRule, Retry, Save, Undo, When, seconds,
+};
+use crate::{machine::Op, text::Text, time::Span};
 
 /// One step of a flow: its calls or its wait, and the settings for retrying and undoing it.
 #[derive(Debug, Deserialize)]
@@ -14,7 +16,9 @@ pub struct Step {
     pub name: String,
     title: Option<Text>,
     pub kind: Kind,
-    pub when: Option<Path>,
+    pub when: Option<When>,
+    /// If it is refused or runs out of time, the workflow goes on without it.
+    pub optional: bool,
     check: Option<CallSpec>,
     /// None in a wait.
     pub run: Option<CallSpec>,
@@ -31,8 +35,7 @@ pub struct Step {
     /// The statuses that are a business answer rather than a fault.
     pub refused: Vec<u16>,
     pub says: Says,
-    /// Actions on it need a second person.
-    pub approval: bool,
+    pub approval: NeedsApproval,
 }
 
 // The kind of a step, which decides the calls that it has.
@@ -56,6 +59,10 @@ pub struct Wait {
     pub signal: String,
     pub within: Span,
     pub save: Option<Save>,
+    #[serde(default)]
+    pub replies: Vec<ReplyRule>,
+    /// A poll that is made while it waits.
+    pub pending: Option<Pending>,
 }
 
 /// What a step means to the customer, in each of its states.
@@ -63,6 +70,8 @@ pub struct Wait {
 #[serde(deny_unknown_fields)]
 pub struct Says {
     pub pending: Option<Text>,
+    /// Its service has taken it, and has not yet said how it ended.
+    pub waiting: Option<Text>,
     pub held: Option<Text>,
     pub done: Option<Text>,
     pub undone: Option<Text>,
@@ -81,7 +90,9 @@ pub struct Says {
 struct Written {
     name: String,
     title: Option<Text>,
-    when: Option<Path>,
+    when: Option<When>,
+    #[serde(default)]
+    optional: bool,
     check: Option<CallSpec>,
     run: Option<CallSpec>,
     #[serde(default)]
@@ -112,7 +123,7 @@ struct Written {
     #[serde(default)]
     says: Says,
     #[serde(default)]
-    approval: bool,
+    approval: NeedsApproval,
 }
 
 fn usual_refusals() -> Vec<u16> {
@@ -196,6 +207,7 @@ impl TryFrom<Written> for Step {
             name: it.name,
             title: it.title,
             when: it.when,
+            optional: it.optional,
             check: it.check,
             hold_for: it.hold_for,
             wait: it.wait,
@@ -218,7 +230,7 @@ impl Step {
         self.title.clone().unwrap_or_else(|| self.name.as_str().into())
     }
 
-    /// The step's HTTP call for this operation. `None` for what is no HTTP call, such as a wait or an emitted confirm.
+    /// The step's call for this operation. `None` for a wait, and for a confirm that is only a topic.
     pub fn call(&self, op: Op) -> Option<&CallSpec> {
         match (op, &self.confirm, &self.undo) {
             (Op::Check, ..) => self.check.as_ref(),
@@ -236,12 +248,58 @@ impl Step {
         }
     }
 
+    /// This operation's own rules for its replies, polls and signals.
+    pub fn replies(&self, op: Op) -> &[ReplyRule] {
+        match self.wait_of(op) {
+            Some(wait) => &wait.replies,
+            None => self.call(op).map_or(&[], |call| &call.replies),
+        }
+    }
+
+    /// How this operation hears an answer that comes later.
+    pub fn pending(&self, op: Op) -> Option<&Pending> {
+        match self.wait_of(op) {
+            Some(wait) => wait.pending.as_ref(),
+            None => self.call(op)?.pending.as_ref(),
+        }
+    }
+
+    /// The call that asks how this operation stands.
+    pub fn poll(&self, op: Op) -> Option<&CallSpec> {
+        self.pending(op)?.poll.as_deref()
+    }
+
+    /// The name of the signal that answers this operation.
+    pub fn signal(&self, op: Op) -> Option<&str> {
+        match self.wait_of(op) {
+            Some(wait) => Some(&wait.signal),
+            None => self.pending(op)?.signal.as_deref(),
+        }
+    }
+
+    /// How long this operation waits for its answer.
+    pub fn within(&self, op: Op) -> Option<Span> {
+        match self.wait_of(op) {
+            Some(wait) => Some(wait.within),
+            None => self.pending(op)?.within,
+        }
+    }
+
+    /// Whether it is a wait that any signal of its name ends, so that only the first counts.
+    pub fn is_plain_wait(&self) -> bool {
+        self.wait.as_ref().is_some_and(|wait| wait.replies.is_empty())
+    }
+
+    fn wait_of(&self, op: Op) -> Option<&Wait> {
+        self.wait.as_ref().filter(|_| op == Op::Run)
+    }
+
     /// The names of the payload fields that this operation saves.
     pub fn saved_names(&self, op: Op) -> impl Iterator<Item = &str> {
         self.save(op).into_iter().flat_map(Save::keys).map(String::as_str)
     }
 
-    /// Every HTTP call of the step, in the order check, run, confirm, undo.
+    /// Every call of the step but its polls, in the order check, run, confirm, undo.
     pub fn calls(&self) -> impl Iterator<Item = &CallSpec> {
         Op::VARIANTS.iter().filter_map(|op| self.call(*op))
     }
@@ -256,7 +314,7 @@ impl Step {
         match (op, &self.wait, self.emits()) {
             (Op::Run, Some(Wait { signal, within, .. }), _) => Some(format!("for {signal}, within {within}")),
             (Op::Confirm, _, Some(topic)) => Some(format!("emit {topic}")),
-            _ => self.call(op).map(|call| call.endpoint.to_string()),
+            _ => self.call(op).map(|call| call.target.to_string()),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Flow,
+    CallSpec, Flow,
     rules::{Remark, place},
 };
 use crate::{json::Path, machine::Op};
@@ -31,7 +31,7 @@ fn undo_needs_reply(flow: &Flow, index: usize) -> Option<Remark> {
 fn short_hold(flow: &Flow, index: usize) -> Option<Remark> {
     let (step, hold_for) = (&flow.steps[index], flow.steps[index].hold_for?);
     let later = flow.steps.get(index + 1..flow.trailing_waits())?.iter();
-    let allowances = later.map(|later| (later.wait.as_ref().map_or(later.fix_within, |wait| wait.within), &later.name));
+    let allowances = later.map(|later| (later.within(Op::Run).unwrap_or(later.fix_within), &later.name));
     let (allowance, name) = allowances.max().filter(|(allowance, _)| *allowance > hold_for)?;
     let message = format!(
         "step {:?} holds for {hold_for}, but {name:?} after it may take {allowance}. The workflow would be cancelled first.\n\
@@ -42,9 +42,10 @@ fn short_hold(flow: &Flow, index: usize) -> Option<Remark> {
 }
 
 fn one_service(flow: &Flow) -> Option<Remark> {
-    let services: BTreeSet<&str> = flow.calls().map(|call| call.endpoint.service.as_str()).collect();
+    let services: BTreeSet<&str> = flow.calls().filter_map(CallSpec::service).collect();
+    let is_all_http = flow.calls().all(|call| call.service().is_some());
     let is_one_transaction =
-        flow.steps.len() > 1 && services.len() == 1 && flow.steps.iter().all(|step| step.wait.is_none());
+        flow.steps.len() > 1 && services.len() == 1 && is_all_http && flow.signals().next().is_none();
     let message = format!(
         "every step calls {:?}, so a saga may be the wrong tool.\n\
          If the steps share a database, one transaction there is simpler, and isolated too.",

@@ -1,5 +1,7 @@
 //! Equality as JSON: the order of members, spacing, escapes and the spelling of a number do not count.
 
+use std::cmp::Ordering;
+
 use super::Json;
 
 impl PartialEq for Json {
@@ -19,6 +21,23 @@ impl PartialEq for Json {
 }
 
 impl Json {
+    /// Whether it is a number.
+    pub fn is_number(&self) -> bool {
+        self.as_str().starts_with(|c: char| c == '-' || c.is_ascii_digit())
+    }
+
+    /// The exact order of two numbers, either of which may be written as text. `None` if one is no number.
+    pub fn compare_as_number(&self, other: &Self) -> Option<Ordering> {
+        let sign_and_size = |value: &Self| {
+            let (is_negative, digits, power) = decimal(Self::parse(&value.scalar_text()?).ok()?.as_str())?;
+            let sign = if is_negative { -1 } else { i8::from(!digits.is_empty()) };
+            Some((sign, (power.checked_add(digits.len() as i64)?, digits)))
+        };
+        let ((sign, size), (other_sign, other_size)) = (sign_and_size(self)?, sign_and_size(other)?);
+        let by_size = if sign < 0 { other_size.cmp(&size) } else { size.cmp(&other_size) };
+        Some(sign.cmp(&other_sign).then(by_size))
+    }
+
     /// Appends a spelling that all equal values share. Idempotency keys derive from it, so it must never change.
     pub fn write_canonical(&self, text: &mut String) {
         if let Some(object) = self.object() {

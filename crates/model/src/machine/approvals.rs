@@ -3,26 +3,47 @@
 use super::{Op, Phase, Workflow};
 use crate::{
     action::{Action, ActionRequest},
-    flow::{CallSpec, Flow},
+    flow::{CallSpec, Flow, NeedsApproval, Step},
     json::{Json, Path, Values},
 };
 
 impl Workflow {
+    /// Whether a step is marked `approval` for this order. A condition counts unless it is known to be false: for the
+    /// payload as it is, as the step has sent it, and whatever the steps before it have yet to save.
+    pub fn is_marked(&self, step: usize) -> bool {
+        let condition = match &self.flow.steps[step].approval {
+            NeedsApproval::Never => return false,
+            NeedsApproval::Always => return true,
+            NeedsApproval::If(condition) => condition,
+        };
+        let sent = self.state.call(step, Op::Run).map(|run| self.payload_of(run));
+        let unfinished = (0..step).filter(|&earlier| self.is_ahead(earlier));
+        let mut to_come = unfinished.flat_map(|earlier| saved_by(&self.flow.steps[earlier]));
+        sent.into_iter().chain([self.payload.now()]).any(|payload| condition.holds_for(&payload) != Ok(false))
+            || to_come.any(|name| condition.reads().iter().any(|path| path.overlaps(&name)))
+    }
+
+    fn is_ahead(&self, step: usize) -> bool {
+        self.state.call(step, Op::Run).is_none_or(|run| run.is_open())
+    }
+
     /// Whether the action is on a step marked `approval`, or would undo one. Pausing only makes things safer.
     pub fn needs_approval(&self, action: Action) -> bool {
         let undone = self.to_undo().filter(|_| action == Action::Compensate);
-        action != Action::Pause && self.current().into_iter().chain(undone).any(|call| self.step(call).approval)
+        action != Action::Pause && self.current().into_iter().chain(undone).any(|call| self.is_marked(call.step))
     }
 
     /// Whether a whole request needs a second person, given the workflow that it would leave. Besides its action, what
     /// counts is the doubt that it lifts, the values that it changes and the version that it moves to.
     pub fn needs_approval_for(&self, request: &ActionRequest, after: &Workflow) -> bool {
         let lifts_doubt =
-            request.not_applied && self.current().is_some_and(|call| call.in_doubt && self.step(call).approval);
+            request.not_applied && self.current().is_some_and(|call| call.in_doubt && self.is_marked(call.step));
         let is_changed = |path: &Path| self.payload.now().at(path) != after.payload.now().at(path);
+        let becomes_marked = |step: usize| request.patch.is_some() && !self.is_marked(step) && after.is_marked(step);
         self.needs_approval(request.action)
             || lifts_doubt
             || self.guarded_values().iter().any(is_changed)
+            || (0..self.flow.steps.len()).any(becomes_marked)
             || (request.action == Action::Move && changes_approved_step(&self.flow, &after.flow))
     }
 
@@ -30,16 +51,16 @@ impl Workflow {
     /// on, and those sent by the steps that save them.
     pub fn guarded_values(&self) -> Vec<Path> {
         let mut guarded: Vec<Path> = Vec::new();
-        let is_ahead = |step: usize| self.state.call(step, Op::Run).is_none_or(|run| run.is_open());
-        let ahead = self.flow.steps.iter().enumerate().rev().filter(|(step, _)| is_ahead(*step));
-        for (_, step) in ahead.filter(|_| matches!(self.state.phase, Phase::Forward | Phase::Confirming)) {
-            let mut saved = step.saved_names(Op::Check).chain(step.saved_names(Op::Run)).map(Path::member);
-            if step.approval {
-                guarded.extend(step.calls().flat_map(CallSpec::sends).chain(step.when.clone()));
+        let ahead = self.flow.steps.iter().enumerate().rev().filter(|(index, _)| self.is_ahead(*index));
+        for (index, step) in ahead.filter(|_| matches!(self.state.phase, Phase::Forward | Phase::Confirming)) {
+            let deciding = step.when.iter().flat_map(|when| when.reads()).cloned();
+            if self.is_marked(index) {
+                guarded.extend(step.calls().flat_map(CallSpec::sends).chain(deciding));
+                guarded.extend(step.approval.condition().into_iter().flat_map(|it| it.reads()).cloned());
                 guarded.extend(step.emits().map(|_| Path::default()));
-            } else if saved.any(|name| guarded.iter().any(|path| path.overlaps(&name))) {
+            } else if saved_by(step).any(|name| guarded.iter().any(|path| path.overlaps(&name))) {
                 let saving = [Op::Check, Op::Run].into_iter().filter_map(|op| step.call(op));
-                guarded.extend(saving.flat_map(CallSpec::sends).chain(step.when.clone()));
+                guarded.extend(saving.flat_map(CallSpec::sends).chain(deciding));
             }
         }
         guarded.sort_by_key(Path::to_string);
@@ -49,15 +70,20 @@ impl Workflow {
 
     /// Whether a person who sent this step's signal would get past a step marked `approval`, or give one a value.
     pub fn signal_needs_approval(&self, step: usize) -> bool {
-        let (step, guarded) = (&self.flow.steps[step], self.guarded_values());
-        let mut saved = step.saved_names(Op::Run).map(Path::member);
-        step.approval || saved.any(|name| guarded.iter().any(|path| path.overlaps(&name)))
+        let guarded = self.guarded_values();
+        self.is_marked(step) || saved_by(&self.flow.steps[step]).any(|name| guarded.iter().any(|it| it.overlaps(&name)))
     }
+}
+
+/// The payload fields that a step sets on the way forward.
+fn saved_by(step: &Step) -> impl Iterator<Item = Path> {
+    step.saved_names(Op::Check).chain(step.saved_names(Op::Run)).map(Path::member)
 }
 
 /// Whether two versions differ, in more than their words, at or before a step that either marks `approval`.
 fn changes_approved_step(from: &Flow, to: &Flow) -> bool {
-    let last = from.steps.iter().zip(&to.steps).rposition(|(from, to)| from.approval || to.approval);
+    let may_need = |step: &Step| step.approval != NeedsApproval::Never;
+    let last = from.steps.iter().zip(&to.steps).rposition(|(from, to)| may_need(from) || may_need(to));
     let steps_up_to = |flow: &Flow, last: usize| -> Option<Vec<Json>> {
         let steps = Json::parse(&flow.content).ok()?.at(&Path::member("steps"))?.items()?;
         let without_words = |step: &Json| {

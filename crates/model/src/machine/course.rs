@@ -2,7 +2,7 @@
 
 use super::{Call, Op, Phase, Progress, Stop, Turn, Workflow};
 use crate::{
-    json::{Path, Values},
+    flow::Truth,
     status::Status,
     timeline::{Detail, EntryKind},
 };
@@ -27,10 +27,9 @@ impl Workflow {
         calls().find(|call| call.op == Op::Confirm).or_else(|| calls().find(is_final))
     }
 
-    /// Whether a step's `when` lets it run, or the path of one that is neither true nor false.
-    pub fn applies(&self, step: usize) -> Result<bool, Path> {
-        let Some(path) = &self.flow.steps[step].when else { return Ok(true) };
-        self.payload.now().at(path).and_then(|value| value.as_str().parse().ok()).ok_or_else(|| path.clone())
+    /// Whether a step's `when` lets it run.
+    pub fn applies(&self, step: usize) -> Truth {
+        self.flow.steps[step].when.as_ref().map_or(Ok(true), |when| when.holds_for(&self.payload.now()))
     }
 
     /// Every check, the steps, the confirms, then the waits at the end. A check whose step may not run is left out.
@@ -55,7 +54,7 @@ impl Turn<'_> {
         }
         let next = match self.workflow.state.phase {
             Phase::Undoing => self.workflow.to_undo().next().map(|forward| (forward.step, Op::Undo)),
-            _ => self.workflow.next_forward(),
+            _ => self.workflow.skipped_in_doubt().map(|step| (step, Op::Undo)).or_else(|| self.workflow.next_forward()),
         };
         let (step, op) = match next {
             Some(next) => next,
@@ -86,18 +85,28 @@ impl Turn<'_> {
 
     /// Skips the current step or begins its wait, if it is of that kind. Otherwise its call is due.
     pub(super) fn open_step(&mut self) {
-        let (step, now) = (self.call().step, self.world.now);
-        match (self.workflow.applies(step), self.workflow.flow.steps[step].wait.as_ref().map(|wait| wait.within)) {
+        let (index, now, flow) = (self.call().step, self.world.now, self.workflow.flow.clone());
+        let step = &flow.steps[index];
+        let check = self.workflow.state.call(index, Op::Check);
+        if step.optional && check.is_some_and(|check| check.progress == Progress::Skipped) {
+            self.end_call(Progress::Skipped);
+            return self.go_on();
+        }
+        match (self.workflow.applies(index), &step.wait) {
             (Err(path), _) => self.stop(Stop::Condition(path)),
             (Ok(false), _) => {
                 self.record(EntryKind::Skipped, Detail::default());
                 self.end_call(Progress::Skipped);
                 self.go_on();
             }
-            (Ok(true), Some(within)) => {
+            (Ok(true), Some(wait)) => {
                 let call = self.call();
-                call.progress = Progress::Waiting(within.after(now));
+                call.progress = Progress::Waiting(wait.within.after(now));
                 call.started_at.get_or_insert(now);
+                call.failure = None;
+                if wait.pending.is_some() {
+                    self.begin_pending();
+                }
             }
             (Ok(true), None) => {}
         }
@@ -112,24 +121,28 @@ impl Turn<'_> {
         }
         let failure = self.workflow.failure().cloned();
         self.record(EntryKind::Compensating, Detail { failure, ..Detail::default() });
-        self.give_up_call();
         self.workflow.state.phase = Phase::Undoing;
-        self.go_on();
+        // The undo of a skipped step is the first of the undos now.
+        if self.call().op != Op::Undo || !self.call().is_open() {
+            self.give_up_call(Progress::GivenUp);
+            self.go_on();
+        }
     }
 
-    pub(super) fn give_up_call(&mut self) {
+    pub(super) fn give_up_call(&mut self, progress: Progress) {
         let Some(call) = self.workflow.current().filter(|call| call.is_open()) else { return };
         if call.op == Op::Run && call.in_doubt {
             self.call().unanswered = self.workflow.owed_by_reply(call, self.world.rules);
         }
-        self.end_call(Progress::GivenUp);
+        self.end_call(progress);
     }
 
     pub(super) fn end_call(&mut self, progress: Progress) {
         let (edits, now) = (self.workflow.payload.edits().len(), self.world.now);
         let call = self.call();
         call.progress = progress;
-        call.in_doubt &= progress == Progress::GivenUp;
+        call.in_doubt &= matches!(progress, Progress::GivenUp | Progress::Skipped);
+        call.is_polling = false;
         call.edits_after = edits;
         call.ended_at = Some(now);
         call.deadline = None;

@@ -2,25 +2,13 @@
 
 use std::time::Duration;
 
-use uuid::Uuid;
-
-use super::{Call, Op, Phase, Progress, Rules, Turn, Workflow};
+use super::{Call, Op, Phase, Rules, Turn, Workflow};
 use crate::{
     flow::Kind,
-    json::Json,
     limits,
     time::{Span, Time},
     timeline::{Detail, EntryKind},
 };
-
-/// A confirm to put in the outbox, in the commit of its decision.
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-pub struct Emit {
-    pub topic: String,
-    pub step: String,
-    pub forward_key: Uuid,
-    pub payload: Json,
-}
 
 impl Workflow {
     /// The tries that are done, and whose confirm or cancel has not begun.
@@ -97,17 +85,5 @@ impl Turn<'_> {
         self.workflow.state.stop = None;
         self.turn_back();
         true
-    }
-
-    /// Finishes the current confirm, if it is one that goes through the outbox.
-    pub(super) fn emit_confirm(&mut self) {
-        let call = self.call().clone();
-        let (step, forward) = (self.workflow.step(&call), self.workflow.forward_of(&call));
-        let Some((topic, forward)) = step.emits().zip(forward) else { return };
-        let (forward_key, payload) = (self.workflow.key_of(forward), self.workflow.payload_of(&call).whole());
-        self.emits.push(Emit { topic: topic.to_owned(), step: step.name.clone(), forward_key, payload });
-        self.record(EntryKind::Done, Detail::default());
-        self.end_call(Progress::Done);
-        self.go_on();
     }
 }

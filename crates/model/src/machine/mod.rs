@@ -8,34 +8,42 @@ mod actions;
 mod approvals;
 mod cancelling;
 mod course;
+mod fixes;
 mod holds;
+mod judging;
+mod messages;
 mod moving;
 mod outcome;
 mod pauses;
 mod payload;
+mod pending;
 mod replies;
 mod request;
 mod saving;
+mod signals;
+mod skipping;
 mod state;
+mod subjects;
 mod tries;
-mod waits;
 
 use std::sync::Arc;
 
-pub use actions::{save_to_add, suggested_save};
 pub use cancelling::Cancellation;
-pub use holds::Emit;
+use chrono::TimeDelta;
+pub use fixes::{save_to_add, suggested_save};
+pub use judging::Judgement;
+pub use messages::Emit;
 pub use outcome::{Failure, Fault, Reply, Response, Verdict};
 pub use pauses::Pause;
 pub use payload::{Edit, Payload, Snapshot};
 pub(crate) use request::fill;
 pub use request::{Request, seed_of};
-pub use state::{Call, Op, Phase, Progress, State, Stop};
-pub use waits::Signal;
+pub use signals::{Signal, SignalFate};
+pub use state::{Call, Op, PendingTimes, Phase, Progress, State, Stop};
 
 use crate::{
     action::ActionRequest,
-    flow::{CallSpec, Flow, Step},
+    flow::{CallSpec, Flow, ServiceRules, Step},
     ids::WorkflowId,
     json::Json,
     problem::Problem,
@@ -80,6 +88,7 @@ pub struct World<'a> {
     pub now: Time,
     /// How long a service remembers idempotency keys.
     pub keys_last: &'a (dyn Fn(&str) -> Span + Sync),
+    pub replies: &'a ServiceRules,
     pub rules: Rules,
 }
 
@@ -188,14 +197,14 @@ impl Workflow {
         self.state.seen.is_some()
     }
 
-    /// The last failure of the current call, while that call is unfinished.
+    /// The last failure of the current call, while that call is unfinished. A poll that fails is none.
     pub fn failure(&self) -> Option<&Failure> {
-        self.current().filter(|call| call.is_open())?.failure.as_ref()
+        self.current().filter(|call| call.is_open() && call.waits_until().is_none())?.failure.as_ref()
     }
 
     /// The service that its call is waiting for, while no running node declares that.
     pub fn missing_service(&self) -> Option<&str> {
-        self.service_of(self.current().filter(|call| call.unserved_since.is_some() && self.state.stop.is_none())?)
+        self.service_due(self.current().filter(|call| call.unserved_since.is_some() && self.state.stop.is_none())?)
     }
 
     /// When it next needs [`Input::Due`]. `None` if it has ended, has a call in flight, or waits only for a person.
@@ -204,7 +213,7 @@ impl Workflow {
         let lapse = self.lapses_at().map(|at| Due { at, service: "" });
         let own = match call.progress {
             Progress::Due(at) | Progress::Expiring(at) | Progress::Waiting(at) if self.state.stop.is_none() => {
-                Some(Due { at, service: self.spec(call).map_or("", |spec| &spec.endpoint.service) })
+                Some(Due { at, service: self.spec_due(call).and_then(CallSpec::service).unwrap_or_default() })
             }
             _ => None,
         };
@@ -218,7 +227,25 @@ impl Workflow {
         due.service.is_empty() || is_expiring || self.lapses_at().is_some_and(|at| at <= now)
     }
 
-    /// Whether a call is in flight.
+    /// Until when the signal or the answer that it is waiting for may come.
+    pub fn waits_until(&self) -> Option<Time> {
+        self.current().filter(|_| self.state.stop.is_none())?.waits_until()
+    }
+
+    /// When the workflow becomes late, or `None` while it waits for a signal or an answer. Such time does not count.
+    pub fn late_at(&self, started_at: Time) -> Option<Time> {
+        let waited = |call: &Call| {
+            if self.step(call).wait.is_some() {
+                return Some(call.ended_at? - call.started_at?);
+            }
+            let last = call.ended_at.zip(call.pending).map(|(ended_at, pending)| ended_at - pending.since);
+            Some(TimeDelta::milliseconds(call.waited_ms) + last.unwrap_or_default())
+        };
+        let waited: TimeDelta = self.state.calls.iter().filter_map(waited).sum();
+        self.waits_until().is_none().then(|| self.flow.escalate_after.after(started_at) + waited)
+    }
+
+    /// Whether a call or a poll is in flight.
     pub fn is_calling(&self) -> bool {
         self.current().is_some_and(|call| call.progress == Progress::InFlight)
     }
@@ -230,10 +257,10 @@ impl Workflow {
 
     /// The service that a call goes to. `None` if it is no HTTP call, or if something else runs the workflow.
     pub fn service_of(&self, call: &Call) -> Option<&str> {
-        self.spec(call).filter(|_| !self.is_watched()).map(|spec| spec.endpoint.service.as_str())
+        self.spec(call).filter(|_| !self.is_watched())?.service()
     }
 
-    /// The flow's description of a call. `None` for what is no HTTP call, such as a wait or an emitted confirm.
+    /// The flow's description of a call. `None` for a wait, and for a confirm that is only a topic.
     pub fn spec(&self, call: &Call) -> Option<&CallSpec> {
         self.step(call).call(call.op)
     }
@@ -276,7 +303,7 @@ impl Turn<'_> {
     }
 
     fn stop(&mut self, stop: Stop) {
-        let failure = self.workflow.failure().cloned();
+        let failure = self.workflow.current().filter(|call| call.is_open()).and_then(|call| call.failure.clone());
         self.record(EntryKind::Stuck, Detail { stop: Some(stop.clone()), failure, ..Detail::default() });
         self.workflow.state.stop = Some(stop);
     }

@@ -14,10 +14,21 @@ impl Turn<'_> {
         let flow = flow.filter(|flow| flow.has_same_steps(&self.workflow.flow));
         let flow = flow.ok_or_else(|| WhyNot::NoOtherVersion.refusal_of(Action::Move))?;
         let call = self.call().clone();
+        let (from, to) = (self.workflow.step(&call), &flow.steps[call.step]);
+        if call.is_pending() && to.within(call.op).is_none() {
+            let detail = "The call is pending, and that version has no `pending` for it. Let it end first.";
+            return Err(Problem::new(ProblemKind::InDoubt, detail));
+        }
+        if from.signal(call.op) != to.signal(call.op) {
+            self.call().next_signal = 0;
+        }
         let before = self.workflow.request(&call).ok();
         let former = std::mem::replace(&mut self.workflow.flow, flow);
         if self.world.rules == Rules::V2 {
             self.disown_values_not_saved_under(&former);
+        }
+        if call.is_pending() {
+            return Ok(());
         }
         let after = self.workflow.request(&call).ok();
         if !call.is_open() || call.tries == 0 || before.zip(after).is_some_and(|(before, after)| before.is_same(&after))

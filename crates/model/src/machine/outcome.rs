@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 
 use super::Rules;
 use crate::{
+    flow::Ruling,
     json::Json,
     text::{clip, storable},
     time::Time,
@@ -45,6 +46,9 @@ pub struct Reply {
     /// `Sagadesk-Nothing-To-Undo: true`: the service knows of no effect under the forward key.
     #[serde(default)]
     pub nothing_to_undo: bool,
+    /// Those that a rule looks at, with their names in lower case.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub headers: Vec<(String, String)>,
 }
 
 // Why a try got no reply.
@@ -81,10 +85,13 @@ pub struct Failure {
     pub summary: String,
     /// The beginning of the reply, or the client's words for the fault.
     pub text: String,
+    /// The rule that judged the reply, unless its status alone did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<Ruling>,
 }
 
 impl Response {
-    /// `None` for a success.
+    /// What the status alone says. `None` for a success.
     pub(super) fn verdict(&self, refused: &[u16], in_doubt: bool, rules: Rules) -> Option<Verdict> {
         Some(match self {
             Self::Fault(Fault::NoConnection, _) => Verdict::NotApplied,
@@ -96,17 +103,22 @@ impl Response {
                 status if refused.contains(&status) => Verdict::Refused,
                 // These are how a form's handler says that it has done the work, and where to see the result.
                 302 | 303 if rules == Rules::V2 => Verdict::Unknown,
+                407 if rules == Rules::V2 => Verdict::NotApplied,
                 300..=399 | 401 | 403 | 404 | 425 | 429 => Verdict::NotApplied,
                 _ => Verdict::Unknown,
             },
         })
     }
 
+    pub(super) fn reply(&self) -> Option<&Reply> {
+        if let Self::Reply(reply) = self { Some(reply) } else { None }
+    }
+
     pub(super) fn failure(&self, verdict: Verdict, at: Time) -> Failure {
         match self {
             Self::Fault(fault, text) => {
                 let text = storable(&clip(text, ERROR_CHARS));
-                Failure { at, verdict, status: None, fault: Some(*fault), summary: String::new(), text }
+                Failure { at, verdict, status: None, fault: Some(*fault), summary: String::new(), text, rule: None }
             }
             Self::Reply(reply) => {
                 let text = reply.excerpt(ERROR_CHARS);
@@ -119,7 +131,7 @@ impl Response {
                 // A proxy's HTML error page says nothing that the status does not.
                 let summary = named.unwrap_or_else(|| if text.starts_with('<') { String::new() } else { text.clone() });
                 let summary = storable(&clip(summary.lines().next().unwrap_or_default(), SUMMARY_CHARS));
-                Failure { at, verdict, status: Some(reply.status), fault: None, summary, text }
+                Failure { at, verdict, status: Some(reply.status), fault: None, summary, text, rule: None }
             }
         }
     }

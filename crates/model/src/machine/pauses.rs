@@ -49,8 +49,12 @@ fn put_off<'a>(
 
 impl Call {
     pub(super) fn move_deadline_to(&mut self, later: Time) {
+        if let Some(pending) = &mut self.pending {
+            pending.until = later;
+        }
         match self.progress {
             Progress::Waiting(_) => return self.progress = Progress::Waiting(later),
+            _ if self.pending.is_some() => return,
             Progress::Expiring(_) => {
                 self.progress =
                     self.not_before.filter(|at| *at <= later).map_or(Progress::Expiring(later), Progress::Due);
@@ -73,7 +77,7 @@ impl Workflow {
     pub fn allow_for(&mut self, pauses: &[Pause], now: Time) {
         let current = self.current().and_then(|call| {
             let (began, deadline) = self.deadline_of(call)?;
-            let covering = pauses.iter().filter(|pause| pause.covers(self.service_of(call)));
+            let covering = pauses.iter().filter(|pause| pause.covers(self.service_due(call)));
             put_off(deadline, call.paused_to.unwrap_or(began), covering, now)
         });
         if let Some((call, (later, counted_to))) = self.state.calls.last_mut().zip(current) {
@@ -97,6 +101,7 @@ impl Workflow {
         const TOLERANCE: TimeDelta = TimeDelta::seconds(1);
         for call in &mut self.state.calls {
             let began = match call.progress {
+                _ if call.pending.is_some() => call.pending.map(|pending| pending.since),
                 Progress::Due(at) if call.failure.is_none() => Some(at),
                 _ => call.started_at,
             };
@@ -119,14 +124,21 @@ impl Workflow {
                 &mut call.roll_back_at,
                 &mut call.paused_to,
             ];
-            others.into_iter().flatten().chain(timer).chain(failed_at).for_each(|time| *time -= ahead.max(step));
+            let pending = call.pending.iter_mut().flat_map(|pending| [&mut pending.since, &mut pending.until]);
+            others
+                .into_iter()
+                .flatten()
+                .chain(timer)
+                .chain(failed_at)
+                .chain(pending)
+                .for_each(|time| *time -= ahead.max(step));
         }
     }
 
     /// When the time that a call or wait is allowed began, and when it ends.
     fn deadline_of(&self, call: &Call) -> Option<(Time, Time)> {
-        match (call.progress, &self.step(call).wait) {
-            (Progress::Waiting(until), Some(wait)) => Some((wait.within.before(until), until)),
+        match (call.waits_until(), self.step(call).within(call.op)) {
+            (Some(until), Some(within)) => Some((within.before(until), until)),
             _ => call.deadline.map(|deadline| (self.allowance(call).before(deadline), deadline)),
         }
     }

@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use super::{Call, Op, Rules, Snapshot, Workflow};
 use crate::{
-    flow::{CallSpec, Template},
+    flow::{CallSpec, ReplyRule, Template},
     json::{Json, Path},
 };
 
@@ -23,9 +23,12 @@ pub struct Request {
     pub body: Option<Json>,
     pub step: String,
     pub key: Uuid,
-    /// For an undo or a confirm, the key of its step's run.
+    /// For an undo or a confirm, the key of its step's run. For a poll, the key of its call.
     pub forward_key: Option<Uuid>,
     pub timeout: Duration,
+    /// The reply's headers that the call's own rules look at.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reads_headers: Vec<String>,
 }
 
 impl Request {
@@ -56,13 +59,14 @@ pub(crate) struct Filled {
 /// Fills a call in, or gives the values that it cannot be built without.
 pub(crate) fn fill(spec: &CallSpec, payload: &Snapshot) -> Result<Filled, Vec<Path>> {
     let mut missing = Vec::new();
-    let target = spec.endpoint.fill(payload).unwrap_or_else(|paths| {
+    let target = spec.endpoint().map_or(Ok(String::new()), |endpoint| endpoint.fill(payload)).unwrap_or_else(|paths| {
         missing = paths;
         String::new()
     });
     let mut header = |template: &Template| {
-        let text = template.fill(payload, &mut Vec::new()).scalar_text();
-        text.filter(|text| HeaderValue::from_str(text).is_ok()).unwrap_or_else(|| {
+        let mut lacking = Vec::new();
+        let text = template.fill(payload, &mut lacking).scalar_text();
+        text.filter(|text| lacking.is_empty() && HeaderValue::from_str(text).is_ok()).unwrap_or_else(|| {
             missing.extend(template.reads().into_iter().cloned());
             String::new()
         })
@@ -85,23 +89,47 @@ impl Workflow {
         Snapshot { payload: &self.payload, edits: call.basis, without, fixes: &call.fixes }
     }
 
-    /// The request, or the payload values that it cannot be built without.
+    /// The HTTP request, or the payload values that it cannot be built without.
     pub fn request(&self, call: &Call) -> Result<Request, Vec<Path>> {
-        let (step, spec, payload) = (self.step(call), self.spec(call).ok_or(Vec::new())?, self.payload_of(call));
-        let Filled { target, mut headers, body } = fill(spec, &payload)?;
-        let hold_for =
-            step.hold_for.filter(|_| call.op == Op::Run).map(|span| span.duration().as_millis().div_ceil(1000));
-        headers.extend(hold_for.map(|seconds| ("sagadesk-hold-for".to_owned(), seconds.to_string())));
+        let mut request = self.build(call, self.spec(call), self.payload_of(call), self.key_of(call))?;
+        if let Some(hold_for) = self.step(call).hold_for.filter(|_| call.op == Op::Run) {
+            let seconds = hold_for.duration().as_millis().div_ceil(1000);
+            request.headers.push(("sagadesk-hold-for".to_owned(), seconds.to_string()));
+        }
+        request.forward_key = self.forward_of(call).map(|forward| self.key_of(forward));
+        Ok(request)
+    }
+
+    /// The same for the call's next poll. Of the names that the call saves, it has only what this key's reply gave.
+    /// Each poll has a key of its own, or a service could replay its first answer for ever.
+    pub(super) fn poll_request(&self, call: &Call) -> Result<Request, Vec<Path>> {
+        let (step, payload) = (self.step(call), self.payload_of(call));
+        let Some(poll) = step.poll(call.op) else { return Err(Vec::new()) };
+        let saved = step.saved_names(call.op).map(str::to_owned);
+        let without: Vec<String> = payload.without.iter().cloned().chain(saved).collect();
+        let fixes = [&call.fixes[..], &call.own_edits].concat();
+        let key = self.key_of(call);
+        let own_key = Uuid::new_v5(&key, format!("poll/{}", call.polls).as_bytes());
+        let request =
+            self.build(call, Some(poll), Snapshot { without: &without, fixes: &fixes, ..payload }, own_key)?;
+        Ok(Request { forward_key: Some(key), ..request })
+    }
+
+    fn build(&self, call: &Call, spec: Option<&CallSpec>, payload: Snapshot, key: Uuid) -> Result<Request, Vec<Path>> {
+        let (step, spec) = (self.step(call), spec.ok_or(Vec::new())?);
+        let Filled { target, headers, body } = fill(spec, &payload)?;
+        let endpoint = spec.endpoint().ok_or(Vec::new())?;
         Ok(Request {
-            service: spec.endpoint.service.clone(),
-            method: spec.endpoint.method.clone(),
+            service: endpoint.service.clone(),
+            method: endpoint.method.clone(),
             target,
             headers,
             body: if spec.sends_whole_payload() { Some(payload.whole()) } else { body },
             step: step.name.clone(),
-            key: self.key_of(call),
-            forward_key: self.forward_of(call).map(|forward| self.key_of(forward)),
+            key,
+            forward_key: None,
             timeout: step.timeout.duration(),
+            reads_headers: step.replies(call.op).iter().flat_map(ReplyRule::headers).map(str::to_owned).collect(),
         })
     }
 

@@ -12,7 +12,7 @@ impl Workflow {
     pub(super) fn owed_by_reply(&self, call: &Call, rules: Rules) -> Vec<String> {
         let step = self.step(call);
         if step.save(Op::Run).is_some() {
-            return step.saved_names(Op::Run).map(str::to_owned).collect();
+            return step.saved_names(Op::Run).filter(|name| !self.has_own(call, name)).map(str::to_owned).collect();
         }
         let merged = self.payload.merged_names();
         let named = step.call(Op::Undo).into_iter().chain(step.call(Op::Confirm)).flat_map(|call| call.reads());
@@ -23,6 +23,11 @@ impl Workflow {
                 merged.into_iter().filter(|name| !inputs.contains(name)).map(str::to_owned).collect()
             }
         }
+    }
+
+    /// Whether the call has a value of this name from when it was taken as pending.
+    pub(super) fn has_own(&self, call: &Call, name: &str) -> bool {
+        call.own_edits.iter().any(|&edit| self.payload.names_in(edit).any(|edited| edited == name))
     }
 
     /// Whether the payload can take these values. Temporal carries every edit from one run to the next, so there the
@@ -45,7 +50,10 @@ impl Turn<'_> {
         let Some(save) = flow.steps[call.step].save(call.op) else { return self.finish_unsaved(&call, answer) };
         let (mut values, mut lacking, mut too_large) = (Object::default(), Vec::new(), Vec::new());
         for (name, path) in save {
+            let has_own = self.workflow.has_own(&call, name);
             match answer.and_then(|answer| answer.at(path)) {
+                Some(value) if has_own && (value.is_null() || self.workflow.is_handle(&call, name)) => {}
+                None if has_own => {}
                 Some(value) => values.insert(name, value),
                 None => lacking.push(name.clone()),
             }
@@ -72,6 +80,19 @@ impl Turn<'_> {
         self.call().unanswered = unsaved;
     }
 
+    /// Saves what a reply that says `pending` has so far.
+    pub(super) fn save_early(&mut self, answer: &Json) {
+        let call = self.call().clone();
+        let save = self.workflow.step(&call).save(call.op).into_iter().flatten();
+        let found = save.filter_map(|(name, path)| Some((name.as_str(), answer.at(path).filter(|it| !it.is_null())?)));
+        let values: Object = found.collect();
+        if !values.is_empty() && self.workflow.has_room_for(&values) {
+            let edit = self.workflow.payload.edits().len();
+            self.edit(Edit::Saved(values.into()));
+            self.call().own_edits.push(edit);
+        }
+    }
+
     /// Ends the current call as done, with a reply that is past the limits.
     pub(super) fn finish_unread(&mut self) {
         let call = self.call().clone();
@@ -79,7 +100,9 @@ impl Turn<'_> {
             self.call().unanswered = self.workflow.owed_by_reply(&call, self.world.rules);
         }
         self.end_call(Progress::Done);
-        if self.world.rules == Rules::V1 || self.workflow.step(&call).saved_names(call.op).next().is_some() {
+        if self.world.rules == Rules::V1
+            || self.workflow.step(&call).saved_names(call.op).any(|name| !self.workflow.has_own(&call, name))
+        {
             self.stop(Stop::ReplyTooLarge);
         } else {
             self.go_on();

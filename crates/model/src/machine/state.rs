@@ -70,10 +70,16 @@ pub enum Stop {
     ConfirmRefused,
     /// The hold was made by hand, so its service has nothing to confirm by.
     ConfirmByHand,
-    /// The step's `when` is neither true nor false.
+    /// This value leaves it open whether the step's `when` holds.
     Condition(Path),
     /// This signal did not come in time.
     NoSignal(String),
+    /// The call was taken as pending, and its answer did not come in time.
+    NoAnswer,
+    /// A rule said that a person must look at the reply, or a success fitted no rule.
+    Unclear,
+    /// The service's rule said that the answer comes later, but the call has no `pending`.
+    NoPending,
     /// It would have been undone, but confirming is decided, or a step with no undo is done or in doubt.
     NoWayBack,
     /// The call is done, but its reply lacked these values to save.
@@ -92,6 +98,8 @@ pub enum Stop {
     ServicePaused(String),
     /// This signal came for a workflow that was undone or closed. It is only ever the cause of a case.
     UnusedSignal(String),
+    /// This signal disagrees with what is known of its step.
+    ContrarySignal(String),
     /// The call cannot be built without these values.
     Needs(Vec<Path>),
     /// The step was done by hand, so its service has nothing to undo by.
@@ -116,7 +124,7 @@ pub enum Progress {
     InFlight,
     /// For a signal, until this time.
     Waiting(Time),
-    /// Its `when` was false.
+    /// Its `when` was false, or it is optional and the workflow went on without it.
     Skipped,
     Done,
     DoneByHand,
@@ -182,9 +190,36 @@ pub struct Call {
     pub paused_to: Option<Time>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub failure: Option<Failure>,
+    /// Set once its service has taken it, with the answer to come. It is then in doubt too, so that it is undone.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pending: Option<PendingTimes>,
+    /// How long it was pending under earlier keys, in milliseconds.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub waited_ms: i64,
+    /// The edits that were made for it since it was taken under this key. Its poll and its undo have them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub own_edits: Vec<usize>,
+    /// What is due or in flight is its poll, rather than a try.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_polling: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub polls: u32,
+    /// The number of the first signal that it has not yet taken.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub next_signal: u32,
+    /// A signal said that it is done, so a later "not yet" takes that back.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_done_by_signal: bool,
 }
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+/// When a call began to wait for its answer, and when it stops.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PendingTimes {
+    pub since: Time,
+    pub until: Time,
+}
+
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
@@ -213,12 +248,32 @@ impl Call {
             unserved_since: None,
             paused_to: None,
             failure: None,
+            pending: None,
+            waited_ms: 0,
+            own_edits: Vec::new(),
+            is_polling: false,
+            polls: 0,
+            next_signal: 0,
+            is_done_by_signal: false,
         }
     }
 
     /// Whether it is unfinished: due, in flight, or waiting for a signal or its deadline.
     pub fn is_open(&self) -> bool {
         matches!(self.progress, Progress::Due(_) | Progress::Expiring(_) | Progress::InFlight | Progress::Waiting(_))
+    }
+
+    /// Whether it is waiting for an answer that comes later.
+    pub fn is_pending(&self) -> bool {
+        self.pending.is_some() && self.is_open()
+    }
+
+    /// Until when it waits, if it is a wait that has begun or a call that is pending.
+    pub fn waits_until(&self) -> Option<Time> {
+        match self.progress {
+            Progress::Waiting(until) => Some(until),
+            _ => self.pending.filter(|_| self.is_open()).map(|pending| pending.until),
+        }
     }
 
     /// Whether it succeeded, or a person marked it as done.

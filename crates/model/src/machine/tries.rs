@@ -18,9 +18,10 @@ impl Workflow {
         }
     }
 
-    /// What would happen now if the call ran out of time.
+    /// What would happen now if the call ran out of time, unless its step is optional.
     pub fn on_deadline(&self, call: &Call) -> OnDeadline {
-        let can_undo = matches!(call.op, Op::Check | Op::Run) && self.point_of_no_return().is_none();
+        let can_undo =
+            matches!(call.op, Op::Check | Op::Run) && !self.step(call).optional && self.point_of_no_return().is_none();
         if can_undo { self.step(call).on_deadline } else { OnDeadline::Stuck }
     }
 
@@ -44,14 +45,21 @@ impl Turn<'_> {
         if matches!(call.progress, Progress::Expiring(_) | Progress::Waiting(_)) {
             return self.run_out_of_time();
         }
+        if call.is_polling {
+            return self.send_poll();
+        }
         if self.may_be_forgotten(&call) {
             return self.stop(Stop::KeysForgotten);
         }
         if call.key_spent {
             (call.key, call.key_spent, call.key_since) = (call.key + 1, false, Some(now));
+            call.own_edits.clear();
         }
+        let flow = self.workflow.flow.clone();
+        let message = flow.steps[call.step].call(call.op).filter(|spec| spec.endpoint().is_none());
         let request = match self.workflow.request(&call) {
-            Ok(request) => request,
+            Ok(request) => Some(request),
+            Err(_) if message.is_some() => None,
             Err(missing) => return self.stop(Stop::Needs(missing)),
         };
         let lacking = self.workflow.lacking_for_undo(&call, self.world.rules);
@@ -61,7 +69,10 @@ impl Turn<'_> {
         if let Some((since, deadline)) = call.unserved_since.take().zip(call.deadline) {
             call.deadline = Some(deadline + (now - since));
         }
-        self.request = Some(request);
+        if let Some(spec) = message {
+            return self.emit_call(call, spec);
+        }
+        self.request = request;
         call.started_at.get_or_insert(now);
         *self.call() = Call { progress: Progress::InFlight, tries: call.tries + 1, ..call };
     }
@@ -74,7 +85,8 @@ impl Turn<'_> {
             Rules::V1 => forward.or((call.in_doubt && call.op == Op::Run).then_some(call)),
             Rules::V2 => {
                 let carries_nothing = || self.workflow.spec(call).is_some_and(|spec| spec.sends().is_empty());
-                let forward = forward.filter(|forward| call.op == Op::Undo && (forward.in_doubt || carries_nothing()));
+                let is_unheard = |forward: &Call| forward.in_doubt && forward.pending.is_none();
+                let forward = forward.filter(|it| call.op == Op::Undo && (is_unheard(it) || carries_nothing()));
                 forward.or((call.in_doubt && call.op != Op::Check).then_some(call))
             }
         };
@@ -93,8 +105,11 @@ impl Turn<'_> {
     pub(super) fn adopt_orphan(&mut self) {
         if self.workflow.is_calling() {
             let now = self.world.now;
-            let call = self.call();
-            (call.in_doubt, call.progress) = (true, Progress::Due(now));
+            self.call().progress = Progress::Due(now);
+            if !self.call().is_polling {
+                self.call().in_doubt = true;
+                self.plan_look_up();
+            }
         }
     }
 
@@ -118,19 +133,22 @@ impl Turn<'_> {
     }
 
     fn run_out_of_time(&mut self) {
-        let call = self.call().clone();
-        let signal = self.workflow.awaited().map(|(signal, _)| signal.to_owned());
-        match (call.op, self.workflow.step(&call).on_deadline, signal) {
-            (_, _, Some(signal)) if self.workflow.on_deadline(&call) == OnDeadline::Stuck => {
-                self.stop(Stop::NoSignal(signal))
-            }
-            (Op::Check | Op::Run, OnDeadline::Undo, signal) => {
-                if signal.is_some() {
-                    self.record(EntryKind::NoSignal, Detail::default());
-                }
-                self.turn_back();
-            }
-            _ => self.stop(Stop::OutOfTime),
+        if self.workflow.may_go_without_step() {
+            return self.go_without_step();
         }
+        let call = self.call().clone();
+        let step = self.workflow.step(&call);
+        let wants_undo = matches!(call.op, Op::Check | Op::Run) && step.on_deadline == OnDeadline::Undo;
+        let (stop, entry) = match &step.wait {
+            Some(wait) => (Stop::NoSignal(wait.signal.clone()), EntryKind::NoSignal),
+            None if call.is_pending() => (Stop::NoAnswer, EntryKind::NoAnswer),
+            None if wants_undo => return self.turn_back(),
+            None => return self.stop(Stop::OutOfTime),
+        };
+        if self.workflow.on_deadline(&call) == OnDeadline::Stuck {
+            return self.stop(stop);
+        }
+        self.record(entry, Detail::default());
+        self.turn_back();
     }
 }

@@ -29,6 +29,9 @@ pub enum AlertKind {
     OutboxUnfit,
     IdempotencyUnfit,
     WatchUnfit,
+    /// Its `source` is the inbound, here and in the next.
+    InboundUnmatched,
+    InboundDown,
 }
 
 /// The page that shows what an alert is about.
@@ -38,6 +41,7 @@ pub enum AlertSubject {
     Idempotency,
     Workflows,
     Database,
+    Inbound,
 }
 
 /// The unit of an alert's reading and threshold.
@@ -60,6 +64,7 @@ impl AlertKind {
                 AlertSubject::Idempotency
             }
             Stuck | OldestStuck | WatchDown | WatchUnfit | MissingService => AlertSubject::Workflows,
+            InboundUnmatched | InboundDown => AlertSubject::Inbound,
             OldestTransaction => AlertSubject::Database,
         }
     }
@@ -72,6 +77,7 @@ impl AlertKind {
                 Unit::Count
             }
             Self::OutboxUnfit | Self::IdempotencyUnfit | Self::WatchUnfit => Unit::Count,
+            Self::InboundUnmatched | Self::InboundDown => Unit::Count,
             _ => Unit::Seconds,
         }
     }
@@ -98,6 +104,7 @@ impl Alert {
         match self.kind.subject() {
             AlertSubject::Outbox => format!("/outbox/{}", self.source),
             AlertSubject::Idempotency => "/idempotency".to_owned(),
+            AlertSubject::Inbound => "/services".to_owned(),
             AlertSubject::Database => "/dashboard".to_owned(),
             _ if matches!(self.kind, AlertKind::WatchDown | AlertKind::WatchUnfit) => {
                 format!("/workflows?source={}", self.source)

@@ -66,6 +66,9 @@ impl Workflow {
             state = StepState::Lapsed;
         }
         let says = match state {
+            StepState::Waiting if step.says.waiting.is_some() => &step.says.waiting,
+            // A call that is pending may have had its effect by now.
+            StepState::Waiting if step.wait.is_none() => &step.says.unsure,
             StepState::Pending | StepState::Waiting => &step.says.pending,
             StepState::Held => &step.says.held,
             StepState::Done => &step.says.done,
@@ -79,7 +82,7 @@ impl Workflow {
         let may_stand = matches!(
             state,
             StepState::Done | StepState::InDoubt | StepState::Held | StepState::Lapsed | StepState::Undoing
-        );
+        ) || (state == StepState::Waiting && step.wait.is_none());
         Fact {
             kind: step.kind,
             held_until,
@@ -94,9 +97,9 @@ impl Workflow {
     fn effect_of(&self, index: usize, around: &Surroundings) -> StepState {
         let step = &self.flow.steps[index];
         let [run, confirm, undo] = [Op::Run, Op::Confirm, Op::Undo].map(|op| self.state.call(index, op));
-        let is_unsure = |call: &Call| call.in_doubt || call.progress == Progress::InFlight;
+        let is_unsure = |call: &Call| call.in_doubt || (call.progress == Progress::InFlight && !call.is_polling);
         let was_done = run.is_some_and(Call::is_done);
-        let is_skipped = run.is_some_and(|run| run.progress == Progress::Skipped);
+        let is_skipped = run.is_some_and(|run| run.progress == Progress::Skipped && run.started_at.is_none());
         let has_gaps = self.state.seen.as_ref().is_some_and(|seen| seen.has_gaps);
 
         if undo.is_some_and(Call::is_done) {
@@ -114,8 +117,9 @@ impl Workflow {
             _ if is_skipped => StepState::Skipped,
             // Its signal may come yet, or have come in vain.
             (_, Some(_)) if self.has_no_use_for_signal(index) => StepState::Failed,
-            (_, Some(wait)) if around.signals.contains(&wait.signal) => StepState::Done,
-            (Some(Call { progress: Progress::Waiting(_), .. }), _) => StepState::Waiting,
+            (Some(Call { progress: Progress::Skipped, .. }), Some(_)) => StepState::Failed,
+            (_, Some(wait)) if step.is_plain_wait() && around.signals.contains(&wait.signal) => StepState::Done,
+            (Some(run), _) if run.waits_until().is_some() => StepState::Waiting,
             (None, _) if self.standing() == Standing::Unknown => StepState::InDoubt,
             (None, _) if has_gaps && self.state.phase != Phase::Forward => StepState::Cleared,
             (Some(run), _) if is_unsure(run) => StepState::InDoubt,
@@ -133,7 +137,10 @@ impl Workflow {
         let failure = call.failure.as_ref().filter(|failure| failure.verdict == Verdict::Refused)?;
         let step = self.step(call);
         let turned_it_back = call.op == Op::Check || step.on_refusal == OnRefusal::Undo;
-        let is_present = !call.is_done() && !call.in_doubt && (call.is_open() || turned_it_back);
+        let is_present = !call.is_done()
+            && call.progress != Progress::Skipped
+            && !call.in_doubt
+            && (call.is_open() || turned_it_back);
         let text = words(&step.says).as_ref().filter(|_| is_present && self.status() != Status::Resolved)?;
         let reply = mask.text(&failure.text);
         self.filled(text, Embedded::find(&reply).map(|found| found.json), mask)

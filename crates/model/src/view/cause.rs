@@ -48,7 +48,15 @@ impl Cause {
             ..Self::default()
         };
         if let Some(service) = workflow.missing_service() {
-            return Some(Self { stop: Some(Stop::NoService(service.to_owned())), ..place });
+            return Some(Self {
+                stop: Some(Stop::NoService(service.to_owned())),
+                service: service.to_owned(),
+                ..place
+            });
+        }
+        if let (Some(Stop::Unclear), Some(failure)) = (&workflow.state.stop, &call.failure) {
+            let error = failure.general_gist(&workflow.payload);
+            return Some(Self { stop: Some(Stop::Unclear), status: failure.status, error, ..place });
         }
         match (&workflow.state.stop, workflow.failure()) {
             (

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     access::{Caller, Right},
     action::Action,
-    flow::Step,
+    flow::{CallSpec, Step, When},
     machine::{Call, Failure, Op, Phase, Progress, Stop, Workflow, fill, save_to_add},
     privacy::Mask,
     text::clip,
@@ -54,6 +54,8 @@ impl Workflow {
             by_hand: call.progress == Progress::DoneByHand,
         };
         let unavailable = |&action: &Action| Some(Unavailable { action, why: self.allows(action).err()? });
+        let offered =
+            Action::ALWAYS_OFFERED.into_iter().chain(self.allows(Action::Skip).is_ok().then_some(Action::Skip));
         Situation {
             title: self.flow.title(),
             facts: (0..self.flow.steps.len()).map(|index| self.fact(index, around, &mask)).collect(),
@@ -74,14 +76,15 @@ impl Workflow {
                 _ => None,
             },
             fix_by: self.fix_by(),
-            wait_until: self.awaited().map(|(_, until)| until),
+            wait_until: self.waits_until(),
+            is_optional: self.may_go_without_step(),
             signals: Vec::new(),
             movable_to: None,
             on_deadline: current.map(|call| self.on_deadline(call)).unwrap_or_default(),
             undo_plan: self.to_undo().map(plan).collect(),
             values_to_supply: self.values_to_supply(),
-            unavailable: Action::VARIANTS.iter().filter_map(unavailable).collect(),
-            needs_approval: Action::VARIANTS.iter().copied().filter(|action| self.needs_approval(*action)).collect(),
+            unavailable: Action::ALWAYS_OFFERED.iter().filter_map(unavailable).collect(),
+            needs_approval: offered.filter(|action| self.needs_approval(*action)).collect(),
             guarded: self.guarded_values(),
             used: self.used(),
             is_cancelling: self.is_cancelling(),
@@ -129,7 +132,9 @@ impl Workflow {
     /// The deadline of the current call, if it is failing.
     /// `None` while the workflow is stuck or no node has its service.
     pub fn fix_by(&self) -> Option<crate::time::Time> {
-        self.current().filter(|call| self.state.stop.is_none() && call.unserved_since.is_none())?.deadline
+        self.current()
+            .filter(|call| self.state.stop.is_none() && call.unserved_since.is_none() && !call.is_pending())?
+            .deadline
     }
 
     fn step_view(&self, index: usize) -> StepView {
@@ -137,15 +142,16 @@ impl Workflow {
         let calls = || self.state.calls.iter().rev().filter(|call| call.step == index);
         let latest = calls().next();
         let state = match (run, undo) {
+            (None, _) if latest.is_some_and(Call::is_pending) => StepState::Waiting,
             (None, _) if latest.is_some_and(|check| check.failure.is_some() && check.is_open()) => StepState::Failing,
             (None, _) if latest.is_some_and(|check| check.failure.is_some() && !check.is_done()) => StepState::Failed,
             (None, _) => StepState::Pending,
-            (_, Some(undo)) if undo.is_done() => StepState::Undone,
             (_, Some(undo)) if undo.is_open() => StepState::Undoing,
+            (Some(Call { progress: Progress::Skipped, .. }), _) => StepState::Skipped,
+            (_, Some(undo)) if undo.is_done() => StepState::Undone,
             _ if self.is_held(index) => StepState::Held,
             (Some(run), _) if run.is_done() => StepState::Done,
-            (Some(Call { progress: Progress::Skipped, .. }), _) => StepState::Skipped,
-            (Some(Call { progress: Progress::Waiting(_), .. }), _) => StepState::Waiting,
+            (Some(run), _) if run.waits_until().is_some() => StepState::Waiting,
             (Some(run), _) if run.is_open() && run.failure.is_some() => StepState::Failing,
             (Some(run), _) if run.is_open() => StepState::Running,
             (Some(run), _) if run.in_doubt => StepState::InDoubt,
@@ -173,7 +179,7 @@ impl Workflow {
             Progress::GivenUp if call.tries == 0 && call.started_at.is_none() => CallState::Pending,
             Progress::GivenUp => CallState::GivenUp,
             _ if self.state.stop.is_some() => CallState::Stopped,
-            Progress::Waiting(_) => CallState::Waiting,
+            _ if call.waits_until().is_some() => CallState::Waiting,
             _ if call.failure.is_some() => CallState::Failing,
             _ => CallState::Running,
         };
@@ -187,9 +193,12 @@ impl Workflow {
             tries: call.tries,
             started_at: call.started_at,
             ended_at: call.ended_at,
-            request: sent.as_ref().map_or(pending.request, |(spec, sent)| {
-                format!("{} {}{}", spec.endpoint.method, spec.endpoint.service, sent.target)
-            }),
+            is_pending: call.is_pending(),
+            polls: call.polls,
+            request: match sent.as_ref().and_then(|(spec, sent)| Some((spec.endpoint()?, &sent.target))) {
+                Some((endpoint, target)) => format!("{} {}{target}", endpoint.method, endpoint.service),
+                None => pending.request,
+            },
             body: sent.as_ref().and_then(|(spec, sent)| match &sent.body {
                 Some(body) => Some(clip(body.as_str(), BODY_CHARS)),
                 None => spec.sends_whole_payload().then(|| payload.beginning(BODY_CHARS)),
@@ -212,10 +221,13 @@ fn pending_call(step: &Step, op: Op) -> CallView {
         state: CallState::Pending,
         irreversible: step.is_irreversible(),
         in_doubt: false,
+        is_pending: false,
+        polls: 0,
+        when: step.when.as_ref().and_then(When::condition).filter(|_| op == Op::Run).cloned(),
         tries: 0,
         started_at: None,
         ended_at: None,
-        service: spec.map(|spec| spec.endpoint.service.clone()).unwrap_or_default(),
+        service: spec.and_then(CallSpec::service).unwrap_or_default().to_owned(),
         request: step.describe(op).unwrap_or_default(),
         body: None,
         key: None,

@@ -6,7 +6,7 @@ use strum::VariantArray;
 use utoipa::ToSchema;
 
 use crate::{
-    flow::{Flow, Kind, OnRefusal},
+    flow::{Condition, Flow, Kind, OnRefusal, ReplyRule, When},
     json::Change,
     machine::{Failure, Op},
     text::Text,
@@ -46,7 +46,11 @@ pub struct StepPlan {
     pub name: String,
     pub title: Text,
     pub kind: Kind,
+    /// The path of the value that lets it run.
     pub when: Option<String>,
+    /// The condition that lets it run, in place of such a path.
+    pub only_if: Option<Condition>,
+    pub optional: bool,
     pub hold_for: Option<String>,
     pub calls: Vec<CallPlan>,
     pub irreversible: bool,
@@ -61,6 +65,12 @@ pub struct CallPlan {
     pub title: Option<Text>,
     /// As the flow spells it.
     pub request: String,
+    /// Its own rules, without its service's.
+    pub replies: Vec<ReplyRule>,
+    /// The poll, the signal and the time for an answer that comes later.
+    pub poll: Option<String>,
+    pub signal: Option<String>,
+    pub within: Option<String>,
 }
 
 /// How one `check` of a dry run ended.
@@ -81,7 +91,9 @@ impl Flow {
             name: step.name.clone(),
             title: step.title(),
             kind: step.kind,
-            when: step.when.as_ref().map(ToString::to_string),
+            when: if let Some(When::Flag(path)) = &step.when { Some(path.to_string()) } else { None },
+            only_if: step.when.as_ref().and_then(When::condition).cloned(),
+            optional: step.optional,
             hold_for: step.hold_for.map(|span| span.to_string()),
             calls: Op::VARIANTS
                 .iter()
@@ -90,6 +102,10 @@ impl Flow {
                         op,
                         title: step.call(op).and_then(|call| call.title.clone()),
                         request: step.describe(op)?,
+                        replies: step.replies(op).to_vec(),
+                        poll: step.poll(op).map(|poll| poll.target.to_string()),
+                        signal: step.signal(op).map(str::to_owned),
+                        within: step.within(op).map(|span| span.to_string()),
                     })
                 })
                 .collect(),

@@ -13,6 +13,7 @@ mod error_text;
 mod explain;
 mod flow;
 mod idempotency;
+mod inbound;
 mod list;
 mod outbox;
 mod service;
@@ -38,6 +39,7 @@ pub use dashboard::{
 };
 pub use flow::{CallPlan, CheckResult, FlowView, StepPlan, VersionView};
 pub use idempotency::{Found, IdempotencyHealth, Key, KeyState, Related};
+pub use inbound::{InboundAction, InboundHealth, InboundMessage, InboundRequest};
 pub use list::{Facets, Page, WorkflowFilter, WorkflowSummary};
 pub use outbox::{
     Capture, Heartbeat, Message, MessageAction, MessageFilter, MessageRequest, MessageState, OutboxHealth,

@@ -9,7 +9,7 @@ use uuid::Uuid;
 use super::{Case, Cause};
 use crate::{
     action::{Action, WhyNot},
-    flow::{Kind, OnDeadline},
+    flow::{Condition, Kind, OnDeadline},
     ids::WorkflowId,
     json::{Change, Json, Path},
     machine::{Failure, Op, Stop},
@@ -72,7 +72,7 @@ pub enum StepState {
     Failing,
     /// Given up with no effect.
     Failed,
-    /// Given up, though it may have had its effect.
+    /// It may have had its effect.
     InDoubt,
     Done,
     /// Tried or prepared, and not yet confirmed.
@@ -80,6 +80,7 @@ pub enum StepState {
     /// Held for longer than its `hold_for`, so its service may have let it go.
     Lapsed,
     Skipped,
+    /// For a signal, or for the answer to a call that its service has taken.
     Waiting,
     Undoing,
     Undone,
@@ -112,13 +113,15 @@ pub struct Situation {
     pub stop: Option<Stop>,
     pub next_try_at: Option<DateTime<Utc>>,
     pub fix_by: Option<DateTime<Utc>>,
-    /// Until when the signal that it is waiting for may come.
+    /// Until when the signal or the answer that it is waiting for may come.
     pub wait_until: Option<DateTime<Utc>>,
     /// Signals that have come, and that their steps have not yet taken.
     pub signals: Vec<String>,
     /// The flow's current version, if the workflow is on another and can move there.
     pub movable_to: Option<i32>,
     pub on_deadline: OnDeadline,
+    /// The current step is optional, so at its deadline the workflow goes on without it, whatever `on_deadline` says.
+    pub is_optional: bool,
     /// What compensating would do from here, in order.
     pub undo_plan: Vec<UndoPlan>,
     /// What `mark_done` must supply.
@@ -175,7 +178,12 @@ pub struct CallView {
     pub kind: Kind,
     pub state: CallState,
     pub irreversible: bool,
+    /// The condition under which its step runs.
+    pub when: Option<Condition>,
     pub in_doubt: bool,
+    /// Its service has taken it, and the answer is still to come. Until then it is `in_doubt` too.
+    pub is_pending: bool,
+    pub polls: u32,
     pub tries: u32,
     pub started_at: Option<DateTime<Utc>>,
     pub ended_at: Option<DateTime<Utc>>,

@@ -134,7 +134,7 @@ impl Workflow {
     pub fn execution_allows(&self, tracked: &Tracked, action: Action) -> Result<(), WhyNot> {
         let is_stuck = self.state.stop.is_some();
         match action {
-            Action::Move => Err(WhyNot::NotOffered),
+            Action::Move | Action::Skip => Err(WhyNot::NotOffered),
             Action::Resolve if tracked.is_closed => Ok(()),
             Action::Resolve => Err(WhyNot::StillRunning),
             _ if tracked.is_closed => Err(WhyNot::RunClosed),

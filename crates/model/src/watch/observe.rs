@@ -55,7 +55,15 @@ pub fn observe(before: &Workflow, sighting: Sighting) -> Decision {
 
 pub(super) fn failure(error: &str, at: Time) -> Failure {
     let summary = storable(&clip(error.lines().next().unwrap_or_default(), 120));
-    Failure { at, verdict: Verdict::Unknown, status: None, fault: None, summary, text: storable(&clip(error, 2000)) }
+    Failure {
+        at,
+        verdict: Verdict::Unknown,
+        status: None,
+        fault: None,
+        summary,
+        text: storable(&clip(error, 2000)),
+        rule: None,
+    }
 }
 
 fn news(before: &Workflow, after: &Workflow, started_at: Option<Time>, now: Time) -> Vec<Entry> {

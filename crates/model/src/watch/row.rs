@@ -106,7 +106,7 @@ impl Workflow {
         let is_stuck = self.state.stop.is_some();
         match action {
             _ if self.status().has_ended() => Err(WhyNot::Ended),
-            Action::Pause | Action::Move => Err(WhyNot::NotOffered),
+            Action::Pause | Action::Move | Action::Skip => Err(WhyNot::NotOffered),
             _ if self.state.seen.as_ref().is_some_and(|seen| seen.as_is.is_some()) => Err(WhyNot::Unmapped),
             Action::Compensate if self.state.phase == Phase::Undoing => Err(WhyNot::AlreadyUndoing),
             Action::MarkDone if is_stuck && self.current().is_none() => Err(WhyNot::NothingFailing),

@@ -47,7 +47,7 @@ fn each_action_applies_only_where_it_should() {
 #[test]
 fn a_paused_workflow_is_stuck_and_takes_any_action() {
     for action in Action::VARIANTS.iter().filter(|action| **action != Action::Move) {
-        let mut run = after(&[200]);
+        let mut run = if *action == Action::Skip { Run::new(&["mail, optional: true"], "{}") } else { after(&[200]) };
         assert_eq!(run.act(Pause).status(), Status::Stuck);
         assert_eq!(run.try_action(*action, None, false), Ok(()));
     }

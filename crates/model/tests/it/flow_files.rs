@@ -37,7 +37,7 @@ fn times_and_methods_are_read_as_people_type_them() {
         assert_eq!(checked(&FLOW.replace("5m", time)).flow.steps[0].fix_within.duration().as_secs(), 300);
     }
     let flow = checked(&FLOW.replace("POST ", "post   ")).flow;
-    assert_eq!(flow.steps[0].run.as_ref().unwrap().endpoint.to_string(), "POST shop/pay");
+    assert_eq!(flow.steps[0].run.as_ref().unwrap().target.to_string(), "POST shop/pay");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use sagadesk_model::{
     action::{Action, ActionRequest},
-    flow::Flow,
+    flow::{Flow, NO_SERVICE_RULES, ServiceRules},
     ids::WorkflowId,
     json::Json,
     machine::{
@@ -22,6 +22,7 @@ pub struct Run {
     pub workflow: Workflow,
     pub now: Time,
     pub rules: Rules,
+    pub replies: ServiceRules,
     pub sent: Vec<Request>,
     pub emitted: Vec<machine::Emit>,
     pub timeline: Vec<Entry>,
@@ -56,6 +57,7 @@ impl Run {
             workflow,
             now,
             rules: Rules::CURRENT,
+            replies: ServiceRules::new(),
             sent: Vec::new(),
             emitted: Vec::new(),
             timeline,
@@ -65,8 +67,7 @@ impl Run {
 
     /// The workflow goes through its stored form after every input, as if each came to a new node.
     pub fn give(&mut self, input: Input) -> Result<(), Problem> {
-        let Decision { workflow, records, request, emits } =
-            machine::decide(&self.workflow, input, world(self.now, self.rules))?;
+        let Decision { workflow, records, request, emits } = machine::decide(&self.workflow, input, self.world())?;
         for record in records {
             self.stored_edits.extend(record.edit.map(|edit| serde_json::to_string(&edit).unwrap()));
             self.timeline.push(record.entry);
@@ -117,9 +118,19 @@ impl Run {
         self
     }
 
+    pub fn world(&self) -> World<'_> {
+        World { replies: &self.replies, ..world(self.now, self.rules) }
+    }
+
+    /// The signal that would come next under this name.
+    pub fn next_signal(&self, name: &str, body: &str) -> Signal {
+        let place = self.workflow.flow.place_of_signal(name);
+        let number = place.and_then(|(step, op)| self.workflow.state.call(step, op)).map_or(0, |call| call.next_signal);
+        Signal { name: name.into(), number, actor: "carrier".into(), body: json(body), reason: None }
+    }
+
     pub fn signal(&mut self, name: &str, body: &str) -> &mut Self {
-        self.give(Input::Signal(Signal { name: name.into(), actor: "carrier".into(), body: json(body), reason: None }))
-            .unwrap();
+        self.give(Input::Signal(self.next_signal(name, body))).unwrap();
         self
     }
 
@@ -179,7 +190,7 @@ impl Run {
 }
 
 fn world(now: Time, rules: Rules) -> World<'static> {
-    World { now, rules, keys_last: &|_| Span::from(14 * DAY) }
+    World { now, rules, replies: NO_SERVICE_RULES, keys_last: &|_| Span::from(14 * DAY) }
 }
 
 #[track_caller]

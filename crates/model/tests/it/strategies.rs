@@ -73,7 +73,7 @@ fn emitted_confirms_are_in_the_commit_of_the_decision_and_use_their_own_steps_va
     let emit = &run.emitted[0];
     assert_eq!(
         (&*emit.topic, emit.forward_key, emit.payload.as_str()),
-        ("seat.confirmed", run.sent[1].key, r#"{"id":"seat-1"}"#)
+        ("seat.confirmed", Some(run.sent[1].key), r#"{"id":"seat-1"}"#)
     );
     assert_eq!((run.finish(), run.emitted.len()), (Status::Completed, 1));
 }
@@ -152,7 +152,7 @@ fn a_signal_that_does_not_come_is_stuck_or_undone_and_a_retry_waits_afresh() {
     run.answer(status(200)).wake();
     run.signal("picked_up", "{}");
     assert_eq!(run.stop(), Some(Stop::NoSignal("picked_up".into())));
-    assert_eq!(run.act(Action::Retry).workflow.awaited().unwrap().1.timestamp(), 4 * 86_400);
+    assert_eq!(run.act(Action::Retry).workflow.waits_until().unwrap().timestamp(), 4 * 86_400);
 
     let mut run = Run::new(&["pay", &format!("{PICKED_UP}, on_deadline: undo")], "{}");
     run.answer(status(200)).wake();

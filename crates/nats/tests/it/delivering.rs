@@ -89,3 +89,10 @@ async fn a_full_account_or_a_sealed_stream_is_no_fault_of_the_message() {
     context.update_stream(async_nats::jetstream::stream::Config { sealed: true, ..config }).await.unwrap();
     sink_rig::assert_down(sink.deliver(&envelope("sealed", "order.placed")).await, "sealed");
 }
+
+#[tokio::test]
+async fn a_message_is_read_again_until_it_is_acknowledged() {
+    let server = Server::started(false).await;
+    sink_rig::assert_read_until_acknowledged(&*server.sink(), "order.replies").await;
+    assert!(server.sink().subscribe("other", "sagadesk-test").await.err().unwrap().contains("no stream takes"));
+}

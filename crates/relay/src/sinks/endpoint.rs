@@ -2,7 +2,7 @@
 
 use std::{path::Path, time::Duration};
 
-use client::{HttpClient, HttpReply, NoReply, retry_after};
+use client::{HttpClient, HttpReply, NoReply, json_body, retry_after};
 use config::{TlsFiles, sink::Webhook};
 use http::{HeaderMap, HeaderName, HeaderValue, Method, header};
 use model::{json::Json, machine::Fault, text, time::Span};
@@ -25,7 +25,7 @@ impl Endpoint {
     pub fn new(settings: &Webhook, folder: &Path) -> Result<Self, String> {
         let trust = TlsFiles { folder, ca_file: settings.ca_file.as_deref(), identity: Vec::new() };
         Ok(Self {
-            client: HttpClient::new(&settings.url, &settings.headers.0, trust)?,
+            client: HttpClient::new(&settings.url, &settings.headers.0, trust, settings.proxy.as_ref())?,
             url: settings.url.clone(),
             timeout: settings.timeout,
         })
@@ -37,7 +37,7 @@ impl Endpoint {
         headers.insert(header::CONTENT_TYPE, HeaderValue::from_static(Envelope::CONTENT_TYPE));
         headers.extend(own.filter_map(|(name, value)| Some((HeaderName::from_static(name), value.try_into().ok()?))));
         let target = &self.url[Position::BeforePath..Position::AfterQuery];
-        let answer = self.client.send(Method::POST, target, headers, Some(body), self.timeout, REPLY_BYTES).await;
+        let answer = self.client.send(Method::POST, target, headers, json_body(body), self.timeout, REPLY_BYTES).await;
         let HttpReply { head, body, .. } = answer.map_err(|fault| self.down(fault))?;
         let status = head.status;
         let rest = head.headers.get(header::RETRY_AFTER).and_then(|value| value.to_str().ok());

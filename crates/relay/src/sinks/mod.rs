@@ -9,7 +9,7 @@ mod webhook;
 use std::{collections::BTreeMap, path::Path, sync::Arc, time::Duration};
 
 use config::{Config, sink};
-use futures::future::BoxFuture;
+use futures::{future::BoxFuture, stream::BoxStream};
 use store::{Error, Result};
 
 pub use self::{envelope::Envelope, link::Link};
@@ -36,6 +36,21 @@ pub trait Sink: Send + Sync {
     /// Succeeds only on the sink's acknowledgement, and ends within a bounded time. Calls may overlap; the relay never
     /// has two messages of one key out at once.
     fn deliver<'a>(&'a self, envelope: &'a Envelope) -> BoxFuture<'a, Result<(), Undelivered>>;
+
+    /// Reads a topic as the durable reader `group`, from where that left off. An error ends the subscription.
+    fn subscribe<'a>(&'a self, _topic: &'a str, _group: &'a str) -> BoxFuture<'a, Result<Subscription, String>> {
+        Box::pin(async { Err("only a broker can be read from".to_owned()) })
+    }
+}
+
+/// The messages of a broker's topic, in order.
+pub type Subscription = BoxStream<'static, Result<Received, String>>;
+
+/// A message that its broker will deliver again unless it is acknowledged.
+pub struct Received {
+    pub body: Vec<u8>,
+    /// Does nothing until it is awaited.
+    pub acknowledge: BoxFuture<'static, Result<(), String>>,
 }
 
 /// Makes a sink from its settings and the folder that their paths are relative to. It waits for no connection.

@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 
 use model::{
     action::ActionRequest,
+    flow::{ReplyRule, ServiceRules},
     ids::WorkflowId,
     json::Json,
     machine::{Cancellation, Edit, Emit, Pause, Record, Request, Response, Rules, Signal, State},
@@ -30,6 +31,9 @@ pub struct Begin {
     pub rules: Rules,
     pub signals: Vec<Signal>,
     pub keys_last: BTreeMap<String, Duration>,
+    /// As each service had them when it was last called.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub replies: ServiceRules,
     /// How long a silent worker keeps a call.
     pub lease: Duration,
 }
@@ -99,6 +103,9 @@ pub struct Call {
 pub struct Made {
     /// None if the call was not made, because its service is paused, has no room or is not this worker's.
     pub response: Option<Response>,
+    /// The service that responded, and the rules that it has now.
+    #[serde(default)]
+    pub replies: Option<(String, Vec<ReplyRule>)>,
     /// The service's pauses and our outages, since the workflow started.
     pub pauses: Vec<Pause>,
     /// When those were known.

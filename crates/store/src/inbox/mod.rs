@@ -3,6 +3,7 @@
 //! One is stored at once, whatever the workflow is doing: its sender may be the very service whose reply the workflow
 //! is waiting for. The waker gives it to the workflow when its step is reached.
 
+mod pass_on;
 mod unused;
 
 use std::sync::Arc;
@@ -10,7 +11,8 @@ use std::sync::Arc;
 use model::{
     ids::WorkflowId,
     json::Json,
-    machine::{Signal, Workflow},
+    limits,
+    machine::{Decision, Input, Op, Signal, Workflow},
     problem::{Problem, ProblemKind},
     text::clip,
 };
@@ -19,100 +21,97 @@ use uuid::Uuid;
 
 use crate::{Pool, Result, Runner, Stored, Workflows};
 
-/// A signal stops being pending once its workflow has completed, or its step is past. It gives those that are still
-/// pending though their workflows have turned back or been closed.
-const PASS_ON: &str = "
-    with spent as (
-        update signals s set is_pending = false
-        where is_pending and (
-            not exists (select from workflows where id = s.workflow_id and status <> 'completed')
-            or exists (select from timeline where workflow_id = s.workflow_id and step = s.step and kind in ('signal', 'skipped', 'mark_done')))
-        returning workflow_id, name),
-    woken as (
-        update open_workflows set wake_at = now() where wake_at > now() and id in (
-            select o.id from signals s join open_workflows o on (o.id, o.step) = (s.workflow_id, s.step)
-            where is_pending and wake_at > now() for update of o skip locked))
-    select workflow_id, name from signals s
-    where is_pending and (workflow_id, name) not in (table spent)
-      and (select status from workflows where id = s.workflow_id) in ('compensating', 'compensated', 'resolved')
-    limit 200";
-
 /// The signals that workflows have been sent.
 pub struct Inbox {
     pub(crate) pool: Pool,
     pub(crate) workflows: Arc<Workflows>,
 }
 
+/// A signal as it is kept.
+struct Kept {
+    workflow: WorkflowId,
+    signal: Signal,
+    /// It is not yet known to have been taken, or to be of no use.
+    is_pending: bool,
+}
+
 impl Inbox {
-    /// Stores a signal for the step that waits for it. Returns whether it is the first of its name, which alone counts.
-    pub async fn deliver(&self, tx: &mut PgConnection, stored: &Stored, step: usize, signal: &Signal) -> Result<bool> {
-        let workflow = &stored.workflow;
+    /// Stores a signal for a step, and gives it its number. Returns false for a repeat, which gets the number of the
+    /// signal that it repeats.
+    pub async fn deliver(
+        &self,
+        tx: &mut PgConnection,
+        stored: &Stored,
+        step: usize,
+        signal: &mut Signal,
+    ) -> Result<bool> {
+        let (id, step) = (stored.workflow.id, &stored.workflow.flow.steps[step]);
+        let take_turn = sqlx::query("select pg_advisory_xact_lock(hashtextextended($1::uuid::text, 0))");
+        take_turn.bind(id.0).execute(&mut *tx).await?;
+        let mut earlier = read(&mut *tx, &[id.0]).await?;
+        earlier.retain(|kept| kept.signal.name == signal.name);
+        if let Some(same) = earlier.iter().find(|kept| step.is_plain_wait() || kept.signal.body == signal.body) {
+            signal.number = same.signal.number;
+            return Ok(false);
+        }
+        if earlier.len() >= limits::SIGNALS {
+            let limit = format!("{} signals of one name", limits::SIGNALS);
+            return Err(Problem::too_large("The workflow", &limit).into());
+        }
+        signal.number = earlier.len() as u32;
         if stored.runner == Runner::Coordinator {
             // A node that has just found no signal, and is about to give the wait up, must look again.
             let fence = sqlx::query("update open_workflows set fence = fence + 1 where id = $1 and owner is null");
-            fence.bind(workflow.id.0).execute(&mut *tx).await?;
+            fence.bind(id.0).execute(&mut *tx).await?;
         }
         let insert = sqlx::query(
-            "insert into signals (workflow_id, name, step, actor, body, reason) values ($1, $2, $3, $4, $5, $6) on conflict do nothing",
+            "insert into signals (workflow_id, name, number, step, actor, body, reason) values ($1, $2, $3, $4, $5, $6, $7)",
         );
-        let insert = insert.bind(workflow.id.0).bind(&signal.name).bind(&workflow.flow.steps[step].name);
-        let insert = insert.bind(&signal.actor).bind(signal.body.as_str()).bind(&signal.reason);
-        Ok(insert.execute(tx).await?.rows_affected() > 0)
+        let insert = insert.bind(id.0).bind(&signal.name).bind(signal.number as i32).bind(&step.name);
+        insert.bind(&signal.actor).bind(signal.body.as_str()).bind(&signal.reason).execute(tx).await?;
+        Ok(true)
     }
 
-    /// Whether the workflow has been sent a signal of this name.
-    pub async fn has_signal(&self, id: WorkflowId, name: &str) -> Result<bool> {
-        let query = sqlx::query_scalar("select exists (select from signals where workflow_id = $1 and name = $2)");
-        Ok(query.bind(id.0).bind(name).fetch_one(&self.pool).await?)
+    /// Every signal that the workflow has been sent, in order within each name.
+    pub async fn all_signals(&self, id: WorkflowId) -> Result<Vec<Signal>> {
+        Ok(read(&self.pool, &[id.0]).await?.into_iter().map(|kept| kept.signal).collect())
     }
 
-    /// Makes each workflow due that is waiting for a signal which has come, and raises those that came in vain.
-    pub async fn pass_signals_on(&self) -> Result<()> {
-        let overtaken: Vec<(Uuid, String)> = sqlx::query_as(PASS_ON).fetch_all(&self.pool).await?;
-        for (id, name) in overtaken {
-            let stored = self.workflows.load(WorkflowId(id)).await?;
-            match waiting_step(&stored.workflow, &name) {
-                Ok(step) if stored.workflow.has_no_use_for_signal(step) => {
-                    self.raise_unused_signal(&stored, step).await?
-                }
-                _ => {
-                    let spend =
-                        sqlx::query("update signals set is_pending = false where workflow_id = $1 and name = $2");
-                    spend.bind(id).bind(name).execute(&self.pool).await?;
-                }
+    /// Those of them that it may yet take.
+    pub async fn pending_signals(&self, id: WorkflowId) -> Result<Vec<Signal>> {
+        let kept = read(&self.pool, &[id.0]).await?;
+        Ok(kept.into_iter().filter(|kept| kept.is_pending).map(|kept| kept.signal).collect())
+    }
+
+    /// Adds what follows from the signals that have come to a decision that is not yet stored.
+    pub async fn give_signals(&self, mut decision: Decision) -> Result<Decision> {
+        if decision.workflow.listens() {
+            // One that the workflow does not take changes nothing.
+            for signal in Box::pin(self.pending_signals(decision.workflow.id)).await? {
+                decision = self.workflows.decide_next(decision, Input::Signal(signal))?;
             }
         }
-        Ok(())
-    }
-
-    /// The signal that the workflow is waiting for, if it has come.
-    pub async fn signal_for(&self, workflow: &Workflow) -> Result<Option<Signal>> {
-        let Some((name, _)) = workflow.awaited() else { return Ok(None) };
-        Ok(self.kept_signals(workflow.id).await?.into_iter().find(|signal| signal.name == name))
-    }
-
-    /// Every signal that the workflow has been sent.
-    pub async fn kept_signals(&self, id: WorkflowId) -> Result<Vec<Signal>> {
-        let query = sqlx::query_as("select name, actor, body, reason from signals where workflow_id = $1");
-        let rows: Vec<(String, String, String, Option<String>)> = query.bind(id.0).fetch_all(&self.pool).await?;
-        let signal = |(name, actor, body, reason): (String, String, String, Option<String>)| {
-            Ok(Signal { name, actor, body: Json::parse(&body)?, reason })
-        };
-        rows.into_iter().map(signal).collect()
-    }
-
-    /// The names of those that it has not yet taken.
-    pub async fn pending_signals(&self, id: WorkflowId) -> Result<Vec<String>> {
-        let query = sqlx::query_scalar("select name from signals where workflow_id = $1 and is_pending order by at");
-        Ok(query.bind(id.0).fetch_all(&self.pool).await?)
+        Ok(decision)
     }
 }
 
-/// The step that waits for the signal of this name.
-pub fn waiting_step(workflow: &Workflow, name: &str) -> Result<usize, Problem> {
-    let signals = || workflow.flow.steps.iter().map(|step| step.wait.as_ref().map(|wait| wait.signal.as_str()));
-    signals().position(|signal| signal == Some(name)).ok_or_else(|| {
-        let known = signals().flatten().collect::<Vec<_>>().join(", ");
+async fn read(database: impl sqlx::PgExecutor<'_>, ids: &[Uuid]) -> Result<Vec<Kept>> {
+    let query = sqlx::query_as(
+        "select workflow_id, name, number, actor, body, reason, is_pending from signals
+         where workflow_id = any($1) order by workflow_id, name, number",
+    );
+    type Row = (Uuid, String, i32, String, String, Option<String>, bool);
+    let kept = |(id, name, number, actor, body, reason, is_pending): Row| {
+        let signal = Signal { name, number: number as u32, actor, body: Json::parse(&body)?, reason };
+        Ok(Kept { workflow: WorkflowId(id), signal, is_pending })
+    };
+    query.bind(ids).fetch_all(database).await?.into_iter().map(kept).collect()
+}
+
+/// The step and the operation that the signal of this name answers.
+pub fn place_of_signal(workflow: &Workflow, name: &str) -> Result<(usize, Op), Problem> {
+    workflow.flow.place_of_signal(name).ok_or_else(|| {
+        let known = workflow.flow.signals().collect::<Vec<_>>().join(", ");
         let detail = format!("The flow waits for no signal {:?}. Its signals are: [{known}].", clip(name, 80));
         Problem::new(ProblemKind::NotFound, detail)
     })

@@ -1,17 +1,20 @@
-//! Signals that came in vain. Somebody may have paid for an order that was cancelled, so each needs a person.
+//! Signals that need a person. Somebody may have paid for an order that was cancelled, or not paid for one that shipped.
 
-use model::{machine::Stop, view::Cause};
+use model::{
+    machine::{Signal, Stop},
+    view::Cause,
+};
 
 use super::Inbox;
 use crate::{Result, Stored, lock_workflow};
 
 impl Inbox {
-    /// Opens a case for the signal of this step, or gives the open one that cause. It does so once for a signal.
-    pub async fn raise_unused_signal(&self, stored: &Stored, step: usize) -> Result<()> {
+    /// Opens a case for the signal, or gives the open one that cause. It does so once for a signal.
+    pub(super) async fn raise_signal(&self, stored: &Stored, signal: &Signal, is_contrary: bool) -> Result<()> {
         let (id, flow) = (stored.workflow.id.0, &stored.workflow.flow);
-        let step = &flow.steps[step];
-        let Some(wait) = &step.wait else { return Ok(()) };
-        let stop = Some(Stop::UnusedSignal(wait.signal.clone()));
+        let step = &flow.steps[super::place_of_signal(&stored.workflow, &signal.name)?.0];
+        let stop = if is_contrary { Stop::ContrarySignal } else { Stop::UnusedSignal };
+        let stop = Some(stop(signal.name.clone()));
         let cause =
             Cause { flow: flow.name.clone(), step: step.name.clone(), kind: step.kind, stop, ..Cause::default() };
 
@@ -20,9 +23,11 @@ impl Inbox {
         lock_workflow(&mut tx, stored.workflow.id).await?;
         sqlx::query("select from workflows where id = $1 for key share").bind(id).execute(&mut *tx).await?;
         let mark = sqlx::query(
-            "update signals set unused_at = now(), is_pending = false where workflow_id = $1 and name = $2 and unused_at is null",
+            "update signals set unused_at = now(), is_pending = false, is_contrary = $4
+             where (workflow_id, name, number) = ($1, $2, $3) and unused_at is null",
         );
-        if mark.bind(id).bind(&wait.signal).execute(&mut *tx).await?.rows_affected() == 0 {
+        let mark = mark.bind(id).bind(&signal.name).bind(signal.number as i32).bind(is_contrary);
+        if mark.execute(&mut *tx).await?.rows_affected() == 0 {
             return Ok(());
         }
         let open = sqlx::query("insert into cases (workflow_id, opened_at) values ($1, now()) on conflict do nothing");

@@ -15,7 +15,7 @@ use sqlx::PgConnection;
 
 use crate::{Error, NewRecord, Pool, Result, workflows::recent};
 
-/// An emitted confirm carries the payload. The messages about a workflow's status do not.
+/// An emitted call or confirm carries the payload. The messages about a workflow's status do not.
 const CONFIRMS: &str = "
     with confirms as (
         select id, published_at from announcements
@@ -28,6 +28,7 @@ const THE_REST: &str = "
     notes as (delete from notes where workflow_id = $1),
     approvals as (delete from approvals where workflow_id = $1),
     signals as (update signals set body = '{}', reason = null where workflow_id = $1),
+    inbound as (delete from inbound_messages m using workflows w where w.id = $1 and (m.flow, m.key) = (w.flow, w.key)),
     events as (update heard_events e set payload = '{}' from workflows w
                where w.id = $1 and w.source = 'events' and (e.flow, e.key) = (w.flow, w.key))
     update workflows set payload = '{}', traceparent = null, state = $3, recent = $4 where id = $1";

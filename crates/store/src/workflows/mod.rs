@@ -37,7 +37,12 @@ impl Workflows {
     /// Lends `work` what the state machine knows of the world, as of now.
     pub fn in_world<T>(&self, work: impl FnOnce(World) -> T) -> T {
         let keys_last = |name: &str| self.config.services.get(name).map_or(usual_keys_last(), |it| it.keys_last);
-        work(World { now: self.clock.now(), keys_last: &keys_last, rules: Rules::CURRENT })
+        work(World {
+            now: self.clock.now(),
+            keys_last: &keys_last,
+            replies: &self.config.service_rules,
+            rules: Rules::CURRENT,
+        })
     }
 
     /// What follows from an input now. Nothing is stored.

@@ -56,17 +56,19 @@ impl Workflows {
 
     /// They are not the machine's entries, since a workflow that has ended is never written again.
     async fn unused_signal_entries(&self, Stored { workflow, .. }: &Stored) -> Result<Vec<Entry>> {
-        let mut waits = workflow.flow.steps.iter().enumerate().filter(|(_, step)| step.wait.is_some());
-        if !waits.any(|(step, _)| workflow.has_no_use_for_signal(step)) {
+        if workflow.flow.signals().next().is_none() {
             return Ok(Vec::new());
         }
         let query = sqlx::query_as(
-            "select unused_at, step, actor, body, reason from signals where workflow_id = $1 and unused_at is not null order by 1",
+            "select unused_at, name, step, actor, body, reason, is_contrary from signals where workflow_id = $1 and unused_at is not null order by 1",
         );
-        let entry = |(at, step, actor, body, reason): (Time, String, String, String, Option<String>)| {
+        type Row = (Time, String, String, String, String, Option<String>, bool);
+        let entry = |(at, name, step, actor, body, reason, is_contrary): Row| {
             let reply = Some(clip(&body, BODY_CHARS)).filter(|body| body != "{}");
-            let detail = Detail { op: Some(Op::Run), reply, reason, ..Detail::default() };
-            Entry { at, kind: EntryKind::UnusedSignal, step: Some(step), actor: Some(actor), detail }
+            let op = workflow.flow.place_of_signal(&name).map_or(Op::Run, |(_, op)| op);
+            let detail = Detail { op: Some(op), reply, reason, ..Detail::default() };
+            let kind = if is_contrary { EntryKind::ContrarySignal } else { EntryKind::UnusedSignal };
+            Entry { at, kind, step: Some(step), actor: Some(actor), detail }
         };
         Ok(query.bind(workflow.id.0).fetch_all(&self.pool).await?.into_iter().map(entry).collect())
     }

@@ -108,14 +108,15 @@ impl Write {
         }
         for emit in &decision.emits {
             // A node with no `events` sink leaves a confirm unaddressed, for a node that has one.
-            write.announce(events.unwrap_or_default(), emit.topic.clone(), confirm(workflow, emit));
+            let sink = emit.sink.as_deref().or(events).unwrap_or_default();
+            write.announce(emit.key, sink, emit.topic.clone(), message_body(workflow, emit));
         }
         let is_news = write.status == Status::Stuck || write.status.has_ended();
         if let Some(sink) = events
             && is_news
             && (write.status_changed || before.is_new())
         {
-            write.announce(sink, format!("workflow.{}", write.status), write.event(workflow));
+            write.announce(None, sink, format!("workflow.{}", write.status), write.event(workflow));
         }
         Ok(write)
     }
@@ -175,9 +176,9 @@ impl Write {
         })
     }
 
-    fn announce(&mut self, sink: &str, topic: String, payload: Json) {
+    fn announce(&mut self, id: Option<Uuid>, sink: &str, topic: String, payload: Json) {
         let key = self.header.key.clone();
-        self.effects.push(Effect::Announce(Announcement { sink: sink.to_owned(), topic, key, payload }));
+        self.effects.push(Effect::Announce(Announcement { id, sink: sink.to_owned(), topic, key, payload }));
     }
 
     /// An event holds nothing of the payload, nor an error, which may quote it.
@@ -215,10 +216,14 @@ impl EntryRow {
     }
 }
 
-/// The body of an emitted confirm: its payload, and which step of which workflow it is for.
-fn confirm(workflow: &Workflow, Emit { step, forward_key, payload, .. }: &Emit) -> Json {
+/// The body of an emitted call or confirm: its payload, and which step of which workflow it is for.
+fn message_body(workflow: &Workflow, Emit { step, key, forward_key, payload, .. }: &Emit) -> Json {
+    let mut about = json!({ "workflow": workflow.id, "step": step });
+    for (name, key) in [("key", key), ("forward_key", forward_key)].into_iter().filter(|(_, key)| key.is_some()) {
+        about[name] = json!(key);
+    }
     let mut fields = payload.object().unwrap_or_default();
-    fields.insert("sagadesk", Json::of(&json!({ "workflow": workflow.id, "step": step, "forward_key": forward_key })));
+    fields.insert("sagadesk", Json::of(&about));
     fields.into()
 }
 

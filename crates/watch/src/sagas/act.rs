@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use client::HttpClient;
+use client::{HttpClient, json_body};
 use config::TlsFiles;
 use http::{HeaderMap, HeaderValue, Method, header};
 use model::{
@@ -79,9 +79,11 @@ impl TableWatcher {
                 &address.0,
                 &HeaderMap::new(),
                 TlsFiles { folder: "".as_ref(), ca_file: None, identity: Vec::new() },
+                None,
             )?;
             let headers = HeaderMap::from_iter([(header::CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
-            let answer = client.send(Method::POST, address.0.path(), headers, Some(Json::of(&body)), TIMEOUT, 0).await;
+            let answer =
+                client.send(Method::POST, address.0.path(), headers, json_body(Json::of(&body)), TIMEOUT, 0).await;
             let status = answer.map_err(|(_, cause)| cause)?.head.status;
             status.is_success().then_some(()).ok_or(status.to_string())
         };

@@ -146,7 +146,7 @@ impl Executions {
             (Action::Pause, _) => Some(Command::Pause(activity)),
             (Action::MarkDone, result) => Some(Command::Complete(activity, result)),
             (Action::Compensate, _) => Some(Command::Cancel),
-            (Action::Resolve | Action::Move, _) => None,
+            (Action::Resolve | Action::Move | Action::Skip, _) => None,
         })
     }
 }

@@ -7,6 +7,7 @@ mod deploys;
 mod doubt;
 mod killing;
 mod outages;
+mod pending;
 mod saving;
 mod signals;
 mod strategies;

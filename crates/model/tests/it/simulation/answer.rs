@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::services::{Effect, Services};
 use crate::run::Run;
 
-const CLAIMS: [&str; 6] = ["pending", "held", "done", "undoing", "undone", "cleared"];
+const CLAIMS: [&str; 7] = ["pending", "waiting", "held", "done", "undoing", "undone", "cleared"];
 
 /// A step's sentences. Each names its step and what it claims, in both languages.
 pub fn says(step: &str) -> Value {
@@ -20,7 +20,7 @@ pub fn says(step: &str) -> Value {
 }
 
 fn is_true(claim: &str, step: &Step, effect: Option<&Effect>, run: &Run) -> bool {
-    let Some(effect) = effect else { return matches!(claim, "pending" | "cleared" | "unsure") };
+    let Some(effect) = effect else { return matches!(claim, "pending" | "waiting" | "cleared" | "unsure") };
     let has_lapsed = step.kind == Kind::Hold
         && effect.key.is_some()
         && step.hold_for.is_some_and(|span| span.after(effect.made_at) < run.now);
@@ -29,6 +29,7 @@ fn is_true(claim: &str, step: &Step, effect: Option<&Effect>, run: &Run) -> bool
         "done" => effect.settled == step.confirm.as_ref().map(|_| Op::Confirm),
         "undone" | "cleared" => effect.settled == Some(Op::Undo),
         "undoing" | "unsure" => true,
+        "waiting" => effect.settled.is_none(),
         _ => false,
     }
 }

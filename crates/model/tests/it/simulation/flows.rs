@@ -5,7 +5,7 @@ use sagadesk_model::flow::Flow;
 use serde_json::{Value, json};
 
 pub fn random(random: &mut SmallRng) -> Flow {
-    let kinds = ["saga", "saga", "hold", "emit", "two-phase", "needless", "wait"];
+    let kinds = ["saga", "saga", "hold", "emit", "two-phase", "needless", "wait", "message"];
     let mut steps: Vec<&str> = (0..random.random_range(1..5)).map(|_| *kinds.choose(random).unwrap()).collect();
     steps.extend((0..random.random_range(0..3)).map(|_| *["final", "final", "wait"].choose(random).unwrap()));
     let steps: Vec<Value> =
@@ -37,12 +37,23 @@ fn step(random: &mut SmallRng, name: &str, kind: &str) -> Value {
         1 => json!(format!("POST s/{op}/{{{value}}}")),
         _ => json!({ "call": format!("POST s/{op}"), "body": { value: format!("$.{value}") } }),
     };
-    let (confirm, undo) = (later_call("confirm"), later_call("undo"));
+    let (confirm, mut undo) = (later_call("confirm"), later_call("undo"));
+    if random.random_bool(0.3) || kind == "message" {
+        may_be_pending(random, &mut run, name, if saves && kind != "message" { "id" } else { "order" });
+    }
+    if undo.is_object() && random.random_bool(0.3) {
+        may_be_pending(random, &mut undo, &format!("{name}.undone"), "order");
+    }
     let mut step = match kind {
         "saga" => json!({ "run": run, "undo": undo }),
         "hold" => json!({ "try": run, "confirm": confirm, "cancel": undo }),
         "emit" => json!({ "try": run, "confirm": { "emit": name }, "cancel": undo }),
         "two-phase" => json!({ "prepare": run, "commit": confirm, "rollback": undo }),
+        "message" => {
+            run.as_object_mut().unwrap().remove("call");
+            run["emit"] = "run".into();
+            json!({ "run": run, "undo": { "emit": "undo" } })
+        }
         "needless" => json!({ "run": run, "undo": "none" }),
         "final" => json!({ "run": run }),
         _ if saves => json!({ "wait": { "for": name, "within": "30s", "save": { "id": "$.id" } } }),
@@ -50,6 +61,10 @@ fn step(random: &mut SmallRng, name: &str, kind: &str) -> Value {
     };
     step["says"] = super::answer::says(name);
     step["approval"] = (kind != "wait" && random.random_bool(0.15)).into();
+    if kind != "wait" && random.random_bool(0.05) {
+        step["approval"] = json!({ "$.total": { "below": 1000 } });
+    }
+    step["optional"] = random.random_bool(0.15).into();
     let is_held = matches!(kind, "hold" | "emit" | "two-phase");
     let settings = [
         ("name", name, 1.0),
@@ -66,5 +81,22 @@ fn step(random: &mut SmallRng, name: &str, kind: &str) -> Value {
             step[key] = value.into();
         }
     }
+    // The totals that people type make it false.
+    if random.random_bool(0.1) {
+        step["when"] = json!({ "$.total": { "above": 1000 } });
+    }
     step
+}
+
+fn may_be_pending(random: &mut SmallRng, call: &mut Value, signal: &str, polled_by: &str) {
+    let rule = |(state, then)| json!({ "if": { "$.state": state }, "then": then });
+    call["replies"] = [("DONE", "done"), ("FAILED", "refused"), ("PENDING", "pending")].map(rule).into();
+    call["pending"] = json!({ "within": "30s" });
+    let ways = random.random_range(0..3);
+    if ways != 0 {
+        call["pending"]["signal"] = signal.into();
+    }
+    if ways != 1 {
+        call["pending"]["poll"] = format!("GET s/poll/{{{polled_by}}}").into();
+    }
 }

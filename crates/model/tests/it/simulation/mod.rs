@@ -1,4 +1,4 @@
-//! Random flows under lost, late and repeated replies, crashes, outages, timers, cancellations and people. `SAGADESK_SEEDS` says how many.
+//! Random flows under lost, late and repeated replies and signals, crashes, outages, timers, cancellations and people. `SAGADESK_SEEDS` says how many.
 
 mod answer;
 mod flows;
@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use rand::{RngExt, SeedableRng, rngs::SmallRng, seq::IndexedRandom};
 use sagadesk_model::{
-    machine::{Fault, Input, Pause, Progress, Request, Response},
+    machine::{Call, Fault, Input, Pause, Request, Response},
     time::Time,
 };
 use services::Services;
@@ -41,17 +41,16 @@ impl Simulation {
 
     /// Lets the workflow do what is due. With `has_faults`, anything may happen to it.
     fn advance(&mut self, has_faults: bool) {
-        let awaited = self.run.workflow.awaited().map(|(name, _)| name.to_owned());
-        if let Some(name) = awaited.filter(|_| !has_faults || self.random.random_bool(0.7)) {
-            for _ in 0..2 {
-                self.run.signal(&name, r#"{"id": "from a signal", "total": 0}"#);
-            }
+        if (!has_faults || self.random.random_bool(0.6)) && self.signal(has_faults) {
             return self.services.observe(&mut self.run);
         }
         let Some(due) = self.run.workflow.due().map(|due| due.at) else { return };
         self.run.now = self.run.now.max(due);
         self.give(Input::Due);
         let Some(request) = self.run.sent.last().filter(|_| self.run.workflow.is_calling()).cloned() else { return };
+        if request.target.starts_with("/poll") {
+            return self.poll(&request, has_faults);
+        }
         self.services.note_sent(&request, &self.run);
         if has_faults && self.random.random_bool(0.02) {
             self.cancel();
@@ -78,6 +77,41 @@ impl Simulation {
         if has_faults && self.random.random_bool(0.1) {
             self.give(Input::Response(status(200)));
         }
+    }
+
+    /// Sends the signal that is listened for, twice, and returns whether it was taken. With `has_faults` it may say
+    /// "not yet", or tell of an earlier key.
+    fn signal(&mut self, has_faults: bool) -> bool {
+        let workflow = &self.run.workflow;
+        let Some((name, call)) = workflow.awaited().zip(workflow.current()) else { return false };
+        let is_late = has_faults && call.key > 0 && self.random.random_bool(0.3);
+        let key = workflow.key_of(&Call { key: call.key - u32::from(is_late), ..call.clone() });
+        let body = match self.services.state_of(key) {
+            _ if workflow.step(call).wait.is_some() => r#"{"id": "from a signal", "total": 0}"#.to_owned(),
+            Some(_) if has_faults && self.random.random_bool(0.3) => Services::body(key, "PENDING"),
+            Some(state) if call.in_doubt && (call.is_pending() || has_faults) => Services::body(key, state),
+            _ => return false,
+        };
+        let signal = self.run.next_signal(name, &body);
+        let is_taken =
+            workflow.takes(&signal, self.run.world()) && (has_faults || call.key == 0 || !body.contains("FAILED"));
+        for _ in 0..2 * usize::from(is_taken) {
+            self.run.give(Input::Signal(signal.clone())).unwrap();
+        }
+        is_taken
+    }
+
+    fn poll(&mut self, request: &Request, has_faults: bool) {
+        let key = request.forward_key.unwrap();
+        assert!(["1042", &key.to_string()].contains(&&request.target[6..]), "a poll got another call's value");
+        let input = match (if has_faults { self.random.random_range(0..8) } else { 7 }, self.services.state_of(key)) {
+            (0, _) => Input::Orphaned,
+            (1, _) => Input::Response(status(*[400, 409, 429, 502].choose(&mut self.random).unwrap())),
+            (_, None) => Input::Response(status(404)),
+            (2..4, _) => Input::Response(reply(200, Services::body(key, "PENDING"))),
+            (_, Some(state)) => Input::Response(reply(200, Services::body(key, state))),
+        };
+        self.give(input);
     }
 
     fn disturb(&mut self) {
@@ -120,7 +154,7 @@ impl Simulation {
 
     fn deadline(&self) -> Option<Time> {
         let call = self.run.workflow.current()?;
-        if let Progress::Waiting(until) = call.progress { Some(until) } else { call.deadline }
+        call.waits_until().or(call.deadline)
     }
 
     fn cancel(&mut self) {

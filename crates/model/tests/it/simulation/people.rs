@@ -37,7 +37,7 @@ impl Simulation {
             self.look();
         }
         let (Some(seen), Some(call)) = (self.seen.take(), self.run.workflow.current().cloned()) else { return };
-        let action = *[Retry, Retry, Retry, Retry, Pause, Compensate, MarkDone].choose(&mut self.random).unwrap();
+        let action = *[Retry, Retry, Retry, Retry, Pause, Compensate, MarkDone, Skip].choose(&mut self.random).unwrap();
         if action == MarkDone && !seen.can_be_done_by_hand {
             return;
         }

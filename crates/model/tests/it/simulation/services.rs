@@ -3,15 +3,16 @@
 use std::collections::{HashMap, hash_map::Entry};
 
 use sagadesk_model::{
+    flow::{NeedsApproval, Step, When},
     json::{Json, Path},
-    machine::{Op, Reply, Request, Response},
+    machine::{Call, Op, Phase, Progress, Request, Response},
     status::Status,
     time::Time,
     timeline::EntryKind,
 };
 use uuid::Uuid;
 
-use crate::run::{Run, marked_final};
+use crate::run::{Run, marked_final, reply};
 
 #[derive(Default)]
 pub struct Services {
@@ -49,6 +50,15 @@ impl Services {
         self.answers.get(&key) == Some(&true)
     }
 
+    /// How the call with this key has ended, if it has arrived.
+    pub fn state_of(&self, key: Uuid) -> Option<&'static str> {
+        self.answers.get(&key).map(|is_accepted| if *is_accepted { "DONE" } else { "FAILED" })
+    }
+
+    pub fn body(key: Uuid, state: &str) -> String {
+        format!(r#"{{"id": "{key}", "state": "{state}", "total": 0, "order": 7}}"#)
+    }
+
     /// What the coordinator may send, whether or not it arrives.
     pub fn note_sent(&mut self, request: &Request, run: &Run) {
         let (op, bytes) =
@@ -72,12 +82,15 @@ impl Services {
         let is_final = |name: &String| steps.iter().any(|step| step.name == *name && step.is_irreversible());
         let has_shipped = self.effects.keys().any(is_final);
         assert!(op != Op::Undo || !has_shipped, "an undo was sent after a step with no undo");
+        // An optional step with no undo that was skipped in doubt is a point of no return too.
+        let is_left_in_doubt = |call: &Call| call.progress == Progress::Skipped && call.in_doubt && call.op == Op::Run;
+        let may_have_shipped =
+            run.workflow.state.calls.iter().any(|it| is_left_in_doubt(it) && is_final(&steps[it.step].name));
         let is_first_try = run.workflow.current().is_some_and(|call| call.tries == 1);
-        if op == Op::Run && is_final(&request.step) && !has_shipped && is_first_try {
-            for (step, hold) in steps
-                .iter()
-                .filter_map(|step| Some((step, self.effects.get(&step.name).filter(|hold| hold.key.is_some())?)))
-            {
+        if op == Op::Run && is_final(&request.step) && !has_shipped && !may_have_shipped && is_first_try {
+            for (step, hold) in steps.iter().filter_map(|step| {
+                Some((step, self.effects.get(&step.name).filter(|hold| hold.key.is_some() && hold.settled.is_none())?))
+            }) {
                 assert!(
                     step.hold_for.is_none_or(|span| span.after(hold.made_at) > run.now),
                     "a step with no undo ran on a lapsed hold"
@@ -87,7 +100,11 @@ impl Services {
         assert!(!self.is_cancelled || op == Op::Undo, "a forward call started after a cancellation");
         if let Some(total) = value_in(request, "total") {
             assert!(self.totals.contains(&total), "a reply or a signal changed the total");
-            let needs_approval = op == Op::Run && steps.iter().any(|step| step.name == request.step && step.approval);
+            let is_marked = |step: &Step| match step.approval {
+                NeedsApproval::If(_) => total.as_str().len() < 4,
+                ref fixed => *fixed == NeedsApproval::Always,
+            };
+            let needs_approval = op == Op::Run && steps.iter().any(|step| step.name == request.step && is_marked(step));
             assert!(!(needs_approval && self.unapproved_totals.contains(&total)), "a total got past its approval");
         }
         self.note_decision(op, run);
@@ -100,7 +117,7 @@ impl Services {
 
     fn note_decision(&mut self, op: Op, run: &Run) {
         self.has_confirmed |= op == Op::Confirm;
-        self.has_undone |= op == Op::Undo;
+        self.has_undone |= op == Op::Undo && run.workflow.state.phase != Phase::Forward;
         assert!(!(self.has_confirmed && self.has_undone), "one workflow both confirmed and cancelled");
         let is_decided = run.timeline.iter().any(|entry| entry.kind == EntryKind::Confirming);
         assert!(op != Op::Confirm || is_decided, "a confirm went out before its decision was recorded");
@@ -108,8 +125,25 @@ impl Services {
 
     pub fn observe(&mut self, run: &mut Run) {
         for emit in std::mem::take(&mut run.emitted) {
+            if let Some(key) = emit.key {
+                assert!(!self.is_cancelled || emit.topic == "undo", "a forward call started after a cancellation");
+                let request = Request {
+                    service: String::new(),
+                    method: Default::default(),
+                    target: format!("/{}", emit.topic),
+                    headers: Vec::new(),
+                    body: Some(emit.payload),
+                    step: emit.step,
+                    key,
+                    forward_key: emit.forward_key,
+                    timeout: Default::default(),
+                    reads_headers: Vec::new(),
+                };
+                self.serve(&request, emit.topic == "undo" || !run.timeline.len().is_multiple_of(4), run);
+                continue;
+            }
             self.note_decision(Op::Confirm, run);
-            assert_eq!(self.effects[&emit.step].key, Some(emit.forward_key));
+            assert_eq!(self.effects[&emit.step].key, emit.forward_key);
             self.settle(&emit.step, Op::Confirm);
         }
     }
@@ -151,23 +185,32 @@ impl Services {
                 _ => {}
             }
         }
+        let step = run.workflow.flow.steps.iter().find(|step| step.name == request.step).unwrap();
         match self.answers[&request.key] {
-            true => Response::Reply(Reply {
-                status: 200,
-                body: format!(r#"{{"id": "{}", "total": 0, "order": 7}}"#, request.key).into(),
-                ..Reply::default()
-            }),
+            _ if step.pending(op).is_some() && request.key.as_bytes()[0] < 192 => {
+                reply(200, Self::body(request.key, "PENDING"))
+            }
+            true => reply(200, Self::body(request.key, "DONE")),
             false => marked_final(422),
         }
     }
 
     pub fn check_the_end(&self, run: &Run) {
-        for step in run.workflow.flow.steps.iter().filter(|step| step.wait.is_none()) {
-            let (effect, is_skipped) =
-                (self.effects.get(&step.name), step.when.as_ref().is_some_and(|path| path.root() == Some("no")));
-            let settled = effect.map(|effect| effect.settled);
+        for (index, step) in run.workflow.flow.steps.iter().enumerate().filter(|(_, step)| step.wait.is_none()) {
+            let is_skipped = matches!(&step.when, Some(When::Flag(path)) if path.root() == Some("no"));
+            let may_be_left_out = step.optional || matches!(step.when, Some(When::Holds(_)));
+            let left_out = run.workflow.state.call(index, Op::Run).filter(|run| run.progress == Progress::Skipped);
+            let settled = self.effects.get(&step.name).map(|effect| effect.settled);
             match run.status() {
                 Status::Completed if is_skipped => assert_eq!(settled, None, "a skipped step ran"),
+                Status::Completed if may_be_left_out && left_out.is_some() => {
+                    let is_told = step.call(Op::Undo).is_none() && left_out.is_some_and(|run| run.in_doubt);
+                    assert!(
+                        is_told || settled.is_none_or(|op| op == Some(Op::Undo)),
+                        "skipped, though {} stands",
+                        step.name
+                    );
+                }
                 Status::Completed => assert_eq!(
                     settled,
                     Some(step.confirm.as_ref().map(|_| Op::Confirm)),

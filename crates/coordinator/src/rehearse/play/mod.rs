@@ -1,16 +1,17 @@
 //! One scenario on the state machine. The rehearsal is its clock, and the operator who gets it out of being stuck.
 
+mod answers;
+
 use std::time::Duration;
 
 use config::usual_keys_last;
 use model::{
     action::{Action, ActionRequest},
-    flow::Endpoint,
+    flow::{Endpoint, Outcome as Says},
     ids::WorkflowId,
     json::{Json, Path},
     machine::{
-        self, Decision, Fault, Input, Op, Reply, Request, Response, Rules, Signal, Stop, Workflow, World,
-        suggested_save,
+        self, Decision, Fault, Input, Op, Reply, Request, Response, Rules, Stop, Workflow, World, suggested_save,
     },
     status::Status,
     text::clip,
@@ -34,6 +35,8 @@ struct Play<'a> {
     workflow: Workflow,
     now: Time,
     faults: Vec<(usize, Op, Injected)>,
+    /// The current call is to get no answer, if it is pending.
+    withholds_answer: bool,
     sends_twice: bool,
     /// An injected fault is the reason for whatever is wrong with the current call.
     is_injected: bool,
@@ -48,7 +51,8 @@ pub(super) async fn play(rehearsal: &Rehearsal, scenario: &Scenario, payload: Js
     let now = chrono::Utc::now();
     let id = WorkflowId(Uuid::now_v7());
     // Each scenario has a key of its own, or the services would replay their answers to the first.
-    let workflow = machine::start(id, rehearsal.flow.clone(), &id.to_string(), payload, ACTOR, world(now)).workflow;
+    let workflow =
+        machine::start(id, rehearsal.flow.clone(), &id.to_string(), payload, ACTOR, world(rehearsal, now)).workflow;
     let (faults, sends_twice) = (scenario.faults.clone(), scenario.sends_twice);
     let mut play = Play {
         rehearsal,
@@ -57,6 +61,7 @@ pub(super) async fn play(rehearsal: &Rehearsal, scenario: &Scenario, payload: Js
         faults,
         sends_twice,
         is_injected: false,
+        withholds_answer: false,
         overtaken: None,
         lost: None,
         findings: Vec::new(),
@@ -79,8 +84,8 @@ pub(super) async fn play(rehearsal: &Rehearsal, scenario: &Scenario, payload: Js
     })
 }
 
-fn world(now: Time) -> World<'static> {
-    World { now, keys_last: &|_| usual_keys_last(), rules: Rules::CURRENT }
+fn world(rehearsal: &Rehearsal, now: Time) -> World<'_> {
+    World { now, keys_last: &|_| usual_keys_last(), replies: &rehearsal.replies, rules: Rules::CURRENT }
 }
 
 fn is_success(response: &Response) -> bool {
@@ -98,7 +103,7 @@ fn said(response: &Response) -> String {
 
 impl Play<'_> {
     fn decide(&self, input: Input) -> Result<Decision> {
-        Ok(machine::decide(&self.workflow, input, world(self.now))?)
+        Ok(machine::decide(&self.workflow, input, world(self.rehearsal, self.now))?)
     }
 
     fn give(&mut self, input: Input) -> Result<Option<Request>> {
@@ -135,21 +140,30 @@ impl Play<'_> {
             .iter()
             .position(|fault| (fault.0, fault.1) == (step, op))
             .map(|index| self.faults.remove(index).2);
-        if let Some((name, _)) = self.workflow.awaited().filter(|_| fault.is_none()) {
-            let signal =
-                Signal { name: name.to_owned(), actor: ACTOR.to_owned(), body: self.signal_body(step), reason: None };
-            return self.give(Input::Signal(signal)).map(drop);
+        if self.workflow.waits_until().is_some() {
+            self.withholds_answer |= fault.is_some();
+            return self.hear_answer().await;
         }
         self.is_injected = fault.is_some();
         self.now = self.workflow.due().map_or(self.now, |due| due.at.max(self.now));
-        let Some(request) = self.give(Input::Due)? else { return Ok(()) };
+        let is_look_up = self.workflow.current().is_some_and(|call| call.is_polling);
+        let Some(request) = self.give(Input::Due)? else {
+            // A message is not sent, so all that can befall it is that no answer comes.
+            self.withholds_answer = fault.is_some() && self.workflow.waits_until().is_some();
+            if fault.is_some() && !self.withholds_answer && self.workflow.state.stop.is_none() {
+                self.not_tried = Some("a message that waits for no answer cannot fail".to_owned());
+            }
+            return Ok(());
+        };
+        if is_look_up {
+            self.faults.extend(fault.map(|fault| (step, op, fault)));
+            let response = self.send(&request).await?;
+            return self.give(Input::Response(response)).map(drop);
+        }
         let described = &self.rehearsal.flow.steps[step];
         let timed_out = Response::Fault(Fault::TimedOut, String::new());
         let response = match fault {
-            Some(Injected::Refusal) => match described.refused.first() {
-                Some(&status) => Response::Reply(Reply { status, is_final: true, ..Reply::default() }),
-                None => Response::Fault(Fault::NoConnection, String::new()),
-            },
+            Some(Injected::Refusal) => self.refusal(),
             Some(Injected::Overtaken) => {
                 self.overtaken = Some((step, request));
                 timed_out
@@ -159,27 +173,22 @@ impl Play<'_> {
                 self.lost = Some(self.decide(Input::Response(response))?.workflow.payload.current().clone());
                 timed_out
             }
-            Some(Injected::Lapse) | None => self.call(&request).await?,
+            Some(Injected::Lapse | Injected::NoAnswer) | None => self.call(&request).await?,
         };
         if let Some(hold_for) = described.hold_for.filter(|_| fault == Some(Injected::Lapse)) {
             self.now = hold_for.after(self.now);
         }
-        let has_failed = !is_success(&response);
+        let has_failed = !self.is_taken(&response);
+        if fault == Some(Injected::NoAnswer) {
+            self.withholds_answer = self.meaning_of(&response) == Some(Says::Pending);
+            self.not_tried = (!self.withholds_answer).then(|| "with this payload the call is not pending".to_owned());
+        }
         self.give(Input::Response(response))?;
         // The call has failed for good, so rather than wait for its deadline the operator steps in.
         if has_failed && self.workflow.failure().is_some() && self.workflow.state.stop.is_none() {
             self.act(Action::Pause, None)?;
         }
         Ok(())
-    }
-
-    /// What the wait saves: the payload's value of the same name, or else a stand-in.
-    fn signal_body(&self, step: usize) -> Json {
-        let saves = self.workflow.flow.steps[step].save(Op::Run).into_iter().flatten();
-        saves.fold(Json::empty_object(), |body, (name, path)| {
-            let value = self.workflow.payload.now().field(name).unwrap_or_else(|| Json::of(&ACTOR));
-            body.with(path.segments(), value)
-        })
     }
 
     /// A real call, with whatever the scenario adds to it.
@@ -194,7 +203,7 @@ impl Play<'_> {
             response = self.send(request).await?;
         }
         let overtaken = self.overtaken.take_if(|(late, _)| (*late, Op::Undo) == (step, op));
-        if !is_success(&response) {
+        if !self.is_taken(&response) {
             let circumstance = if overtaken.is_some() { " with nothing to undo" } else { "" };
             self.findings.push(format!("{name} answered {}{circumstance}", said(&response)));
             self.is_injected = false;
@@ -211,7 +220,7 @@ impl Play<'_> {
             let payload_after = |response: &Response| {
                 Ok::<_, Error>(self.decide(Input::Response(response.clone()))?.workflow.payload.current().clone())
             };
-            if !is_success(&again) || payload_after(&again)? != payload_after(&response)? {
+            if !self.is_taken(&again) || payload_after(&again)? != payload_after(&response)? {
                 self.findings.push(format!(
                     "{name} answered {}, and under the same key {}",
                     said(&response),
@@ -244,6 +253,7 @@ impl Play<'_> {
             )),
             Stop::Condition(path) => self.findings.push(format!("{path} is neither true nor false")),
             Stop::KeysForgotten => return self.act(Action::Retry, None),
+            _ if was_injected && self.workflow.may_go_without_step() => return self.act(Action::Skip, None),
             _ if was_injected => return self.act(if can_undo { Action::Compensate } else { Action::Retry }, None),
             _ if self.findings.is_empty() => self.findings.push(format!("{name} is stuck ({})", <&str>::from(&stop))),
             _ => {}
@@ -265,6 +275,7 @@ impl Play<'_> {
             key: Uuid::new_v4(),
             forward_key: None,
             headers: Vec::new(),
+            reads_headers: Vec::new(),
             timeout: Duration::from_secs(30),
             target,
         };
