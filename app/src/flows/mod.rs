@@ -29,7 +29,8 @@ async fn read_flows() -> Result<Vec<FlowView>, Failed> {
 
 #[server(prefix = "/console", endpoint = "flow", input = Json)]
 async fn read_flow(name: String, version: Option<i32>) -> Result<FlowView, Failed> {
-    crate::visit::as_caller(|desk, caller| async move { desk.flows.show(&caller, &name, version).await }).await
+    crate::visit::as_caller(|desk, caller| async move { desk.flows.show_with_figures(&caller, &name, version).await })
+        .await
 }
 
 #[component]
@@ -42,7 +43,7 @@ pub fn FlowsPage() -> impl IntoView {
                 none if none.is_empty() => {
                     view! { <Empty title=t!("flows-none") advice=t!("flows-none-advice") /> }.into_any()
                 }
-                all => all.iter().map(card).collect_view().into_any(),
+                all => view! { <div class="flows">{all.iter().map(card).collect_view()}</div> }.into_any(),
             };
             view! { <Title text=t!("nav-flows") /><header class="heading"><h1>{t!("nav-flows")}</h1></header>{cards} }
                 .into_any()
@@ -61,7 +62,7 @@ fn card(flow: &FlowView) -> impl IntoView + use<> {
                 <span class="quiet">{facts(flow)} " · " {t!("flow-open", count = number(open(false)))}</span>
                 {(open(true) > 0).then(|| view! { <span class="pill warn">{t!("flow-on-older", count = number(open(true)))}</span> })}
             </header>
-            {diagram::diagram(&flow.steps, false)}
+            {diagram::diagram(flow, false)}
         </section>
     }
 }
@@ -84,7 +85,7 @@ pub fn FlowPage() -> impl IntoView {
             view! {
                 <Title text=title.clone() />
                 <header class="title"><h1>{title}</h1><span class="quiet">{move || facts(&flow.read())}</span></header>
-                <section class="card">{move || diagram::diagram(&flow.read().steps, true)}</section>
+                <section class="card"><Steady>{move || diagram::diagram(&flow.read(), true)}</Steady></section>
                 <Steady>{move || versions(&flow.read())}</Steady>
             }
             .into_any()

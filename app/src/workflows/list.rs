@@ -20,7 +20,7 @@ use crate::{
     words::{key, own},
 };
 
-const FILTERS: &[&str] = &["q", "status", "flow", "source", "within", "since", "until", "after"];
+const FILTERS: &[&str] = &["q", "status", "flow", "source", "step", "within", "since", "until", "after"];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Listing {
@@ -46,6 +46,7 @@ pub fn ListPage() -> impl IntoView {
     live_page(filters, read_workflows, |listing| {
         let Listing { filters, facets, .. } = listing.get_untracked();
         let title = match filters.get("q") {
+            "" if !filters.get("step").is_empty() => t!("list-at-step", step = filters.get("step")),
             "" => t!("nav-workflows"),
             typed => t!("list-matching", typed = typed),
         };

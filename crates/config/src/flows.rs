@@ -7,8 +7,8 @@ use std::{
 
 use model::{
     document::{Document, Finding},
-    flow::{CallSpec, Checked, Flow, Target, Template},
-    json::{self, Segment},
+    flow::{self, CallSpec, Checked, Flow, Library, Target, Template},
+    json::{self, Json},
 };
 
 use crate::{Config, ConfigError, inbound::Purpose, place, read};
@@ -26,15 +26,21 @@ impl Config {
     }
 
     fn check_fit(&self, flow: &Flow) -> Result<(), (json::Path, String)> {
-        let at_step = |index: usize| place(&["steps"]).then(Segment::Index(index));
-        if let Some(index) = flow.steps.iter().position(|step| step.emits().is_some() && self.events.is_none()) {
-            let message = "this step confirms with `emit`, but no sink takes it.\nSet `events` in the configuration.";
-            return Err((at_step(index), message.to_owned()));
-        }
-        for (index, op) in flow.operations() {
-            let step = &flow.steps[index];
-            let at_call = |message| (at_step(index).then(Segment::Name(step.kind.key(op).to_owned())), message);
-            step.call(op).into_iter().chain(step.poll(op)).try_for_each(|it| self.check_call(it)).map_err(at_call)?;
+        for (steps, arm) in flow.step_lists() {
+            if let Some(index) = arm.steps.iter().position(|step| step.emits().is_some() && self.events.is_none()) {
+                let message =
+                    "this step confirms with `emit`, but no sink takes it.\nSet `events` in the configuration.";
+                return Err((flow::place(&steps, index, "name"), message.to_owned()));
+            }
+            for (index, op) in arm.operations() {
+                let step = &arm.steps[index];
+                let at_call = |message| (flow::place(&steps, index, step.kind.key(op)), message);
+                step.call(op)
+                    .into_iter()
+                    .chain(step.poll(op))
+                    .try_for_each(|it| self.check_call(it))
+                    .map_err(at_call)?;
+            }
         }
         if let Some(name) = flow.engine.as_ref().filter(|name| !self.temporal.contains_key(*name)) {
             let remedy = "Declare it under `sources`, with a `temporal` address.";
@@ -68,8 +74,11 @@ impl Config {
         for (name, inbound) in &self.inbound {
             let flow = self.flow_files.iter().map(|file| &file.flow).rfind(|flow| flow.name == inbound.flow);
             let (Some(flow), Purpose::Signal(signals)) = (flow, &inbound.purpose) else { continue };
-            if let Some((signal, _)) = signals.0.iter().find(|(signal, _)| flow.place_of_signal(signal).is_none()) {
-                let known = flow.signals().collect::<Vec<_>>().join(", ");
+            let Ok(flow) = Flow::assemble(&flow.content, &library_of(&self.flow_files)) else { continue };
+            if let Some((signal, _)) =
+                signals.0.iter().find(|(signal, _)| !flow.all_signals().contains(&signal.as_str()))
+            {
+                let known = flow.all_signals().join(", ");
                 let message = format!("the flow {:?} takes no signal {signal:?}.\nUse one of: [{known}].", flow.name);
                 return Err((place(&["inbound", name, "signal"]), message));
             }
@@ -84,19 +93,66 @@ impl Config {
                 folder.display()
             ))
         };
-        let entries = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        let mut files: Vec<PathBuf> = entries.map_err(unreadable)?;
-        files.retain(|file| is_flow_file(file));
-        files.sort();
-        let check = |file: &PathBuf| {
-            self.check_flow(&read(file)?).map_err(|findings| {
-                ConfigError(
-                    findings.iter().map(|finding| finding.in_file(file.display())).collect::<Vec<_>>().join("\n"),
-                )
-            })
+        let files = flow_files_in(folder).map_err(unreadable)?;
+        let in_file = |file: &Path, findings: Vec<Finding>| {
+            ConfigError(findings.iter().map(|finding| finding.in_file(file.display())).collect::<Vec<_>>().join("\n"))
         };
-        files.iter().map(check).collect()
+        let check = |file: &PathBuf| self.check_flow(&read(file)?).map_err(|findings| in_file(file, findings));
+        let checked: Vec<Checked> = files.iter().map(check).collect::<Result<_, _>>()?;
+        let library = library_of(&checked);
+        for (file, Checked { flow, .. }) in files.iter().zip(&checked) {
+            // A flow that is not in the folder may be in the database, which is looked at when they are loaded.
+            if absent_includes(flow, &library).is_empty() {
+                link(&read(file)?, flow, &library).map_err(|findings| in_file(file, findings))?;
+            }
+        }
+        Ok(checked)
     }
+}
+
+fn flow_files_in(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+    let mut files: Vec<PathBuf> =
+        fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<_>>()?;
+    files.retain(|file| is_flow_file(file));
+    files.sort();
+    Ok(files)
+}
+
+/// The last of these flows of each name.
+pub fn library_of(flows: &[Checked]) -> Library {
+    let entry = |checked: &Checked| Some((checked.flow.name.clone(), (0, Json::parse(&checked.content).ok()?)));
+    flows.iter().filter_map(entry).collect()
+}
+
+/// The flows in the folder of this file, and in these other files. A file that is no valid flow is passed over.
+pub fn library_around(file: &Path, others: &[PathBuf]) -> Library {
+    let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let files = flow_files_in(folder).unwrap_or_default();
+    let checked = files.iter().chain(others).filter_map(|file| Flow::check(&read(file).ok()?, None).ok());
+    library_of(&checked.collect::<Vec<_>>())
+}
+
+/// The flows that this one includes, at any remove, and that the library lacks.
+pub fn absent_includes(flow: &Flow, library: &Library) -> Vec<String> {
+    let mut names: Vec<String> = flow.included_names().into_iter().map(str::to_owned).collect();
+    for next in 0.. {
+        let Some(name) = names.get(next) else { break };
+        let Some(Ok(inner)) = library.get(name).map(|(_, content)| Flow::from_content(content.as_str())) else {
+            continue;
+        };
+        let further: Vec<String> =
+            inner.included_names().into_iter().map(str::to_owned).filter(|it| !names.contains(it)).collect();
+        names.extend(further);
+    }
+    names.retain(|name| !library.contains_key(name));
+    names
+}
+
+/// The flow of this file, with those that it includes.
+pub fn link(file: &[u8], flow: &Flow, library: &Library) -> Result<Flow, Vec<Finding>> {
+    Flow::link(&flow.content, library).map_err(|(path, message)| {
+        vec![Document::parse(file).map_or_else(|found| found, |text| text.finding(&path, message))]
+    })
 }
 
 /// Names that begin with a dot are what editors and archivers leave behind.

@@ -3,7 +3,7 @@
 mod alerts;
 mod database_url;
 mod environment;
-mod flows;
+pub mod flows;
 pub mod inbound;
 mod oidc;
 mod profile;

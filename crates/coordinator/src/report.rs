@@ -6,6 +6,9 @@ use store::Stored;
 /// Adds a committed decision to the metrics and the log.
 pub(crate) fn report_decision(before: &Stored, Decision { workflow, .. }: &Decision) {
     let (flow, status) = (&workflow.flow.name, workflow.status());
+    if workflow.state.branch.is_some() {
+        return;
+    }
     if before.is_new() {
         metrics::counter!("sagadesk_workflows_started_total", "flow" => flow.clone()).increment(1);
     }

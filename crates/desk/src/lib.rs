@@ -26,7 +26,7 @@ use sources::{IdempotencyTable, Outboxes, Sources};
 use store::{Clock, Runners, Store};
 
 pub use self::{
-    actions::Actions,
+    actions::{Actions, NO_BRANCH_YET},
     alerts::Alerts,
     audit::Audit,
     bulk::BulkActions,

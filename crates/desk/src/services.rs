@@ -15,7 +15,7 @@ use store::{NewRecord, Pauses, Pool, Result, put_off_deadlines};
 
 const HEALTH: &str = "
     with held as (select service, count(*) as waiting, count(cause) as failing from open_workflows where service <> '' group by 1),
-    causes as (select cause, count(*) from open_workflows where stuck_at is not null group by 1),
+    causes as (select cause, count(*) from open_workflows where stuck_at is not null and not is_branch(id) group by 1),
     stuck as (
         select cause::json ->> 'service' as service, sum(count)::int8 as stuck from causes
         where cause::json ->> 'stop' is null group by 1),

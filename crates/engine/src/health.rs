@@ -37,8 +37,9 @@ impl Engine {
     pub async fn measure(&self) -> Result<()> {
         for status in [Status::Running, Status::Blocked, Status::Compensating, Status::Stuck, Status::Unknown] {
             let status: &'static str = status.into();
-            let query =
-                sqlx::query_scalar("select count(*) from workflows where status = $1 and status <> 'completed'");
+            let query = sqlx::query_scalar(
+                "select count(*) from workflows where status = $1 and status <> 'completed' and not is_branch(id)",
+            );
             let count: i64 = query.bind(status).fetch_one(&self.store.pool).await?;
             metrics::gauge!("sagadesk_open_workflows", "status" => status).set(count as f64);
         }

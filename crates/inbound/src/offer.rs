@@ -17,7 +17,7 @@ use crate::{Message, Receiver, verify};
 /// What came of offering a message.
 pub(crate) enum Offered {
     Taken,
-    /// There is no such workflow yet, or it has no secret yet to compare with.
+    /// There is no such workflow or branch yet, or it has no secret yet to compare with.
     Early,
     /// Its secret is not its workflow's.
     Forged,
@@ -38,6 +38,7 @@ impl Receiver {
             },
         };
         match outcome {
+            Err(Error::Problem(problem)) if problem.subject == desk::NO_BRANCH_YET => Ok(Offered::Early),
             Err(Error::Problem(problem)) if problem.kind.http_status() < 500 => Ok(Offered::Refused(problem.detail)),
             outcome => outcome,
         }

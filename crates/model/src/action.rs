@@ -117,10 +117,18 @@ pub enum WhyNot {
         "a step with no undo may have been applied; pause, check with its service, and state `not_applied` if it was not"
     )]
     MaybeNoWayBack,
-    #[error("its current call is not the check or the run of an optional step")]
+    #[error("its current call is not the check or the run of an optional step, and it is no optional branch")]
     NotOptional,
     #[error("the fix would change whether a step runs that is past")]
     StepIsPast,
+    #[error("its branches are at work, so act on the branch")]
+    InBranch,
+    #[error("this is a branch, so do that to the whole workflow")]
+    WholeWorkflow,
+    #[error("the branch is done, and waits for the rest of the workflow")]
+    BranchIsDone,
+    #[error("a person has paused the branch that holds it up, so retry that branch")]
+    BranchIsPaused,
     #[error("confirming has begun")]
     Confirming,
     #[error("the flow has no other version to move to with the same steps")]

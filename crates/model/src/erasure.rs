@@ -38,6 +38,7 @@ impl Erase for Detail {
             past_keys: _,
             rule: _,
             is_optional: _,
+            branch: _,
         } = self;
         (*reply, *changes) = Default::default();
         // A reason is what marks an entry as a person's.
@@ -59,8 +60,19 @@ impl Erase for Edit {
 /// A watched workflow keeps its digest, so it is not copied again unless its source changes it.
 impl Erase for State {
     fn erase(&mut self) {
-        let Self { calls, seen, revision: _, phase: _, stop: _, serial: _, seed: _, is_cancelled: _, paused_by: _ } =
-            self;
+        let Self {
+            calls,
+            seen,
+            revision: _,
+            phase: _,
+            stop: _,
+            serial: _,
+            seed: _,
+            is_cancelled: _,
+            paused_by: _,
+            branch: _,
+            includes: _,
+        } = self;
         calls.iter_mut().flat_map(|call| &mut call.failure).for_each(Erase::erase);
         let Some(seen) = seen else { return };
         seen.spent_error = None;

@@ -12,6 +12,12 @@ pub const KEY_BYTES: usize = 512;
 pub const DOCUMENT_BYTES: usize = 256 << 10;
 /// The most steps in a flow.
 pub const STEPS: usize = 100;
+/// The most steps in a flow together with those of its branches and of the flows that it includes.
+pub const NESTED_STEPS: usize = 500;
+/// The most levels of branches within branches.
+pub const LEVELS: usize = 5;
+/// The most items in the list of a `for_each`.
+pub const ITEMS: usize = 1000;
 /// The most characters in a reason or a note.
 pub const REASON_CHARS: usize = 2000;
 /// The most characters in the name of a flow, step, service, sink or source.

@@ -1,10 +1,12 @@
 //! Hiding a flow's `private` fields, in the payload and in any text that may quote them.
 
+use std::collections::HashSet;
+
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
     json::{Change, Embedded, Json, Object, Path, Pattern, Segment},
-    machine::Payload,
+    machine::{Payload, Workflow},
     quotations::{Quotations, Reach, fold},
     view::WorkflowView,
 };
@@ -22,6 +24,7 @@ const SAFE: &[&str] = &[
     "asked_by",
     "at",
     "author",
+    "branch",
     "case",
     "event",
     "fault",
@@ -30,6 +33,7 @@ const SAFE: &[&str] = &[
     "flow_title",
     "guarded",
     "held_until",
+    "held_up_by",
     "id",
     "key",
     "kind",
@@ -38,6 +42,7 @@ const SAFE: &[&str] = &[
     "needs_approval",
     "on_deadline",
     "op",
+    "parent",
     "path",
     "paths",
     "rule",
@@ -76,6 +81,15 @@ impl<'a> Mask<'a> {
     pub fn new(patterns: &'a [Pattern], payload: &Payload) -> Self {
         let found = payload.history().flat_map(|document| patterns.iter().flat_map(|pattern| pattern.find(document)));
         Self::of_values(patterns, found.flat_map(|(_, value)| value.texts()).collect())
+    }
+
+    /// The same mask, which hides these values too.
+    pub fn and(mut self, values: Vec<String>) -> Self {
+        if values.is_empty() {
+            return self;
+        }
+        self.values.extend(values);
+        Self::of_values(self.patterns, self.values)
     }
 
     fn of_values(patterns: &'a [Pattern], values: Vec<String>) -> Self {
@@ -175,6 +189,49 @@ impl<'a> Mask<'a> {
         } else {
             with_text(json, |text| self.text(text))
         }
+    }
+}
+
+/// What is private in a workflow: its fields, and for a branch the values that are private in its ancestors.
+#[derive(Clone, Default)]
+pub struct Private {
+    pub patterns: Vec<Pattern>,
+    pub inherited: Vec<String>,
+}
+
+impl Private {
+    /// Every value that its fields have had in this payload.
+    pub fn values_in(&self, payload: &Payload) -> Vec<String> {
+        let found =
+            payload.history().flat_map(|document| self.patterns.iter().flat_map(|pattern| pattern.find(document)));
+        found.flat_map(|(_, value)| value.texts()).collect()
+    }
+
+    /// What is private in a branch of the workflow that this is about. A value stays private under whatever name it is
+    /// handed down, and so does one that is handed up to a private field.
+    pub fn handed_down(mut self, parent: &Workflow, branch: &Workflow) -> Self {
+        self.inherited.extend(self.values_in(&parent.payload));
+        let secrets: HashSet<&str> = self.inherited.iter().map(String::as_str).collect();
+        let mut paths = Vec::new();
+        find_copies(branch.payload.first(), &Path::default(), &secrets, &mut paths);
+        let is_private = |name: &str| self.patterns.iter().any(|pattern| pattern.overlaps(&Path::member(name)));
+        let leaves = branch.state.branch.iter().flat_map(|branch| &branch.leaves);
+        paths.extend(leaves.filter(|(name, _)| is_private(name)).map(|(_, path)| path.clone()));
+        paths.retain(|path| !self.patterns.iter().any(|pattern| pattern.covers(path)));
+        self.patterns.extend(paths.iter().map(Pattern::from));
+        self
+    }
+}
+
+fn find_copies(value: &Json, path: &Path, secrets: &HashSet<&str>, found: &mut Vec<Path>) {
+    if let Some(members) = value.object() {
+        members
+            .iter()
+            .for_each(|(name, it)| find_copies(it, &path.then(Segment::Name(name.to_owned())), secrets, found));
+    } else if let Some(items) = value.items() {
+        (0..).zip(&items).for_each(|(index, it)| find_copies(it, &path.then(Segment::Index(index)), secrets, found));
+    } else if value.scalar_text().is_some_and(|text| secrets.contains(&*text)) {
+        found.push(path.clone());
     }
 }
 

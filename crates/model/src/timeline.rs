@@ -60,6 +60,10 @@ pub enum EntryKind {
     Cancel,
     /// A hold was about to lapse, which turns the workflow back.
     Lapsing,
+    /// A branch has turned back, which turns the workflow back.
+    BranchFailed,
+    /// An optional branch has turned back, and the workflow goes on without it.
+    BranchLeftOut,
     /// The decision to confirm.
     Confirming,
     Compensating,
@@ -131,4 +135,7 @@ pub struct Detail {
     /// The step was skipped because it is optional, rather than by its `when`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_optional: bool,
+    /// The name of the branch that the entry is about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
 }

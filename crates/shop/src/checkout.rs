@@ -46,6 +46,19 @@ pub async fn place(orders: &PgPool, Basket { sku, quantity, email, postcode, car
     Ok(Order { id, payload })
 }
 
+impl Order {
+    /// Makes its item the last of three lines, as the flow `basket` takes them.
+    pub fn add_lines(&mut self) {
+        let others = &CATALOGUE[..2];
+        let item = self.payload.as_object_mut().and_then(|fields| fields.remove("item"));
+        let lines = others.iter().map(|(sku, _)| json!({ "sku": sku, "quantity": 1 })).chain(item);
+        self.payload["lines"] = lines.collect();
+        let total =
+            self.payload["total"].as_i64().unwrap_or_default() + others.iter().map(|(_, price)| price).sum::<i64>();
+        self.payload["total"] = total.into();
+    }
+}
+
 pub async fn find(orders: &PgPool, order_id: &str) -> sqlx::Result<Option<Checkout>> {
     sqlx::query_as("select * from checkouts where order_id = $1").bind(order_id).fetch_optional(orders).await
 }

@@ -27,6 +27,7 @@ use crate::{bank::Bank, desk::Desk, services::Services, sinks::Sinks};
 /// The shop's flows, as (file name, YAML).
 pub const FLOWS: &[(&str, &str)] = &[
     ("order.yaml", include_str!("../flows/order.yaml")),
+    ("basket.yaml", include_str!("../flows/basket.yaml")),
     ("preorder.yaml", include_str!("../flows/preorder.yaml")),
     ("goodwill.yaml", include_str!("../flows/goodwill.yaml")),
     ("transfer.yaml", include_str!("../flows/transfer.yaml")),

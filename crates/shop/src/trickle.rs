@@ -35,6 +35,10 @@ enum Kind {
     HeldInVain,
     /// One that waits for a deposit at the bank, which declines the same cards.
     ByTransfer(Card),
+    /// One of several lines.
+    Basket,
+    /// The same, and its last line is short of stock.
+    BasketShortOfStock,
 }
 
 /// The failing refund is first, since it takes the longest to become stuck.
@@ -54,6 +58,8 @@ pub async fn run(services: Arc<Services>, sinks: Arc<Sinks>, desk: Desk) {
         Kind::HeldInVain,
         Kind::ByTransfer(Card::Valid),
         Kind::ByTransfer(Card::Declined),
+        Kind::Basket,
+        Kind::BasketShortOfStock,
     ]) {
         order(&services, &sinks, &desk, kind).await;
     }
@@ -61,6 +67,7 @@ pub async fn run(services: Arc<Services>, sinks: Arc<Sinks>, desk: Desk) {
         for kind in [Kind::Plain; PLAIN_ORDERS_PER_TROUBLE].into_iter().chain([
             Kind::Held,
             Kind::ByTransfer(Card::Valid),
+            Kind::Basket,
             trouble,
         ]) {
             order(&services, &sinks, &desk, kind).await;
@@ -71,7 +78,7 @@ pub async fn run(services: Arc<Services>, sinks: Arc<Sinks>, desk: Desk) {
 
 async fn order(services: &Services, sinks: &Sinks, desk: &Desk, kind: Kind) {
     let placed = async {
-        let order = checkout::place(&services.orders.pool, fill(services, kind).await?).await?;
+        let mut order = checkout::place(&services.orders.pool, fill(services, kind).await?).await?;
         if let Kind::Unconfirmed = kind {
             sinks.switch.lock().refuse(&order.id, Some(shipping::BOOKED));
         }
@@ -82,6 +89,10 @@ async fn order(services: &Services, sinks: &Sinks, desk: &Desk, kind: Kind) {
         let flow = match kind {
             Kind::Held | Kind::HeldInVain => "preorder",
             Kind::ByTransfer(_) => "transfer",
+            Kind::Basket | Kind::BasketShortOfStock => {
+                order.add_lines();
+                "basket"
+            }
             _ => "order",
         };
         desk.start(flow, &order).await
@@ -105,10 +116,10 @@ async fn fill(services: &Services, kind: Kind) -> anyhow::Result<Basket> {
         card: Card::Valid,
     };
     Ok(match kind {
-        Kind::Plain | Kind::Unconfirmed | Kind::OverCredited | Kind::Held => plain,
+        Kind::Plain | Kind::Unconfirmed | Kind::OverCredited | Kind::Held | Kind::Basket => plain,
         Kind::PaidWith(card) | Kind::ByTransfer(card) => Basket { card, ..plain },
         Kind::BadPostcode | Kind::HeldInVain => Basket { postcode: "00000".into(), ..plain },
-        Kind::ShortOfStock => {
+        Kind::ShortOfStock | Kind::BasketShortOfStock => {
             let available = inventory::restock(stock, SCARCE_SKU, Restock::AtLeast(3)).await?;
             Basket { sku: SCARCE_SKU.into(), quantity: (available + 2).try_into()?, ..plain }
         }

@@ -5,7 +5,10 @@ use std::{sync::Arc, time::Duration};
 use model::{
     flow::Flow,
     json::Json,
-    machine::{self, Decision, Emit, Input, Pause, Payload, Record, Request, Rules, Signal, State, Workflow, World},
+    machine::{
+        self, Decision, Emit, Input, Letter, Pause, Payload, Post, Record, Request, Rules, Signal, State, Workflow,
+        World,
+    },
     problem::{Problem, ProblemKind},
     time::{Span, Time},
 };
@@ -39,6 +42,7 @@ pub struct Run {
     pub is_forgotten: bool,
     records: Vec<(u32, Record)>,
     emits: Vec<(u32, Emit)>,
+    posts: Vec<(u64, Post)>,
     reported: (Outline, Time),
     /// When it last heard of pauses and outages by asking.
     looked_at: Option<Time>,
@@ -48,10 +52,10 @@ pub struct Run {
 
 impl Run {
     pub fn new(begin: Begin, now: Time) -> serde_json::Result<Self> {
-        let (flow, payload) = (
-            Arc::new(Flow::from_content(begin.flow.as_str())?),
-            Payload::new(begin.payload.clone(), begin.edits.clone()),
-        );
+        let route = begin.state.branch.as_ref().map_or(&[][..], |branch| &branch.route);
+        let flow = Arc::new(Flow::from_content(begin.flow.as_str())?).at(route);
+        let flow = flow.ok_or_else(|| serde::de::Error::custom("the flow has no such branch"))?;
+        let payload = Payload::new(begin.payload.clone(), begin.edits.clone());
         let workflow = Workflow { id: begin.id, flow, state: begin.state.clone(), payload };
         let mut run = Self {
             reported: (Outline::of(&workflow, &begin), now),
@@ -60,6 +64,7 @@ impl Run {
             is_forgotten: false,
             records: Vec::new(),
             emits: Vec::new(),
+            posts: Vec::new(),
             looked_at: None,
             has_old_settings: false,
         };
@@ -147,6 +152,8 @@ impl Run {
         let revision = self.workflow.state.revision;
         self.records.extend(decision.records.into_iter().map(|record| (revision, record)));
         self.emits.extend(decision.emits.into_iter().map(|emit| (revision, emit)));
+        let serial = self.workflow.state.serial;
+        self.posts.extend(decision.posts.into_iter().map(|post| (serial, post)));
         decision.request
     }
 
@@ -156,6 +163,7 @@ impl Run {
             request,
             started_at: self.begin.started_at,
             traceparent: self.begin.traceparent.clone(),
+            halted_by: self.workflow.halted_by().to_vec(),
         }
     }
 
@@ -163,7 +171,17 @@ impl Run {
     /// was not made.
     pub fn take(&mut self, made: Option<Made>, before: State, now: Time) -> Option<Wait> {
         self.set_unserved_since(None);
-        let Some(Made { response, replies, pauses, read_at, is_unserved, is_forgotten, is_full, will_be_woken }) = made
+        let Some(Made {
+            response,
+            replies,
+            pauses,
+            read_at,
+            is_unserved,
+            is_forgotten,
+            is_full,
+            will_be_woken,
+            is_halted,
+        }) = made
         else {
             self.decide(Input::Orphaned, now);
             return None;
@@ -174,6 +192,10 @@ impl Run {
             // Only the calls go back, since a cancellation may have come meanwhile.
             self.workflow.state.calls = before.calls;
             self.allow_for(pauses, read_at, now);
+            if is_halted {
+                self.decide(Input::Letter(Letter::HALT), now);
+                return None;
+            }
             self.decide(if is_unserved { Input::NoService } else { Input::Orphaned }, now);
             return Some(match (will_be_woken, is_full) {
                 (true, _) => Wait::UntilWoken,
@@ -190,6 +212,23 @@ impl Run {
         if !self.begin.signals.iter().any(|kept| (&kept.name, kept.number) == (&signal.name, signal.number)) {
             self.begin.signals.push(signal);
         }
+    }
+
+    pub fn keep_mail(&mut self, letters: Vec<Letter>) {
+        let is_new = |letter: &Letter| letter.id.is_some_and(|id| self.begin.taken.insert(id));
+        let new: Vec<Letter> = letters.into_iter().filter(is_new).collect();
+        self.begin.letters.extend(new);
+    }
+
+    pub fn take_mail(&mut self, now: Time) {
+        for letter in std::mem::take(&mut self.begin.letters) {
+            self.decide(Input::Letter(letter), now);
+        }
+    }
+
+    /// Whether a signal or a letter has come that it would take now.
+    pub fn is_addressed(&self) -> bool {
+        !self.begin.letters.is_empty() || self.awaited_signal().is_some()
     }
 
     pub fn awaited_signal(&self) -> Option<&Signal> {
@@ -230,8 +269,15 @@ impl Run {
     }
 
     pub fn report(&self) -> Report {
-        let (records, emits) = (self.records.clone(), self.emits.clone());
-        Report { id: self.begin.id, version: self.begin.version, state: self.workflow.state.clone(), records, emits }
+        let (records, emits, posts) = (self.records.clone(), self.emits.clone(), self.posts.clone());
+        Report {
+            id: self.begin.id,
+            version: self.begin.version,
+            state: self.workflow.state.clone(),
+            records,
+            emits,
+            posts,
+        }
     }
 
     /// Steps that go well are not reported until the workflow ends.
@@ -239,6 +285,7 @@ impl Run {
         let (reported, at) = &self.reported;
         *reported != Outline::of(&self.workflow, &self.begin)
             || !self.emits.is_empty()
+            || !self.posts.is_empty()
             || self.records.iter().any(|(_, record)| record.entry.actor.is_some() || REPORT_PROGRESS.after(*at) < now)
     }
 
@@ -249,9 +296,11 @@ impl Run {
     /// A report, and what to do once it has been stored. Actions may be decided in between.
     pub fn begin_report(&self, now: Time) -> (Report, impl FnOnce(&mut Self) + use<>) {
         let (revision, outline) = (self.workflow.state.revision, Outline::of(&self.workflow, &self.begin));
+        let serial = self.workflow.state.serial;
         (self.report(), move |run: &mut Self| {
             run.records.retain(|(of, _)| *of > revision);
             run.emits.retain(|(of, _)| *of > revision);
+            run.posts.retain(|(of, _)| *of > serial);
             run.reported = (outline, now);
         })
     }

@@ -312,6 +312,12 @@ impl Server for Namespace {
         )
     }
 
+    fn post(&self, id: WorkflowId, letters: Vec<model::machine::Letter>) -> Answer<'_, ()> {
+        Box::pin(async move {
+            self.signal_as(execution(&ours(id), ""), self.options.identity.clone(), "mail", &letters).await
+        })
+    }
+
     fn signal(&self, id: WorkflowId, signal: Signal) -> Answer<'_, ()> {
         Box::pin(async move {
             self.signal_as(execution(&ours(id), ""), format!("{}{THROUGH_US}", signal.actor), "signal", &signal).await

@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use model::{
-    machine::{Input, Request, Rules, Signal, State},
+    machine::{Input, Letter, Request, Rules, Signal, State},
     problem::{Problem, ProblemKind},
     status::Status,
     time::Time,
@@ -61,6 +61,8 @@ impl Hosted {
             let (status, due) = context.state(|it| (it.run.workflow.status(), it.run.workflow.due().map(|due| due.at)));
             if context.state(|it| it.run.is_forgotten) {
                 return Ok(Status::Resolved);
+            } else if context.state(|it| !it.run.begin.letters.is_empty()) {
+                context.state_mut(|it| it.run.take_mail(now));
             } else if context.state(|it| it.run.has_news(now) || (is_long && !it.run.is_all_reported())) {
                 report(context).await;
             } else if status.has_ended() {
@@ -102,6 +104,11 @@ impl Hosted {
     #[signal(name = "signal")]
     pub fn signal(&mut self, _context: &mut SyncWorkflowContext<Self>, signal: Exact<Signal>) {
         self.run.keep(signal.0);
+    }
+
+    #[signal(name = "mail")]
+    pub fn mail(&mut self, _context: &mut SyncWorkflowContext<Self>, letters: Exact<Vec<Letter>>) {
+        self.run.keep_mail(letters.0);
     }
 
     #[signal(name = "wake")]
@@ -162,17 +169,16 @@ async fn until(context: &Context, holds: impl Fn(&Hosted) -> bool, at_most: Opti
     }
 }
 
-/// Until the time has passed, or an action or a signal has come.
+/// Until the time has passed, or an action, a signal or a letter has come.
 async fn rest(context: &Context, at_most: Option<Duration>) {
     let serial = context.state(|it| it.run.workflow.state.serial);
-    until(context, |it| it.run.workflow.state.serial != serial || it.run.awaited_signal().is_some(), at_most).await;
+    until(context, |it| it.run.workflow.state.serial != serial || it.run.is_addressed(), at_most).await;
 }
 
 /// As [`rest`], and until it is woken too. A hold lapses at its service whatever we wait for, so that ends the wait.
 async fn sleep(context: &Context) {
     let (serial, lapses_at) = context.state(|it| (it.run.workflow.state.serial, it.run.workflow.lapses_at()));
-    let has_news =
-        |it: &Hosted| it.is_woken || it.run.workflow.state.serial != serial || it.run.awaited_signal().is_some();
+    let has_news = |it: &Hosted| it.is_woken || it.run.workflow.state.serial != serial || it.run.is_addressed();
     until(context, has_news, Some(at_most(LONGEST_SLEEP, lapses_at, now(context)))).await;
 }
 

@@ -44,7 +44,7 @@ impl Language {
             | Stop::ServicePaused(name)
             | Stop::ContrarySignal(name)
             | Stop::UnusedSignal(name) => name.clone(),
-            Stop::Condition(path) => path.to_string(),
+            Stop::Condition(path) | Stop::NoList(path) => path.to_string(),
             _ => String::new(),
         };
         self.fill(&key("stop", stop), &[("step", step), ("call", call), ("values", &values)])

@@ -1,5 +1,6 @@
 //! Benchmarks of a release binary on its embedded database. Figures go to standard output, and progress to standard error.
 
+mod branches;
 mod consoles;
 mod history;
 mod load;
@@ -54,6 +55,8 @@ enum Bench {
         #[arg(default_value_t = 100_000)]
         workflows: usize,
     },
+    /// Calls side by side, and an order of many lines
+    Branches,
     /// Steady load with retention running
     Steady {
         #[arg(default_value_t = 30)]
@@ -88,6 +91,7 @@ async fn main() -> anyhow::Result<()> {
             match bench {
                 Bench::Sagas => sagas::rate(options).await?,
                 Bench::Blocked { workflows } => sagas::beside_blocked(options, *workflows).await?,
+                Bench::Branches => branches::cost(options).await?,
                 Bench::Steady { minutes } => sagas::steady(options, *minutes).await?,
                 Bench::Consoles { consoles } => consoles::cost(options, *consoles).await?,
                 Bench::Nodes => sagas::nodes(options).await?,

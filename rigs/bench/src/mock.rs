@@ -1,5 +1,5 @@
-//! The services and the sink. A path that begins with `/down` answers 503, one with `/slow` takes a second, and `/hook`
-//! notes each message.
+//! The services and the sink. A path that begins with `/down` answers 503, one with `/slow` takes a second, `/brief`
+//! takes 300 ms, and `/hook` notes each message.
 
 use std::{
     convert::Infallible,
@@ -60,6 +60,8 @@ async fn answer(heard: Arc<Heard>, request: Request<Incoming>) -> Result<Respons
     }
     if path.starts_with("/slow") {
         tokio::time::sleep(Duration::from_secs(1)).await;
+    } else if path == "/brief" {
+        tokio::time::sleep(Duration::from_millis(300)).await;
     }
     Ok(response)
 }

@@ -34,10 +34,10 @@ fn stands(effect: &&Effect) -> bool {
 
 /// What a completed order has, each once: its state and its amount.
 fn promised(order: &Order) -> impl Iterator<Item = (Kind, &'static str, i64)> {
-    let receipt = (order.flow == "order").then_some((Kind::Order, "created", order.total));
-    receipt.into_iter().chain([
+    let receipt = (order.flow != "preorder").then_some((Kind::Order, "created", order.total));
+    let reservations = order.lines().into_iter().map(|(_, quantity)| (Kind::Reservation, "reserved", quantity));
+    receipt.into_iter().chain(reservations).chain([
         (Kind::Payment, "charged", order.total),
-        (Kind::Reservation, "reserved", order.quantity),
         (Kind::Shipment, "booked", 1),
         (Kind::Confirmation, "sent", 1),
     ])
@@ -63,7 +63,13 @@ pub fn violations(evidence: &Evidence) -> BTreeMap<Violation, Vec<String>> {
             &(&order.key, status),
         );
         for (kind, state, amount) in promised(order) {
-            let effects = evidence.effects_of(&order.key, kind);
+            let is_of_another_line = |it: &&Effect| {
+                kind == Kind::Reservation
+                    && it.amount != amount
+                    && order.lines().iter().any(|(_, other)| *other == it.amount)
+            };
+            let effects: &Vec<Effect> =
+                &evidence.effects_of(&order.key, kind).iter().filter(|it| !is_of_another_line(it)).cloned().collect();
             let (what, is_right) =
                 ((&order.key, kind, effects), |it: &Effect| it.state == state && it.amount == amount);
             let any_stands = effects.iter().any(|effect| stands(&effect));

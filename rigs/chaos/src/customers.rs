@@ -27,7 +27,7 @@ pub struct Order {
     pub key: String,
     pub flow: &'static str,
     pub total: i64,
-    pub quantity: i64,
+    quantity: i64,
     sku: &'static str,
     card: &'static str,
     postcode: &'static str,
@@ -47,7 +47,11 @@ impl Order {
     fn new(number: usize, random: &mut StdRng) -> Self {
         let usual = Self {
             key: format!("ORD-{number}"),
-            flow: if random.random_ratio(1, 8) { "preorder" } else { "order" },
+            flow: match random.random_range(0..8) {
+                0 => "preorder",
+                1..4 => "basket",
+                _ => "order",
+            },
             total: random.random_range(1_000..100_000),
             quantity: random.random_range(1..=3),
             sku: STOCK[random.random_range(..4_usize)].0,
@@ -66,8 +70,17 @@ impl Order {
         }
     }
 
+    /// Each SKU and its quantity. No two quantities are alike, so that each reservation shows which line it is for.
+    pub fn lines(&self) -> Vec<(&'static str, i64)> {
+        let others = [(STOCK[1].0, 20), (STOCK[2].0, 30)].into_iter().filter(|_| self.flow == "basket");
+        others.chain([(self.sku, self.quantity)]).collect()
+    }
+
     fn start(&self) -> Value {
+        let lines: Vec<Value> =
+            self.lines().iter().map(|(sku, quantity)| json!({ "sku": sku, "quantity": quantity })).collect();
         let payload = json!({
+            "lines": lines,
             "order_id": self.key,
             "total": self.total,
             "customer": { "email": format!("{}@example.com", self.key), "phone": "010-0000-0000" },

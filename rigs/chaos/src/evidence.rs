@@ -42,7 +42,7 @@ pub struct Effect {
 }
 
 /// A call is given up for lack of time if that leaves its workflow stuck, or turns it back with neither a person, a
-/// lapsing hold nor a step that is undone on a refusal as the cause.
+/// lapsing hold, its parent nor a step that is undone on a refusal as the cause.
 const EXPIRIES: &str = "
     select w.key, first.at as first_failed_at, last.at as given_up_at
     from timeline last join workflows w on w.id = last.workflow_id
@@ -50,7 +50,9 @@ const EXPIRIES: &str = "
                          = (last.workflow_id, last.step, 'failed', last.detail::json ->> 'op')
     where last.kind = 'stuck' and last.detail::json -> 'stop' ->> 'why' = 'out_of_time'
        or last.kind = 'compensating' and last.step in ('reserve', 'ship') and not exists (
-              select from timeline where workflow_id = w.id and kind in ('compensate', 'cancel', 'lapsing'))";
+              select from timeline where workflow_id = w.id and kind in ('compensate', 'cancel', 'lapsing'))
+          and not exists (select from workflows left join open_workflows o using (id)
+                          where id = w.id and coalesce(o.state, workflows.state) like '%\"is_cancelled\":true%')";
 
 /// A call that ran out of time.
 #[derive(Clone, Debug, sqlx::FromRow)]

@@ -39,8 +39,13 @@ impl Operators {
     }
 
     async fn act_on(&self, client: &Client, listed: &Value) -> Result<()> {
-        let path = format!("workflows/{}", text(&listed["id"]));
-        let workflow = client.get(&path).await?;
+        let mut path = format!("workflows/{}", text(&listed["id"]));
+        let mut workflow = client.get(&path).await?;
+        // Mostly they follow a trouble down to its branch.
+        while let Some(branch) = troubled_branch(&workflow).filter(|_| rand::random_ratio(3, 4)) {
+            path = format!("workflows/{branch}");
+            workflow = client.get(&path).await?;
+        }
         // A refund that can only fail is left in the queue.
         if workflow["status"] == "stuck" && workflow["payload"]["card"] == "stolen-no-refunds" {
             return Ok(());
@@ -78,4 +83,8 @@ impl Operators {
         }
         Ok(())
     }
+}
+
+fn troubled_branch(workflow: &Value) -> Option<String> {
+    workflow["branches"].as_array()?.iter().find(|branch| branch["cause"].is_object()).map(|branch| text(&branch["id"]))
 }

@@ -97,7 +97,10 @@ impl Site {
 
     /// Waits for as long as the backlog shrinks. What has not within `patience` is left for the check to find.
     pub async fn settle(&self, patience: Duration) -> Result<()> {
-        let moving = ("sagadesk", "open_workflows where stuck_at is null".to_owned());
+        // The branches of a stuck order rest with it, but only once they have nothing left to do.
+        let moving = "open_workflows where stuck_at is null and not is_branch(id)
+                      or wake_at is not null or owner is not null or exists (table branch_mail)";
+        let moving = ("sagadesk", moving.to_owned());
         let pending = Self::outboxes().map(|(name, table)| (name, format!("{table} where published_at is null")));
         for (name, rows) in [moving].into_iter().chain(pending) {
             let (mut fewest, mut shrank_at) = (i64::MAX, Instant::now());

@@ -6,10 +6,10 @@ use std::{
 };
 
 use anyhow::{anyhow, bail};
-use config::Config;
+use config::{Config, flows};
 use model::{
     document::{Document, Finding},
-    flow::{Checked, Flow, NeedsApproval, OnDeadline, OnRefusal, Step, Undo, When},
+    flow::{Arm, Checked, Flow, NeedsApproval, OnDeadline, OnRefusal, Step, Undo, When},
     machine::Op,
 };
 use strum::VariantArray;
@@ -33,7 +33,7 @@ impl Check {
         let (mut reports, mut errors) = (Vec::new(), Vec::new());
         for file in &self.files {
             let is_config = file.ends_with(CONFIG_FILE) || config.as_ref() == Some(file) || reads_as_config(file);
-            match if is_config { check_config(file) } else { check_flow(file, &declared) } {
+            match if is_config { check_config(file) } else { check_flow(file, &self.files, &declared) } {
                 Ok(report) => reports.push(report),
                 Err(error) => errors.push(error.to_string()),
             }
@@ -103,19 +103,44 @@ fn check_config(file: &Path) -> anyhow::Result<String> {
     Ok(format!("{}: a configuration with {services} and {flows}\n", file.display()))
 }
 
-pub fn located(file: &Path, checked: Result<Checked, Vec<Finding>>) -> anyhow::Result<Checked> {
+pub fn located<T>(file: &Path, checked: Result<T, Vec<Finding>>) -> anyhow::Result<T> {
     checked.map_err(|findings| {
         anyhow!(findings.iter().map(|finding| finding.in_file(file.display())).collect::<Vec<_>>().join("\n"))
     })
 }
 
-fn check_flow(file: &Path, declared: &Declared) -> anyhow::Result<String> {
-    let (name, Checked { flow, warnings, .. }) = (file.display(), declared.read_flow(file)?);
-    let (steps, paths) = (count(flow.steps.len(), "step"), count(flow.failure_paths().len(), "failure path"));
+/// The flows that it includes are looked for in its folder, and among the `others`.
+fn check_flow(file: &Path, others: &[PathBuf], declared: &Declared) -> anyhow::Result<String> {
+    let (name, Checked { mut flow, warnings, .. }) = (file.display(), declared.read_flow(file)?);
+    let mut absent = Vec::new();
+    if !flow.included_names().is_empty() {
+        let library = flows::library_around(file, others);
+        absent = flows::absent_includes(&flow, &library);
+        if absent.is_empty() {
+            flow = located(file, flows::link(&config::read(file)?, &flow, &library))?;
+        }
+    }
+    let (steps, paths) = (count(flow.all_steps().len(), "step"), count(flow.failure_paths().len(), "failure path"));
     let mut report = format!("{name}: the flow {:?} has {steps} and {paths}\n", flow.name);
-    report.extend(flow.steps.iter().zip(1..).map(|(step, number)| describe(step, number)));
+    report += &describe_steps(&flow);
+    let remedy = "Put its file in the same folder, or name it too";
+    report.extend(
+        absent.iter().map(|it| format!("{name}: warning: the flow {it:?} was not checked with it. {remedy}.\n")),
+    );
     report.extend(warnings.iter().map(|warning| format!("{name}:{}: warning: {}\n", warning.line, warning.message)));
     Ok(report)
+}
+
+fn describe_steps(flow: &Flow) -> String {
+    let arm = |arm: &Arm| {
+        let heading =
+            format!("     branch   {}{}\n", arm.name, if arm.optional { ", left out if refused" } else { "" });
+        describe_steps(&arm.flow).lines().fold(heading, |text, line| format!("{text}     {line}\n"))
+    };
+    let step = |(step, number): (&Step, usize)| {
+        step.arms().iter().map(arm).fold(describe(step, number), |all, arm| all + &arm)
+    };
+    flow.steps.iter().zip(1..).map(step).collect()
 }
 
 fn describe(step: &Step, number: usize) -> String {
@@ -133,7 +158,7 @@ fn describe(step: &Step, number: usize) -> String {
         (OnRefusal::Fix, OnDeadline::Undo) => format!("retry for {}, then undo", step.fix_within),
         (OnRefusal::Fix, OnDeadline::Stuck) => format!("retry for {}, then stuck", step.fix_within),
     };
-    lines.extend(step.wait.is_none().then_some(("refused", if_refused)));
+    lines.extend(step.run.is_some().then_some(("refused", if_refused)));
     if let NeedsApproval::If(condition) = &step.approval {
         lines.push(("approval", format!("if {}", Language::English.condition(condition))));
     }
@@ -143,7 +168,7 @@ fn describe(step: &Step, number: usize) -> String {
 
 fn describe_operation(step: &Step, op: Op, lines: &mut Vec<(&str, String)>) {
     let what = match (op, &step.undo) {
-        (Op::Undo, Undo::Needless) if step.wait.is_none() => Some("nothing to undo".to_owned()),
+        (Op::Undo, Undo::Needless) if step.run.is_some() => Some("nothing to undo".to_owned()),
         (Op::Undo, Undo::Impossible) => Some("impossible: no way back from here".to_owned()),
         _ => step.describe(op),
     };

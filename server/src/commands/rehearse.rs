@@ -7,12 +7,12 @@ use std::{
 };
 
 use anyhow::{Context, anyhow, ensure};
-use config::Config;
+use config::{Config, flows};
 use coordinator::rehearse::{Outcome, Rehearsal, Scenario};
 use model::{flow::Endpoint, json::Json};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::ConfigOption;
+use super::{ConfigOption, check::located};
 
 #[derive(clap::Args)]
 pub struct Rehearse {
@@ -39,7 +39,16 @@ impl Rehearse {
         let config = Config::load(
             &self.config.file().context("There is no sagadesk.yaml here.\nName the configuration with --config.")?,
         )?;
-        let flow = super::check::located(&self.file, config.check_flow(&config::read(&self.file)?))?.flow;
+        let text = config::read(&self.file)?;
+        let flow = located(&self.file, config.check_flow(&text))?.flow;
+        let mut library = flows::library_of(&config.flow_files);
+        library.extend(flows::library_around(&self.file, &[]));
+        let flow = located(&self.file, flows::link(&text, &flow, &library))?;
+        if let Some(service) =
+            flow.calls().filter_map(|call| call.service()).find(|it| !config.services.contains_key(*it))
+        {
+            anyhow::bail!("A flow that it includes calls {service:?}, which is not a declared service.");
+        }
         let name = flow.name.clone();
         let rehearsal = Rehearsal::new(&config, flow, read_payload(&self.payload)?, self.verify)?;
         let (scenarios, mut out) = (rehearsal.scenarios(), io::stdout());

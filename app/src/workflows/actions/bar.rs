@@ -25,6 +25,9 @@ pub fn ActionBar(story: Signal<Story>) -> impl IntoView {
             if offer == Offer::Compensate && story.situation.is_cancelling && !is_stuck {
                 return Some(WhyNot::AlreadyUndoing);
             }
+            if offer == Offer::Fix && story.is_at_fork() {
+                return Some(WhyNot::InBranch);
+            }
             let action = match offer {
                 Offer::MarkDone if pauses_first(offer, &story) => Action::Retry,
                 _ => offer.action(),
@@ -37,7 +40,7 @@ pub fn ActionBar(story: Signal<Story>) -> impl IntoView {
                 _ => why?,
             };
             // The dialog lets the person state that the step was not applied.
-            (why != WhyNot::MaybeNoWayBack).then_some(why)
+            (why != WhyNot::MaybeNoWayBack || story.is_at_fork()).then_some(why)
         };
         let offers = Offer::VARIANTS.iter().copied().filter(|offer| match offer {
             Offer::Pause => !is_stuck,

@@ -69,5 +69,6 @@ fn pauses_first(offer: Offer, story: &Story) -> bool {
 
 /// Whether it goes from step to step, so that no revision lasts until a person has given a reason.
 fn is_moving(story: &Story) -> bool {
-    story.workflow.status == Status::Running && story.situation.watch.is_none() && story.situation.wait_until.is_none()
+    let is_ours = story.situation.watch.is_none() && story.workflow.parent.is_none();
+    story.workflow.status == Status::Running && is_ours && story.situation.wait_until.is_none()
 }

@@ -7,7 +7,7 @@ use model::{
     machine::{Stop, suggested_save},
     status::Status,
     time::Time,
-    view::{Fact, StepState, Used},
+    view::{Fact, StepState, Tally, Used},
 };
 
 use super::{
@@ -18,7 +18,7 @@ use super::{
 use crate::{
     clock::{moment, now, timer},
     components::{CopyButton, Disclosure, Glyph, Icon, look_of},
-    viewer::viewer,
+    viewer::{href, viewer},
     words::{key, own},
 };
 
@@ -38,6 +38,10 @@ pub fn answer(story: &Story) -> impl IntoView + use<> {
     };
     let wait = situation.wait_until.map(|at| deadline(t!("wait-time-left"), "busy", at));
     let time_left = situation.fix_by.map(|at| deadline(t!("time-left-to-fix"), "warn", at));
+    let troubled =
+        situation.held_up_by.map(|id| view! { <a href=href(&format!("/workflows/{id}"))>{t!("branch-open")}</a> " " });
+    // A customer is told of the whole workflow.
+    let (is_whole, name) = (story.workflow.parent.is_none(), format!("{} customer", story.workflow.id));
     view! {
         <section class=format!("card answer {}", look_of(status).0) aria-label=t!("answer-label")>
             <div>
@@ -45,11 +49,13 @@ pub fn answer(story: &Story) -> impl IntoView + use<> {
                 {(status == Status::Resolved).then(|| view! { <p class="quiet">{t!("facts-when-closed")}</p> })}
                 <ul class="facts">{situation.facts.iter().map(fact).collect_view()}</ul>
                 {remarks(story).into_iter().map(|text| view! { <p class="note warn"><Icon glyph=Glyph::Warning />{text}</p> }).collect_view()}
-                <p class="quiet">{next(story)} " " <CopyButton label=t!("copy-for-customer") text=to_copy /></p>
-                <Disclosure name=format!("{} customer", story.workflow.id) class="more">
-                    <summary>{t!("text-for-customer")}</summary>
-                    <p class="for-customer">{for_customer}</p>
-                </Disclosure>
+                <p class="quiet">{next(story)} " " {troubled}{is_whole.then(|| view! { <CopyButton label=t!("copy-for-customer") text=to_copy /> })}</p>
+                {is_whole.then(|| view! {
+                    <Disclosure name class="more">
+                        <summary>{t!("text-for-customer")}</summary>
+                        <p class="for-customer">{for_customer}</p>
+                    </Disclosure>
+                })}
             </div>
             <div class="countdowns">{next_try}{time_left}{wait}{lapses}</div>
         </section>
@@ -90,6 +96,9 @@ fn countdown(label: String, tone: &'static str, until: Option<Time>) -> impl Int
 }
 
 pub fn sentence(fact: &Fact) -> String {
+    if let Some(Tally { count, done }) = fact.tally.filter(|_| fact.says.is_none()) {
+        return t!("fact-tally", step = own(&fact.title), done = done, count = count);
+    }
     let usual = match (fact.kind, fact.state) {
         (Kind::TwoPhase, StepState::Held) => "fact-prepared".to_owned(),
         (Kind::Hold, StepState::Undone) => "fact-cancelled".to_owned(),
@@ -105,7 +114,7 @@ fn fact(fact: &Fact) -> impl IntoView + use<> {
         StepState::Done => ("good", Glyph::Check),
         StepState::Undone | StepState::Cleared => ("back", Glyph::Undo),
         StepState::Held => ("busy", Glyph::Pause),
-        StepState::Waiting => ("busy", Glyph::Clock),
+        StepState::Waiting | StepState::Running => ("busy", Glyph::Clock),
         StepState::Failed => ("bad", Glyph::Cross),
         StepState::InDoubt | StepState::Undoing => ("warn", Glyph::Question),
         StepState::Lapsed => ("warn", Glyph::Clock),

@@ -10,7 +10,10 @@ use model::{
     view::{CallState, CallView},
 };
 
-use super::Story;
+use super::{
+    Story,
+    branches::{branch_name, trouble_of, troubled},
+};
 use crate::{
     clock::moment,
     words::own,
@@ -24,6 +27,7 @@ pub fn headline(story: &Story) -> String {
         Some((true, _)) => return t!("headline-deleted"),
         Some((_, Some(as_is))) => return t!("headline-as-is", says = as_is),
         _ if situation.is_cancelling => return t!("headline-cancelling"),
+        _ if situation.is_resting => return t!("headline-resting"),
         _ => {}
     }
     let step = call.map(call_title).unwrap_or_default();
@@ -33,13 +37,22 @@ pub fn headline(story: &Story) -> String {
         Some(Stop::OutOfTime | Stop::UndoRefused | Stop::ConfirmRefused | Stop::NoWayBack | Stop::RunnerStopped)
     );
     let is_left_out = |call: &&CallView| call.state == CallState::Skipped && call.started_at.is_some();
-    let left_out: Vec<String> = situation.calls.iter().filter(is_left_out).map(|call| own(&call.step_title)).collect();
+    let mut left_out: Vec<String> =
+        situation.calls.iter().filter(is_left_out).map(|call| own(&call.step_title)).collect();
+    left_out
+        .extend(story.workflow.branches.iter().filter(|it| it.status == Status::Compensated).take(10).map(branch_name));
+    let is_partial = situation.facts.iter().any(|fact| fact.tally.is_some());
     let now = match (story.workflow.status, &situation.stop, failing) {
         (_, Some(Stop::NoWayBack), _) if call.is_some_and(|call| call.state == CallState::DoneByHand) => {
             t!("headline-overruled", step = step)
         }
         (_, stop, Some(call)) if stop.is_none() || has_failed_for_good => trouble(story, call),
         (_, Some(stop), _) => format!("{}.", stop_title(stop, call)),
+        _ if let Some(branch) = troubled(story) => {
+            let usual =
+                || t!("headline-branch", name = branch_name(branch), trouble = trouble_of(branch).unwrap_or_default());
+            situation.refusal.as_ref().map_or_else(usual, own)
+        }
         (Status::Compensating, ..) => t!("headline-compensating"),
         (Status::Compensated, ..) => t!("headline-compensated"),
         (Status::Completed, ..) if situation.used.iter().any(|used| !used.changes.is_empty()) => {
@@ -48,11 +61,14 @@ pub fn headline(story: &Story) -> String {
         (Status::Completed, ..) if !left_out.is_empty() => {
             t!("headline-completed-without", steps = left_out.join(", "))
         }
+        (Status::Completed, ..) if is_partial => t!("headline-completed-in-part"),
         (Status::Completed, ..) => t!("headline-completed"),
         (Status::Resolved, ..) => t!("headline-resolved"),
         _ if is_pending(story) => t!("headline-pending", step = step),
         _ if situation.wait_until.is_some() => t!("headline-waiting", step = step),
-        _ if story.pause.is_some() || situation.cause.is_some() => t!("headline-not-sent", step = step),
+        _ if story.pause.is_some() || situation.cause.is_some() || situation.is_told_to_wait => {
+            t!("headline-not-sent", step = step)
+        }
         _ => t!("headline-running", step = step),
     };
     let has_turned_back = call.is_some_and(|call| call.op == Op::Undo) || story.workflow.status == Status::Compensated;
@@ -100,7 +116,9 @@ fn why_it_turned_back(story: &Story) -> Option<String> {
     let is_last = |call: &&CallView| matches!(call.op, Op::Check | Op::Run) && call.state == CallState::GivenUp;
     let given_up =
         story.situation.calls.iter().find(is_last).map(|call| t!("headline-given-up", step = call_title(call)));
-    story.situation.refusal.as_ref().map(own).or(given_up)
+    // While a branch is in trouble, the refusal is that branch's and the headline has it.
+    let refusal = story.situation.refusal.as_ref().filter(|_| troubled(story).is_none());
+    refusal.map(own).or(given_up)
 }
 
 pub fn next(story: &Story) -> impl IntoView + use<> {
@@ -126,6 +144,10 @@ pub fn next(story: &Story) -> impl IntoView + use<> {
         (Some(Stop::Missing(_)), _) => "next-event",
         (Some(Stop::KeysForgotten), _) => "next-confirm",
         (Some(_), _) => "next-stuck",
+        _ if situation.is_resting => "next-resting",
+        _ if situation.is_told_to_wait => "next-told-to-wait",
+        _ if status == Status::Stuck && story.is_at_fork() => "next-branch-stuck",
+        _ if troubled(story).is_some() => "next-branch-failing",
         _ if is_unserved => "next-no-service",
         _ if situation.is_cancelling => "next-cancelling",
         _ if situation.is_optional && deadline.is_some() => "next-optional",

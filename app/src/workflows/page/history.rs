@@ -43,12 +43,14 @@ pub fn entry_title(story: &Story, entry: &Entry) -> String {
         (EntryKind::Done, Some((Op::Check, _))) => "entry-passed".to_owned(),
         (EntryKind::Done, Some((Op::Run, Kind::Hold))) => "entry-held".to_owned(),
         (EntryKind::Done, Some((Op::Run, Kind::TwoPhase))) => "entry-prepared".to_owned(),
+        (EntryKind::Started, _) if story.workflow.parent.is_some() => "entry-branch-started".to_owned(),
         (EntryKind::Skipped, _) if entry.detail.is_optional => "entry-gone-without".to_owned(),
         (kind, _) => key("entry", kind),
     };
     t!(
         what,
         step = step,
+        branch = entry.detail.branch.clone().unwrap_or_default(),
         actor = entry.actor.clone().unwrap_or_default(),
         error =
             entry.detail.failure.as_ref().map(|failure| viewer().language.failure_name(failure)).unwrap_or_default(),

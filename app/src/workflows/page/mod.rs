@@ -2,6 +2,7 @@
 
 mod answer;
 mod axis;
+mod branches;
 mod case;
 mod erase;
 mod headline;
@@ -30,7 +31,7 @@ use crate::{
     clock::{age, moment, now},
     components::{Outcome, StatusPill},
     live::live_page,
-    viewer::parameter,
+    viewer::{href, parameter},
     visit::Failed,
     words::own,
 };
@@ -50,7 +51,16 @@ pub struct Story {
 
 impl Story {
     pub fn name(&self) -> String {
-        format!("{} {}", own(&self.situation.title), self.workflow.key)
+        let (title, key) = (own(&self.situation.title), &self.workflow.key);
+        match self.situation.branch.as_deref().filter(|name| name.ends_with(']')) {
+            Some(item) => format!("{title} {key} · {item}"),
+            None => format!("{title} {key}"),
+        }
+    }
+
+    /// Whether it is waiting for the branches of its current step.
+    pub fn is_at_fork(&self) -> bool {
+        self.current().is_some_and(|call| call.kind.is_fork() && call.started_at.is_some() && call.ended_at.is_none())
     }
 
     pub fn path(&self) -> String {
@@ -118,7 +128,7 @@ pub fn WorkflowPage() -> impl IntoView {
                         <related::Related story />
                     </div>
                     <div class="stack">
-                        <case::CaseCard story />
+                        <Show when=move || story.with(|it| it.workflow.parent.is_none() || it.situation.case.is_some())><case::CaseCard story /></Show>
                         {move || payload::payload(&story.read())}
                     </div>
                 </div>
@@ -154,6 +164,7 @@ fn heading(story: &Story) -> impl IntoView + use<> {
             <h1>{story.name()}</h1>
             <StatusPill status />
             <span class="quiet">{facts}</span>
+            {story.workflow.parent.map(|parent| view! { <a href=href(&format!("/workflows/{parent}"))>{t!("branch-of")}</a> })}
             {story.on_temporal().map(|it| view! { <span class="quiet">{t!("temporal-run")} " " <code>{it.run.clone()}</code></span> })}
         </div>
     }

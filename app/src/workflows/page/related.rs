@@ -38,7 +38,7 @@ pub fn Related(story: Signal<Story>) -> impl IntoView {
                 );
                 view! {
                     <section class="card stack related">
-                        <h2>{t!("related", flow = crate::words::own(&story.situation.title).to_lowercase())}</h2>
+                        <h2>{t!(if story.workflow.parent.is_some() { "related-of-branch" } else { "related" }, flow = crate::words::own(&story.situation.title).to_lowercase())}</h2>
                         {unanswered(&related.unanswered)}
                         <Table columns=&["what", "source", "status", "when"]>
                             {rows}

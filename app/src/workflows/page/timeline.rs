@@ -22,12 +22,13 @@ use crate::{
 pub fn timeline(story: &Story) -> impl IntoView + use<> {
     let axis = Axis { start: story.workflow.started_at, end: story.workflow.ended_at };
     let labels = (0..4).map(|quarter| view! { <span>{move || axis.label(quarter)}</span> }).collect_view();
-    let rows = story
-        .situation
-        .calls
-        .iter()
-        .enumerate()
-        .map(|(index, call)| row(story, call, story.situation.current == Some(index), axis));
+    let rows = story.situation.calls.iter().enumerate().map(|(index, call)| {
+        // Branches stand under the last call of their step that has begun.
+        let is_last =
+            !story.situation.calls[index + 1..].iter().any(|it| it.step == call.step && it.started_at.is_some());
+        let branches = (is_last && call.started_at.is_some()).then(|| super::branches::branches(story, &call.step));
+        (row(story, call, story.situation.current == Some(index), axis), branches)
+    });
     view! {
         <section class="card timeline">
             <h2>{t!("timeline")}</h2>
@@ -161,7 +162,7 @@ fn exchange(call: &CallView, timeline: &[Entry], is_watched: bool) -> impl IntoV
     let when = call.when.as_ref().map(|when| t!("runs-only-when", condition = language.condition(when)));
     view! {
         <dl class="exchange">
-            {(!is_watched).then(|| part(t!("exchange-request"), call.request.clone(), None, call.body.clone()))}
+            {(!is_watched && !call.request.is_empty()).then(|| part(t!("exchange-request"), call.request.clone(), None, call.body.clone()))}
             {is_watched.then(|| view! { <dt>{t!("exchange-request")}</dt><dd>{t!("exchange-unseen")}</dd> })}
             {when.map(|when| view! { <dt>{t!("exchange-when")}</dt><dd>{when}</dd> })}
             {first_reply}

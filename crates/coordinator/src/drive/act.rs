@@ -80,6 +80,7 @@ impl Coordinator {
             record.entry.detail.approved_by = approver.map(|approver| approver.name.clone());
             stored.audit_of_action(&record.entry)
         });
+        let decision = self.inbox.give_mail(decision).await?;
         let driven = self.drive(Transition { stored, decision, audit, has_queued: true }).await?;
         Ok(driven.map_or(Acted::TryAgain, |(driven, _)| Acted::Decided(Box::new(driven.stored))))
     }

@@ -13,7 +13,7 @@ use model::{
 use parking_lot::Mutex;
 use store::{Clock, Error, Inbox, Jobs, Lease, NewRecord, Pauses, Result, Store, Stored, Workflows, Writer};
 use tokio::{
-    sync::{Notify, oneshot},
+    sync::{Notify, broadcast, oneshot},
     task::JoinHandle,
 };
 use tokio_util::task::TaskTracker;
@@ -72,6 +72,8 @@ pub struct Coordinator {
     attended: Mutex<HashMap<WorkflowId, usize>>,
     /// Tells the waker that it need not wait for its next poll.
     pub(crate) alarm: Arc<Notify>,
+    /// Names each workflow with branches as it settles here. Its start did not keep a task to wait for.
+    settled: broadcast::Sender<WorkflowId>,
     tasks: TaskTracker,
 }
 
@@ -89,6 +91,7 @@ impl Coordinator {
             services: services.clone(),
             attended,
             alarm,
+            settled: broadcast::Sender::new(1024),
             tasks,
         }
     }
@@ -100,6 +103,12 @@ impl Coordinator {
             let calls = self.tasks.len();
             tracing::warn!(calls, "stopping with calls in flight; they will be sent again under their keys");
         }
+    }
+
+    /// Ends if this node settles the workflow after this call, and it has branches.
+    pub(crate) fn until_settled_here(&self, id: WorkflowId) -> impl Future<Output = ()> + use<> {
+        let mut settled = self.settled.subscribe();
+        async move { while settled.recv().await.is_ok_and(|other| other != id) {} }
     }
 
     /// Whether the workflow has a task here.
@@ -169,6 +178,7 @@ impl Coordinator {
             let input = Input::Response(response.clone());
             // A signal that came meanwhile may take back what the next call would rest on.
             let decision = self.inbox.give_signals(self.workflows.decide(&stored.workflow, input)?).await?;
+            let decision = self.inbox.give_mail(decision).await?;
             let transition = Transition { stored, decision, audit: None, has_queued: false };
             match self.commit(transition, entries, true).await? {
                 Committed::Lost => {}
@@ -216,6 +226,13 @@ impl Coordinator {
         }
         if let Some(due) = decision.workflow.due() {
             self.set_alarm(due.at);
+        }
+        if !decision.posts.is_empty() {
+            self.alarm.notify_one();
+        }
+        let workflow = &decision.workflow;
+        if workflow.status().is_settled() && workflow.state.branch.is_none() && workflow.has_family() {
+            let _ = self.settled.send(workflow.id);
         }
         report_decision(&stored, &decision);
         entries.extend(decision.records.into_iter().map(|record| record.entry));

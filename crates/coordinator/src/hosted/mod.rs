@@ -62,6 +62,9 @@ impl Hosted {
             return Ok(false);
         }
         stored.fence = 1;
+        if !decision.posts.is_empty() {
+            self.coordinator.alarm.notify_one();
+        }
         if !matches!(tokio::time::timeout(PROMPTLY, self.hand_over(stored, false)).await, Ok(Ok(()))) {
             tracing::warn!(id = %stored.workflow.id, "Temporal has not taken a workflow yet; it will be offered again");
         }
@@ -88,6 +91,18 @@ impl Hosted {
         Ok(())
     }
 
+    /// For the waker: passes a workflow's mail on. It stays in our database until a report says that it was taken.
+    pub(crate) async fn forward_mail(self: &Arc<Self>, stored: &Stored) -> Result<()> {
+        let id = stored.workflow.id;
+        let (this, stored, letters) = (self.clone(), stored.clone(), self.inbox.letters_to_forward(id).await?);
+        self.jobs.spawn_until(&self.jobs.stopping, async move {
+            if let Err(error) = this.reach(&stored, |server| server.post(id, letters.clone())).await {
+                tracing::debug!(%id, %error, "Temporal has not taken a workflow's mail yet");
+            }
+        });
+        Ok(())
+    }
+
     fn host_of(&self, stored: &Stored) -> Result<&Arc<Namespace>> {
         self.namespaces.get(stored.workflow.flow.engine.as_deref().unwrap_or_default())
     }
@@ -109,6 +124,8 @@ impl Hosted {
             edits: workflow.payload.edits().to_vec(),
             state: workflow.state.clone(),
             signals: if again { self.inbox.pending_signals(workflow.id).await? } else { Vec::new() },
+            letters: Vec::new(),
+            taken: Default::default(),
             keys_last: self.config.keys_last(),
             replies: self
                 .config

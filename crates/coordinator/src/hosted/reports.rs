@@ -39,7 +39,7 @@ impl Reports {
             let edits = before.payload.edits().iter().chain(records.iter().filter_map(|record| record.edit.as_ref()));
             let workflow = Workflow {
                 id: report.id,
-                flow: self.flows.version(&before.flow.name, report.version).await?,
+                flow: self.flows.steps_of(&before.flow.name, report.version, &report.state).await?,
                 state: report.state.clone(),
                 payload: Payload::new(before.payload.first().clone(), edits.cloned().collect()),
             };
@@ -48,8 +48,9 @@ impl Reports {
                 .iter()
                 .filter(|record| !matches!(record.entry.kind, EntryKind::Signal | EntryKind::ContrarySignal));
             let audit: Vec<_> = actions.filter_map(|record| stored.audit_of_action(&record.entry)).collect();
-            let decision =
-                Decision { workflow, records, request: None, emits: newer(&report.emits, before.state.revision) };
+            let (emits, posts) =
+                (newer(&report.emits, before.state.revision), newer(&report.posts, before.state.serial));
+            let decision = Decision { workflow, records, request: None, emits, posts };
             Arc::make_mut(&mut stored.header).version = report.version;
             let mut write = self.writer.prepare(&stored, &decision)?.audited(audit);
             write.wake_at = None;
@@ -61,6 +62,6 @@ impl Reports {
     }
 }
 
-fn newer<T: Clone>(items: &[(u32, T)], known: u32) -> Vec<T> {
-    items.iter().filter(|(revision, _)| *revision > known).map(|(_, item)| item.clone()).collect()
+fn newer<N: PartialOrd, T: Clone>(items: &[(N, T)], known: N) -> Vec<T> {
+    items.iter().filter(|(number, _)| *number > known).map(|(_, item)| item.clone()).collect()
 }

@@ -46,7 +46,7 @@ impl Worker {
     }
 
     /// Makes a step's call, if its service may be called now.
-    pub async fn call(&self, Call { id, request, started_at, traceparent }: Call) -> Made {
+    pub async fn call(&self, Call { id, request, started_at, traceparent, halted_by }: Call) -> Made {
         let Store { pool, clock, lease, pauses, .. } = &*self.store;
         let service = request.service.clone();
         let is_declared = self.services.is_declared(&service);
@@ -59,7 +59,14 @@ impl Worker {
         if is_forgotten {
             tracing::warn!(%id, "a workflow that started after the restored backup was ended; it has no row");
         }
-        let mut response = match permit.filter(|_| matches!(forgotten, Ok(false))) {
+        let is_halted = match halted_by.as_slice() {
+            [] => Some(false),
+            ancestors => {
+                let letters = pool.with_timeout(self.store.inbox.letters(id, ancestors)).await;
+                letters.ok().map(|letters| letters.iter().any(|letter| letter.id.is_none()))
+            }
+        };
+        let mut response = match permit.filter(|_| matches!(forgotten, Ok(false)) && is_halted == Some(false)) {
             Some(permit) => Some(permit.call(request, id, Trace::new(traceparent.as_deref(), id), clock.now()).await),
             None => None,
         };
@@ -81,6 +88,7 @@ impl Worker {
             is_forgotten,
             is_full,
             will_be_woken,
+            is_halted: is_halted == Some(true),
         }
     }
 

@@ -43,6 +43,7 @@ impl Rehearsal {
     /// `verify` is called after each scenario that ends undone, and answers 2xx if nothing was left behind.
     pub fn new(config: &Config, flow: Flow, payload: Json, verify: Option<Endpoint>) -> Result<Self> {
         payload.check_as_payload("The payload")?;
+        flow.check_lists(&payload)?;
         if let Some(verify) = verify.as_ref().filter(|verify| !config.services.contains_key(&verify.service)) {
             return Err(Problem::invalid(format!(
                 "--verify calls {:?}, which is not a declared service.",

@@ -9,7 +9,7 @@ use model::{
 pub struct Scenario {
     pub name: String,
     pub is_failure_path: bool,
-    /// Each happens once, at that step's call.
+    /// Each happens once, at that step's call. Steps are numbered as the flow's leaves.
     pub(super) faults: Vec<(usize, Op, Injected)>,
     pub(super) sends_twice: bool,
 }
@@ -26,14 +26,17 @@ pub(super) enum Injected {
     Lapse,
     /// The call is made and, if it is pending, its answer does not come.
     NoAnswer,
+    /// The call is made, and its reply comes only once nothing else is left to happen.
+    InFlight,
 }
 
 impl Scenario {
     /// Those of this flow.
     pub fn all(flow: &Flow) -> Vec<Self> {
         use Injected::*;
-        let name = |step: usize| &flow.steps[step].name;
-        let call = |step: usize, op: Op| format!("the {} of {}", flow.steps[step].kind.key(op), name(step));
+        let leaves = flow.leaves();
+        let name = |step: usize| &leaves[step].step.name;
+        let call = |step: usize, op: Op| format!("the {} of {}", leaves[step].step.kind.key(op), name(step));
         let probe = |name: String, faults, sends_twice| Self { name, is_failure_path: false, faults, sends_twice };
         let path = |path: FailurePath| {
             let (name, faults) = match path {
@@ -46,11 +49,16 @@ impl Scenario {
                 FailurePath::NoAnswer(step, op) => {
                     (format!("{} stays pending", call(step, op)), vec![(step, op, NoAnswer)])
                 }
+                FailurePath::SiblingInFlight { step, sibling } => {
+                    let whose = if step == sibling { "another item's" } else { name(sibling) };
+                    let faults = vec![(sibling, Op::Run, InFlight), (step, Op::Run, Refusal)];
+                    (format!("{} is refused while {whose} is in flight", name(step)), faults)
+                }
                 FailurePath::ConfirmFails(step) => {
                     (format!("{} fails", call(step, Op::Confirm)), vec![(step, Op::Confirm, Refusal)])
                 }
                 FailurePath::StepFails { step, undo } => {
-                    let how = if flow.steps[step].wait.is_some() { "gets no signal" } else { "is refused" };
+                    let how = if leaves[step].step.wait.is_some() { "gets no signal" } else { "is refused" };
                     let then = undo.map(|undo| format!(", then {} fails", call(undo, Op::Undo))).unwrap_or_default();
                     let faults =
                         [(step, Op::Run, Refusal)].into_iter().chain(undo.map(|undo| (undo, Op::Undo, Refusal)));
@@ -59,8 +67,8 @@ impl Scenario {
             };
             Self { name, is_failure_path: true, faults, sends_twice: false }
         };
-        let is_http = |step: usize, op: Op| flow.steps[step].call(op).is_some_and(|call| call.endpoint().is_some());
-        let undoable = || (0..flow.steps.len()).filter(|&step| [Op::Run, Op::Undo].iter().all(|&op| is_http(step, op)));
+        let is_http = |step: usize, op: Op| leaves[step].step.call(op).is_some_and(|call| call.endpoint().is_some());
+        let undoable = || (0..leaves.len()).filter(|&step| [Op::Run, Op::Undo].iter().all(|&op| is_http(step, op)));
         let twice_undone = undoable()
             .next_back()
             .map(|last| probe("each undo is sent twice".to_owned(), vec![(last, Op::Run, LostReply)], true));

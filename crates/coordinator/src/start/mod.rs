@@ -140,6 +140,7 @@ impl Starter {
 
     async fn first_transition(&self, caller: &Caller, start: &Start) -> Result<Transition> {
         let (version, flow) = Box::pin(self.flows.current(&start.flow)).await?;
+        flow.check_lists(&start.payload)?;
         let fields = self.flows.fields_of(&start.flow).await?;
         if flow.engine.is_some() && start.payload.as_str().len() > limits::TEMPORAL_BYTES {
             return Err(Problem::too_large("The payload of a flow that runs on Temporal", "256 KiB").into());
@@ -212,13 +213,14 @@ impl Starter {
     async fn poll_until_settled(&self, id: WorkflowId) -> Option<()> {
         let mut pause = Duration::from_millis(10);
         loop {
+            let settled_here = self.coordinator.until_settled_here(id);
             let status =
                 sqlx::query_scalar("select status from workflows where id = $1").bind(id.0).fetch_one(&self.pool);
             let status: String = status.await.ok()?;
             if parse_word::<Status>(&status).ok()?.is_settled() {
                 return Some(());
             }
-            tokio::time::sleep(pause).await;
+            let _ = tokio::time::timeout(pause, settled_here).await;
             pause = (pause * 2).min(Duration::from_millis(250));
         }
     }

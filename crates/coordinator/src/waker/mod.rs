@@ -7,7 +7,7 @@
 mod unserved;
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -24,6 +24,8 @@ use crate::{
 };
 
 const PER_LINE: usize = 128;
+/// The line of the workflows that have mail. No service has such a name.
+const WITH_MAIL: &str = "(mail)";
 const FEW: i64 = 16;
 /// When a service has more retries due than one pass takes, they rest this many times as long as the pass took. A pass
 /// is slow on a busy node, so a flood of failing workflows gives way to the healthy ones.
@@ -99,10 +101,16 @@ impl Waker {
                  order by wake_at limit s.room) as due
              union all (
                  select '', false, id from open_workflows
-                 where lapses_at <= $4 and (wanted_until is null or wanted_until < now()) order by lapses_at limit $5)",
+                 where lapses_at <= $4 and (wanted_until is null or wanted_until < now()) order by lapses_at limit $5)
+             union all (
+                 select distinct $6::text, false, workflow_id from (
+                     select workflow_id from branch_mail m
+                     where (forwarded_at > now() - interval '5 seconds') is not true
+                       and not exists (select from open_workflows where id = m.workflow_id and (owner is not null or wanted_until >= now()))
+                     order by id limit $5) as letters)",
         );
         let due = due.bind(names).bind(are_retries).bind(rooms).bind(self.clock.now()).bind(PER_LINE as i64);
-        let due: Vec<(String, bool, Uuid)> = due.fetch_all(&self.pool).await?;
+        let due: Vec<(String, bool, Uuid)> = due.bind(WITH_MAIL).fetch_all(&self.pool).await?;
 
         let (mut has_more, mut flooded) = (false, Vec::new());
         for (name, is_retry, room) in lines {
@@ -120,24 +128,32 @@ impl Waker {
         if due.is_empty() {
             return Ok(false);
         }
-        let loaded = self.workflows.load_open(&due.into_iter().map(|(.., id)| id).collect::<Vec<_>>()).await?;
-        let woken =
-            join_all(loaded.into_iter().filter(|stored| stored.owner.is_none()).map(|stored| self.wake(stored))).await;
+        let loaded = self.workflows.load_open(&due.iter().map(|(.., id)| *id).collect::<Vec<_>>()).await?;
+        let with_mail: HashSet<Uuid> = due.iter().filter(|(line, ..)| line == WITH_MAIL).map(|(.., id)| *id).collect();
+        let is_gone = |id: &&Uuid| !loaded.iter().any(|stored| stored.workflow.id.0 == **id);
+        let gone: Vec<Uuid> = with_mail.iter().filter(is_gone).copied().collect();
+        if !gone.is_empty() {
+            self.inbox.drop_dead_mail(&gone).await?;
+        }
+        let wake = |stored: Stored| self.wake(with_mail.contains(&stored.workflow.id.0), stored);
+        let woken = join_all(loaded.into_iter().filter(|stored| stored.owner.is_none()).map(wake)).await;
         let until = Instant::now() + (began.elapsed() * BACKOFF_FACTOR).min(Duration::from_secs(1));
         resting.extend(flooded.into_iter().map(|name| (name.to_owned(), until)));
         Ok(has_more && woken.contains(&true))
     }
 
-    async fn wake(&self, stored: Stored) -> bool {
+    async fn wake(&self, has_mail: bool, stored: Stored) -> bool {
         let id = stored.workflow.id;
         let result = async {
-            if stored.runner == Runner::Hosted {
+            if stored.runner == Runner::Hosted && has_mail {
+                return self.hosted.forward_mail(&stored).await.map(|()| None);
+            } else if stored.runner == Runner::Hosted {
                 return self.hosted.make_sure_of_start(&stored).await.map(|()| None);
             }
             // With no owner, a call that is still marked as in flight was left behind. Otherwise this changes nothing.
             let decision = self.workflows.decide(&stored.workflow, Input::Orphaned)?;
             // A signal that has come counts before its deadline does.
-            let mut decision = self.inbox.give_signals(decision).await?;
+            let mut decision = self.inbox.give_mail(self.inbox.give_signals(decision).await?).await?;
             if decision.workflow.is_due_without_a_call(self.clock.now()) {
                 decision = self.workflows.decide_next(decision, Input::Due)?;
             }

@@ -1,6 +1,7 @@
 //! What people and programs ask of one workflow, whatever runs it.
 
 mod approve;
+mod routing;
 mod signal;
 
 use std::{
@@ -10,14 +11,15 @@ use std::{
 
 use model::{
     access::{Caller, Right},
-    action::{ActionRequest, checked_reason},
+    action::{Action, ActionRequest, WhyNot, checked_reason},
     ids::WorkflowId,
-    machine::Cancellation,
+    machine::{Cancellation, Workflow},
     problem::{Problem, ProblemKind},
     view::WorkflowView,
 };
 use store::{ACTION_TIMEOUT, Acted, Error, Inbox, Instruction, Jobs, Pool, Result, Runner, Runners, Workflows};
 
+pub use self::routing::NO_BRANCH_YET;
 use crate::{WorkflowViews, approvals::Approvals};
 
 /// Actions, cancellations, signals and erasure.
@@ -52,6 +54,9 @@ impl Actions {
             if !request.is_plain_pause() || stored.workflow.is_watched() {
                 stored.workflow.check_revision(request.revision)?;
             }
+            if request.action == Action::Compensate {
+                self.check_way_back(&stored.workflow).await?;
+            }
             match self.runners.of(&stored).act(&stored, instruction).await? {
                 Acted::Decided(after) => {
                     metrics::counter!("sagadesk_actions_total", "action" => <&str>::from(request.action)).increment(1);
@@ -66,6 +71,19 @@ impl Actions {
             return self.views.show(caller, id).await;
         }
         Err(still_in_flight())
+    }
+
+    /// Compensating a branch undoes the whole workflow, and only its ancestors know whether that can still be done.
+    async fn check_way_back(&self, workflow: &Workflow) -> Result<()> {
+        let mut branch = workflow.state.branch.clone();
+        while let Some((child, parent)) = branch.as_deref().and_then(|it| Some((it, it.parent()?))) {
+            let parent = self.workflows.load(parent).await?.workflow;
+            if !parent.has_way_back_without(child) {
+                return Err(WhyNot::NoWayBack.refusal_of(Action::Compensate).into());
+            }
+            branch = parent.state.branch;
+        }
+        Ok(())
     }
 
     /// Cancels a workflow, whatever it is doing. No forward call starts once this has returned. It waits only for a step

@@ -58,7 +58,8 @@ impl Actions {
         let reason = reason.or(needs_reason.then_some("")).map(checked_reason).transpose()?;
         let mut signal = Signal { name: name.to_owned(), number: 0, actor: caller.name.clone(), body, reason };
 
-        let stored = self.workflows.load_for(caller, id).await?;
+        let stored = self.addressee(self.workflows.load_for(caller, id).await?, name, &signal.body).await?;
+        let id = stored.workflow.id;
         let (step, _) = place_of_signal(&stored.workflow, name)?;
         let mut tx = self.pool.begin().await?;
         let is_new = self.inbox.deliver(&mut tx, &stored, step, &mut signal).await?;

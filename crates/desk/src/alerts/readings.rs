@@ -104,7 +104,7 @@ impl Alerts {
         // A watched workflow whose case a person has closed is in no queue, so nobody could clear an alert about it.
         let stuck = sqlx::query_as(
             "select count(*), min(stuck_at) from open_workflows o
-             where stuck_at is not null and not exists (select from cases where id = o.case_id and closed_at is not null)",
+             where stuck_at is not null and not is_branch(id) and not exists (select from cases where id = o.case_id and closed_at is not null)",
         );
         let (count, oldest): (i64, Option<Time>) = stuck.fetch_one(&self.pool).await?;
         let transaction = sqlx::query_as::<_, (Time, String)>(OLDEST_TRANSACTION).fetch_optional(&self.pool).await?;
@@ -175,7 +175,7 @@ impl Alerts {
     /// How many workflows are waiting for each missing service.
     async fn missing_services(&self) -> Result<Vec<(String, i64)>> {
         let query = sqlx::query_as(
-            r#"select cause::json ->> 'service', count(*) from open_workflows where cause like '%"why":"no_service"%' group by 1"#,
+            r#"select cause::json ->> 'service', count(*) from open_workflows where cause like '%"why":"no_service"%' and not is_branch(id) group by 1"#,
         );
         Ok(query.fetch_all(&self.pool).await?)
     }

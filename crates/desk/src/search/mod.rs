@@ -30,7 +30,7 @@ const COUNT_CAP: usize = 10_000;
 const SEARCH_COUNT_CAP: usize = 100;
 
 const SUMMARIES: &str =
-    "select w.id, w.source, w.flow, w.version, w.key, w.status, w.started_at, w.first_seen, w.ended_at, o.step,
+    "select w.id, w.source, w.flow, w.version, case when is_branch(w.id) then split_part(w.key, chr(10), 1) else w.key end as key, w.status, w.started_at, w.first_seen, w.ended_at, o.step,
            coalesce(o.cause, (select coalesce(raised_for, case when failing_with is not null then cause end)
                               from cases where workflow_id = w.id and closed_at is null)) as cause
     from workflows w left join open_workflows o using (id)";
@@ -63,7 +63,9 @@ impl Search {
     pub async fn find(&self, caller: &Caller, flow: &str, key: &str) -> Result<WorkflowId> {
         caller.require(Right::ReadWorkflows)?;
         caller.require_flow(flow)?;
-        let query = sqlx::query_scalar("select id from workflows where flow = $1 and key = $2 and source = $3");
+        let query = sqlx::query_scalar(
+            "select id from workflows where flow = $1 and key = $2 and source = $3 and not is_branch(id)",
+        );
         let id = query.bind(storable(flow)).bind(storable(key)).bind(OWN_SOURCE).fetch_optional(&self.pool).await?;
         let missing =
             || Problem::not_found(format!("workflow of {:?} with the key {:?}", clip(flow, 80), clip(key, 80)));

@@ -87,7 +87,7 @@ impl Conditions<'_> {
 
     fn push_conditions(&self, query: &mut QueryBuilder<Postgres>) {
         let filter = self.filter;
-        query.push(" where true");
+        query.push(" where not is_branch(w.id)");
         if !self.flows.is_empty() {
             query.push(" and w.flow = any(").push_bind(self.flows).push(")");
         }
@@ -98,6 +98,10 @@ impl Conditions<'_> {
             if let Some(name) = name {
                 query.push(format_args!(" and w.{column} = ")).push_bind(storable(name));
             }
+        }
+        if let Some(step) = &filter.step {
+            query.push(" and w.id in (select coalesce(root_id, id) from open_workflows left join branches using (id) where open_workflows.step = ");
+            query.push_bind(storable(step)).push(")");
         }
         if let Some(since) = filter.since {
             query

@@ -1,6 +1,6 @@
 //! One workflow, for the API and the workflow page.
 
-use strum::VariantArray;
+mod branches;
 mod related;
 
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use model::{
     ids::WorkflowId,
     json::{Json, Path},
     machine::Workflow,
-    privacy::{HIDDEN, Mask},
+    privacy::{HIDDEN, Mask, Private},
     problem::Problem,
     time::Time,
     timeline::Entry,
@@ -19,6 +19,7 @@ use model::{
 };
 use serde_json::json;
 use store::{Clock, Error, Inbox, Pool, Result, Runners, Stored, Workflows};
+use strum::VariantArray;
 
 use crate::{Cases, Keys, Messages, approvals::Approvals};
 
@@ -52,18 +53,21 @@ impl WorkflowViews {
             Vec::new()
         };
         let moving = self.workflows.destination(&stored, None).await?.map(|(version, _)| version);
-        let (now, fields, pending) = (self.clock.now(), stored.fields.clone(), signals.clone());
-        let explain = move |workflow: &Workflow| {
-            workflow.situation(&Surroundings { now, private: &fields.private, signals: &pending })
-        };
+        let private = self.private_of(&stored).await?;
+        let (now, patterns, pending) = (self.clock.now(), private.patterns.clone(), signals.clone());
+        let explain =
+            move |workflow: &Workflow| workflow.situation(&Surroundings { now, private: &patterns, signals: &pending });
         let mut situation = Situation {
             is_out_of_date,
-            erased_at: if has_ended { self.erased_at(id).await? } else { None },
+            erased_at: if has_ended { self.erased_at(stored.workflow.root()).await? } else { None },
             signals,
             movable_to: moving.ok(),
             late_at: stored.late_at,
             ..worked_out(&stored.workflow, explain).await?
         };
+        if stored.workflow.flow.has_forks() {
+            self.add_what_branches_say(&stored.workflow, &private, &mut situation).await?;
+        }
         let mut view = self.workflows.unmasked_view(caller, &stored).await?;
         if caller.may(Right::Read) {
             self.add_what_staff_said(caller, &stored, &view.timeline, &mut situation).await?;
@@ -73,13 +77,15 @@ impl WorkflowViews {
         if caller.may(Right::ReadPrivate) {
             return Ok(view);
         }
-        self.hide_bulk_reasons(&mut view).await?;
+        self.hide_bulk_reasons(stored.workflow.root(), &mut view).await?;
         if stored.fields.private.is_empty() {
             return Ok(view);
         }
         let revealed = self.revealed(caller, id).await?;
-        let fields = stored.fields.clone();
-        let mask = move |workflow: &Workflow| Mask::new(&fields.private, &workflow.payload).workflow(view, &revealed);
+        let Private { patterns, mut inherited } = private;
+        inherited.extend(self.values_fixed_in_branches(&stored.workflow).await?);
+        let mask =
+            move |workflow: &Workflow| Mask::new(&patterns, &workflow.payload).and(inherited).workflow(view, &revealed);
         Ok(worked_out(&stored.workflow, mask).await??)
     }
 
@@ -109,7 +115,7 @@ impl WorkflowViews {
     pub async fn reveal(&self, caller: &Caller, id: WorkflowId, field: &Path) -> Result<Json> {
         caller.require(Right::ReadWorkflows)?;
         let stored = self.workflows.load_for(caller, id).await?;
-        let is_private = stored.fields.private.iter().any(|pattern| pattern.matches(field));
+        let is_private = self.private_of(&stored).await?.patterns.iter().any(|pattern| pattern.matches(field));
         let value = stored.workflow.payload.current().at(field).filter(|_| is_private);
         let value = value.ok_or_else(|| Problem::not_found(format!("private field {field} in this payload")))?;
         let record = stored.audit_record(caller, "reveal").detail(json!({ "field": field }));
@@ -141,7 +147,7 @@ impl WorkflowViews {
     }
 
     /// A bulk action's reason may name any of its customers, and a workflow's mask knows only its own.
-    async fn hide_bulk_reasons(&self, view: &mut WorkflowView) -> Result<()> {
+    async fn hide_bulk_reasons(&self, root: WorkflowId, view: &mut WorkflowView) -> Result<()> {
         let mut reasons: Vec<&mut String> =
             view.timeline.iter_mut().filter_map(|entry| entry.detail.reason.as_mut()).collect();
         if let Some(situation) = &mut view.situation {
@@ -152,9 +158,9 @@ impl WorkflowViews {
             return Ok(());
         }
         let query = sqlx::query_scalar(
-            "select reason from bulk_actions b where exists (select from bulk_items where bulk_id = b.id and workflow_id = $1)",
+            "select reason from bulk_actions b where exists (select from bulk_items where bulk_id = b.id and workflow_id = any($1))",
         );
-        let shared: Vec<String> = query.bind(view.id.0).fetch_all(&self.pool).await?;
+        let shared: Vec<String> = query.bind([view.id.0, root.0]).fetch_all(&self.pool).await?;
         for reason in reasons.into_iter().filter(|reason| shared.contains(reason)) {
             HIDDEN.clone_into(reason);
         }

@@ -51,3 +51,27 @@ async fn ended_workflows_go_and_open_ones_open_cases_the_audit_and_the_figures_s
     assert_eq!(rig.database.count("select count(*) from audit").await, audited);
     assert_ne!(rig.start("done", "{}").await, done.id);
 }
+
+#[tokio::test]
+async fn branches_go_with_their_whole_workflow_and_not_before_it() {
+    let lines =
+        "{ name: lines, for_each: $.lines, optional: true, steps: [{ name: line, run: POST shop/line, undo: none }] }";
+    let rig = Rig::new(&format!(
+        "name: order\nsteps: [{lines}, {{ name: ship, run: POST shop/ship, retry: {{ first: 30m }} }}]"
+    ))
+    .await;
+    rig.service.on("/line", [Answer::status(409)]);
+    rig.service.on("/ship", [Answer::status(503), Answer::ok()]);
+    let open = rig.until(rig.start("open", r#"{"lines": [1]}"#).await, Status::Blocked).await;
+    rig.until(rig.start("done", r#"{"lines": [1, 2, 3]}"#).await, Status::Completed).await;
+
+    let _node = rig.another_node(&format!("{CONFIG}keep_for: 1s")).await;
+    rig.database.until_some_row("select from workflows having count(*) = 2").await;
+
+    assert_eq!(rig.view(open.branches[0].id).await.status, Status::Compensated);
+    assert_eq!(rig.database.count("select count(*) from branches").await, 1);
+    assert_eq!(
+        rig.database.count("select count(*) from timeline where workflow_id not in (select id from workflows)").await,
+        0
+    );
+}

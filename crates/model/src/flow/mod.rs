@@ -4,20 +4,31 @@ mod call;
 mod call_rules;
 mod condition;
 mod endpoint;
+mod fork;
+mod fork_rules;
 mod gates;
+mod linking;
 mod paths;
+mod private;
 mod replies;
 mod rules;
 mod step;
 mod template;
 mod warnings;
+mod written;
+
+use std::{collections::BTreeMap, sync::Arc};
 
 pub use call::{CallSpec, Confirm, Pending, Save, Target, Undo};
 pub use condition::{Clause, Condition, Operand, Test, Truth};
 pub use endpoint::Endpoint;
+pub use fork::{Arm, Fork, Leaf, Route, Shape};
 pub use gates::{NeedsApproval, When};
+pub use linking::Library;
 pub use paths::FailurePath;
+pub use private::hand_up;
 pub use replies::{NO_SERVICE_RULES, Outcome, ReplyRule, Ruling, ServiceRules};
+pub use rules::place;
 use serde::{Deserialize, Serialize};
 pub use step::{Kind, Says, Step, Wait};
 use strum::VariantArray;
@@ -51,9 +62,15 @@ pub struct Flow {
     /// The Temporal source that runs it, instead of our coordinator.
     pub engine: Option<String>,
     pub steps: Vec<Step>,
-    /// What a stored version was read from.
+    /// What a stored version was read from. An arm has that of its whole flow.
     #[serde(skip)]
-    pub content: String,
+    pub content: Arc<str>,
+    /// The version of each flow that is linked into it.
+    #[serde(skip)]
+    pub includes: BTreeMap<String, i32>,
+    /// It is the steps of a branch, and has the name and the engine of the flow that it is in.
+    #[serde(skip)]
+    pub is_arm: bool,
 }
 
 /// What follows when a step's run is refused: the workflow is undone, or the step is retried while it awaits a fix.
@@ -137,12 +154,26 @@ impl Flow {
         }
         let warnings = locate(warnings::warnings(&flow));
         document.value.sort_all_objects();
-        Ok(Checked { flow, content: document.value.to_string(), warnings })
+        let content = document.value.to_string();
+        Ok(Checked { flow: flow.finished(&content), content, warnings })
     }
 
-    /// Reads a stored version. The rules are not applied again, so a stricter release can finish older workflows.
-    pub fn from_content(content: &str) -> Result<Self, serde_json::Error> {
-        Ok(Self { content: content.to_owned(), ..serde_json::from_str(content)? })
+    fn of_arm(title: Option<Text>, steps: Vec<Step>) -> Self {
+        let (name, search, private, content, includes) = Default::default();
+        let (escalate_after, escalation, engine) = (seconds::<300>(), None, None);
+        Self {
+            name,
+            title,
+            search,
+            private,
+            escalate_after,
+            escalation,
+            engine,
+            steps,
+            content,
+            includes,
+            is_arm: true,
+        }
     }
 
     /// The flow's title, or its name if it has none.
@@ -151,13 +182,15 @@ impl Flow {
     }
 
     /// The index of the first of the waits at the end, which come after the confirms. With none, the number of steps.
+    /// A branch has none, since it is confirmed only when the whole workflow is.
     pub fn trailing_waits(&self) -> usize {
-        self.steps.iter().rposition(|step| step.wait.is_none()).map_or(0, |last| last + 1)
+        self.steps.iter().rposition(|step| step.wait.is_none() || self.is_arm).map_or(0, |last| last + 1)
     }
 
-    /// Every call of every step, polls included.
+    /// Every call of every step, with the polls and the calls of its branches.
     pub fn calls(&self) -> impl Iterator<Item = &CallSpec> {
-        self.operations().flat_map(|(step, op)| self.steps[step].call(op).into_iter().chain(self.steps[step].poll(op)))
+        let operations = self.all_steps().into_iter().flat_map(|step| Op::VARIANTS.iter().map(move |&op| (step, op)));
+        operations.flat_map(|(step, op)| step.call(op).into_iter().chain(step.poll(op)))
     }
 
     /// Each step's index with each kind of call, whether or not the step has that.
@@ -167,7 +200,7 @@ impl Flow {
 
     /// The name of each signal that it takes.
     pub fn signals(&self) -> impl Iterator<Item = &str> {
-        self.operations().filter_map(|(step, op)| self.steps[step].signal(op))
+        self.steps.iter().flat_map(Step::signals)
     }
 
     /// The step and the operation that the signal of this name answers.
@@ -177,12 +210,13 @@ impl Flow {
 
     /// Whether a workflow's calls so far mean the same in the other flow, so that it can be moved there.
     pub fn has_same_steps(&self, other: &Self) -> bool {
-        self.engine == other.engine && self.steps.iter().map(Step::outline).eq(other.steps.iter().map(Step::outline))
+        let (own, others) = (self.all_steps(), other.all_steps());
+        self.engine == other.engine && own.into_iter().map(Step::outline).eq(others.into_iter().map(Step::outline))
     }
 
     /// The title of the step with this name, if the flow has one of that name.
     pub fn title_of(&self, step: &str) -> Option<Text> {
-        self.steps.iter().find(|known| known.name == step).map(Step::title)
+        self.steps.iter().chain(self.all_steps()).find(|known| known.name == step).map(Step::title)
     }
 }
 

@@ -5,22 +5,25 @@ use strum::{IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
 use super::{
-    CallSpec, Confirm, NeedsApproval, OnDeadline, OnRefusal, Pending, ReplyRule, Retry, Save, Undo, When, seconds,
+    CallSpec, Confirm, Fork, NeedsApproval, OnDeadline, OnRefusal, Pending, ReplyRule, Retry, Save, Shape, Undo, When,
 };
 use crate::{machine::Op, text::Text, time::Span};
 
 /// One step of a flow: its calls or its wait, and the settings for retrying and undoing it.
 #[derive(Debug, Deserialize)]
-#[serde(try_from = "Written")]
+#[serde(try_from = "super::written::Written")]
 pub struct Step {
     pub name: String,
-    title: Option<Text>,
+    pub(super) title: Option<Text>,
     pub kind: Kind,
     pub when: Option<When>,
     /// If it is refused or runs out of time, the workflow goes on without it.
     pub optional: bool,
-    check: Option<CallSpec>,
-    /// None in a wait.
+    /// In a fork, `optional` is said of each branch.
+    pub is_each_optional: bool,
+    pub fork: Option<Fork>,
+    pub(super) check: Option<CallSpec>,
+    /// None in a wait and in a fork.
     pub run: Option<CallSpec>,
     pub confirm: Option<Confirm>,
     pub undo: Undo,
@@ -49,6 +52,9 @@ pub enum Kind {
     Hold,
     TwoPhase,
     Wait,
+    ForEach,
+    Parallel,
+    Flow,
 }
 
 /// The signal that a step waits for, how long it waits, and what it saves from the signal.
@@ -74,6 +80,8 @@ pub struct Says {
     pub waiting: Option<Text>,
     pub held: Option<Text>,
     pub done: Option<Text>,
+    /// Some of its branches are done. `{done}` and `{count}` say how many, and of how many.
+    pub partly: Option<Text>,
     pub undone: Option<Text>,
     /// It is being undone, and whether that has taken effect is not known.
     pub undoing: Option<Text>,
@@ -85,51 +93,6 @@ pub struct Says {
     pub refused_for_customer: Option<Text>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Written {
-    name: String,
-    title: Option<Text>,
-    when: Option<When>,
-    #[serde(default)]
-    optional: bool,
-    check: Option<CallSpec>,
-    run: Option<CallSpec>,
-    #[serde(default)]
-    undo: Undo,
-    r#try: Option<CallSpec>,
-    confirm: Option<Confirm>,
-    #[serde(default)]
-    cancel: Undo,
-    prepare: Option<CallSpec>,
-    commit: Option<CallSpec>,
-    rollback: Option<CallSpec>,
-    hold_for: Option<Span>,
-    wait: Option<Wait>,
-    #[serde(default)]
-    on_refusal: OnRefusal,
-    #[serde(default = "seconds::<3600>")]
-    fix_within: Span,
-    #[serde(default)]
-    on_deadline: OnDeadline,
-    #[serde(default = "seconds::<10>")]
-    timeout: Span,
-    #[serde(default)]
-    retry: Retry,
-    #[serde(default = "seconds::<300>")]
-    undo_within: Span,
-    #[serde(default = "usual_refusals")]
-    refused: Vec<u16>,
-    #[serde(default)]
-    says: Says,
-    #[serde(default)]
-    approval: NeedsApproval,
-}
-
-fn usual_refusals() -> Vec<u16> {
-    vec![400, 402, 409, 410, 412, 422]
-}
-
 impl Kind {
     /// The key under which a flow file writes this call for this kind of step, such as `try` or `rollback`.
     pub fn key(self, op: Op) -> &'static str {
@@ -139,88 +102,15 @@ impl Kind {
             (Self::TwoPhase, Op::Run) => "prepare",
             (Self::Wait, Op::Run) => "wait",
             (Self::Saga, Op::Run) => "run",
+            (Self::ForEach, Op::Run) => "for_each",
+            (Self::Parallel, Op::Run) => "parallel",
+            (Self::Flow, Op::Run) => "flow",
             (Self::TwoPhase, Op::Confirm) => "commit",
             (_, Op::Confirm) => "confirm",
             (Self::Hold, Op::Undo) => "cancel",
             (Self::TwoPhase, Op::Undo) => "rollback",
             (_, Op::Undo) => "undo",
         }
-    }
-
-    /// The keys that a step of this kind must have, and those that it may have.
-    fn keys(self) -> (&'static [&'static str], &'static [&'static str]) {
-        match self {
-            Self::Saga => (&["run"], &["undo", "check"]),
-            Self::Hold => (&["try", "confirm", "cancel"], &["hold_for", "check"]),
-            Self::TwoPhase => (&["prepare", "commit", "rollback"], &["hold_for", "check"]),
-            Self::Wait => (&["wait"], &[]),
-        }
-    }
-}
-
-impl Written {
-    fn kind(&self) -> Result<Kind, String> {
-        let is_written = |undo: &Undo| !matches!(undo, Undo::Impossible);
-        let keys = [
-            ("run", self.run.is_some()),
-            ("undo", is_written(&self.undo)),
-            ("try", self.r#try.is_some()),
-            ("confirm", self.confirm.is_some()),
-            ("cancel", is_written(&self.cancel)),
-            ("prepare", self.prepare.is_some()),
-            ("commit", self.commit.is_some()),
-            ("rollback", self.rollback.is_some()),
-            ("wait", self.wait.is_some()),
-            ("hold_for", self.hold_for.is_some()),
-            ("check", self.check.is_some()),
-        ];
-        let given: Vec<&str> = keys.into_iter().filter(|(_, is_given)| *is_given).map(|(key, _)| key).collect();
-        let is_meant = |kind: &Kind| kind.keys().0.iter().any(|key| given.contains(key));
-        let kind = Kind::VARIANTS.iter().copied().find(is_meant).unwrap_or_default();
-        let (needed, optional) = kind.keys();
-        if let Some(stray) = given.iter().find(|key| !needed.contains(key) && !optional.contains(key)) {
-            let remedy =
-                "A step has run and undo; or try, confirm and cancel; or prepare, commit and rollback; or wait.";
-            return Err(format!("the key {stray:?} does not go with {:?}.\n{remedy}", needed[0]));
-        }
-        match needed.iter().find(|key| !given.contains(key)) {
-            Some(missing) => Err(format!("the key {missing:?} is missing.\nAdd it.")),
-            None => Ok(kind),
-        }
-    }
-}
-
-impl TryFrom<Written> for Step {
-    type Error = String;
-
-    fn try_from(it: Written) -> Result<Self, String> {
-        let kind = it.kind()?;
-        Ok(Self {
-            run: it.run.or(it.r#try).or(it.prepare),
-            confirm: it.confirm.or(it.commit.map(|call| Confirm::Call(call.into()))),
-            undo: match kind {
-                Kind::Saga => it.undo,
-                Kind::Hold => it.cancel,
-                Kind::TwoPhase | Kind::Wait => it.rollback.map_or(Undo::Needless, |call| Undo::Call(call.into())),
-            },
-            kind,
-            name: it.name,
-            title: it.title,
-            when: it.when,
-            optional: it.optional,
-            check: it.check,
-            hold_for: it.hold_for,
-            wait: it.wait,
-            on_refusal: it.on_refusal,
-            fix_within: it.fix_within,
-            on_deadline: it.on_deadline,
-            timeout: it.timeout,
-            retry: it.retry,
-            undo_within: it.undo_within,
-            refused: it.refused,
-            says: it.says,
-            approval: it.approval,
-        })
     }
 }
 
@@ -240,11 +130,12 @@ impl Step {
         }
     }
 
-    /// What this operation keeps of its reply, or of its signal.
+    /// What this operation keeps of its reply, its signal or its branches.
     pub fn save(&self, op: Op) -> Option<&Save> {
-        match &self.wait {
-            Some(wait) => wait.save.as_ref(),
-            None => self.call(op)?.save.as_ref(),
+        match (&self.wait, &self.fork) {
+            (Some(wait), _) => wait.save.as_ref(),
+            (_, Some(fork)) => (op == Op::Run).then_some(&fork.save),
+            _ => self.call(op)?.save.as_ref(),
         }
     }
 
@@ -275,6 +166,16 @@ impl Step {
             Some(wait) => Some(&wait.signal),
             None => self.pending(op)?.signal.as_deref(),
         }
+    }
+
+    /// The name of each signal that it takes.
+    pub fn signals(&self) -> impl Iterator<Item = &str> {
+        Op::VARIANTS.iter().filter_map(|&op| self.signal(op))
+    }
+
+    /// The flow that it runs, if it is a `flow` step.
+    pub fn included_name(&self) -> Option<&str> {
+        if let Shape::Flow { name, .. } = &self.fork.as_ref()?.shape { Some(name) } else { None }
     }
 
     /// How long this operation waits for its answer.
@@ -311,6 +212,13 @@ impl Step {
 
     /// What this operation does, as a flow spells it.
     pub fn describe(&self, op: Op) -> Option<String> {
+        if let Some(fork) = self.fork.as_ref().filter(|_| op == Op::Run) {
+            return Some(match &fork.shape {
+                Shape::ForEach { list, at_once, .. } => format!("{list}, {at_once} at once"),
+                Shape::Flow { name, .. } => name.clone(),
+                _ => fork.arms.iter().map(|arm| arm.name.as_str()).collect::<Vec<_>>().join(", "),
+            });
+        }
         match (op, &self.wait, self.emits()) {
             (Op::Run, Some(Wait { signal, within, .. }), _) => Some(format!("for {signal}, within {within}")),
             (Op::Confirm, _, Some(topic)) => Some(format!("emit {topic}")),
@@ -319,12 +227,14 @@ impl Step {
     }
 
     /// Whether the step has no undo, so that there is no way back once it is done. With `undo: none` there still is.
+    /// A fork has no undo if a step inside it has none.
     pub fn is_irreversible(&self) -> bool {
-        matches!(self.undo, Undo::Impossible)
+        self.has(&|step| matches!(step.undo, Undo::Impossible))
     }
 
     pub(super) fn outline(&self) -> impl PartialEq {
         let calls = [Op::Check, Op::Confirm, Op::Undo].map(|op| self.call(op).is_some());
-        (&self.name, self.kind, calls, self.is_irreversible())
+        let arms: Vec<(&str, usize)> = self.arms().iter().map(|arm| (&*arm.name, arm.flow.steps.len())).collect();
+        (&self.name, self.kind, calls, self.is_irreversible(), arms)
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::json::{Json, Object, Path, Values};
+use crate::json::{Json, Object, Path, Segment, Values};
 
 /// A request body or header value, in which `$.path` stands for a payload value.
 #[derive(Debug, Deserialize)]
@@ -68,6 +68,24 @@ impl Template {
             Self::Text(text) => Self::Object([("text".to_owned(), Self::Literal(Json::of(&text.written)))].into()),
             other => other,
         }
+    }
+
+    /// Each place under `at` that it fills from the payload, with the value that goes there.
+    pub(super) fn copies(&self, at: Path) -> Vec<(Path, &Path)> {
+        match self {
+            Self::List(items) => {
+                (0..).zip(items).flat_map(|(index, it)| it.copies(at.then(Segment::Index(index)))).collect()
+            }
+            Self::Object(members) => {
+                members.iter().flat_map(|(name, it)| it.copies(at.then(Segment::Name(name.clone())))).collect()
+            }
+            _ => self.reads().into_iter().map(|path| (at.clone(), path)).collect(),
+        }
+    }
+
+    /// Whether it is an object, or a value that may be one.
+    pub(super) fn may_be_object(&self) -> bool {
+        matches!(self, Self::Object(_) | Self::Value(_))
     }
 
     /// The payload values that the template names.

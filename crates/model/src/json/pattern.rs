@@ -52,6 +52,24 @@ impl Pattern {
         self.0.len() == path.segments().len() && self.overlaps(path)
     }
 
+    /// What it names once the value at `from` has been copied to `to`, if it names anything of that value.
+    pub fn moved(&self, from: &Path, to: &Self) -> Option<Self> {
+        let rest = self.0.iter().skip(from.segments().len());
+        self.overlaps(from).then(|| Self(to.0.iter().chain(rest).cloned().collect()))
+    }
+
+    /// The pattern of any item of the list at `path`.
+    pub fn items_of(path: &Path) -> Self {
+        let mut pattern = Self::from(path);
+        pattern.0.push(Part::AnyItem);
+        pattern
+    }
+
+    /// Whether the value at `path` is one that it names, or is part of one.
+    pub fn covers(&self, path: &Path) -> bool {
+        self.0.len() <= path.segments().len() && self.overlaps(path)
+    }
+
     /// Whether the value at `path` is one that it names, holds one, or is part of one.
     pub fn overlaps(&self, path: &Path) -> bool {
         self.0.iter().zip(path.segments()).all(|(part, segment)| part.fits(segment))
@@ -71,6 +89,12 @@ impl Pattern {
             Part::One(Segment::Name(name)) => Some(name.as_str()),
             _ => None,
         })
+    }
+}
+
+impl From<&Path> for Pattern {
+    fn from(path: &Path) -> Self {
+        Self(path.segments().iter().cloned().map(Part::One).collect())
     }
 }
 

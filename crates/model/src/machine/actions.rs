@@ -16,18 +16,27 @@ impl Workflow {
     /// Whether the action applies to the workflow as it stands, and why not if it does not.
     pub fn allows(&self, action: Action) -> Result<(), WhyNot> {
         let Some(call) = self.current() else { return Err(WhyNot::Ended) };
-        let is_stuck = self.state.stop.is_some();
+        let (is_stuck, is_branch) = (self.status() == Status::Stuck, self.state.branch.is_some());
+        let is_forked = call.progress == Progress::Forked;
         let undone_by_hand = self.forward_of(call).is_some_and(|forward| forward.progress == Progress::DoneByHand);
         match action {
+            Action::Resolve if is_branch => Err(WhyNot::WholeWorkflow),
+            _ if action != Action::Move && self.is_resting() => Err(WhyNot::BranchIsDone),
+            Action::MarkDone if is_forked && self.state.stop != Some(Stop::NoWayBack) => Err(WhyNot::InBranch),
+            Action::Move if is_forked && call.op == Op::Run => Err(WhyNot::InBranch),
+            Action::Retry if let Some(why) = self.why_no_retry_of_branches() => Err(why),
             Action::Retry if undone_by_hand => Err(WhyNot::ByHand),
-            Action::Retry if !is_stuck && self.failure().is_none() => Err(WhyNot::NothingFailing),
+            Action::Retry if !is_stuck && self.failure().is_none() && self.trouble().is_none() => {
+                Err(WhyNot::NothingFailing)
+            }
             Action::MarkDone | Action::Resolve if !is_stuck => Err(WhyNot::NotStuck),
-            Action::Skip if !self.may_go_without_step() => Err(WhyNot::NotOptional),
+            Action::Skip if !self.may_go_without_step() && !self.may_be_left_out() => Err(WhyNot::NotOptional),
             Action::Compensate if self.state.phase == Phase::Undoing => Err(WhyNot::AlreadyUndoing),
             Action::Compensate => match self.point_of_no_return() {
                 Some(call) if call.op == Op::Confirm => Err(WhyNot::Confirming),
                 Some(call) if call.is_done() => Err(WhyNot::NoWayBack),
                 Some(_) => Err(WhyNot::MaybeNoWayBack),
+                None if self.state.branch.as_ref().is_some_and(|it| it.is_past_return) => Err(WhyNot::NoWayBack),
                 None => Ok(()),
             },
             _ => Ok(()),
@@ -49,6 +58,7 @@ impl Workflow {
                 names.iter().filter(|name| self.payload.now().at(name).is_some()).cloned().collect()
             }
             Some(Stop::NoWayBack) if !call.is_open() => Vec::new(),
+            _ if call.progress == Progress::Forked => Vec::new(),
             _ => {
                 let names = self.step(call).saved_names(call.op);
                 names.filter(|name| !self.has_own(call, name)).map(Path::member).collect()
@@ -92,12 +102,16 @@ impl Turn<'_> {
         }
         let not_applied = not_applied && self.lift_doubt()?;
         self.workflow.allows(action).map_err(|why| why.refusal_of(action))?;
+        let is_forked = self.call().progress == Progress::Forked;
+        if is_forked && patch.is_some() {
+            return Err(WhyNot::InBranch.refusal_of(action));
+        }
 
         let past_keys = past_keys && self.workflow.current().is_some_and(|call| self.may_be_forgotten(call));
-        let detail = Detail { reason: Some(reason), not_applied, past_keys, version, ..Detail::default() };
+        let detail = Detail { reason: Some(reason.clone()), not_applied, past_keys, version, ..Detail::default() };
         self.record(action.into(), detail).entry.actor = Some(actor.clone());
         if action != Action::Move {
-            self.workflow.state.paused_by = (action == Action::Pause).then_some(actor);
+            self.workflow.state.paused_by = (action == Action::Pause).then(|| actor.clone());
         }
         match action {
             Action::Pause => {
@@ -105,23 +119,22 @@ impl Turn<'_> {
             }
             // A cancelled workflow is let go in order to turn back.
             Action::Retry if self.workflow.is_cancelling() && patch.is_none() => self.workflow.state.stop = None,
+            Action::Retry if is_forked => self.retry_branches(actor, reason),
+            Action::MarkDone if is_forked => self.overrule_branches(),
             Action::Retry if self.call().is_open() => self.retry(patch, past_keys)?,
             // A finished call is never made again: retrying one whose reply fell short goes on from it.
             Action::Retry | Action::MarkDone => self.get_past_call(patch)?,
             Action::Compensate => {
                 self.workflow.state.stop = None;
+                self.workflow.state.branch.iter_mut().for_each(|branch| branch.is_compensated = true);
                 self.turn_back();
             }
             Action::Skip => {
                 self.workflow.state.stop = None;
-                self.go_without_step();
+                if self.workflow.may_go_without_step() { self.go_without_step() } else { self.turn_back() }
             }
             Action::Move => self.move_to(flow)?,
-            Action::Resolve => {
-                self.give_up_call(Progress::GivenUp);
-                self.workflow.state.stop = None;
-                self.workflow.state.phase = Phase::Ended(Status::Resolved);
-            }
+            Action::Resolve => self.close(actor, reason),
         }
         Ok(())
     }

@@ -37,6 +37,9 @@ fn too_late(cause: WhyNot) -> Problem {
 impl Turn<'_> {
     pub(super) fn cancel(&mut self, Cancellation { actor, reason, by_staff }: Cancellation) -> Result<(), Problem> {
         let (reason, workflow) = (checked_reason(&reason)?, &self.workflow);
+        if workflow.state.branch.is_some() {
+            return Err(WhyNot::WholeWorkflow.refusal_of(Action::Compensate));
+        }
         if workflow.state.is_cancelled
             || matches!(workflow.state.phase, Phase::Undoing | Phase::Ended(Status::Compensated))
         {

@@ -1,6 +1,6 @@
 //! Which call comes next, forward or back.
 
-use super::{Call, Op, Phase, Progress, Stop, Turn, Workflow};
+use super::{Call, Command, Op, Phase, Progress, Stop, Turn, Workflow};
 use crate::{
     flow::Truth,
     status::Status,
@@ -14,17 +14,23 @@ impl Workflow {
         self.state.calls.iter().rev().filter(|call| {
             call.op == Op::Run
                 && call.may_have_applied()
-                && self.step(call).call(Op::Undo).is_some()
+                && (self.step(call).call(Op::Undo).is_some() || self.step(call).fork.is_some())
                 && self.state.call(call.step, Op::Undo).is_none()
         })
     }
 
     /// The call that rules out compensating: a confirm, or a run with no undo that is done or in doubt.
     pub fn point_of_no_return(&self) -> Option<&Call> {
-        let is_final =
-            |call: &&Call| call.op == Op::Run && call.may_have_applied() && self.step(call).is_irreversible();
         let calls = || self.state.calls.iter();
-        calls().find(|call| call.op == Op::Confirm).or_else(|| calls().find(is_final))
+        calls().find(|call| call.op == Op::Confirm).or_else(|| calls().find(|call| self.rules_out_undoing(call)))
+    }
+
+    /// Whether the call is a run with no undo that is done or in doubt, or a fork with such a run in a branch.
+    pub(super) fn rules_out_undoing(&self, call: &Call) -> bool {
+        match &call.fan {
+            Some(fan) => !fan.finals.is_empty(),
+            None => call.op == Op::Run && call.may_have_applied() && self.step(call).is_irreversible(),
+        }
     }
 
     /// Whether a step's `when` lets it run.
@@ -56,6 +62,10 @@ impl Turn<'_> {
             Phase::Undoing => self.workflow.to_undo().next().map(|forward| (forward.step, Op::Undo)),
             _ => self.workflow.skipped_in_doubt().map(|step| (step, Op::Undo)).or_else(|| self.workflow.next_forward()),
         };
+        let is_going_branch = self.workflow.state.branch.is_some() && self.workflow.state.phase == Phase::Forward;
+        if is_going_branch && next.is_none_or(|(_, op)| op == Op::Confirm) {
+            return self.rest();
+        }
         let (step, op) = match next {
             Some(next) => next,
             None if self.workflow.state.phase == Phase::Undoing => {
@@ -77,13 +87,16 @@ impl Turn<'_> {
         match (op, forward) {
             (Op::Undo, Some((_, Progress::DoneByHand))) => self.stop(Stop::UndoByHand),
             (Op::Confirm, Some((_, Progress::DoneByHand))) => self.stop(Stop::ConfirmByHand),
+            (Op::Undo | Op::Confirm, _) if self.workflow.fan(step).is_some() => {
+                (self.call().progress, self.call().started_at) = (Progress::Forked, Some(self.world.now));
+            }
             (Op::Confirm, _) => self.emit_confirm(),
             (Op::Run, _) => self.open_step(),
             _ => {}
         }
     }
 
-    /// Skips the current step or begins its wait, if it is of that kind. Otherwise its call is due.
+    /// Skips the current step, or begins its wait or its branches. Otherwise its call is due.
     pub(super) fn open_step(&mut self) {
         let (index, now, flow) = (self.call().step, self.world.now, self.workflow.flow.clone());
         let step = &flow.steps[index];
@@ -108,13 +121,13 @@ impl Turn<'_> {
                     self.begin_pending();
                 }
             }
-            (Ok(true), None) => {}
+            (Ok(true), None) => step.fork.iter().for_each(|fork| self.open_fork(fork)),
         }
     }
 
     /// Starts undoing, where there is still a way back.
     pub(super) fn turn_back(&mut self) {
-        if self.workflow.point_of_no_return().is_some() {
+        if !self.workflow.has_way_back() {
             // A cancelled workflow gets here only if a person marks a step with no undo as done, which overrules it.
             self.workflow.state.is_cancelled = false;
             return self.stop(Stop::NoWayBack);
@@ -149,7 +162,16 @@ impl Turn<'_> {
     }
 
     fn end(&mut self, status: Status, kind: EntryKind) {
+        self.dismiss_branches(Command::Confirm);
         self.workflow.state.phase = Phase::Ended(status);
         self.record(kind, Detail::default());
+    }
+
+    /// Ends the workflow and its branches as they stand.
+    pub(super) fn close(&mut self, actor: String, reason: String) {
+        self.dismiss_branches(Command::Close { actor, reason });
+        self.give_up_call(Progress::GivenUp);
+        self.workflow.state.stop = None;
+        self.workflow.state.phase = Phase::Ended(Status::Resolved);
     }
 }

@@ -11,12 +11,13 @@ use crate::{
 };
 
 impl Workflow {
-    /// The tries that are done, and whose confirm or cancel has not begun.
+    /// The tries that are done, and whose confirm or cancel has not begun. A fork counts once a branch has one.
     pub(super) fn holds(&self) -> impl Iterator<Item = &Call> {
         let is_unsettled =
             |call: &Call| [Op::Confirm, Op::Undo].iter().all(|op| self.state.call(call.step, *op).is_none());
         let is_held = move |call: &&Call| {
-            call.op == Op::Run && call.is_done() && self.step(call).confirm.is_some() && is_unsettled(call)
+            let is_hold = call.op == Op::Run && call.is_done() && self.step(call).confirm.is_some();
+            (is_hold || call.fan.as_ref().is_some_and(|fan| fan.has_holds)) && is_unsettled(call)
         };
         self.state.calls.iter().filter(is_held)
     }
@@ -32,25 +33,35 @@ impl Workflow {
 
     /// When the workflow must turn back for a hold's sake, whatever its current call is waiting for.
     pub fn lapses_at(&self) -> Option<Time> {
-        self.lapsing(|_| true).map(|(at, _)| at)
+        self.lapsing(true).map(|(at, _)| at)
     }
 
-    /// Of the holds that `counts`, the one that is first about to lapse, and when, while the workflow can still be
-    /// cancelled. A stuck workflow waits for its person, unless it is keeping locks that nothing else would free.
-    fn lapsing(&self, counts: impl Fn(&Call) -> bool) -> Option<(Time, &Call)> {
+    /// The hold that is first about to lapse, and when, while the workflow can still be cancelled. A stuck workflow waits
+    /// for its person, unless it is keeping locks that nothing else would free. A branch that is done leaves this to its
+    /// parent, which may be about to confirm.
+    fn lapsing(&self, counts_locks: bool) -> Option<(Time, &Call)> {
         let may_act = |hold: &&Call| self.state.stop.is_none() || (hold.roll_back_at.is_some() && !self.is_paused());
-        let holds = self.holds().filter(may_act).filter(|hold| counts(hold));
-        let first = holds.filter_map(|hold| Some((self.cutoff(hold)?, hold))).min_by_key(|(at, _)| *at);
-        first
-            .filter(|_| !self.is_watched() && self.state.phase == Phase::Forward && self.point_of_no_return().is_none())
+        let cutoff = |hold: &Call| {
+            let (lapses_at, roll_back_at) = self.cutoffs(hold);
+            lapses_at.into_iter().chain(roll_back_at.filter(|_| counts_locks)).min()
+        };
+        let first =
+            self.holds().filter(may_act).filter_map(|hold| Some((cutoff(hold)?, hold))).min_by_key(|(at, _)| *at);
+        first.filter(|_| {
+            !self.is_watched() && self.state.phase == Phase::Forward && self.has_way_back() && !self.is_resting()
+        })
     }
 
-    /// It leaves one time-out for each call that cannot be taken back, but never more than a fifth of `hold_for`.
-    fn cutoff(&self, hold: &Call) -> Option<Time> {
-        let Some(hold_for) = self.step(hold).hold_for else { return hold.roll_back_at };
+    /// When to turn back for a `hold_for`, and when for the locks of a prepared transaction that has none. The first
+    /// leaves one time-out for each call that cannot be taken back, but never more than a fifth of `hold_for`.
+    pub(super) fn cutoffs(&self, hold: &Call) -> (Option<Time>, Option<Time>) {
+        let Some(hold_for) = self.step(hold).hold_for else {
+            return (hold.fan.as_ref().and_then(|fan| fan.lapses_at), hold.roll_back_at);
+        };
         let last_calls = self.flow.steps.iter().filter(|step| step.is_irreversible() || step.confirm.is_some());
         let timeouts: Duration = last_calls.map(|step| step.timeout.duration()).sum();
-        Some(Span::from(timeouts.min(hold_for.duration() / 5)).before(self.held_until(hold)?))
+        let margin = Span::from(timeouts.min(hold_for.duration() / 5));
+        (self.held_until(hold).map(|until| margin.before(until)), None)
     }
 }
 
@@ -68,16 +79,16 @@ impl Turn<'_> {
     }
 
     pub(super) fn cancel_if_lapsing(&mut self) -> bool {
-        self.cancel_for(|_, _| true)
+        self.cancel_for(true)
     }
 
     /// With every step done, committing frees locks as soon as rolling back would. So only a `hold_for` counts here.
     pub(super) fn cancel_before_confirming(&mut self) -> bool {
-        self.cancel_for(|workflow, hold| workflow.step(hold).hold_for.is_some())
+        self.cancel_for(false)
     }
 
-    fn cancel_for(&mut self, counts: fn(&Workflow, &Call) -> bool) -> bool {
-        let lapsing = self.workflow.lapsing(|hold| counts(&self.workflow, hold));
+    fn cancel_for(&mut self, counts_locks: bool) -> bool {
+        let lapsing = self.workflow.lapsing(counts_locks);
         let Some((_, hold)) = lapsing.filter(|(at, _)| *at <= self.world.now) else { return false };
         let name = self.workflow.step(hold).name.clone();
         let entry = &mut self.record(EntryKind::Lapsing, Detail::default()).entry;

@@ -6,6 +6,7 @@
 
 mod actions;
 mod approvals;
+mod branches;
 mod cancelling;
 mod course;
 mod fixes;
@@ -28,6 +29,7 @@ mod tries;
 
 use std::sync::Arc;
 
+pub use branches::{Branch, Command, Family, Fan, Letter, Mail, News, Post, Stage, Trouble};
 pub use cancelling::Cancellation;
 use chrono::TimeDelta;
 pub use fixes::{save_to_add, suggested_save};
@@ -74,6 +76,8 @@ pub enum Input {
     NoService,
     Signal(Signal),
     Cancel(Cancellation),
+    /// From its parent or one of its branches. It is given only while no call is in flight.
+    Letter(Letter),
     Action {
         actor: String,
         request: ActionRequest,
@@ -116,6 +120,7 @@ pub struct Decision {
     pub records: Vec<Record>,
     pub request: Option<Request>,
     pub emits: Vec<Emit>,
+    pub posts: Vec<Post>,
 }
 
 /// A timeline entry, with the change that it made to the payload.
@@ -134,12 +139,9 @@ pub struct Due<'a> {
 
 /// The decision that creates a workflow and takes it to its first call or wait.
 pub fn start(id: WorkflowId, flow: Arc<Flow>, key: &str, payload: Json, actor: &str, world: World) -> Decision {
-    let state = State { seed: Some(seed_of(&flow.name, key, &payload)), ..State::default() };
-    let workflow = Workflow { id, flow, state, payload: Payload::new(payload, Vec::new()) };
-    let mut turn = Turn { workflow, records: Vec::new(), request: None, emits: Vec::new(), world };
-    turn.record(EntryKind::Started, Detail::default()).entry.actor = Some(actor.to_owned());
-    turn.go_on();
-    turn.into_decision()
+    let (seed, includes) = (Some(seed_of(&flow.name, key, &payload)), flow.includes.clone());
+    let state = State { seed, includes, ..State::default() };
+    Turn::begin(Workflow { id, flow, state, payload: Payload::new(payload, Vec::new()) }, Some(actor), world)
 }
 
 /// The decision that follows from one input to a workflow. An input that does not fit the state, such as a timer that
@@ -149,7 +151,7 @@ pub fn decide(workflow: &Workflow, input: Input, world: World) -> Result<Decisio
 }
 
 fn advance(workflow: Workflow, input: Input, world: World) -> Result<Decision, Problem> {
-    let mut turn = Turn { workflow, records: Vec::new(), request: None, emits: Vec::new(), world };
+    let mut turn = Turn::new(workflow, world);
     match input {
         Input::Due => turn.try_call(),
         Input::Response(response) => turn.take_response(response),
@@ -157,6 +159,7 @@ fn advance(workflow: Workflow, input: Input, world: World) -> Result<Decision, P
         Input::NoService => turn.miss_service(),
         Input::Signal(signal) => turn.take_signal(signal),
         Input::Cancel(cancellation) => turn.cancel(cancellation)?,
+        Input::Letter(letter) => turn.take_letter(letter),
         Input::Action { actor, request, flow } => turn.act(actor, request, flow)?,
     }
     turn.heed_cancellation();
@@ -169,7 +172,8 @@ impl Decision {
         let mut next = advance(self.workflow, input, world)?;
         self.records.append(&mut next.records);
         self.emits.append(&mut next.emits);
-        Ok(Self { records: self.records, emits: self.emits, ..next })
+        self.posts.append(&mut next.posts);
+        Ok(Self { records: self.records, emits: self.emits, posts: self.posts, ..next })
     }
 }
 
@@ -179,9 +183,11 @@ impl Workflow {
         match self.state.phase {
             Phase::Ended(status) => status,
             _ if self.state.seen.as_ref().is_some_and(|seen| seen.as_is.is_some()) => Status::Unknown,
-            _ if self.state.stop.is_some() => Status::Stuck,
+            _ if self.state.stop.is_some() || self.trouble().is_some_and(|trouble| trouble.is_stuck) => Status::Stuck,
             Phase::Undoing => Status::Compensating,
-            _ if self.failure().is_some() || self.missing_service().is_some() => Status::Blocked,
+            _ if self.failure().is_some() || self.missing_service().is_some() || self.trouble().is_some() => {
+                Status::Blocked
+            }
             _ => Status::Running,
         }
     }
@@ -209,10 +215,12 @@ impl Workflow {
 
     /// When it next needs [`Input::Due`]. `None` if it has ended, has a call in flight, or waits only for a person.
     pub fn due(&self) -> Option<Due<'_>> {
-        let call = self.current().filter(|_| !self.is_calling())?;
+        let call = self.current().filter(|_| !self.is_calling() && !self.is_told_to_wait())?;
         let lapse = self.lapses_at().map(|at| Due { at, service: "" });
         let own = match call.progress {
-            Progress::Due(at) | Progress::Expiring(at) | Progress::Waiting(at) if self.state.stop.is_none() => {
+            Progress::Due(at) | Progress::Expiring(at) | Progress::Waiting(at)
+                if self.state.stop.is_none() && !self.is_asking() =>
+            {
                 Some(Due { at, service: self.spec_due(call).and_then(CallSpec::service).unwrap_or_default() })
             }
             _ => None,
@@ -233,6 +241,7 @@ impl Workflow {
     }
 
     /// When the workflow becomes late, or `None` while it waits for a signal or an answer. Such time does not count.
+    /// A branch is never late itself.
     pub fn late_at(&self, started_at: Time) -> Option<Time> {
         let waited = |call: &Call| {
             if self.step(call).wait.is_some() {
@@ -242,7 +251,9 @@ impl Workflow {
             Some(TimeDelta::milliseconds(call.waited_ms) + last.unwrap_or_default())
         };
         let waited: TimeDelta = self.state.calls.iter().filter_map(waited).sum();
-        self.waits_until().is_none().then(|| self.flow.escalate_after.after(started_at) + waited)
+        let branches_wait = self.current_fan().is_some_and(|fan| fan.waiting_since.is_some());
+        let is_counted = self.waits_until().is_none() && !branches_wait && self.state.branch.is_none();
+        is_counted.then(|| self.flow.escalate_after.after(started_at) + waited)
     }
 
     /// Whether a call or a poll is in flight.
@@ -272,10 +283,23 @@ struct Turn<'a> {
     records: Vec<Record>,
     request: Option<Request>,
     emits: Vec<Emit>,
+    posts: Vec<Post>,
     world: World<'a>,
 }
 
-impl Turn<'_> {
+impl<'a> Turn<'a> {
+    fn new(workflow: Workflow, world: World<'a>) -> Self {
+        Self { workflow, records: Vec::new(), request: None, emits: Vec::new(), posts: Vec::new(), world }
+    }
+
+    /// The first decision of a workflow that has no calls yet.
+    fn begin(workflow: Workflow, actor: Option<&str>, world: World<'a>) -> Decision {
+        let mut turn = Self::new(workflow, world);
+        turn.record(EntryKind::Started, Detail::default()).entry.actor = actor.map(str::to_owned);
+        turn.go_on();
+        turn.into_decision()
+    }
+
     fn call(&mut self) -> &mut Call {
         self.workflow.state.calls.last_mut().expect("a flow has a step, and its first call begins with the workflow")
     }
@@ -308,7 +332,9 @@ impl Turn<'_> {
         self.workflow.state.stop = Some(stop);
     }
 
-    fn into_decision(self) -> Decision {
-        Decision { workflow: self.workflow, records: self.records, request: self.request, emits: self.emits }
+    fn into_decision(mut self) -> Decision {
+        self.tend_family();
+        let Self { workflow, records, request, emits, posts, .. } = self;
+        Decision { workflow, records, request, emits, posts }
     }
 }

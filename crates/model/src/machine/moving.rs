@@ -11,7 +11,9 @@ use crate::{
 
 impl Turn<'_> {
     pub(super) fn move_to(&mut self, flow: Option<Arc<Flow>>) -> Result<(), Problem> {
-        let flow = flow.filter(|flow| flow.has_same_steps(&self.workflow.flow));
+        let flow = flow
+            .and_then(|whole| whole.at(self.workflow.route()))
+            .filter(|flow| flow.has_same_steps(&self.workflow.flow));
         let flow = flow.ok_or_else(|| WhyNot::NoOtherVersion.refusal_of(Action::Move))?;
         let call = self.call().clone();
         let (from, to) = (self.workflow.step(&call), &flow.steps[call.step]);
@@ -23,6 +25,7 @@ impl Turn<'_> {
             self.call().next_signal = 0;
         }
         let before = self.workflow.request(&call).ok();
+        self.workflow.state.includes = flow.includes.clone();
         let former = std::mem::replace(&mut self.workflow.flow, flow);
         if self.world.rules == Rules::V2 {
             self.disown_values_not_saved_under(&former);
@@ -49,7 +52,7 @@ impl Turn<'_> {
     /// step's undo must not use it.
     fn disown_values_not_saved_under(&mut self, former: &Flow) {
         let Workflow { flow, state, payload, .. } = &mut self.workflow;
-        for call in state.calls.iter_mut().filter(|call| call.op == Op::Run && !call.is_open()) {
+        for call in state.calls.iter_mut().filter(|call| call.op == Op::Run && !call.is_open() && call.fan.is_none()) {
             let own_edits = call.basis..call.edits_after;
             let has_own = |name: &str| {
                 former.steps[call.step].saved_names(Op::Run).any(|saved| saved == name)

@@ -48,7 +48,7 @@ impl Turn<'_> {
         let call = self.call().clone();
         let flow = self.workflow.flow.clone();
         let Some(save) = flow.steps[call.step].save(call.op) else { return self.finish_unsaved(&call, answer) };
-        let (mut values, mut lacking, mut too_large) = (Object::default(), Vec::new(), Vec::new());
+        let (mut values, mut lacking) = (Object::default(), Vec::new());
         for (name, path) in save {
             let has_own = self.workflow.has_own(&call, name);
             match answer.and_then(|answer| answer.at(path)) {
@@ -58,6 +58,11 @@ impl Turn<'_> {
                 None => lacking.push(name.clone()),
             }
         }
+        self.finish_saving(values, lacking, Vec::new());
+    }
+
+    /// Ends the current call as done with these values, and goes on unless any is lacking or too large.
+    pub(super) fn finish_saving(&mut self, mut values: Object, lacking: Vec<String>, mut too_large: Vec<String>) {
         // The largest go first, so that the id which an undo needs is kept beside a document that does not fit.
         while self.world.rules == Rules::V2
             && !self.workflow.has_room_for(&values)

@@ -79,7 +79,10 @@ impl Workflow {
     }
 
     fn can_be_stopped(&self) -> bool {
-        self.state.phase == Phase::Forward && self.state.stop.is_none() && !self.state.is_cancelled
+        self.state.phase == Phase::Forward
+            && self.state.stop.is_none()
+            && !self.state.is_cancelled
+            && !self.is_resting()
     }
 
     /// "Not yet" takes back only an earlier signal's "yes". After a reply or a poll it is merely late.
@@ -97,6 +100,12 @@ impl Workflow {
 
     fn has_judged_signal(&self, call: &Call) -> bool {
         self.step(call).signal(call.op).is_some() && !self.step(call).is_plain_wait()
+    }
+
+    /// Whether the signal's body names the call that a signal of this name answers, by its key or by an id that it saved.
+    pub fn is_named_by(&self, name: &str, body: &Json) -> bool {
+        let call = self.flow.place_of_signal(name).and_then(|(step, op)| self.state.call(step, op));
+        call.is_some_and(|call| self.names_call(call, body) == Some(true))
     }
 
     fn call_for(&self, signal: &Signal) -> Option<&Call> {

@@ -1,11 +1,13 @@
 //! What is stored of a workflow between inputs. This is a stored format: add fields with defaults, and rename nothing.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::Failure;
+use super::{Branch, Failure, Fan};
 use crate::{json::Path, status::Status, time::Time};
 
 /// What is stored of a workflow between inputs: its phase, its calls, and why it is stuck if it is.
@@ -32,6 +34,12 @@ pub struct State {
     /// Set for a workflow that something else runs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seen: Option<crate::watch::Seen>,
+    /// Set for a branch of another workflow.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<Box<Branch>>,
+    /// The version of each flow that its flow includes, as they were when it started.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub includes: BTreeMap<String, i32>,
 }
 
 /// Which way a workflow is going, or how it ended.
@@ -72,6 +80,8 @@ pub enum Stop {
     ConfirmByHand,
     /// This value leaves it open whether the step's `when` holds.
     Condition(Path),
+    /// The value that a `for_each` goes through is no list, or is over the limit.
+    NoList(Path),
     /// This signal did not come in time.
     NoSignal(String),
     /// The call was taken as pending, and its answer did not come in time.
@@ -124,6 +134,8 @@ pub enum Progress {
     InFlight,
     /// For a signal, until this time.
     Waiting(Time),
+    /// For its step's branches.
+    Forked,
     /// Its `when` was false, or it is optional and the workflow went on without it.
     Skipped,
     Done,
@@ -210,6 +222,9 @@ pub struct Call {
     /// A signal said that it is done, so a later "not yet" takes that back.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_done_by_signal: bool,
+    /// For the run of a fork that has begun: its branches.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fan: Option<Box<Fan>>,
 }
 
 /// When a call began to wait for its answer, and when it stops.
@@ -255,12 +270,16 @@ impl Call {
             polls: 0,
             next_signal: 0,
             is_done_by_signal: false,
+            fan: None,
         }
     }
 
-    /// Whether it is unfinished: due, in flight, or waiting for a signal or its deadline.
+    /// Whether it is unfinished: due, in flight, or waiting for a signal, its deadline or its branches.
     pub fn is_open(&self) -> bool {
-        matches!(self.progress, Progress::Due(_) | Progress::Expiring(_) | Progress::InFlight | Progress::Waiting(_))
+        matches!(
+            self.progress,
+            Progress::Due(_) | Progress::Expiring(_) | Progress::InFlight | Progress::Waiting(_) | Progress::Forked
+        )
     }
 
     /// Whether it is waiting for an answer that comes later.
@@ -281,9 +300,9 @@ impl Call {
         matches!(self.progress, Progress::Done | Progress::DoneByHand)
     }
 
-    /// Whether it may have had its effect: it is done or in doubt.
+    /// Whether it may have had its effect: it is done or in doubt, or it has branches.
     pub fn may_have_applied(&self) -> bool {
-        self.is_done() || self.in_doubt
+        self.is_done() || self.in_doubt || self.fan.is_some()
     }
 
     pub(super) fn key_first_sent(&self) -> Option<Time> {

@@ -20,8 +20,7 @@ impl Workflow {
 
     /// What would happen now if the call ran out of time, unless its step is optional.
     pub fn on_deadline(&self, call: &Call) -> OnDeadline {
-        let can_undo =
-            matches!(call.op, Op::Check | Op::Run) && !self.step(call).optional && self.point_of_no_return().is_none();
+        let can_undo = matches!(call.op, Op::Check | Op::Run) && !self.step(call).optional && self.has_way_back();
         if can_undo { self.step(call).on_deadline } else { OnDeadline::Stuck }
     }
 
@@ -135,6 +134,8 @@ impl Turn<'_> {
     fn run_out_of_time(&mut self) {
         if self.workflow.may_go_without_step() {
             return self.go_without_step();
+        } else if self.workflow.may_be_left_out() && self.call().op != Op::Undo {
+            return self.turn_back();
         }
         let call = self.call().clone();
         let step = self.workflow.step(&call);

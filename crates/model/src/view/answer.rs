@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
-use super::{Fact, Situation, StepState};
+use super::{Fact, Situation, StepState, Tally};
 use crate::{
     flow::{Kind, OnRefusal, Says, Undo},
     json::{Embedded, Json, Path, Pattern, Values},
@@ -65,7 +65,11 @@ impl Workflow {
         if step.kind == Kind::Hold && held_until.is_some_and(|until| until <= around.now) {
             state = StepState::Lapsed;
         }
+        let is_partly = |tally: &Tally| state == StepState::Running || tally.done < tally.count;
+        let is_standing = matches!(state, StepState::Running | StepState::Done | StepState::Held);
+        let tally = self.fan(index).filter(|_| is_standing).map(Tally::of).filter(is_partly);
         let says = match state {
+            _ if tally.is_some() => &step.says.partly,
             StepState::Waiting if step.says.waiting.is_some() => &step.says.waiting,
             // A call that is pending may have had its effect by now.
             StepState::Waiting if step.wait.is_none() => &step.says.unsure,
@@ -81,15 +85,21 @@ impl Workflow {
         };
         let may_stand = matches!(
             state,
-            StepState::Done | StepState::InDoubt | StepState::Held | StepState::Lapsed | StepState::Undoing
+            StepState::Done
+                | StepState::InDoubt
+                | StepState::Held
+                | StepState::Lapsed
+                | StepState::Undoing
+                | StepState::Running
         ) || (state == StepState::Waiting && step.wait.is_none());
         Fact {
             kind: step.kind,
             held_until,
             title: step.title(),
             state,
-            says: says.as_ref().and_then(|text| self.filled(text, None, mask)),
-            outstanding: may_stand && (step.confirm.is_some() || !matches!(step.undo, Undo::Needless)),
+            says: says.as_ref().and_then(|text| self.filled(text, tally.as_ref().map(Json::of), mask)),
+            outstanding: may_stand && step.has(&|step| step.confirm.is_some() || !matches!(step.undo, Undo::Needless)),
+            tally,
         }
     }
 
@@ -97,11 +107,18 @@ impl Workflow {
     fn effect_of(&self, index: usize, around: &Surroundings) -> StepState {
         let step = &self.flow.steps[index];
         let [run, confirm, undo] = [Op::Run, Op::Confirm, Op::Undo].map(|op| self.state.call(index, op));
-        let is_unsure = |call: &Call| call.in_doubt || (call.progress == Progress::InFlight && !call.is_polling);
+        let is_unsure = |call: &Call| match step.fork {
+            Some(_) => call.started_at.is_some() && !call.is_done(),
+            None => call.in_doubt || (call.progress == Progress::InFlight && !call.is_polling),
+        };
         let was_done = run.is_some_and(Call::is_done);
         let is_skipped = run.is_some_and(|run| run.progress == Progress::Skipped && run.started_at.is_none());
         let has_gaps = self.state.seen.as_ref().is_some_and(|seen| seen.has_gaps);
 
+        let tally = self.fan(index).map(Tally::of);
+        if tally.is_some_and(|tally| tally.count == 0) {
+            return StepState::Skipped;
+        }
         if undo.is_some_and(Call::is_done) {
             return if was_done { StepState::Undone } else { StepState::Cleared };
         }
@@ -115,6 +132,7 @@ impl Workflow {
         }
         match (run, &step.wait) {
             _ if is_skipped => StepState::Skipped,
+            (Some(Call { progress: Progress::Forked, .. }), _) => StepState::Running,
             // Its signal may come yet, or have come in vain.
             (_, Some(_)) if self.has_no_use_for_signal(index) => StepState::Failed,
             (Some(Call { progress: Progress::Skipped, .. }), Some(_)) => StepState::Failed,

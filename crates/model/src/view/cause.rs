@@ -39,6 +39,9 @@ impl Cause {
             let stop = workflow.state.stop.clone().filter(|stop| matches!(stop, Stop::Abandoned(_)))?;
             return Some(Self { flow: workflow.flow.name.clone(), stop: Some(stop), ..Self::default() });
         };
+        if let Some(trouble) = workflow.trouble().filter(|_| matches!(workflow.state.stop, None | Some(Stop::Paused))) {
+            return Some(trouble.cause.clone());
+        }
         let place = Self {
             flow: workflow.flow.name.clone(),
             step: workflow.step(call).name.clone(),

@@ -12,6 +12,7 @@ use crate::{
     flow::{CallSpec, Step, When},
     machine::{Call, Failure, Op, Phase, Progress, Stop, Workflow, fill, save_to_add},
     privacy::Mask,
+    status::Status,
     text::clip,
     timeline::Entry,
 };
@@ -36,6 +37,8 @@ impl Workflow {
             ended_at: timeline.last().map(|entry| entry.at).filter(|_| self.status().has_ended()),
             payload: self.payload.current().clone(),
             steps: (0..self.flow.steps.len()).map(|index| self.step_view(index)).collect(),
+            branches: self.branches(),
+            parent: self.state.branch.as_ref().and_then(|branch| branch.parent()),
             timeline,
             actions: Action::VARIANTS.iter().copied().filter(is_open_to_caller).collect(),
             situation: None,
@@ -60,7 +63,7 @@ impl Workflow {
             title: self.flow.title(),
             facts: (0..self.flow.steps.len()).map(|index| self.fact(index, around, &mask)).collect(),
             calls: begun.chain(self.unreached()).collect(),
-            current: current.map(|_| self.state.calls.len() - 1),
+            current: current.filter(|_| !self.is_resting()).map(|_| self.state.calls.len() - 1),
             cause: Cause::of(self),
             refusal: self.refusal(|says| &says.refused, &mask),
             refusal_for_customer: self.refusal(|says| &says.refused_for_customer, &mask),
@@ -70,14 +73,16 @@ impl Workflow {
             pause: None,
             stop: self.state.stop.clone(),
             next_try_at: match current.map(|call| call.progress) {
-                Some(Progress::Due(at)) if self.state.stop.is_none() && self.failure().is_some() => {
+                Some(Progress::Due(at))
+                    if self.state.stop.is_none() && self.failure().is_some() && !self.is_told_to_wait() =>
+                {
                     Some(at).filter(|_| self.missing_service().is_none())
                 }
                 _ => None,
             },
             fix_by: self.fix_by(),
             wait_until: self.waits_until(),
-            is_optional: self.may_go_without_step(),
+            is_optional: self.may_go_without_step() || self.may_be_left_out(),
             signals: Vec::new(),
             movable_to: None,
             on_deadline: current.map(|call| self.on_deadline(call)).unwrap_or_default(),
@@ -106,6 +111,10 @@ impl Workflow {
             is_out_of_date: false,
             erased_at: None,
             shared_cause: None,
+            branch: self.state.branch.as_ref().map(|branch| branch.name.clone()),
+            held_up_by: None,
+            is_resting: self.is_resting(),
+            is_told_to_wait: self.is_told_to_wait(),
         }
     }
 
@@ -115,7 +124,8 @@ impl Workflow {
         let goes_on = matches!(self.state.phase, Phase::Forward | Phase::Confirming);
         let is_skipped =
             |step: usize| self.state.call(step, Op::Run).is_some_and(|run| run.progress == Progress::Skipped);
-        let confirms = (0..waits).filter(|&step| goes_on && steps[step].confirm.is_some() && !is_skipped(step));
+        let confirms =
+            (0..waits).filter(|&step| goes_on && steps[step].has(&|it| it.confirm.is_some()) && !is_skipped(step));
         let runs = |range: std::ops::Range<usize>| range.map(|step| (step, Op::Run));
         let all = runs(0..waits).chain(confirms.map(|step| (step, Op::Confirm))).chain(runs(waits..steps.len()));
         all.filter(|&(step, op)| self.state.call(step, op).is_none())
@@ -126,7 +136,8 @@ impl Workflow {
     /// Its try is done, and its confirm is not.
     pub(super) fn is_held(&self, index: usize) -> bool {
         let is_done = |op: Op| self.state.call(index, op).is_some_and(Call::is_done);
-        self.flow.steps[index].confirm.is_some() && is_done(Op::Run) && !is_done(Op::Confirm)
+        let is_hold = self.flow.steps[index].confirm.is_some() || self.fan(index).is_some_and(|fan| fan.has_holds);
+        is_hold && is_done(Op::Run) && !is_done(Op::Confirm)
     }
 
     /// The deadline of the current call, if it is failing.
@@ -135,6 +146,7 @@ impl Workflow {
         self.current()
             .filter(|call| self.state.stop.is_none() && call.unserved_since.is_none() && !call.is_pending())?
             .deadline
+            .filter(|_| !self.is_told_to_wait())
     }
 
     fn step_view(&self, index: usize) -> StepView {
@@ -152,9 +164,11 @@ impl Workflow {
             _ if self.is_held(index) => StepState::Held,
             (Some(run), _) if run.is_done() => StepState::Done,
             (Some(run), _) if run.waits_until().is_some() => StepState::Waiting,
-            (Some(run), _) if run.is_open() && run.failure.is_some() => StepState::Failing,
+            (Some(run), _) if run.is_open() && (run.failure.is_some() || self.trouble().is_some()) => {
+                StepState::Failing
+            }
             (Some(run), _) if run.is_open() => StepState::Running,
-            (Some(run), _) if run.in_doubt => StepState::InDoubt,
+            (Some(run), _) if run.may_have_applied() => StepState::InDoubt,
             (Some(run), _) if run.tries == 0 => StepState::Pending,
             (Some(_), _) => StepState::Failed,
         };
@@ -178,9 +192,9 @@ impl Workflow {
             Progress::Skipped => CallState::Skipped,
             Progress::GivenUp if call.tries == 0 && call.started_at.is_none() => CallState::Pending,
             Progress::GivenUp => CallState::GivenUp,
-            _ if self.state.stop.is_some() => CallState::Stopped,
+            _ if self.status() == Status::Stuck => CallState::Stopped,
             _ if call.waits_until().is_some() => CallState::Waiting,
-            _ if call.failure.is_some() => CallState::Failing,
+            _ if call.failure.is_some() || self.trouble().is_some() => CallState::Failing,
             _ => CallState::Running,
         };
         let pending = pending_call(self.step(call), call.op);

@@ -6,7 +6,7 @@ use strum::VariantArray;
 use utoipa::ToSchema;
 
 use crate::{
-    flow::{Condition, Flow, Kind, OnRefusal, ReplyRule, When},
+    flow::{Arm, Condition, Flow, Kind, OnRefusal, ReplyRule, When},
     json::Change,
     machine::{Failure, Op},
     text::Text,
@@ -25,6 +25,22 @@ pub struct FlowView {
     pub failure_paths: usize,
     /// Newest first.
     pub versions: Vec<VersionView>,
+    /// For each step that has any, by its name. Only the page of one flow has them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub figures: Vec<StepFigures>,
+}
+
+// How one step is doing.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct StepFigures {
+    pub step: String,
+    /// The open workflows that are at it now, or have a branch at it.
+    pub open: i64,
+    /// How often it was run by the latest workflows that have ended, and how many of those runs had a failure.
+    pub runs: usize,
+    pub failed: usize,
+    /// The median time of those runs.
+    pub usual_ms: Option<i64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -56,6 +72,21 @@ pub struct StepPlan {
     pub irreversible: bool,
     /// A refusal waits for a fix instead of undoing.
     pub fixes: bool,
+    /// For a step that runs branches: the steps of each entry, of each item, or of its flow.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub arms: Vec<ArmPlan>,
+}
+
+// The steps that a branch runs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ArmPlan {
+    pub name: String,
+    pub title: Text,
+    pub when: Option<String>,
+    pub only_if: Option<Condition>,
+    pub optional: bool,
+    #[schema(no_recursion)]
+    pub steps: Vec<StepPlan>,
 }
 
 // A call as its flow describes it, apart from any workflow.
@@ -87,11 +118,21 @@ pub struct CheckResult {
 impl Flow {
     /// The flow's steps and their calls, as pages and the API show them.
     pub fn plan(&self) -> Vec<StepPlan> {
+        let flag = |when: &Option<When>| if let Some(When::Flag(path)) = when { Some(path.to_string()) } else { None };
+        let arm_plan = |arm: &Arm| ArmPlan {
+            name: arm.name.clone(),
+            title: arm.flow.title(),
+            when: flag(&arm.when),
+            only_if: arm.when.as_ref().and_then(When::condition).cloned(),
+            optional: arm.optional,
+            steps: arm.flow.plan(),
+        };
         let plan = |step: &crate::flow::Step| StepPlan {
+            arms: step.arms().iter().map(arm_plan).collect(),
             name: step.name.clone(),
             title: step.title(),
             kind: step.kind,
-            when: if let Some(When::Flag(path)) = &step.when { Some(path.to_string()) } else { None },
+            when: flag(&step.when),
             only_if: step.when.as_ref().and_then(When::condition).cloned(),
             optional: step.optional,
             hold_for: step.hold_for.map(|span| span.to_string()),

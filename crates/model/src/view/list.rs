@@ -41,6 +41,8 @@ pub struct WorkflowFilter {
     pub status: Option<Status>,
     pub flow: Option<String>,
     pub source: Option<String>,
+    /// Open, and at the step of this name or with a branch at it.
+    pub step: Option<String>,
     /// Started at or after this time.
     pub since: Option<DateTime<Utc>>,
     /// Started before this time.

@@ -5,6 +5,7 @@ mod alert;
 mod answer;
 mod approval;
 mod audit;
+mod branches;
 mod bulk;
 mod case;
 mod cause;
@@ -25,6 +26,7 @@ pub use alert::{Alert, AlertKind, AlertSubject, Unit};
 pub use answer::{Standing, Surroundings};
 pub use approval::{Approval, ApprovalAction, ApprovalEvent, ApprovalRecord, ApprovalRequest};
 pub use audit::{AuditFilter, AuditRecord};
+pub use branches::{BranchView, Tally};
 pub use bulk::{
     Bulk, BulkFilter, BulkItem, BulkOutcome, BulkPreview, BulkRequest, BulkResult, Chosen, OnVersion, Tried, USUAL_PACE,
 };
@@ -37,7 +39,7 @@ pub use dashboard::{
     Bucket, CaseEvent, CauseCount, Dashboard, DashboardFilter, FlowFigures, Held, HistoryFilter, PastCase, Period,
     Spread,
 };
-pub use flow::{CallPlan, CheckResult, FlowView, StepPlan, VersionView};
+pub use flow::{ArmPlan, CallPlan, CheckResult, FlowView, StepFigures, StepPlan, VersionView};
 pub use idempotency::{Found, IdempotencyHealth, Key, KeyState, Related};
 pub use inbound::{InboundAction, InboundHealth, InboundMessage, InboundRequest};
 pub use list::{Facets, Page, WorkflowFilter, WorkflowSummary};

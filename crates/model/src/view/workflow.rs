@@ -6,7 +6,7 @@ use strum::{IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{Case, Cause};
+use super::{BranchView, Case, Cause, Tally};
 use crate::{
     action::{Action, WhyNot},
     flow::{Condition, Kind, OnDeadline},
@@ -43,6 +43,12 @@ pub struct WorkflowView {
     pub ended_at: Option<DateTime<Utc>>,
     pub payload: Json,
     pub steps: Vec<StepView>,
+    /// The branches of its steps that have begun. Each lists its own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub branches: Vec<BranchView>,
+    /// The workflow that this one is a branch of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<WorkflowId>,
     pub timeline: Vec<Entry>,
     /// The actions open to the caller now.
     pub actions: Vec<Action>,
@@ -120,7 +126,7 @@ pub struct Situation {
     /// The flow's current version, if the workflow is on another and can move there.
     pub movable_to: Option<i32>,
     pub on_deadline: OnDeadline,
-    /// The current step is optional, so at its deadline the workflow goes on without it, whatever `on_deadline` says.
+    /// The current step or this branch is optional, so at its deadline the workflow goes on without it, whatever `on_deadline` says.
     pub is_optional: bool,
     /// What compensating would do from here, in order.
     pub undo_plan: Vec<UndoPlan>,
@@ -151,6 +157,18 @@ pub struct Situation {
     pub is_out_of_date: bool,
     /// When its personal data was erased.
     pub erased_at: Option<DateTime<Utc>>,
+    /// For a branch: its name, as in its parent's `branches`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
+    /// The branch, at any depth, whose call holds it up. `fix_by` is then that branch's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held_up_by: Option<WorkflowId>,
+    /// It is a branch that is done, and waits for the rest of the workflow.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_resting: bool,
+    /// It is a branch that makes no call for now, because the whole workflow is paused or stuck.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_told_to_wait: bool,
 }
 
 // What one step means for the customer.
@@ -165,6 +183,9 @@ pub struct Fact {
     pub says: Option<Text>,
     /// The effect stands or may stand, and closing the workflow would leave it so.
     pub outstanding: bool,
+    /// Set while only some of the step's branches are done.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tally: Option<Tally>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -50,7 +50,7 @@ pub fn observe(before: &Workflow, sighting: Sighting) -> Decision {
         .into_iter()
         .map(|entry| Record { entry, edit: None })
         .collect();
-    Decision { workflow, records, request: None, emits: Vec::new() }
+    Decision { workflow, records, request: None, emits: Vec::new(), posts: Vec::new() }
 }
 
 pub(super) fn failure(error: &str, at: Time) -> Failure {

@@ -78,7 +78,7 @@ fn whatever_depth_passes_the_check_can_be_read_back() {
 
 #[test]
 fn the_examples_in_the_reference_are_valid() {
-    let reference = include_str!("../../../../docs/flows.md");
+    let reference = [include_str!("../../../../docs/flows.md"), include_str!("../../../../docs/branches.md")].concat();
     let examples = reference.split("```yaml\n").skip(1).filter_map(|rest| rest.split("```").next());
     let flows: Vec<&str> = examples.filter(|example| example.starts_with("name:")).collect();
     assert!(!flows.is_empty());

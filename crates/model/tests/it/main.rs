@@ -5,6 +5,8 @@
 mod actions;
 mod answers;
 mod approvals;
+mod branch_errors;
+mod branch_simulation;
 mod cancelling;
 mod causes;
 mod conditions;

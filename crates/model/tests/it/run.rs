@@ -67,7 +67,7 @@ impl Run {
 
     /// The workflow goes through its stored form after every input, as if each came to a new node.
     pub fn give(&mut self, input: Input) -> Result<(), Problem> {
-        let Decision { workflow, records, request, emits } = machine::decide(&self.workflow, input, self.world())?;
+        let Decision { workflow, records, request, emits, .. } = machine::decide(&self.workflow, input, self.world())?;
         for record in records {
             self.stored_edits.extend(record.edit.map(|edit| serde_json::to_string(&edit).unwrap()));
             self.timeline.push(record.entry);

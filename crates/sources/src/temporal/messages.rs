@@ -1,14 +1,17 @@
 //! What passes between a node, a workflow of ours on Temporal, and its activities. Temporal stores these in histories:
 //! add fields with defaults, and rename nothing.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use model::{
     action::ActionRequest,
     flow::{ReplyRule, ServiceRules},
     ids::WorkflowId,
     json::Json,
-    machine::{Cancellation, Edit, Emit, Pause, Record, Request, Response, Rules, Signal, State},
+    machine::{Cancellation, Edit, Emit, Letter, Pause, Post, Record, Request, Response, Rules, Signal, State},
     time::Time,
 };
 use serde::{Deserialize, Serialize};
@@ -30,6 +33,11 @@ pub struct Begin {
     #[serde(default)]
     pub rules: Rules,
     pub signals: Vec<Signal>,
+    /// Mail that it has yet to take, and the id of each letter that it has been sent, since one may come again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub letters: Vec<Letter>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub taken: BTreeSet<i64>,
     pub keys_last: BTreeMap<String, Duration>,
     /// As each service had them when it was last called.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -46,6 +54,9 @@ pub struct Report {
     pub state: State,
     pub records: Vec<(u32, Record)>,
     pub emits: Vec<(u32, Emit)>,
+    /// Each with the serial number of its decision.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub posts: Vec<(u64, Post)>,
 }
 
 /// A person's action.
@@ -96,6 +107,9 @@ pub struct Call {
     pub request: Request,
     pub started_at: Time,
     pub traceparent: Option<String>,
+    /// For a branch's forward call: it is not made if any of these workflows is halted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub halted_by: Vec<WorkflowId>,
 }
 
 /// The answer to a [`Call`].
@@ -117,6 +131,9 @@ pub struct Made {
     /// A restore has taken the workflow out of our database, so its run must end.
     #[serde(default)]
     pub is_forgotten: bool,
+    /// It is a branch of a workflow that is halted.
+    #[serde(default)]
+    pub is_halted: bool,
     /// Its service has as many calls out as it may.
     #[serde(default)]
     pub is_full: bool,

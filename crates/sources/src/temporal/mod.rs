@@ -83,6 +83,8 @@ pub trait Server: Send + Sync {
     fn act(&self, id: WorkflowId, act: Act) -> Answer<'_, Result<Report, Problem>>;
     fn cancel(&self, id: WorkflowId, cancel: Cancel) -> Answer<'_, Result<Report, Problem>>;
     fn signal(&self, id: WorkflowId, signal: Signal) -> Answer<'_, ()>;
+    /// Gives a workflow of ours mail from its parent or its branches.
+    fn post(&self, id: WorkflowId, letters: Vec<model::machine::Letter>) -> Answer<'_, ()>;
     /// Tells a workflow of ours that a pause which it was waiting for has ended.
     fn wake(&self, id: WorkflowId) -> Answer<'_, ()>;
 }

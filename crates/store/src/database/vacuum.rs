@@ -16,7 +16,7 @@ const BACKOFF_FACTOR: u32 = 10;
 /// Only a table's owner may vacuum it. Under another role, autovacuum is left to it.
 const DUE: &str = "
     select string_agg(oid::regclass::text, ', ') from pg_class
-    where oid in ('open_workflows'::regclass, 'tallies'::regclass)
+    where oid in ('open_workflows'::regclass, 'tallies'::regclass, 'branch_mail'::regclass)
       and pg_stat_get_dead_tuples(oid) > 5000 and pg_has_role(relowner, 'usage')";
 
 /// The job that vacuums those tables.

@@ -1,8 +1,12 @@
 //! Which fields of a flow's payload are private, and which can be searched, over all of its versions.
 
-use std::{sync::Arc, time::Instant};
+use std::{collections::BTreeSet, sync::Arc, time::Instant};
 
-use model::{flow::Flow, json::Pattern, search::Fields};
+use model::{
+    flow::{Flow, hand_up},
+    json::Pattern,
+    search::Fields,
+};
 
 use super::{CURRENT_FOR, Flows};
 use crate::Result;
@@ -46,12 +50,35 @@ impl Flows {
             }
             versions.push((version, flow));
         }
+        let included = self.included_by(&versions).await?;
+        included.iter().for_each(|flow| add_new(&mut fields.private, &flow.private));
+        hand_up(&mut fields.private, versions.iter().map(|(_, flow)| flow).chain(&included).map(|flow| &**flow));
         let is_among = |private: &[Pattern], field: &Pattern| private.iter().any(|private| private.meets(field));
         let searched = || versions.iter().flat_map(|(_, flow)| &flow.search);
         let may_expose =
             |flow: &Flow| searched().any(|field| is_among(&fields.private, field) && !is_among(&flow.private, field));
         let exposing = versions.iter().filter(|(_, flow)| may_expose(flow)).map(|(version, _)| *version).collect();
         Ok((fields, exposing))
+    }
+
+    /// Every version of each flow that these include, at any remove. What is private there is private in them.
+    async fn included_by(&self, versions: &[(i32, Arc<Flow>)]) -> Result<Vec<Arc<Flow>>> {
+        let names = |flow: &Flow| flow.included_names().into_iter().map(str::to_owned).collect::<Vec<_>>();
+        let mut unread: Vec<String> = versions.iter().flat_map(|(_, flow)| names(flow)).collect();
+        let (mut read, mut included) = (BTreeSet::new(), Vec::new());
+        while let Some(name) = unread.pop() {
+            if !read.insert(name.clone()) {
+                continue;
+            }
+            let query =
+                sqlx::query_scalar("select version from flow_versions where name = $1 and version > 0 order by 1");
+            for version in query.bind(&name).fetch_all(&self.pool).await? {
+                let flow = self.version(&name, version).await?;
+                unread.extend(names(&flow));
+                included.push(flow);
+            }
+        }
+        Ok(included)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Flows and their versions.
 
 mod fields;
+mod linking;
 mod load;
 
 use std::{
@@ -26,22 +27,28 @@ use crate::{Pool, Result};
 /// How long a node may go on starting workflows on a version after another node has loaded a newer one.
 const CURRENT_FOR: Duration = Duration::from_secs(1);
 
+/// A flow's name and version, and the version of each flow that it includes.
+type Link = (String, i32, BTreeMap<String, i32>);
+
 /// The stored flows, read through a cache.
 pub struct Flows {
     pool: Pool,
     /// A version never changes.
     versions: RwLock<HashMap<(String, i32), Arc<Flow>>>,
+    linked: RwLock<HashMap<Link, Arc<Flow>>>,
     current: RwLock<HashMap<String, (i32, Instant)>>,
     fields: RwLock<HashMap<String, (Arc<Fields>, Instant)>>,
 }
 
 impl Flows {
     pub fn new(pool: &Pool) -> Self {
-        Self { pool: pool.clone(), versions: RwLock::default(), current: RwLock::default(), fields: RwLock::default() }
+        let (versions, linked, current, fields) = Default::default();
+        Self { pool: pool.clone(), versions, linked, current, fields }
     }
 
     /// Makes the flow current on every node, and gives its version.
     pub async fn make_current(&self, caller: &Caller, checked: &Checked) -> Result<i32> {
+        self.check_links(&[checked]).await?;
         let mut load = Load::begin(&self.pool, &checked.flow.name).await?;
         let (version, _) = load.add(&checked.content).await?;
         load.commit(caller, version).await?;
@@ -74,7 +81,7 @@ impl Flows {
             "select exists (select from flow_versions where name = $1 and version = $2 and version > 0)",
         );
         match exists.bind(name).bind(version).fetch_one(&self.pool).await? {
-            true => Ok((version, self.version(name, version).await?)),
+            true => Ok((version, self.with_current_includes(name, version).await?)),
             false => Err(Problem::not_found(format!("version {version} of the flow {name}")).into()),
         }
     }
@@ -82,6 +89,7 @@ impl Flows {
     /// A flow's last file becomes current only if it is new. A node that restarts with the folder of an earlier
     /// deploy must not take every node back to it.
     pub async fn load_configured_flows(&self, config: &Config) -> Result<()> {
+        self.check_links(&config.flow_files.iter().collect::<Vec<_>>()).await?;
         let mut contents: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         for Checked { flow, content, .. } in &config.flow_files {
             contents.entry(&flow.name).or_default().push(content);
@@ -114,10 +122,15 @@ impl Flows {
         self.forget_fields(name);
     }
 
-    /// The version that new workflows start on, with its number.
+    /// The version that new workflows start on, with its number. The flows that it includes are linked in.
     pub async fn current(&self, name: &str) -> Result<(i32, Arc<Flow>)> {
+        let version = self.current_version(name).await?;
+        Ok((version, self.with_current_includes(name, version).await?))
+    }
+
+    async fn current_version(&self, name: &str) -> Result<i32> {
         let cached = self.current.read().get(name).copied().filter(|(_, read_at)| read_at.elapsed() < CURRENT_FOR);
-        let version = match cached {
+        Ok(match cached {
             Some((version, _)) => version,
             None => {
                 let asked_at = Instant::now();
@@ -134,11 +147,10 @@ impl Flows {
                 }
                 entry.0
             }
-        };
-        Ok((version, self.version(name, version).await?))
+        })
     }
 
-    /// One version of a flow, ours or watched.
+    /// One version of a flow, ours or watched, without the flows that it includes.
     pub async fn version(&self, name: &str, version: i32) -> Result<Arc<Flow>> {
         let id = (name.to_owned(), version);
         if let Some(flow) = self.versions.read().get(&id) {

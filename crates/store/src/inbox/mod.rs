@@ -1,8 +1,10 @@
-//! The inbox: durable messages to workflows, each written in its sender's transaction. Today they are signals.
+//! The inbox: durable messages to workflows, each written in its sender's transaction. They are signals, and the mail
+//! between a parent and its branches.
 //!
-//! One is stored at once, whatever the workflow is doing: its sender may be the very service whose reply the workflow
+//! A signal is stored at once, whatever the workflow is doing: its sender may be the very service whose reply the workflow
 //! is waiting for. The waker gives it to the workflow when its step is reached.
 
+mod mail;
 mod pass_on;
 mod unused;
 
@@ -111,7 +113,7 @@ async fn read(database: impl sqlx::PgExecutor<'_>, ids: &[Uuid]) -> Result<Vec<K
 /// The step and the operation that the signal of this name answers.
 pub fn place_of_signal(workflow: &Workflow, name: &str) -> Result<(usize, Op), Problem> {
     workflow.flow.place_of_signal(name).ok_or_else(|| {
-        let known = workflow.flow.signals().collect::<Vec<_>>().join(", ");
+        let known = workflow.flow.all_signals().join(", ");
         let detail = format!("The flow waits for no signal {:?}. Its signals are: [{known}].", clip(name, 80));
         Problem::new(ProblemKind::NotFound, detail)
     })

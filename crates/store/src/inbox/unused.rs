@@ -11,7 +11,7 @@ use crate::{Result, Stored, lock_workflow};
 impl Inbox {
     /// Opens a case for the signal, or gives the open one that cause. It does so once for a signal.
     pub(super) async fn raise_signal(&self, stored: &Stored, signal: &Signal, is_contrary: bool) -> Result<()> {
-        let (id, flow) = (stored.workflow.id.0, &stored.workflow.flow);
+        let (id, flow) = (stored.workflow.root().0, &stored.workflow.flow);
         let step = &flow.steps[super::place_of_signal(&stored.workflow, &signal.name)?.0];
         let stop = if is_contrary { Stop::ContrarySignal } else { Stop::UnusedSignal };
         let stop = Some(stop(signal.name.clone()));
@@ -20,13 +20,13 @@ impl Inbox {
 
         let mut tx = self.pool.begin().await?;
         // Orders this against the write that ends the workflow, which would close the case, and against retention.
-        lock_workflow(&mut tx, stored.workflow.id).await?;
+        lock_workflow(&mut tx, stored.workflow.root()).await?;
         sqlx::query("select from workflows where id = $1 for key share").bind(id).execute(&mut *tx).await?;
         let mark = sqlx::query(
             "update signals set unused_at = now(), is_pending = false, is_contrary = $4
              where (workflow_id, name, number) = ($1, $2, $3) and unused_at is null",
         );
-        let mark = mark.bind(id).bind(&signal.name).bind(signal.number as i32).bind(is_contrary);
+        let mark = mark.bind(stored.workflow.id.0).bind(&signal.name).bind(signal.number as i32).bind(is_contrary);
         if mark.execute(&mut *tx).await?.rows_affected() == 0 {
             return Ok(());
         }

@@ -12,6 +12,7 @@ use model::{
 };
 use serde::{Serialize, de::DeserializeOwned};
 use sqlx::PgConnection;
+use uuid::Uuid;
 
 use crate::{Error, NewRecord, Pool, Result, workflows::recent};
 
@@ -33,16 +34,19 @@ const THE_REST: &str = "
                where w.id = $1 and w.source = 'events' and (e.flow, e.key) = (w.flow, w.key))
     update workflows set payload = '{}', traceparent = null, state = $3, recent = $4 where id = $1";
 
-/// Erases a workflow, and audits that. One that retention has removed is erased from the audit and the cases, which
+/// Erases a workflow with its branches, or the whole workflow of a branch, and audits that. One that retention has removed is erased from the audit and the cases, which
 /// outlive it.
 pub async fn erase(pool: &Pool, caller: &Caller, id: WorkflowId, reason: String) -> Result<()> {
     let mut tx = pool.begin().await?;
+    let root = sqlx::query_scalar("select root_id from branches where id = $1").bind(id.0).fetch_optional(&mut *tx);
+    let id = root.await?.map_or(id, WorkflowId);
     let row = sqlx::query_as("select flow, key, state, coalesce(recent, '') from workflows where id = $1 for update");
     let row: Option<(String, String, Option<String>, String)> = row.bind(id.0).fetch_optional(&mut *tx).await?;
     let subject = match row {
         Some((_, _, None, _)) => return Err(not_yet("It has not ended, and needs its payload. End it first.")),
         Some((flow, key, Some(state), recent)) => {
             erase_rows(&mut tx, id, &key, &state, &recent).await?;
+            erase_branches(&mut tx, id, &key).await?;
             format!("{flow} {key}")
         }
         None => {
@@ -52,10 +56,20 @@ pub async fn erase(pool: &Pool, caller: &Caller, id: WorkflowId, reason: String)
         }
     };
     erase_causes(&mut tx, id).await?;
-    NewRecord::new(caller, "erase", subject).workflow(id).reason(reason).insert(&mut tx).await?;
-    let blank =
-        sqlx::query("update audit set reason = null, detail = '{}' where workflow_id = $1 and action <> 'erase'");
-    blank.bind(id.0).execute(&mut *tx).await?;
+    NewRecord::new(caller, "erase", subject.clone()).workflow(id).reason(reason).insert(&mut tx).await?;
+    // Retention may have removed its branches, whose records then show only by their ids and their subject.
+    let branches = sqlx::query_scalar(
+        "select distinct workflow_id from audit where workflow_id between $1 and $2 and subject = $3",
+    );
+    let (least, greatest) = id.range_of_branches();
+    let mut audited: Vec<Uuid> = branches.bind(least).bind(greatest).bind(&subject).fetch_all(&mut *tx).await?;
+    for &branch in &audited {
+        NewRecord::new(caller, "erase", subject.clone()).workflow(WorkflowId(branch)).insert(&mut tx).await?;
+        erase_causes(&mut tx, WorkflowId(branch)).await?;
+    }
+    audited.push(id.0);
+    let blank = "update audit set reason = null, detail = '{}' where workflow_id = any($1) and action <> 'erase'";
+    sqlx::query(blank).bind(audited).execute(&mut *tx).await?;
     Ok(tx.commit().await?)
 }
 
@@ -91,6 +105,19 @@ async fn erase_rows(connection: &mut PgConnection, id: WorkflowId, key: &str, st
     }
     let rest = sqlx::query(THE_REST).bind(id.0).bind(search::term(key));
     rest.bind(erased::<State>(state)?).bind(recent::erased(recent)?).execute(connection).await?;
+    Ok(())
+}
+
+async fn erase_branches(connection: &mut PgConnection, root: WorkflowId, key: &str) -> Result<()> {
+    let branches = sqlx::query_as(
+        "with erased as (update branches set result = null where root_id = $1 returning id)
+         select id, state, coalesce(recent, '') from workflows join erased using (id) order by id for update of workflows",
+    );
+    let branches: Vec<(Uuid, Option<String>, String)> = branches.bind(root.0).fetch_all(&mut *connection).await?;
+    for (id, state, recent) in branches {
+        let state = state.ok_or_else(|| not_yet("One of its branches has not ended yet. Try again shortly."))?;
+        erase_rows(connection, WorkflowId(id), key, &state, &recent).await?;
+    }
     Ok(())
 }
 

@@ -70,7 +70,9 @@ impl Reindexer {
         // Keeps each from being erased between the reading of its payload and the writing of its terms.
         sqlx::query("select from workflows where id = any($1) for key share").bind(&ids).execute(&mut *tx).await?;
         for stored in self.workflows.load_many(&ids).await? {
-            renew_terms(&mut tx, &stored, &fields).await?;
+            if stored.workflow.state.branch.is_none() {
+                renew_terms(&mut tx, &stored, &fields).await?;
+            }
             self.renew_causes(&stored).await?;
         }
         let advance =

@@ -5,7 +5,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use model::time::{Span, Time};
+use model::{
+    ids::AFTER_BRANCHES,
+    time::{Span, Time},
+};
 use uuid::Uuid;
 
 use crate::{Clock, Pool, Result, first_id_at};
@@ -18,6 +21,7 @@ const REMOVE: &str = "
         delete from workflows w
         where id > $1 and id <= $2 and ended_at < $3 and not (version < 0 and status = 'resolved')
           and not exists (select from cases where workflow_id = w.id and closed_at is null and workflow_id > $1 and workflow_id <= $2)
+          and not exists (select from branches join open_workflows using (id) where root_id = w.id and root_id > $1 and root_id <= $2)
         returning id, flow, key, source),
     terms as (delete from search_terms where workflow_id > $1 and workflow_id <= $2 and (workflow_id in (select id from removed)) is true),
     entries as (delete from timeline where workflow_id > $1 and workflow_id <= $2 and (workflow_id in (select id from removed)) is true),
@@ -26,6 +30,15 @@ const REMOVE: &str = "
     approvals as (delete from approvals where workflow_id > $1 and workflow_id <= $2 and (workflow_id in (select id from removed)) is true),
     events as (delete from heard_events e using removed r where r.source = 'events' and (e.flow, e.key) = (r.flow, r.key))
     select id from removed";
+
+/// Branches go with their whole workflow.
+const REMOVE_BRANCHES: &str = "
+    with removed as (delete from branches where root_id = any($1) returning id),
+    entries as (delete from timeline where workflow_id in (table removed)),
+    signals as (delete from signals where workflow_id in (table removed)),
+    notes as (delete from notes where workflow_id in (table removed)),
+    approvals as (delete from approvals where workflow_id in (table removed))
+    delete from workflows where id in (table removed)";
 
 /// The job that removes them. A pass walks the ids, which are in order of start. It leaves behind those that are open
 /// or ended late, for the next.
@@ -40,7 +53,7 @@ pub struct Retention {
 
 impl Retention {
     pub fn new(pool: &Pool, clock: &Arc<Clock>, keep_for: Span) -> Self {
-        Self { pool: pool.clone(), clock: clock.clone(), keep_for, after: Uuid::nil(), pass_began: Instant::now() }
+        Self { pool: pool.clone(), clock: clock.clone(), keep_for, after: AFTER_BRANCHES, pass_began: Instant::now() }
     }
 
     /// Goes on with the pass as far as there is anything old enough.
@@ -50,7 +63,7 @@ impl Retention {
             self.after = last;
         }
         if self.pass_began.elapsed() > (self.keep_for.duration() / 10).min(Duration::from_secs(3600)) {
-            (self.after, self.pass_began) = (Uuid::nil(), Instant::now());
+            (self.after, self.pass_began) = (AFTER_BRANCHES, Instant::now());
             self.pool.with_timeout(self.remove_spent_records(before)).await?;
         }
         Ok(())
@@ -78,6 +91,7 @@ impl Retention {
         );
         let reopened: Vec<Uuid> = reopened.persistent(false).bind(after).bind(last).fetch_all(&mut *tx).await?;
         if !reopened.iter().any(|id| removed.contains(id)) {
+            sqlx::query(REMOVE_BRANCHES).persistent(false).bind(&removed).execute(&mut *tx).await?;
             tx.commit().await?;
             metrics::counter!("sagadesk_workflows_removed_total").increment(removed.len() as u64);
         }

@@ -103,18 +103,16 @@ impl Workflows {
         let mut edits: Vec<_> = row.edits.iter().map(|edit| serde_json::from_str(edit)).collect::<Result<_, _>>()?;
         edits.extend(recent::read(&row.recent)?.into_iter().filter_map(|(_, record)| record.edit));
         let payload = Payload::new(Json::parse(&row.payload)?, edits);
-        let mut workflow = Workflow { id, flow: self.flows.version(&row.flow, row.version).await?, state, payload };
+        let flow = self.flows.steps_of(&row.flow, row.version, &state).await?;
+        // A branch goes by the key of its whole workflow.
+        let key = if state.branch.is_some() { row.key.lines().next().unwrap_or_default().to_owned() } else { row.key };
+        let mut workflow = Workflow { id, flow, state, payload };
         self.pauses.allow_for_pauses(&mut workflow);
         Ok(Stored {
             runner: Runner::of(&self.config, &row.source, &workflow),
             fields: self.flows.fields_of(&row.flow).await?,
             workflow,
-            header: Arc::new(Header {
-                source: row.source,
-                version: row.version,
-                key: row.key,
-                started_at: row.started_at,
-            }),
+            header: Arc::new(Header { source: row.source, version: row.version, key, started_at: row.started_at }),
             trace: Trace::new(row.traceparent.as_deref(), id),
             traceparent: row.traceparent.map(Into::into),
             fence: row.fence.unwrap_or(i64::MAX),

@@ -61,7 +61,9 @@ impl Workflows {
             return Ok(Err(why));
         }
         let (version, flow) = self.flows.version_of(&stored.workflow.flow.name, version).await?;
-        let fits = version != stored.header.version && flow.has_same_steps(&stored.workflow.flow);
+        let is_other = version != stored.header.version || flow.includes != stored.workflow.state.includes;
+        let fits =
+            is_other && flow.at(stored.workflow.route()).is_some_and(|it| it.has_same_steps(&stored.workflow.flow));
         Ok(fits.then_some((version, flow)).ok_or(WhyNot::NoOtherVersion))
     }
 }

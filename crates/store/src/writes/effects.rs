@@ -4,7 +4,10 @@ use model::time::Time;
 use sqlx::PgConnection;
 use uuid::Uuid;
 
-use super::write::{Effect, EntryRow, Write};
+use super::{
+    posts::{Posts, store_posts},
+    write::{Effect, EntryRow, Write},
+};
 use crate::{
     Announcement, NewRecord, Result, announce,
     cases::{CaseUpdate, open_stuck_cases, update_cases},
@@ -30,6 +33,7 @@ struct Batch<'a> {
     newly_stuck: Vec<Uuid>,
     cases: Vec<CaseUpdate<'a>>,
     records: Vec<&'a NewRecord>,
+    posts: Vec<(Uuid, &'a Posts)>,
 }
 
 impl<'a> Batch<'a> {
@@ -45,12 +49,13 @@ impl<'a> Batch<'a> {
                 Effect::Announce(announcement) => self.announcements.push(announcement),
                 Effect::NeedsCase => self.newly_stuck.extend(case.is_none().then_some(id)),
                 Effect::Audit(record) => self.records.push(record),
+                Effect::Posts(posts) => self.posts.push((id, posts)),
             }
         }
     }
 
     async fn store(self, connection: &mut PgConnection) -> Result<()> {
-        let Self { entries, terms, headings, late_ats, announcements, newly_stuck, cases, records } = self;
+        let Self { entries, terms, headings, late_ats, announcements, newly_stuck, cases, records, posts } = self;
         if !entries.is_empty() || !terms.is_empty() {
             insert_history(connection, entries, terms).await?;
         }
@@ -75,7 +80,7 @@ impl<'a> Batch<'a> {
         for record in records {
             record.insert(connection).await?;
         }
-        Ok(())
+        store_posts(connection, posts).await
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod committer;
 mod effects;
+mod posts;
 mod rows;
 mod write;
 

@@ -82,11 +82,11 @@ pub(super) async fn store_rows(
         let Write { header, state, recent, .. } = write;
         let (service, step, cause) = (write.service.as_deref(), write.step.as_deref(), write.cause.as_deref());
         match &write.row {
-            RowChange::Insert { payload, traceparent, late_at, terms } => inserts.push(InsertRow {
+            RowChange::Insert { branch_key, payload, traceparent, late_at, terms } => inserts.push(InsertRow {
                 source: &header.source,
                 flow: &write.flow,
                 version: header.version,
-                key: &header.key,
+                key: branch_key.as_ref().unwrap_or(&header.key),
                 status: write.status.into(),
                 started_at: header.started_at,
                 traceparent: traceparent.as_deref(),

@@ -15,6 +15,7 @@ use model::{
 use serde_json::json;
 use uuid::Uuid;
 
+use super::posts::Posts;
 use crate::{Announcement, NewRecord, Result, Runner, Stored, workflows::recent};
 
 /// Everything that one decision changes in the database. It is stored whole or not at all.
@@ -47,8 +48,14 @@ pub struct Write {
 
 /// How a write reaches its workflow's own rows.
 pub(crate) enum RowChange {
-    /// The first write of a workflow of ours. It wins if its key is free.
-    Insert { payload: Json, traceparent: Option<Arc<str>>, late_at: Option<Time>, terms: Vec<String> },
+    /// The first write of a workflow of ours. It wins if its key is free. A branch has a key of its own only here.
+    Insert {
+        branch_key: Option<String>,
+        payload: Json,
+        traceparent: Option<Arc<str>>,
+        late_at: Option<Time>,
+        terms: Vec<String>,
+    },
     /// A later one. It wins if its fence and its owner's lease hold.
     Update,
     /// What was seen of a team's workflow. It always wins, since its caller holds a lock on the key.
@@ -70,6 +77,7 @@ pub(crate) enum Effect {
     /// The workflow is stuck, so it gets a case unless it has one.
     NeedsCase,
     Audit(NewRecord),
+    Posts(Box<Posts>),
 }
 
 /// A row of the timeline.
@@ -88,11 +96,15 @@ impl Write {
     pub(crate) fn of_decision(before: &Stored, decision: &Decision, now: Time, events: Option<&str>) -> Result<Self> {
         let workflow = &decision.workflow;
         let late_at = workflow.late_at(before.header.started_at);
-        let terms = new_terms(before, decision);
+        // Only the whole workflow is searched for, announced and given a case.
+        let is_branch = workflow.state.branch.is_some();
+        let terms = if is_branch { Vec::new() } else { new_terms(before, decision) };
         let mut write = Self::new(before, decision, now)?;
         if before.is_new() {
             let (payload, traceparent) = (workflow.payload.first().clone(), before.traceparent.clone());
-            write.row = RowChange::Insert { payload, traceparent, late_at, terms };
+            // No key that is sent has a line break, so this is none of theirs.
+            let branch_key = is_branch.then(|| format!("{}\n{}", before.header.key, workflow.id));
+            write.row = RowChange::Insert { branch_key, payload, traceparent, late_at, terms };
         } else {
             let is_open = write.ended_at.is_none();
             let is_moved = decision.records.iter().any(|record| record.entry.kind == EntryKind::Move);
@@ -111,7 +123,10 @@ impl Write {
             let sink = emit.sink.as_deref().or(events).unwrap_or_default();
             write.announce(emit.key, sink, emit.topic.clone(), message_body(workflow, emit));
         }
-        let is_news = write.status == Status::Stuck || write.status.has_ended();
+        if !decision.posts.is_empty() {
+            write.effects.push(Effect::Posts(Posts::of(before, decision, now, events)?.into()));
+        }
+        let is_news = !is_branch && (write.status == Status::Stuck || write.status.has_ended());
         if let Some(sink) = events
             && is_news
             && (write.status_changed || before.is_new())
@@ -149,7 +164,7 @@ impl Write {
             let entries = earlier.chain(records.iter().map(|record| EntryRow::new(revision, record)));
             effects.push(Effect::Timeline(entries.collect::<Result<_>>()?));
         }
-        if status == Status::Stuck {
+        if status == Status::Stuck && workflow.state.branch.is_none() {
             effects.push(Effect::NeedsCase);
         }
         Ok(Self {
@@ -166,7 +181,7 @@ impl Write {
             wake_at: due.as_ref().map(|due| due.at),
             lapses_at: workflow.lapses_at().filter(|_| due.is_some() && before.runner != Runner::Hosted),
             service: due.map(|due| due.service.to_owned()),
-            step: call.map(|call| workflow.step(call).name.clone()),
+            step: call.filter(|_| !workflow.is_resting()).map(|call| workflow.step(call).name.clone()),
             cause: Cause::of(workflow).as_ref().map(serde_json::to_string).transpose()?,
             fix_by: workflow.fix_by(),
             will_undo: call.is_some_and(|call| workflow.on_deadline(call) == OnDeadline::Undo),
@@ -195,6 +210,7 @@ impl Write {
             Effect::Timeline(entries) => {
                 entries.iter().map(|it| it.detail.len() + it.edit.as_ref().map_or(0, String::len)).sum()
             }
+            Effect::Posts(posts) => posts.bytes(),
             _ => 0,
         };
         let payload = if let RowChange::Insert { payload, .. } = &self.row { payload.as_str().len() } else { 0 };

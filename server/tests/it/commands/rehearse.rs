@@ -24,6 +24,7 @@ async fn the_shop_passes_and_each_kind_of_faulty_service_is_found() {
     site.write("sagadesk.yaml", config.replace("flows: flows", ""));
     let payload = json!({
         "order_id": "{{key}}", "total": 100, "card": "valid", "customer": { "email": "a@example.com" },
+        "lines": [{ "sku": "VASE", "quantity": 1 }, { "sku": "VASE", "quantity": 2 }],
         "item": { "sku": "VASE", "quantity": 1 }, "address": { "line": "1 Example Street", "postcode": "04524" },
     });
     site.write("order.json", format!("\u{feff}{payload}\r\n"));
@@ -37,7 +38,7 @@ async fn the_shop_passes_and_each_kind_of_faulty_service_is_found() {
         unconfirmed.contains("13 of them failure paths") && unconfirmed.contains("  payments  http://127.0.0.1:"),
         "{unconfirmed}"
     );
-    for (flow, scenarios) in [("order", 19), ("preorder", 16)] {
+    for (flow, scenarios) in [("order", 19), ("preorder", 16), ("basket", 22)] {
         let report = rehearse(flow, &verify).await.succeeded();
         assert_eq!(report.matches("  passed  ").count(), scenarios, "{report}");
     }

@@ -1,6 +1,7 @@
 //! One scenario on the state machine. The rehearsal is its clock, and the operator who gets it out of being stuck.
 
 mod answers;
+mod turns;
 
 use std::time::Duration;
 
@@ -11,7 +12,8 @@ use model::{
     ids::WorkflowId,
     json::{Json, Path},
     machine::{
-        self, Decision, Fault, Input, Op, Reply, Request, Response, Rules, Stop, Workflow, World, suggested_save,
+        self, Decision, Family, Fault, Input, Op, Reply, Request, Response, Rules, Stop, Workflow, World,
+        suggested_save,
     },
     status::Status,
     text::clip,
@@ -32,7 +34,11 @@ const BETWEEN_TRIES: Duration = Duration::from_millis(300);
 
 struct Play<'a> {
     rehearsal: &'a Rehearsal,
+    family: Family,
+    /// The member of the family whose turn it is.
     workflow: Workflow,
+    /// The reply that a branch has yet to be given.
+    in_flight: Option<(WorkflowId, Response)>,
     now: Time,
     faults: Vec<(usize, Op, Injected)>,
     /// The current call is to get no answer, if it is pending.
@@ -40,7 +46,7 @@ struct Play<'a> {
     sends_twice: bool,
     /// An injected fault is the reason for whatever is wrong with the current call.
     is_injected: bool,
-    overtaken: Option<(usize, Request)>,
+    overtaken: Option<(WorkflowId, usize, Request)>,
     /// The payload as a reply that was made to be lost would have left it.
     lost: Option<Json>,
     findings: Vec<String>,
@@ -51,12 +57,16 @@ pub(super) async fn play(rehearsal: &Rehearsal, scenario: &Scenario, payload: Js
     let now = chrono::Utc::now();
     let id = WorkflowId(Uuid::now_v7());
     // Each scenario has a key of its own, or the services would replay their answers to the first.
-    let workflow =
-        machine::start(id, rehearsal.flow.clone(), &id.to_string(), payload, ACTOR, world(rehearsal, now)).workflow;
+    let Decision { workflow, posts, .. } =
+        machine::start(id, rehearsal.flow.clone(), &id.to_string(), payload, ACTOR, world(rehearsal, now));
+    let mut family = Family::default();
+    family.store(workflow.clone(), posts, now);
     let (faults, sends_twice) = (scenario.faults.clone(), scenario.sends_twice);
     let mut play = Play {
         rehearsal,
+        family,
         workflow,
+        in_flight: None,
         now,
         faults,
         sends_twice,
@@ -67,7 +77,7 @@ pub(super) async fn play(rehearsal: &Rehearsal, scenario: &Scenario, payload: Js
         findings: Vec::new(),
         not_tried: None,
     };
-    while !play.workflow.status().has_ended() {
+    while play.take_turns()? {
         match play.workflow.state.stop.clone() {
             Some(stop) => play.rescue(stop)?,
             None => play.advance().await?,
@@ -107,7 +117,8 @@ impl Play<'_> {
     }
 
     fn give(&mut self, input: Input) -> Result<Option<Request>> {
-        let Decision { workflow, request, .. } = self.decide(input)?;
+        let Decision { workflow, request, posts, .. } = self.decide(input)?;
+        self.family.store(workflow.clone(), posts, self.now);
         self.workflow = workflow;
         Ok(request)
     }
@@ -134,12 +145,9 @@ impl Play<'_> {
     }
 
     async fn advance(&mut self) -> Result<()> {
-        let (step, op, _) = self.position();
-        let fault = self
-            .faults
-            .iter()
-            .position(|fault| (fault.0, fault.1) == (step, op))
-            .map(|index| self.faults.remove(index).2);
+        let ((step, op, _), leaf) = (self.position(), self.leaf().filter(|_| !self.workflow.is_resting()));
+        let fault = self.faults.iter().position(|fault| (Some(fault.0), fault.1) == (leaf, op));
+        let fault = fault.map(|index| self.faults.remove(index).2);
         if self.workflow.waits_until().is_some() {
             self.withholds_answer |= fault.is_some();
             return self.hear_answer().await;
@@ -156,16 +164,16 @@ impl Play<'_> {
             return Ok(());
         };
         if is_look_up {
-            self.faults.extend(fault.map(|fault| (step, op, fault)));
+            self.faults.extend(leaf.zip(fault).map(|(leaf, fault)| (leaf, op, fault)));
             let response = self.send(&request).await?;
             return self.give(Input::Response(response)).map(drop);
         }
-        let described = &self.rehearsal.flow.steps[step];
+        let hold_for = self.workflow.flow.steps[step].hold_for;
         let timed_out = Response::Fault(Fault::TimedOut, String::new());
         let response = match fault {
             Some(Injected::Refusal) => self.refusal(),
             Some(Injected::Overtaken) => {
-                self.overtaken = Some((step, request));
+                self.overtaken = Some((self.workflow.id, step, request));
                 timed_out
             }
             Some(Injected::LostReply) => {
@@ -173,9 +181,13 @@ impl Play<'_> {
                 self.lost = Some(self.decide(Input::Response(response))?.workflow.payload.current().clone());
                 timed_out
             }
+            Some(Injected::InFlight) => {
+                self.in_flight = Some((self.workflow.id, self.call(&request).await?));
+                return Ok(());
+            }
             Some(Injected::Lapse | Injected::NoAnswer) | None => self.call(&request).await?,
         };
-        if let Some(hold_for) = described.hold_for.filter(|_| fault == Some(Injected::Lapse)) {
+        if let Some(hold_for) = hold_for.filter(|_| fault == Some(Injected::Lapse)) {
             self.now = hold_for.after(self.now);
         }
         let has_failed = !self.is_taken(&response);
@@ -202,12 +214,12 @@ impl Play<'_> {
             tokio::time::sleep(BETWEEN_TRIES).await;
             response = self.send(request).await?;
         }
-        let overtaken = self.overtaken.take_if(|(late, _)| (*late, Op::Undo) == (step, op));
+        let overtaken = self.overtaken.take_if(|(id, late, _)| (*id, *late, Op::Undo) == (self.workflow.id, step, op));
         if !self.is_taken(&response) {
             let circumstance = if overtaken.is_some() { " with nothing to undo" } else { "" };
             self.findings.push(format!("{name} answered {}{circumstance}", said(&response)));
             self.is_injected = false;
-        } else if let Some((_, late)) = overtaken {
+        } else if let Some((.., late)) = overtaken {
             // A service may also answer 2xx and do nothing, which only `verify` can tell.
             if is_success(&self.send(&late).await?) && self.rehearsal.verify.is_none() {
                 self.findings.push(format!(
@@ -238,7 +250,7 @@ impl Play<'_> {
         match &stop {
             Stop::Needs(paths) if op == Op::Undo && self.overtaken.take().is_some() => {
                 self.not_tried = Some(format!("{name} needs {} from its call's reply", listed(paths)));
-                return self.act(Action::MarkDone, None).or_else(|_| self.act(Action::Resolve, None));
+                return self.act(Action::MarkDone, None).or_else(|_| self.give_up());
             }
             Stop::Needs(_) if op == Op::Undo && self.lost.is_some() => {
                 let values = self.lost.take();
@@ -252,13 +264,23 @@ impl Play<'_> {
                 suggested_save(paths)
             )),
             Stop::Condition(path) => self.findings.push(format!("{path} is neither true nor false")),
+            Stop::NoList(path) => self.findings.push(format!("{path} is no list of up to 1,000 items")),
             Stop::KeysForgotten => return self.act(Action::Retry, None),
-            _ if was_injected && self.workflow.may_go_without_step() => return self.act(Action::Skip, None),
+            _ if was_injected && self.workflow.allows(Action::Skip).is_ok() => return self.act(Action::Skip, None),
             _ if was_injected => return self.act(if can_undo { Action::Compensate } else { Action::Retry }, None),
             _ if self.findings.is_empty() => self.findings.push(format!("{name} is stuck ({})", <&str>::from(&stop))),
             _ => {}
         }
-        self.act(if can_undo { Action::Compensate } else { Action::Resolve }, None)
+        if can_undo { self.act(Action::Compensate, None) } else { self.give_up() }
+    }
+
+    /// Closes the whole workflow as it stands.
+    fn give_up(&mut self) -> Result<()> {
+        self.workflow = self.family.members[&self.workflow.root()].clone();
+        if self.workflow.status() != Status::Stuck {
+            self.act(Action::Pause, None)?;
+        }
+        self.act(Action::Resolve, None)
     }
 
     async fn verify(&mut self, endpoint: &Endpoint) -> Result<()> {

@@ -2,6 +2,7 @@
 
 mod actions;
 mod approvals;
+mod branches;
 mod cancelling;
 mod deploys;
 mod doubt;

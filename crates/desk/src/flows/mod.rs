@@ -1,5 +1,7 @@
 //! Flows as people see them, and loading a new version.
 
+mod figures;
+
 use std::sync::Arc;
 
 use config::Config;
@@ -71,7 +73,7 @@ impl FlowVersions {
         let (version, flow) = self.flows.version_of(name, version).await?;
         let query = sqlx::query_as(
             "with open as (
-                 select version, count(*) from open_workflows join workflows using (id) where flow = $1 group by 1),
+                 select version, count(*) from open_workflows join workflows using (id) where flow = $1 and not is_branch(id) group by 1),
              versions as (
                  select version, created_at, coalesce(count, 0) as open, content, lag(content) over (order by version) as before,
                         row_number() over (order by version desc) as place
@@ -87,12 +89,25 @@ impl FlowVersions {
                 Some(before) => by_step_name(&before)?.changes_to(&by_step_name(&content)?),
                 None => Vec::new(),
             };
-            let is_movable =
-                version != current && self.flows.version(name, version).await?.has_same_steps(&current_flow);
+            let is_movable = version != current
+                && self
+                    .flows
+                    .version_of(name, Some(version))
+                    .await
+                    .is_ok_and(|(_, flow)| flow.has_same_steps(&current_flow));
             versions.push(VersionView { version, created_at, open, is_movable, changes });
         }
         let (title, steps, failure_paths) = (flow.title(), flow.plan(), flow.failure_paths().len());
-        Ok(FlowView { name: name.to_owned(), title, current, version, steps, failure_paths, versions })
+        Ok(FlowView {
+            name: name.to_owned(),
+            title,
+            current,
+            version,
+            steps,
+            failure_paths,
+            versions,
+            figures: Vec::new(),
+        })
     }
 }
 

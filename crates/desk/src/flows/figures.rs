@@ -1,0 +1,54 @@
+//! How each step of a flow is doing.
+
+use std::collections::BTreeMap;
+
+use model::{
+    access::Caller,
+    machine::{Op, State},
+    view::{FlowView, StepFigures},
+};
+use store::Result;
+
+use super::FlowVersions;
+
+const AT_STEPS: &str = "
+    select o.step, count(distinct coalesce(root_id, id)) from open_workflows o join workflows using (id) left join branches using (id)
+    where flow = $1 and version > 0 and o.step is not null group by 1";
+
+/// The flow's last hundred among the newest workflows, and some of their branches. So it costs the same for any history.
+const LATEST: &str = "
+    with latest as (
+        select id from (select id, flow, version, ended_at from workflows where not is_branch(id) order by id desc limit 10000) as newest
+        where flow = $1 and version > 0 and ended_at is not null limit 100)
+    select version, state from workflows
+    where id in (table latest union all (select id from branches where root_id in (table latest) limit 500)) and state is not null";
+
+impl FlowVersions {
+    /// As [`FlowVersions::show`], with each step's figures.
+    pub async fn show_with_figures(&self, caller: &Caller, name: &str, version: Option<i32>) -> Result<FlowView> {
+        let view = self.show(caller, name, version).await?;
+        let mut steps: BTreeMap<String, (StepFigures, Vec<i64>)> = BTreeMap::new();
+        for (step, open) in sqlx::query_as(AT_STEPS).persistent(false).bind(name).fetch_all(&self.pool).await? {
+            steps.entry(step).or_default().0.open = open;
+        }
+        let latest: Vec<(i32, String)> =
+            sqlx::query_as(LATEST).persistent(false).bind(name).fetch_all(&self.pool).await?;
+        for (version, state) in latest {
+            let state: State = serde_json::from_str(&state)?;
+            let flow = self.flows.steps_of(name, version, &state).await?;
+            for run in state.calls.iter().filter(|call| call.op == Op::Run) {
+                let Some((from, to)) = run.started_at.zip(run.ended_at) else { continue };
+                let (figures, times) = steps.entry(flow.steps[run.step].name.clone()).or_default();
+                figures.runs += 1;
+                figures.failed +=
+                    usize::from(run.failure.is_some() || run.fan.as_ref().is_some_and(|it| it.failed.is_some()));
+                times.push((to - from).num_milliseconds());
+            }
+        }
+        let finish = |(step, (figures, mut times)): (String, (StepFigures, Vec<i64>))| {
+            times.sort_unstable();
+            StepFigures { step, usual_ms: times.get(times.len() / 2).copied(), ..figures }
+        };
+        Ok(FlowView { figures: steps.into_iter().map(finish).collect(), ..view })
+    }
+}
