@@ -74,7 +74,22 @@ where
     T: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync + 'static,
     F: Future<Output = Result<T, Failed>> + Send + 'static,
 {
-    let first = Resource::new(move || key.get(), read);
+    live_part(Resource::new(move || key.get(), read), key, read, page)
+}
+
+/// The same for a part of a page. Its `first` read must be made outside the page's own function, which the server may
+/// call twice: the browser would then get the markup of one read and the data of another.
+pub fn live_part<K, T, F>(
+    first: Resource<Result<T, Failed>>,
+    key: Memo<K>,
+    read: fn(K) -> F,
+    page: fn(Signal<T>) -> AnyView,
+) -> AnyView
+where
+    K: Clone + PartialEq + Send + Sync + 'static,
+    T: Clone + PartialEq + Serialize + DeserializeOwned + Send + Sync + 'static,
+    F: Future<Output = Result<T, Failed>> + Send + 'static,
+{
     let body = move || {
         Suspend::new(async move {
             match first.await {

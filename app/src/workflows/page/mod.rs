@@ -110,6 +110,7 @@ pub fn WorkflowPage() -> impl IntoView {
     // An action leads to an address with its revision in it, so the page that reports it is read after it.
     let (path, revision) = (use_params_map(), parameter("revision"));
     let key = Memo::new(move |_| (path.read().get("id").unwrap_or_default(), revision.get()));
+    related::read_ahead(key);
     live_page(
         key,
         |(id, _)| read_story(id),

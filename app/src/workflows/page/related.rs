@@ -1,37 +1,53 @@
 //! The messages and idempotency keys that the workflow left in every source.
 
 use leptos::{prelude::*, server_fn::codec::Json};
-use model::{
-    ids::WorkflowId,
-    view::{Key, Message},
-};
+use model::view::{Key, Message};
 
 use super::Story;
 use crate::{
     clock::{date, length, moment},
     components::Table,
     idempotency::{KeyPill, unanswered},
-    live::live_page,
+    live::live_part,
     outbox::{MessagePill, message_href},
     viewer::href_with,
     visit::Failed,
 };
 
 #[server(prefix = "/console", endpoint = "related", input = Json)]
-async fn read_related(id: WorkflowId) -> Result<model::view::Related, Failed> {
-    crate::visit::as_caller(|desk, caller| async move { desk.workflows.related(&caller, id).await }).await
+async fn read_related(id: String) -> Result<model::view::Related, Failed> {
+    crate::visit::as_caller(|desk, caller| async move {
+        let id = id.parse().map_err(|_| model::problem::Problem::not_found("such workflow"))?;
+        desk.workflows.related(&caller, id).await
+    })
+    .await
+}
+
+/// A workflow's id, and the revision in its page's address.
+type PageKey = (String, String);
+
+#[derive(Clone, Copy)]
+struct FirstRead(Resource<Result<model::view::Related, Failed>>, Memo<PageKey>);
+
+/// Begins the read that [`Related`] shows.
+pub fn read_ahead(page: Memo<PageKey>) {
+    provide_context(FirstRead(Resource::new(move || page.get(), |(id, _)| read_related(id)), page));
 }
 
 /// Read apart from the rest of the page, so that a slow source does not hold its updates up.
 #[component]
 pub fn Related(story: Signal<Story>) -> impl IntoView {
-    let id = story.read_untracked().workflow.id;
+    let FirstRead(first, page) = expect_context();
     provide_context(story);
-    live_page(Memo::new(move |_| id), read_related, |related| {
-        let story = expect_context::<Signal<Story>>();
-        let card = move || {
-            let (related, story) = (related.read(), story.read_untracked());
-            (*related != model::view::Related::default()).then(|| {
+    live_part(
+        first,
+        page,
+        |(id, _)| read_related(id),
+        |related| {
+            let story = expect_context::<Signal<Story>>();
+            let card = move || {
+                let (related, story) = (related.read(), story.read_untracked());
+                (*related != model::view::Related::default()).then(|| {
                 let rows = (
                     related.messages.iter().map(message).collect_view(),
                     related.keys.iter().map(|held| key(held, &story)).collect_view(),
@@ -46,9 +62,10 @@ pub fn Related(story: Signal<Story>) -> impl IntoView {
                     </section>
                 }
             })
-        };
-        card.into_any()
-    })
+            };
+            card.into_any()
+        },
+    )
 }
 
 fn message(message: &Message) -> impl IntoView + use<> {
