@@ -100,6 +100,10 @@ impl Turn<'_> {
         if has_turned_back && news.fails_parent {
             fan.failed.get_or_insert(number);
         }
+        // It may have stopped at a mark before it turned back, and it will not be told to undo.
+        if has_turned_back && !fan.is_waiting {
+            self.tell(step, vec![number], Command::Resume);
+        }
         if has_turned_back {
             let branch = self.workflow.flow.steps[step].fork.as_ref().map(|fork| fork.name_of(number));
             let kind = if news.fails_parent { EntryKind::BranchFailed } else { EntryKind::BranchLeftOut };

@@ -171,7 +171,7 @@ fn simulate(seed: u64) -> Status {
 
 #[test]
 fn no_effect_of_a_branch_is_doubled_lost_or_left_standing() {
-    let seeds: u64 = std::env::var("SAGADESK_SEEDS").map_or(2_000, |seeds| seeds.parse().unwrap());
+    let seeds: u64 = std::env::var("SAGADESK_SEEDS").map_or(10_000, |seeds| seeds.parse().unwrap());
     let threads = std::thread::available_parallelism().unwrap().get();
     let ending =
         |seed| std::panic::catch_unwind(|| simulate(seed)).unwrap_or_else(|_| panic!("seed {seed} breaks that rule"));
