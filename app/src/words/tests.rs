@@ -60,6 +60,7 @@ fn every_key_that_the_console_uses_has_text() {
         written,
         family::<Status>("status"),
         family::<Role>("role"),
+        family::<model::watch::Untold>("untold"),
         family::<Action>("done"),
         family::<WhyNot>("why-not"),
         family::<ProblemKind>("problem"),

@@ -1,6 +1,6 @@
 //! The address of a PostgreSQL server. One that asks for a check which our driver would skip is refused.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustls::pki_types::{CertificateDer, pem::PemObject};
 use serde::Deserialize;
@@ -34,7 +34,7 @@ const PARAMETERS: [&str; 12] = [
     "statement-cache-capacity",
 ];
 
-const NOT_AN_ADDRESS: &str = "this is not a PostgreSQL URL.\n\
+pub(crate) const NOT_AN_ADDRESS: &str = "this is not a PostgreSQL URL.\n\
     Write postgres://USER:PASSWORD@HOST:5432/DATABASE, with any / ? # @ in the password percent-encoded.";
 
 impl TryFrom<String> for DatabaseUrl {
@@ -92,15 +92,8 @@ impl DatabaseUrl {
 /// With a root certificate, libpq takes `require` for `verify-ca`, and trusts that file alone. The driver trusts the
 /// system's authorities beside it. Where the host's name is not checked, any public certificate would then do.
 fn check_trust(options: PgConnectOptions) -> Result<PgConnectOptions, String> {
-    // The driver tells the file, which may also come from PGSSLROOTCERT, only in an address.
-    let url = options.to_url_lossy();
-    let file = url.query_pairs().find(|(name, _)| name == "sslrootcert").map(|(_, file)| file);
-    let file = file.as_deref().map(|file| Path::new(file.trim_start_matches("file: ")));
-    let is_only_trust = |file: &Path| {
-        let ours: Vec<_> = CertificateDer::pem_file_iter(file).into_iter().flatten().flatten().collect();
-        rustls_native_certs::load_native_certs().certs.iter().all(|authority| ours.contains(authority))
-    };
-    match (options.get_ssl_mode(), file) {
+    let file = file_in(&options.to_url_lossy(), "sslrootcert");
+    match (options.get_ssl_mode(), file.as_deref()) {
         (PgSslMode::Require | PgSslMode::VerifyCa, Some(file)) if is_only_trust(file) => {
             // In this mode alone, the driver asks for the process's provider.
             choose_crypto();
@@ -114,4 +107,17 @@ fn check_trust(options: PgConnectOptions) -> Result<PgConnectOptions, String> {
         }
         _ => Ok(options),
     }
+}
+
+/// The file that a parameter of the driver's own address names. Only there does it tell one that came from the
+/// environment, such as PGSSLROOTCERT.
+pub fn file_in(url: &Url, parameter: &str) -> Option<PathBuf> {
+    let (_, file) = url.query_pairs().find(|(name, _)| name == parameter)?;
+    Some(file.trim_start_matches("file: ").into())
+}
+
+/// Whether the system trusts no authority beside those in this file.
+pub(crate) fn is_only_trust(file: &Path) -> bool {
+    let ours: Vec<_> = CertificateDer::pem_file_iter(file).into_iter().flatten().flatten().collect();
+    rustls_native_certs::load_native_certs().certs.iter().all(|authority| ours.contains(authority))
 }

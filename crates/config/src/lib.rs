@@ -3,13 +3,17 @@
 mod alerts;
 mod database_url;
 mod environment;
+mod filter;
 pub mod flows;
 pub mod inbound;
+pub mod layout;
 mod oidc;
 mod profile;
+mod sagas;
 mod service;
 pub mod sink;
 mod source;
+mod source_url;
 mod table_name;
 mod temporal;
 mod tls;
@@ -36,15 +40,18 @@ use serde_json::{Map, Value, json};
 
 pub use self::{
     alerts::Alerts,
-    database_url::DatabaseUrl,
+    database_url::{DatabaseUrl, file_in},
+    filter::{Filter, Signs, Test},
     oidc::Oidc,
     profile::{PROFILES, profile},
+    sagas::{Phases, SagaFlow, Sagas, StepTable},
     service::{Address, Auth, Encoding, OAuth2, Proxy, Service, usual_keys_last},
     source::{Idempotency, IdempotencyColumns, Outbox, OutboxColumns, Source, Statuses},
+    source_url::SourceUrl,
     table_name::TableName,
     temporal::Temporal,
     tls::{TlsFiles, choose_crypto},
-    watched::{Choreography, Sagas},
+    watched::Choreography,
 };
 
 /// All that the configuration file says.
@@ -56,7 +63,7 @@ pub struct Config {
     pub services: BTreeMap<String, Service>,
     pub sinks: BTreeMap<String, sink::Sink>,
     pub inbound: BTreeMap<String, inbound::Inbound>,
-    /// Those on PostgreSQL.
+    /// Those on PostgreSQL and on MySQL.
     pub sources: BTreeMap<String, Source>,
     /// The others under `sources`.
     #[serde(skip)]
@@ -147,6 +154,7 @@ impl Config {
             sections.retain(|_, section| !section.is_null());
         }
         profile::apply(&mut document.value).map_err(|(path, message)| located(document.finding(&path, message)))?;
+        source::complete(&mut document.value).map_err(|(path, message)| located(document.finding(&path, message)))?;
         // The two kinds of source are read apart, so that each is checked for its own keys.
         let sources = document.value.get_mut("sources").and_then(Value::as_object_mut);
         let temporal: Map<String, Value> = sources.map_or_else(Map::new, |sources| {

@@ -1,19 +1,33 @@
 //! A team's database, and the tables in it that we watch or work on.
 
-use std::{collections::HashSet, num::NonZeroU16};
+use std::{collections::HashSet, num::NonZeroU16, str::FromStr};
 
 use bytesize::ByteSize;
-use model::{flow::Retry, time::Span, view::Capture};
+use model::{
+    flow::Retry,
+    json::{Path, Segment},
+    time::Span,
+    view::Capture,
+};
 use serde::Deserialize;
+use serde_json::Value;
 
-use crate::{DatabaseUrl, Sagas, TableName, watched::Values};
+use crate::{
+    Filter, Sagas, Signs, SourceUrl, TableName,
+    database_url::NOT_AN_ADDRESS,
+    filter::Values,
+    layout::{self, Sort},
+    place,
+    source_url::{NOT_MYSQL, is_mysql},
+};
 
-/// The settings of one source on PostgreSQL.
+/// The settings of one source on PostgreSQL or MySQL.
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Source {
-    pub postgres: DatabaseUrl,
-    /// The time zone of its `timestamp` and `date` columns, such as `Asia/Seoul`.
+    #[serde(rename = "postgres", alias = "mysql")]
+    pub url: SourceUrl,
+    /// The time zone of the columns that hold local times, such as `Asia/Seoul`.
     pub zone: Option<String>,
     #[serde(default)]
     pub writable: bool,
@@ -31,7 +45,12 @@ pub struct Source {
 #[serde(default, deny_unknown_fields)]
 pub struct Outbox {
     pub table: TableName,
+    /// The library whose table it is. Such a table is only watched.
+    pub layout: Option<String>,
     pub columns: OutboxColumns,
+    /// The pending rows that the team's relay has failed with and still tries, and those that it has given up.
+    pub failing: Option<Filter>,
+    pub parked: Option<Filter>,
     /// False for a table whose rows are read from the database's log, and never marked.
     pub marks_delivery: bool,
     /// The team's relay deletes what it has delivered, so every row is pending.
@@ -61,7 +80,10 @@ impl Default for Outbox {
     fn default() -> Self {
         Self {
             table: TableName::ours("outbox"),
+            layout: None,
             columns: OutboxColumns::default(),
+            failing: None,
+            parked: None,
             marks_delivery: true,
             deleted_on_delivery: false,
             statuses: None,
@@ -106,7 +128,7 @@ impl Statuses {
     }
 }
 
-/// Each defaults to the column of its own name, but for `order`.
+/// Each defaults to the column of its own name, but for `order` and `tries`.
 #[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct OutboxColumns {
@@ -120,6 +142,8 @@ pub struct OutboxColumns {
     pub status: Option<String>,
     /// Grows from each message of a key to the next.
     pub order: Option<String>,
+    /// How often the team's relay has tried a message.
+    pub tries: Option<String>,
 }
 
 /// The settings of a source's idempotency table.
@@ -127,9 +151,11 @@ pub struct OutboxColumns {
 #[serde(default, deny_unknown_fields)]
 pub struct Idempotency {
     pub table: TableName,
+    /// The library whose table it is. Such a table is only watched.
+    pub layout: Option<String>,
     pub columns: IdempotencyColumns,
-    /// What the `state` column holds while a claim is running.
-    pub running: Option<String>,
+    /// How a row says that its claim is running: by its `state` column, or by others.
+    pub running: Option<Signs>,
     pub hung_after: Span,
     /// Hands the table to housekeeping, which removes the keys that are past their expiry.
     pub expire: bool,
@@ -139,6 +165,7 @@ impl Default for Idempotency {
     fn default() -> Self {
         Self {
             table: TableName::ours("idempotency"),
+            layout: None,
             columns: IdempotencyColumns::default(),
             running: None,
             hung_after: Span::seconds(5 * 60),
@@ -163,22 +190,21 @@ pub struct IdempotencyColumns {
 
 impl Source {
     /// A database that is only read, with no table named yet.
-    pub fn at(postgres: DatabaseUrl) -> Self {
-        Self {
-            postgres,
-            zone: None,
-            writable: false,
-            fenced: false,
-            sagas: Vec::new(),
-            outbox: None,
-            idempotency: None,
-        }
+    pub fn at(url: SourceUrl) -> Self {
+        Self { url, zone: None, writable: false, fenced: false, sagas: Vec::new(), outbox: None, idempotency: None }
+    }
+
+    /// Whether a hung claim in its idempotency table may be deleted.
+    pub fn may_release_keys(&self) -> bool {
+        self.writable && self.idempotency.as_ref().is_some_and(|keys| keys.layout.is_none())
     }
 
     /// An error names the place under the source, the cause and the remedy.
     pub fn check(&self) -> Result<(), (&'static [&'static str], &'static str)> {
         // PostgreSQL would take `+09` or `UTC+9` for nine hours west, and `CST` for whichever it knows by that name.
-        if self.zone.as_ref().is_some_and(|zone| zone != "UTC" && !zone.contains('/')) {
+        let is_mysql = matches!(self.url, SourceUrl::MySql(_));
+        let is_unknown = |zone: &String| is_mysql && chrono_tz::Tz::from_str(zone).is_err();
+        if self.zone.as_ref().is_some_and(|zone| (zone != "UTC" && !zone.contains('/')) || is_unknown(zone)) {
             return Err((&["zone"], "this is not the name of a time zone.\nWrite UTC, or such as Asia/Seoul."));
         }
         if self.idempotency.as_ref().is_some_and(|keys| keys.expire) && !self.writable {
@@ -186,7 +212,29 @@ impl Source {
                            Add `writable: true`, or remove `expire`.";
             return Err((&["idempotency", "expire"], message));
         }
+        if self.idempotency.as_ref().is_some_and(|keys| keys.expire && keys.layout.is_some()) {
+            return Err((
+                &["idempotency", "expire"],
+                "this table is its library's, which removes its own keys.\nRemove `expire`.",
+            ));
+        }
         let Some(outbox) = &self.outbox else { return Ok(()) };
+        if outbox.layout.is_some() && (outbox.relay_to.is_some() || outbox.keep_for.is_some()) {
+            let message = "this table is its library's, which delivers and removes its messages.\n\
+                           Remove `relay_to` and `keep_for` to only watch it.";
+            return Err((&["outbox", "layout"], message));
+        }
+        if outbox.relay_to.is_some() && (outbox.failing.is_some() || outbox.parked.is_some()) {
+            let message = "`failing` and `parked` are about your own relay's tries, and sagadesk's keeps its own.\n\
+                           Remove them, or remove `relay_to`.";
+            return Err((&["outbox", "relay_to"], message));
+        }
+        if outbox.capture == Capture::Cdc && is_mysql {
+            return Err((
+                &["outbox", "capture"],
+                "sagadesk cannot read MySQL's log.\nRemove `capture`, and the relay polls.",
+            ));
+        }
         if !outbox.marks_delivery && (outbox.relay_to.is_some() || outbox.keep_for.is_some()) {
             let message = "the relay and the clean-up must know what has been delivered, and this table does not say.\n\
                 Remove `relay_to` and `keep_for` to only watch it.";
@@ -233,4 +281,32 @@ impl Source {
         }
         Ok(())
     }
+}
+
+/// Fills in what each source takes from its layouts and from its kind of database, before it is read.
+pub(crate) fn complete(configuration: &mut Value) -> Result<(), (Path, String)> {
+    let sources = configuration.get_mut("sources").and_then(Value::as_object_mut);
+    for (name, source) in sources.into_iter().flatten() {
+        let at = |key: &str| place(&["sources", name, key]);
+        if source["postgres"].as_str().is_some_and(is_mysql) {
+            return Err((at("postgres"), format!("{NOT_AN_ADDRESS} MySQL's goes under `mysql`.")));
+        }
+        if source["mysql"].as_str().is_some_and(|url| !is_mysql(url)) {
+            return Err((at("mysql"), NOT_MYSQL.to_owned()));
+        }
+        let is_mysql = source.get("mysql").is_some();
+        let tables = source.get_mut("sagas").and_then(Value::as_array_mut).into_iter().flatten();
+        for (index, table) in tables.enumerate() {
+            layout::apply(Sort::Sagas, table).map_err(|message| (at("sagas").then(Segment::Index(index)), message))?;
+        }
+        for sort in [Sort::Outbox, Sort::Idempotency] {
+            let Some(table) = source.get_mut(sort.key()) else { continue };
+            layout::apply(sort, table).map_err(|message| (at(sort.key()), message))?;
+            // MySQL has no schemas within a database, so `sagadesk sql --mysql` puts ours in front of the names.
+            if let Some(table) = table.as_object_mut().filter(|_| is_mysql) {
+                table.entry("table").or_insert(format!("sagadesk_{}", sort.key()).into());
+            }
+        }
+    }
+    Ok(())
 }

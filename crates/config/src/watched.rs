@@ -3,98 +3,15 @@
 use model::{
     flow::{Flow, NAME_REMEDY, is_name},
     json::Path,
-    watch::{Expected, RowPhase},
+    watch::Expected,
 };
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::{Address, Config, TableName, place};
+use crate::{Config, Sagas, place};
 
 /// The keys that mean the same here as in a flow of ours.
 const OF_A_FLOW: [&str; 5] = ["title", "search", "private", "escalate_after", "escalation"];
-
-/// The settings of one saga table.
-#[derive(Clone, Deserialize)]
-pub struct Sagas {
-    pub table: TableName,
-    pub flow: String,
-    /// Each a name, or a name with a `title` and `says`.
-    steps: Vec<Value>,
-    #[serde(default)]
-    pub columns: SagaColumns,
-    #[serde(default)]
-    pub phases: Phases,
-    /// Called after an action, for a runner that does not poll.
-    pub wake: Option<Address>,
-    #[serde(flatten)]
-    rest: Map<String, Value>,
-}
-
-/// Each defaults to the column of its own name.
-#[derive(Clone, Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct SagaColumns {
-    pub id: Option<String>,
-    pub step: Option<String>,
-    pub phase: Option<String>,
-    pub payload: Option<String>,
-    pub last_error: Option<String>,
-    pub created_at: Option<String>,
-}
-
-/// What the table calls each phase. An action writes the first value.
-#[derive(Clone, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Phases {
-    forward: Values,
-    compensating: Values,
-    stuck: Values,
-    stuck_forward: Values,
-    done: Values,
-    completed: Values,
-    compensated: Values,
-    resolved: Values,
-}
-
-/// What a column may hold, written as one value or as a list.
-#[derive(Clone, Default)]
-pub struct Values(pub Vec<String>);
-
-impl<'de> Deserialize<'de> for Values {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = |value: Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        Ok(Self(match Value::deserialize(deserializer)? {
-            Value::Array(values) => values.into_iter().map(text).collect(),
-            value => vec![text(value)],
-        }))
-    }
-}
-
-impl Default for Phases {
-    fn default() -> Self {
-        let [forward, compensating, stuck, done] =
-            ["forward", "compensating", "stuck", "done"].map(|name| Values(vec![name.to_owned()]));
-        let [stuck_forward, completed, compensated, resolved] = Default::default();
-        Self { forward, compensating, stuck, stuck_forward, done, completed, compensated, resolved }
-    }
-}
-
-impl Phases {
-    /// Each value with its phase. Those with no default come first, so that `stuck_forward: stuck` means what it says.
-    pub fn all(&self) -> impl Iterator<Item = (RowPhase, &str)> {
-        let phases = [
-            (RowPhase::StuckForward, &self.stuck_forward),
-            (RowPhase::Completed, &self.completed),
-            (RowPhase::Compensated, &self.compensated),
-            (RowPhase::Resolved, &self.resolved),
-            (RowPhase::Forward, &self.forward),
-            (RowPhase::Compensating, &self.compensating),
-            (RowPhase::Stuck, &self.stuck),
-            (RowPhase::Done, &self.done),
-        ];
-        phases.into_iter().flat_map(|(phase, values)| values.0.iter().map(move |value| (phase, value.as_str())))
-    }
-}
 
 /// The settings of one choreography.
 #[derive(Clone, Deserialize)]
@@ -105,22 +22,6 @@ pub struct Choreography {
     steps: Vec<Map<String, Value>>,
     #[serde(flatten)]
     rest: Map<String, Value>,
-}
-
-impl Sagas {
-    /// The flow that its workflows are shown under, as it is stored.
-    pub fn content(&self) -> Result<String, String> {
-        let step = |step: &Value| match step {
-            Value::Object(keys) => described(keys, &[], json!("POST row")),
-            name => described(&Map::from_iter([("name".to_owned(), name.clone())]), &[], json!("POST row")),
-        };
-        content(
-            &self.flow,
-            &self.rest,
-            &["table", "columns", "phases", "wake"],
-            self.steps.iter().map(step).collect::<Result<_, _>>()?,
-        )
-    }
 }
 
 impl Choreography {
@@ -145,16 +46,21 @@ impl Choreography {
     }
 }
 
-fn check_keys<'a>(keys: &Map<String, Value>, known: impl Iterator<Item = &'a &'a str> + Clone) -> Result<(), String> {
+/// Refuses a key that is neither one of a flow's nor among `others`.
+pub(crate) fn check_keys(keys: &Map<String, Value>, others: &[&str]) -> Result<(), String> {
+    check_among(keys, OF_A_FLOW.iter().chain(others))
+}
+
+fn check_among<'a>(keys: &Map<String, Value>, known: impl Iterator<Item = &'a &'a str> + Clone) -> Result<(), String> {
     let Some(unknown) = keys.keys().find(|key| !known.clone().any(|name| name == key)) else { return Ok(()) };
     let known: Vec<String> = known.map(|name| format!("`{name}`")).collect();
     Err(model::document::reword(&format!("unknown field `{unknown}`, expected one of {}", known.join(", "))))
 }
 
 /// A step as a flow has it. Its calls are never made; they say only whether it has an undo.
-fn described(keys: &Map<String, Value>, others: &[&str], undo: Value) -> Result<Value, String> {
+pub(crate) fn described(keys: &Map<String, Value>, others: &[&str], undo: Value) -> Result<Value, String> {
     const OF_A_STEP: [&str; 3] = ["name", "title", "says"];
-    check_keys(keys, OF_A_STEP.iter().chain(others))?;
+    check_among(keys, OF_A_STEP.iter().chain(others))?;
     let kept = keys
         .iter()
         .filter(|(key, _)| OF_A_STEP.contains(&key.as_str()))
@@ -172,7 +78,7 @@ pub(super) fn content(
     if !is_name(name) {
         return Err(format!("{name:?} cannot name a flow.\n{NAME_REMEDY}"));
     }
-    check_keys(keys, OF_A_FLOW.iter().chain(others).chain(&["flow", "steps"]))?;
+    check_keys(keys, &[others, &["flow", "steps"]].concat())?;
     let flow = Value::Object(
         keys.clone()
             .into_iter()
@@ -201,6 +107,14 @@ impl Config {
             .collect()
     }
 
+    /// Whether operators may act on the workflows of this flow of a source.
+    pub fn takes_actions(&self, source: &str, flow: &str) -> bool {
+        let tables = self.sources.get(source).map_or(&[][..], |source| &source.sagas);
+        let named = tables.iter().find(|table| table.flows().any(|known| known.name == flow));
+        let typed = || tables.iter().filter(|table| table.columns.kind.is_some()).min_by_key(|it| it.layout.is_some());
+        self.is_writable(source) && named.or_else(typed).is_none_or(|table: &Sagas| table.layout.is_none())
+    }
+
     pub(super) fn check_watched(&self) -> Result<(), (Path, String)> {
         let item = |names: &[&str], index: usize| place(names).then(model::json::Segment::Index(index));
         let flows = self.watched_flows();
@@ -212,7 +126,10 @@ impl Config {
         };
         for (name, source) in &self.sources {
             for (index, sagas) in source.sagas.iter().enumerate() {
-                check(name, &sagas.flow, sagas.content())
+                let check_flows = |()| sagas.flows().try_for_each(|flow| check(name, &flow.name, flow.content(&[])));
+                sagas
+                    .check()
+                    .and_then(check_flows)
                     .map_err(|message| (item(&["sources", name, "sagas"], index), message))?;
             }
         }

@@ -79,6 +79,10 @@ impl Keys {
         let reference = checked_reason(reference)?;
         let table = self.tables.iter().find(|table| table.source.name == source);
         let table = table.ok_or_else(|| Problem::not_found(format!("source {source:?} with an idempotency table")))?;
+        if table.settings.layout.is_some() {
+            let detail = format!("The keys of {source} are its library's own, and are only watched.");
+            return Err(Problem::new(ProblemKind::NotOpen, detail).into());
+        }
         if !table.source.config.writable {
             let detail = format!("The source {source} is only watched. Set `writable: true` to release its keys.");
             return Err(Problem::new(ProblemKind::NotOpen, detail).into());

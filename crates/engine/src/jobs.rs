@@ -71,11 +71,13 @@ pub(crate) fn watch(
 pub(crate) fn tend_sources(store: &Arc<Store>, sources: &Sources) {
     let jobs = &store.jobs;
     for (name, source) in sources {
-        let state = (store.clone(), source.clone());
-        jobs.every_on_one_node(5 * SECOND, (name, Job::WatchTransactions), state, |(store, source)| {
-            let lingering_since = store.config.alerts.oldest_prepared.before(store.clock.now());
-            look_for_transactions(&store.pool, source, lingering_since).boxed()
-        });
+        if source.lists_prepared_transactions() {
+            let state = (store.clone(), source.clone());
+            jobs.every_on_one_node(5 * SECOND, (name, Job::WatchTransactions), state, |(store, source)| {
+                let lingering_since = store.config.alerts.oldest_prepared.before(store.clock.now());
+                look_for_transactions(&store.pool, source, lingering_since).boxed()
+            });
+        }
         if source.config.outbox.as_ref().is_some_and(|outbox| outbox.keep_for.is_some()) {
             let state = (source.clone(), Cursor::default(), store.clock.clone());
             jobs.every_on_one_node(HOUSEKEEPING, (name, Job::CleanUp), state, |(source, cursor, clock)| {

@@ -141,6 +141,8 @@ pub enum WhyNot {
     AwaitsApproval,
     #[error("its source is only watched")]
     OnlyWatched,
+    #[error("its table does not say whether the row was going forward or being undone")]
+    DirectionUnknown,
     #[error("its source has no such action")]
     NotOffered,
     #[error("the team's runner may be working on the row, so only a stuck one is acted on")]

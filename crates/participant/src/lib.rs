@@ -75,6 +75,9 @@ pub use reply::Reply;
 /// Creates the `sagadesk` schema with its tables and functions. Safe to apply again, also concurrently.
 pub const SQL: &str = include_str!("sagadesk.sql");
 
+/// The same for a service on MySQL or MariaDB, as a script for their command line. This crate does not call it.
+pub const MYSQL: &str = include_str!("sagadesk.mysql.sql");
+
 /// Applies [`SQL`]. Call it when the service starts, or put the SQL in a migration instead.
 pub async fn install(pool: &sqlx::PgPool) -> sqlx::Result<()> {
     // At a higher level the snapshot would predate the wait for another installer, and miss what that one made.

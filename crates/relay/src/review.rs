@@ -1,8 +1,6 @@
 //! Holds what we know of failed messages against their source, which is the truth and which others may change.
 
-use std::collections::{HashMap, HashSet};
-
-use sources::Outbox;
+use sources::{Outbox, PendingOfKeys};
 use store::{Failures, Pool, Result, Stage};
 
 #[derive(sqlx::FromRow)]
@@ -20,14 +18,17 @@ pub(super) async fn review_failures(pool: &Pool, failures: &Failures, outbox: &O
         return Ok(());
     }
     let (ids, keys): (Vec<&str>, Vec<&str>) = open.iter().map(|open| (&*open.id, &*open.key)).unzip();
-    let Some(rows) = outbox.pending_of_keys(&keys, &ids).await? else { return Ok(()) };
-    let pending: HashSet<&String> = rows.iter().flat_map(|(.., ids)| ids.iter().flatten()).collect();
-    let counts: HashMap<_, _> = rows.iter().map(|(key, sink, count, _)| ((key, sink), count - 1)).collect();
+    let Some(PendingOfKeys { counts, ids: pending }) = outbox.pending_of_keys(&keys, &ids).await? else {
+        return Ok(());
+    };
 
     // A row that was deleted or marked by hand no longer needs a person, nor holds its key.
     let gone = open.iter().filter(|open| !pending.contains(&open.id)).map(|open| open.id.clone()).collect::<Vec<_>>();
     failures.forget_failures(outbox.name(), &gone, &[Stage::Failing, Stage::Parked]).await?;
-    let behind: Vec<i64> = open.iter().map(|open| *counts.get(&(&open.key, &open.sink)).unwrap_or(&0)).collect();
+    let behind: Vec<i64> = open
+        .iter()
+        .map(|open| counts.get(&(open.key.clone(), open.sink.clone())).map_or(0, |count| count - 1))
+        .collect();
     let count = sqlx::query(
         "update failed_messages f set waiting_behind = u.behind from unnest($2::text[], $3::int8[]) as u(id, behind)
              where f.source = $1 and f.id = u.id and f.waiting_behind <> u.behind",

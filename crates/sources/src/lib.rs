@@ -4,6 +4,7 @@
 
 mod attach;
 mod catalogue;
+mod database;
 mod housekeeping;
 mod keys;
 mod outbox;
@@ -17,9 +18,9 @@ pub use self::{
     housekeeping::{Cursor, clean_up_outbox, expire_keys},
     keys::{IdempotencyTable, KeyFigures, KeyRow, MOST_PER_SOURCE, Viewer, Wanted},
     outbox::{
-        Delivery, Event, Events, MESSAGES_PER_PAGE, MessageRow, Outbox, Outboxes, Pace, Queued, Reread, Rows,
-        SCAN_ROWS, drop_slot, fingerprint,
+        Delivery, Event, Events, MESSAGES_PER_PAGE, MessageRow, Outbox, Outboxes, Pace, PendingOfKeys, Queued, Reread,
+        Rows, SCAN_ROWS, drop_slot, fingerprint,
     },
-    sagas::{Digest, MOST_OPEN, RawRow, SURVEY_TIMEOUT, SagaTable, Survey, Surveyor},
+    sagas::{Digest, MOST_OPEN, RawRow, RowId, SURVEY_TIMEOUT, SagaTable, Survey, Surveyor},
     source::{Source, Sources, down, open_sources},
 };

@@ -2,15 +2,20 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
+use config::SourceUrl;
 use model::{
     problem::{Problem, ProblemKind},
     time::Time,
 };
-use sqlx::{AssertSqlSafe, PgPool, Postgres, Transaction, error::DatabaseError, postgres::PgPoolOptions};
+use sqlx::{MySqlPool, PgPool, pool::PoolOptions};
 use store::{Error, Result};
+
+use crate::database::{Db, Dialect, without_values};
 
 const CONNECTIONS: u32 = 5;
 const CONNECT_WITHIN: Duration = Duration::from_secs(3);
+/// Well within the `wait_timeout` of our sessions on MySQL.
+const IDLE_FOR: Duration = Duration::from_secs(20);
 
 /// The configured sources, by name.
 pub type Sources = BTreeMap<String, Arc<Source>>;
@@ -19,10 +24,15 @@ pub type Sources = BTreeMap<String, Arc<Source>>;
 pub struct Source {
     pub name: String,
     pub config: config::Source,
-    pool: PgPool,
+    pool: Pool,
 }
 
-/// The sources on PostgreSQL that the configuration declares. It connects to none of them yet.
+enum Pool {
+    Postgres(PgPool),
+    MySql(MySqlPool),
+}
+
+/// The sources on PostgreSQL and MySQL that the configuration declares. It connects to none of them yet.
 pub fn open_sources(config: &config::Config) -> Sources {
     let source = |(name, config): (&String, &config::Source)| (name.clone(), Arc::new(Source::new(name, config)));
     config.sources.iter().map(source).collect()
@@ -30,31 +40,39 @@ pub fn open_sources(config: &config::Config) -> Sources {
 
 impl Source {
     pub fn new(name: &str, config: &config::Source) -> Self {
-        // Unnamed statements in transactions pass any pooler. They must return only types that the driver knows, since
-        // looking one up discards the statement.
-        let options = store::database::as_ours(config.postgres.0.clone()).statement_cache_capacity(0);
-        let pool = PgPoolOptions::new().max_connections(CONNECTIONS).acquire_timeout(CONNECT_WITHIN);
-        Self { name: name.to_owned(), config: config.clone(), pool: pool.connect_lazy_with(options) }
+        let pool = match &config.url {
+            SourceUrl::Postgres(url) => {
+                // Unnamed statements in transactions pass any pooler. They must return only types that the driver
+                // knows, since looking one up discards the statement.
+                Pool::Postgres(
+                    pool().connect_lazy_with(store::database::as_ours(*url.clone()).statement_cache_capacity(0)),
+                )
+            }
+            SourceUrl::MySql(url) => Pool::MySql(pool().idle_timeout(IDLE_FOR).connect_lazy_with(*url.clone())),
+        };
+        Self { name: name.to_owned(), config: config.clone(), pool }
+    }
+
+    pub(crate) fn dialect(&self) -> Dialect {
+        match self.pool {
+            Pool::Postgres(_) => Dialect::Postgres,
+            Pool::MySql(_) => Dialect::MySql,
+        }
     }
 
     /// Runs `work` in a transaction and commits it, all within `limit`. The transaction is read-only unless the source
     /// is writable. Whatever the database fails with becomes a `SourceDown` problem that gives the cause.
-    pub(crate) async fn within<T>(
-        &self,
-        limit: Duration,
-        work: impl AsyncFnOnce(&mut sqlx::PgConnection) -> Result<T>,
-    ) -> Result<T> {
-        let mut connection = CloseOnDrop(Some(self.pool.acquire().await.map_err(|error| self.down(error.into()))?));
+    pub(crate) async fn within<T>(&self, limit: Duration, work: impl AsyncFnOnce(&mut Db) -> Result<T>) -> Result<T> {
+        let acquired = match &self.pool {
+            Pool::Postgres(pool) => pool.acquire().await.map(Db::Postgres),
+            Pool::MySql(pool) => pool.acquire().await.map(Db::MySql),
+        };
+        let mut connection = CloseOnDrop(Some(acquired.map_err(|error| self.down(error.into()))?));
         let attempt = async {
-            let Some(connection) = &mut connection.0 else { return Err(sqlx::Error::PoolClosed.into()) };
-            let mut tx: Transaction<Postgres> =
-                sqlx::Connection::begin_with(&mut **connection, self.begin(limit)).await?;
-            let result = work(&mut tx).await;
-            if result.is_ok() {
-                tx.commit().await?
-            } else {
-                tx.rollback().await?
-            }
+            let Some(db) = &mut connection.0 else { return Err(sqlx::Error::PoolClosed.into()) };
+            db.run(self.dialect().begin(self.config.writable, limit)).await?;
+            let result = work(db).await;
+            db.run(if result.is_ok() { "commit" } else { "rollback" }).await?;
             Ok::<_, Error>(result)
         };
         // The server's own time-out comes first, where the server is there to apply it.
@@ -65,20 +83,15 @@ impl Source {
         result.map_err(|error| self.down(error))
     }
 
-    /// The name of each transaction that is prepared and not yet ended, and when it was prepared.
-    pub async fn prepared_transactions(&self) -> Result<Vec<(String, Time)>> {
-        let list = sqlx::query_as("select gid, prepared from pg_prepared_xacts where database = current_database()");
-        self.within(Duration::from_secs(5), async |connection| Ok(list.fetch_all(connection).await?)).await
+    /// Whether it can tell of its prepared transactions. MySQL keeps no time for them, and lists them only to an admin.
+    pub fn lists_prepared_transactions(&self) -> bool {
+        self.dialect() == Dialect::Postgres
     }
 
-    /// The settings are local to the transaction, so that they pass a pooler.
-    fn begin(&self, limit: Duration) -> AssertSqlSafe<String> {
-        let access = if self.config.writable { "read write" } else { "read only" };
-        let limit = limit.as_millis();
-        AssertSqlSafe(format!(
-            "begin isolation level read committed {access}; set local statement_timeout = {limit};
-             set local idle_in_transaction_session_timeout = {limit}; set local timezone = 'UTC'; set local jit = off"
-        ))
+    /// The name of each transaction that is prepared and not yet ended, and when it was prepared.
+    pub async fn prepared_transactions(&self) -> Result<Vec<(String, Time)>> {
+        let list = "select gid, prepared from pg_prepared_xacts where database = current_database()";
+        self.within(Duration::from_secs(5), async |db| db.all(list.to_owned()).await).await
     }
 
     fn down(&self, error: Error) -> Error {
@@ -94,13 +107,8 @@ impl Source {
     }
 }
 
-/// A database's error, for a page or an alert that anyone reads. Some errors quote a row, which may be a customer's.
-pub(crate) fn without_values(error: &dyn DatabaseError) -> &str {
-    match error.code().as_deref().and_then(|code| code.get(..2)) {
-        Some("22") => error.message().split([':', '"']).next().unwrap_or_default().trim(),
-        Some("P0") => "a trigger or a function raised an error, which its log has",
-        _ => error.message(),
-    }
+fn pool<Database: sqlx::Database>() -> PoolOptions<Database> {
+    PoolOptions::new().max_connections(CONNECTIONS).acquire_timeout(CONNECT_WITHIN)
 }
 
 /// The error of a source that cannot be used, for this cause.
@@ -108,12 +116,11 @@ pub fn down(source: &str, cause: String) -> Error {
     Problem::new(ProblemKind::SourceDown, cause).about(source).into()
 }
 
-/// A connection that is closed unless it is taken back. The pool would wait for it to answer, and one whose server has
-/// vanished would keep its place there for many minutes.
-struct CloseOnDrop(Option<sqlx::pool::PoolConnection<Postgres>>);
+/// A connection that is closed unless it is taken back.
+struct CloseOnDrop(Option<Db>);
 
 impl Drop for CloseOnDrop {
     fn drop(&mut self) {
-        drop(self.0.take().map(sqlx::pool::PoolConnection::detach));
+        self.0.take().into_iter().for_each(Db::close);
     }
 }

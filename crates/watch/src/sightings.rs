@@ -120,8 +120,9 @@ impl Sightings {
             let (state, seen) = (&before.workflow.state, &sighting.seen);
             known.as_ref().is_none_or(|known| {
                 // The same row reads otherwise once its mapping has been changed.
-                let was = (state.phase, &state.stop, &known.as_is);
-                known.digest != seen.digest || (is_open && was != (sighting.phase, &sighting.stop, &seen.as_is))
+                let was = (state.phase, &state.stop, &known.as_is, known.untold, &known.marker, &known.origin);
+                let is = (sighting.phase, &sighting.stop, &seen.as_is, seen.untold, &seen.marker, &seen.origin);
+                known.digest != seen.digest || (is_open && was != is)
             })
         };
         // Such a change is stored under the same revision, since nothing that a person decides by has changed.

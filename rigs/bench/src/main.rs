@@ -5,6 +5,7 @@ mod consoles;
 mod history;
 mod load;
 mod mock;
+mod mysql;
 mod nats;
 mod pages;
 mod relay;
@@ -73,6 +74,11 @@ enum Bench {
     Relay,
     /// The time from commit to sink, with polling and with change data capture
     Capture,
+    /// What watching a saga table costs the MariaDB server that MYSQL_URL names, and how soon a change shows
+    Mysql {
+        #[arg(default_value_t = 5_000_000)]
+        finished: u64,
+    },
     /// Pages' times as the history grows to each of these sizes
     Pages {
         #[arg(default_values_t = [1_000_000, 10_000_000])]
@@ -97,6 +103,7 @@ async fn main() -> anyhow::Result<()> {
                 Bench::Nodes => sagas::nodes(options).await?,
                 Bench::Relay => relay::rate(options).await?,
                 Bench::Capture => relay::delay(options).await?,
+                Bench::Mysql { finished } => mysql::watching(options, *finished).await?,
                 Bench::Pages { workflows, open_cases } => pages::times(options, workflows, *open_cases).await?,
             }
         }

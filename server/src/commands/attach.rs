@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 #[derive(clap::Args)]
 pub struct Attach {
-    /// The team's database, as postgres://USER:PASSWORD@HOST/DATABASE. PGPASSWORD can give the password
+    /// The team's database, as postgres://USER:PASSWORD@HOST/DATABASE or mysql://…. PGPASSWORD can give PostgreSQL's password
     #[arg(value_name = "DATABASE_URL")]
     url: String,
 }

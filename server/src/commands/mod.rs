@@ -6,6 +6,7 @@ mod completions;
 mod demo;
 mod flow;
 mod init;
+mod layout;
 mod migrate;
 mod profile;
 mod rehearse;
@@ -60,7 +61,16 @@ enum Command {
     /// Find a database's saga, outbox and idempotency tables, and print the configuration that watches them
     Attach(attach::Attach),
     /// Print the SQL that a service's database needs to receive calls safely
-    Sql,
+    Sql {
+        /// For MySQL or MariaDB, rather than PostgreSQL
+        #[arg(long)]
+        mysql: bool,
+    },
+    /// Print the settings that a table's `layout` stands for
+    Layout {
+        /// Such as eventuate or masstransit
+        name: String,
+    },
     /// Print the settings that a service's `profile` stands for
     Profile {
         /// adyen, stripe or toss
@@ -94,7 +104,8 @@ impl Cli {
             Command::Rehearse(rehearse) => rehearse.run().await,
             Command::Attach(attach) => attach.run().await,
             Command::Profile { name } => profile::run(&name),
-            Command::Sql => sql::run(),
+            Command::Sql { mysql } => sql::run(mysql),
+            Command::Layout { name } => layout::run(&name),
             Command::Completions { shell } => completions::run(shell),
             Command::Migrate => migrate::run(&self.database).await,
             Command::Slot(slot) => slot.run().await,

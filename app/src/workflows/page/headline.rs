@@ -8,6 +8,7 @@ use model::{
     status::Status,
     timeline::EntryKind,
     view::{CallState, CallView},
+    watch::Untold,
 };
 
 use super::{
@@ -16,13 +17,15 @@ use super::{
 };
 use crate::{
     clock::moment,
-    words::own,
+    words::{key, own},
     workflows::wording::{call_title, stop_title},
 };
 
 pub fn headline(story: &Story) -> String {
     let (situation, call) = (&story.situation, story.current());
+    let untold = situation.watch.as_ref().and_then(|watch| watch.untold);
     match situation.watch.as_ref().map(|watch| (watch.is_deleted, watch.as_is.clone())) {
+        _ if untold == Some(Untold::Outcome) => return t!(key("untold", Untold::Outcome)),
         Some((true, _)) if story.on_temporal().is_some() => return t!("headline-run-deleted"),
         Some((true, _)) => return t!("headline-deleted"),
         Some((_, Some(as_is))) => return t!("headline-as-is", says = as_is),
@@ -43,6 +46,7 @@ pub fn headline(story: &Story) -> String {
         .extend(story.workflow.branches.iter().filter(|it| it.status == Status::Compensated).take(10).map(branch_name));
     let is_partial = situation.facts.iter().any(|fact| fact.tally.is_some());
     let now = match (story.workflow.status, &situation.stop, failing) {
+        (Status::Running, ..) if untold == Some(Untold::Step) => t!("headline-under-way"),
         (_, Some(Stop::NoWayBack), _) if call.is_some_and(|call| call.state == CallState::DoneByHand) => {
             t!("headline-overruled", step = step)
         }
@@ -72,7 +76,8 @@ pub fn headline(story: &Story) -> String {
         _ => t!("headline-running", step = step),
     };
     let has_turned_back = call.is_some_and(|call| call.op == Op::Undo) || story.workflow.status == Status::Compensated;
-    why_it_turned_back(story).filter(|_| has_turned_back).into_iter().chain([now]).collect::<Vec<_>>().join(" ")
+    let why = why_it_turned_back(story).filter(|_| has_turned_back);
+    why.into_iter().chain([now]).chain(untold.map(|untold| t!(key("untold", untold)))).collect::<Vec<_>>().join(" ")
 }
 
 /// Whether it is waiting for the answer to a call, rather than at a wait.

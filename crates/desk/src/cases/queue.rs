@@ -205,7 +205,8 @@ impl Cases {
             }
             cases.insert(row.id, self.case_view(row).await?);
         }
-        let only_watches = |it: &WorkflowSummary| it.source != OWN_SOURCE && !self.config.is_writable(&it.source);
+        let only_watches =
+            |it: &WorkflowSummary| it.source != OWN_SOURCE && !self.config.takes_actions(&it.source, &it.flow);
         let rows = rows.into_iter().map(|row| QueueRow {
             transaction: row.case_id.and_then(|id| transactions.remove(&id)),
             only_watched: row.workflow_id.and_then(|id| workflows.get(&id)).is_some_and(only_watches),

@@ -36,6 +36,10 @@ impl Messages {
             Some(state @ (MessageState::Delivered | MessageState::Cancelled | MessageState::Unknown)) => {
                 Rows::InState(state, ids_at(&[Stage::Discarding, Stage::Discarded, Stage::Replaying]).await?)
             }
+            // Where the team's own relay delivers, only the table knows of its failures.
+            Some(state @ (MessageState::Failing | MessageState::Parked)) if outbox.sinks.is_empty() => {
+                Rows::InState(state, Vec::new())
+            }
             Some(MessageState::Failing) => Rows::WithIds(ids_at(&[Stage::Failing]).await?),
             Some(MessageState::Parked) => Rows::WithIds(ids_at(&[Stage::Parked]).await?),
             Some(MessageState::Discarded) => Rows::WithIds(ids_at(&[Stage::Discarding, Stage::Discarded]).await?),
@@ -131,7 +135,7 @@ impl Messages {
         Message {
             source: outbox.name().to_owned(),
             delivered_at: row.delivered_at.filter(|_| state == Delivered),
-            tries: failure.map_or(0, |failure| failure.tries as u32),
+            tries: failure.map_or(row.tries.unwrap_or(0).try_into().unwrap_or(0), |failure| failure.tries as u32),
             last_error: failure.map(|failure| caller.sight_of(failure.last_error.clone())),
             next_try_at: failure.and_then(|failure| failure.next_try_at),
             parked_at: failure.and_then(|failure| failure.parked_at),

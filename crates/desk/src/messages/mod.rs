@@ -47,9 +47,9 @@ impl Messages {
                 relay_to: is_relayed.then(|| outbox.sinks.join(", ")),
                 capture: settings.capture,
                 poll_ms: settings.poll_every().duration().as_millis() as u64,
-                parked,
+                parked: parked + measured.figures.parked,
                 last_parked_at,
-                failing,
+                failing: failing + measured.figures.failing,
                 refusal: refusal.map(|error| caller.sight_of(error)),
                 relay: if is_relayed { Some(self.jobs.heartbeat(source, Job::Relay).await?) } else { None },
                 clean_up: match settings.keep_for {

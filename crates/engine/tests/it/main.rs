@@ -38,5 +38,6 @@ mod services;
 mod sharing;
 mod sinks;
 mod starting;
+mod tables;
 mod tls;
 mod vacuum;

@@ -13,6 +13,7 @@ use crate::{
     status::Status,
     text::{Text, clip, with_thousands},
     time::Time,
+    watch::Untold,
 };
 
 /// What the answer depends on beyond the workflow's own state.
@@ -41,8 +42,24 @@ pub enum Standing {
 }
 
 impl Workflow {
+    pub(super) fn untold(&self) -> Option<Untold> {
+        self.state.seen.as_ref()?.untold
+    }
+
+    /// Whether this step only stands for where a team's row is.
+    pub(super) fn is_marker(&self, index: usize) -> bool {
+        self.state.seen.as_ref().is_some_and(|seen| seen.marker.as_ref() == Some(&self.flow.steps[index].name))
+    }
+
+    /// Whether a team's table says nothing of this step.
+    pub(super) fn is_untold(&self, index: usize) -> bool {
+        self.untold().is_some() && self.state.calls.iter().all(|call| call.step != index)
+    }
+
     pub(super) fn standing(&self) -> Standing {
-        if self.state.seen.as_ref().is_some_and(|seen| seen.as_is.is_some() || seen.is_deleted) {
+        if self.state.seen.as_ref().is_some_and(|seen| seen.as_is.is_some() || seen.is_deleted)
+            || matches!(self.untold(), Some(Untold::Undoing | Untold::Outcome))
+        {
             return Standing::Unknown;
         }
         match (self.state.phase, self.status()) {
@@ -121,6 +138,9 @@ impl Workflow {
         }
         if undo.is_some_and(Call::is_done) {
             return if was_done { StepState::Undone } else { StepState::Cleared };
+        }
+        if !was_done && self.untold().is_some() {
+            return StepState::InDoubt;
         }
         if was_done {
             return match (undo.is_some_and(is_unsure), confirm.is_some_and(is_unsure)) {

@@ -36,7 +36,7 @@ impl Workflow {
             started_at: header.started_at,
             ended_at: timeline.last().map(|entry| entry.at).filter(|_| self.status().has_ended()),
             payload: self.payload.current().clone(),
-            steps: (0..self.flow.steps.len()).map(|index| self.step_view(index)).collect(),
+            steps: self.true_steps().map(|index| self.step_view(index)).collect(),
             branches: self.branches(),
             parent: self.state.branch.as_ref().and_then(|branch| branch.parent()),
             timeline,
@@ -59,9 +59,10 @@ impl Workflow {
         let unavailable = |&action: &Action| Some(Unavailable { action, why: self.allows(action).err()? });
         let offered =
             Action::ALWAYS_OFFERED.into_iter().chain(self.allows(Action::Skip).is_ok().then_some(Action::Skip));
+        let told = self.true_steps().filter(|index| !self.is_untold(*index));
         Situation {
             title: self.flow.title(),
-            facts: (0..self.flow.steps.len()).map(|index| self.fact(index, around, &mask)).collect(),
+            facts: told.map(|index| self.fact(index, around, &mask)).collect(),
             calls: begun.chain(self.unreached()).collect(),
             current: current.filter(|_| !self.is_resting()).map(|_| self.state.calls.len() - 1),
             cause: Cause::of(self),
@@ -99,6 +100,7 @@ impl Workflow {
             watch: self.state.seen.clone().map(|seen| super::Watch {
                 first_seen: seen.first_seen,
                 as_is: seen.as_is,
+                untold: seen.untold,
                 is_deleted: seen.is_deleted,
                 temporal: seen.execution.map(|it| super::TemporalRun {
                     id: it.id,
@@ -118,6 +120,10 @@ impl Workflow {
         }
     }
 
+    fn true_steps(&self) -> impl Iterator<Item = usize> {
+        (0..self.flow.steps.len()).filter(|index| !self.is_marker(*index))
+    }
+
     /// The steps not reached, and while it goes forward the confirms to come, in their order.
     fn unreached(&self) -> Vec<CallView> {
         let (steps, waits) = (&self.flow.steps, self.flow.trailing_waits());
@@ -128,9 +134,11 @@ impl Workflow {
             (0..waits).filter(|&step| goes_on && steps[step].has(&|it| it.confirm.is_some()) && !is_skipped(step));
         let runs = |range: std::ops::Range<usize>| range.map(|step| (step, Op::Run));
         let all = runs(0..waits).chain(confirms.map(|step| (step, Op::Confirm))).chain(runs(waits..steps.len()));
-        all.filter(|&(step, op)| self.state.call(step, op).is_none())
-            .map(|(step, op)| pending_call(&steps[step], op))
-            .collect()
+        all.filter(|&(step, op)| {
+            self.state.call(step, op).is_none() && self.untold().is_none() && !self.is_marker(step)
+        })
+        .map(|(step, op)| pending_call(&steps[step], op))
+        .collect()
     }
 
     /// Its try is done, and its confirm is not.
@@ -154,6 +162,9 @@ impl Workflow {
         let calls = || self.state.calls.iter().rev().filter(|call| call.step == index);
         let latest = calls().next();
         let state = match (run, undo) {
+            _ if self.is_untold(index) => StepState::InDoubt,
+            (None, Some(undo)) if self.is_watched() && undo.is_open() => StepState::Undoing,
+            (None, Some(_)) if self.is_watched() => StepState::Cleared,
             (None, _) if latest.is_some_and(Call::is_pending) => StepState::Waiting,
             (None, _) if latest.is_some_and(|check| check.failure.is_some() && check.is_open()) => StepState::Failing,
             (None, _) if latest.is_some_and(|check| check.failure.is_some() && !check.is_done()) => StepState::Failed,

@@ -264,6 +264,9 @@ pub struct Watch {
     pub first_seen: bool,
     /// What the source says, where its mapping cannot place that.
     pub as_is: Option<String>,
+    /// What its table does not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub untold: Option<crate::watch::Untold>,
     pub is_deleted: bool,
     pub temporal: Option<TemporalRun>,
 }

@@ -5,14 +5,18 @@ mod activities;
 mod events;
 mod execution;
 mod observe;
+mod place;
 mod row;
 
 pub use activities::{Execution, Mapped, OWN_CODE, latest_of_each};
 pub use events::{Expected, Heard, sighting_of_events};
 pub use execution::{Activity, Closed, Described, End, History, Pending, Signalled, Tracked};
 pub use observe::observe;
-pub use row::{RowPhase, SagaRow};
+pub use place::{NamedStep, Outcome, Position, ShownStep, StepIs, StepRow, StepRule, name_for};
+pub use row::{Reading, RowPhase, SagaRow};
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
+use utoipa::ToSchema;
 
 use crate::{
     json::Json,
@@ -42,6 +46,44 @@ pub struct Seen {
     pub created: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub execution: Option<Box<Tracked>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub untold: Option<Untold>,
+    /// The step of its flow that only stands for where a row is, and is not known to be a step of the saga.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub marker: Option<String>,
+    /// Its row has no count of steps that an action could move.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_uncounted: bool,
+    /// Set for a row that its workflow's flow and key do not lead to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Box<Origin>>,
+}
+
+/// What a saga table does not say of one of its rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, IntoStaticStr, VariantArray)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Untold {
+    /// Which step it is at.
+    Step,
+    /// What became of the steps other than those that are shown.
+    OtherSteps,
+    /// What was undone after it failed.
+    Undoing,
+    /// How it ended.
+    Outcome,
+}
+
+/// The row of a saga table that a workflow is read from. This is a stored format.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Origin {
+    /// The `flow` of its table's settings. Its own may be another, by its type.
+    pub table: String,
+    /// What its type column holds.
+    pub kind: Option<String>,
+    pub id: String,
+    pub business_key: Option<String>,
 }
 
 /// One look at a workflow.

@@ -48,7 +48,10 @@ impl Relay {
     }
 
     async fn connect(&self, name: &str) -> Result<ReplicationClient> {
-        let settings = settings(&self.outbox.source.config.postgres.0, name);
+        let config::SourceUrl::Postgres(options) = &self.outbox.source.config.url else {
+            return Err(fault(&"only PostgreSQL's is understood"));
+        };
+        let settings = settings(options, name);
         let mut client = ReplicationClient::connect(settings).await.map_err(|error| fault(&error))?;
         timeout(START_TIMEOUT, client.wait_started())
             .await
@@ -101,10 +104,7 @@ fn settings(options: &PgConnectOptions, name: &str) -> ReplicationConfig {
     // The driver gives its password and certificates only as parts of an address.
     let url = options.to_url_lossy();
     let password = percent_decode_str(url.password().unwrap_or_default()).decode_utf8_lossy();
-    let file = |parameter: &str| {
-        let (_, value) = url.query_pairs().find(|(name, _)| name == parameter)?;
-        Some(value.trim_start_matches("file: ").into())
-    };
+    let file = |parameter: &str| config::file_in(&url, parameter);
     let host =
         options.get_socket().map_or_else(|| options.get_host().to_owned(), |socket| socket.display().to_string());
     let mode = match options.get_ssl_mode() {

@@ -1,25 +1,37 @@
-//! A column of a team's table, as the catalogue describes it.
+//! A column of a team's table, and its values as text.
 
 use std::fmt;
 
-use sqlx::{PgConnection, postgres::types::Oid};
-use store::Result;
+use uuid::Uuid;
 
-use super::table::quote;
+use crate::database::{Dialect, quote};
 
 /// Displays as its quoted name.
-#[derive(Clone, sqlx::FromRow)]
+#[derive(Clone, Default)]
 pub(crate) struct Column {
+    pub dialect: Dialect,
     pub name: String,
-    /// As a cast spells it. A domain has the name of the type beneath it.
+    /// As a cast spells it on PostgreSQL, where a domain has the name of the type beneath it. On MySQL it has no length.
     pub type_name: String,
     pub is_nullable: bool,
     /// An update may set it. A generated column, or one that a view computes, is only read.
     pub is_writable: bool,
-    has_unique_index: bool,
-    is_identity: bool,
+    /// An index that begins with it.
+    pub index: Option<String>,
+    /// The values of its enum, in their order.
+    pub labels: Vec<String>,
+    /// It is a boolean, or what MySQL has for one.
+    pub is_flag: bool,
+    pub(super) has_unique_index: bool,
+    pub(super) is_identity: bool,
     /// The expression that fills it, or nothing.
-    default: String,
+    pub(super) default: String,
+    /// On MySQL: it holds UUIDs in 16 bytes.
+    pub(super) is_packed_uuid: bool,
+    /// On MySQL: its character set and collation, unless that set holds every text.
+    pub(super) narrow_charset: Option<(String, String)>,
+    /// On MySQL: its comment says that its times are in UTC.
+    pub(super) is_utc: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,41 +42,35 @@ pub(crate) enum ColumnKind {
     Other,
 }
 
-/// A length of -1 keeps `char(36)` from being spelled `character`, which a cast takes for `char(1)`. The index of a
-/// table that others inherit from does not cover their rows.
-const COLUMNS: &str = r#"
-    select attname::text as name, format_type(base.oid, -1) as type_name, not attnotnull as is_nullable,
-           attgenerated = '' and pg_column_is_updatable(attrelid, attnum, true) as is_writable,
-           not (relkind = 'r' and relhassubclass) and exists (
-               select from pg_index where indrelid = attrelid and indnkeyatts = 1 and indkey[0] = attnum
-                  and indisunique and indisvalid and indpred is null) as has_unique_index,
-           attidentity <> '' as is_identity,
-           coalesce((select pg_get_expr(adbin, adrelid) from pg_attrdef where (adrelid, adnum) = (attrelid, attnum)), '') as "default"
-    from pg_attribute join pg_class c on c.oid = attrelid, lateral (
-        with recursive types as (
-            select oid, typbasetype from pg_type where oid = atttypid
-            union all select t.oid, t.typbasetype from pg_type t join types on t.oid = types.typbasetype)
-        select oid from types where typbasetype = 0) as base
-    where attrelid = $1 and attnum > 0 and not attisdropped order by attnum"#;
-
 impl Column {
-    pub(super) async fn all_of(table: Oid, connection: &mut PgConnection) -> Result<Vec<Self>> {
-        Ok(sqlx::query_as(COLUMNS).bind(table).fetch_all(connection).await?)
-    }
-
     /// Which of the types that we tell apart it has.
     pub fn kind(&self) -> ColumnKind {
         match self.type_name.as_str() {
-            "timestamp with time zone" | "timestamp without time zone" | "date" => ColumnKind::Time,
+            "timestamp with time zone" | "timestamp without time zone" | "date" | "timestamp" | "datetime" => {
+                ColumnKind::Time
+            }
             "smallint" | "integer" | "bigint" | "numeric" | "real" | "double precision" => ColumnKind::Number,
+            "tinyint" | "mediumint" | "int" | "decimal" | "float" | "double" => ColumnKind::Number,
+            "bit" if self.dialect == Dialect::MySql => ColumnKind::Number,
             "boolean" => ColumnKind::Boolean,
             _ => ColumnKind::Other,
         }
     }
 
+    /// Whether it holds text of any length, rather than bytes or values of a narrower type.
+    pub fn is_text(&self) -> bool {
+        matches!(self.type_name.as_str(), "character varying" | "bpchar" | "varchar" | "char")
+            || self.type_name.ends_with("text")
+    }
+
+    /// Whether it holds bytes.
+    pub fn is_bytes(&self) -> bool {
+        matches!(self.type_name.as_str(), "bytea" | "binary" | "varbinary") || self.type_name.ends_with("blob")
+    }
+
     /// Whether it holds a time that means nothing without a time zone.
     pub fn is_local_time(&self) -> bool {
-        matches!(self.type_name.as_str(), "timestamp without time zone" | "date")
+        matches!(self.type_name.as_str(), "timestamp without time zone" | "date" | "datetime") && !self.is_utc
     }
 
     /// Whether a sequence fills it.
@@ -82,6 +88,79 @@ impl Column {
     /// Whether a row that is written later gets a greater value, even in the same transaction.
     pub fn grows_with_each_row(&self) -> bool {
         self.is_serial() || (self.default == "clock_timestamp()" && !self.is_local_time())
+    }
+
+    /// An expression for its value as text. On MySQL, bytes are a UUID if they are 16, or else text if they can be.
+    pub fn text(&self) -> String {
+        let as_text = self.dialect.text(self);
+        match self.dialect {
+            Dialect::MySql if self.is_packed_uuid => {
+                let dashed = [9, 14, 19, 24]
+                    .iter()
+                    .fold(format!("hex({self})"), |text, at| format!("insert({text}, {at}, 0, '-')"));
+                format!("lower({dashed})")
+            }
+            Dialect::MySql if self.is_bytes() => {
+                let is_text = format!(
+                    "cast({as_text} as binary) = {self} and {as_text} not regexp '[[:cntrl:]]' and left({self}, 2) <> '0x'"
+                );
+                format!("if({is_text}, {as_text}, concat('0x', lower(hex({self}))))")
+            }
+            Dialect::MySql if self.type_name == "bit" => self.dialect.text(format!("{self} + 0")),
+            _ => as_text,
+        }
+    }
+
+    /// A value as its database takes it for this column. None if the column cannot hold it: PostgreSQL would fail the
+    /// statement, and MySQL would take a word for the number 0.
+    pub fn fit(&self, value: &str) -> Option<String> {
+        let is_label =
+            |label: &&String| *label == value || (self.dialect == Dialect::MySql && label.eq_ignore_ascii_case(value));
+        match (self.kind(), value) {
+            (ColumnKind::Boolean, "true" | "1") => Some("true".to_owned()),
+            (ColumnKind::Boolean, "false" | "0") => Some("false".to_owned()),
+            (ColumnKind::Boolean, _) => None,
+            (ColumnKind::Number, "true") => Some("1".to_owned()),
+            (ColumnKind::Number, "false") => Some("0".to_owned()),
+            (ColumnKind::Number, _) => self.holds_number(value).then(|| value.to_owned()),
+            _ if self.type_name == "uuid" || self.is_packed_uuid => value.parse::<Uuid>().ok().map(|it| it.to_string()),
+            _ if !self.labels.is_empty() => self.labels.iter().find(is_label).cloned(),
+            _ => (!value.contains('\0')).then(|| value.to_owned()),
+        }
+    }
+
+    fn holds_number(&self, value: &str) -> bool {
+        let is_digits = |part: &str| (1..=60).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_digit());
+        match (self.dialect, self.type_name.as_str()) {
+            (Dialect::Postgres, "smallint") => value.parse::<i16>().is_ok(),
+            (Dialect::Postgres, "integer") => value.parse::<i32>().is_ok(),
+            (Dialect::Postgres, "bigint") => value.parse::<i64>().is_ok(),
+            _ => value.strip_prefix('-').unwrap_or(value).splitn(2, '.').all(is_digits),
+        }
+    }
+
+    /// A value written out for this column, so that an index serves a comparison with it. None if it does not fit.
+    pub fn literal(&self, value: &str) -> Option<String> {
+        let value = self.fit(value)?;
+        let text = self.dialect.literal(&value);
+        let bytes = value.strip_prefix("0x").filter(|digits| self.is_bytes() && hex::decode(digits).is_ok());
+        // `text` gives bytes in hexadecimal only if they are no text, or a text that would be taken for such.
+        let is_text = |digits: &&str| {
+            hex::decode(digits)
+                .ok()
+                .and_then(|it| String::from_utf8(it).ok())
+                .is_some_and(|it| !it.contains(char::is_control) && !it.starts_with("0x"))
+        };
+        Some(match (self.dialect, &self.narrow_charset) {
+            (Dialect::Postgres, _) => text,
+            _ if self.kind() == ColumnKind::Number => value,
+            _ if self.is_packed_uuid => format!("x'{}'", value.replace('-', "")),
+            _ if let Some(digits) = bytes.filter(|digits| !is_text(digits)) => format!("x'{digits}'"),
+            (_, Some((charset, collation))) if !value.is_ascii() => {
+                format!("convert({text} using {charset}) collate {collation}")
+            }
+            _ => text,
+        })
     }
 }
 

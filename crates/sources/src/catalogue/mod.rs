@@ -1,16 +1,22 @@
-//! A team's tables and columns, as PostgreSQL's catalogue describes them.
+//! A team's tables and columns, as their database's catalogue describes them.
 
 mod column;
+mod conditions;
 mod document;
-mod pages;
+mod mysql;
+mod policies;
+mod postgres;
 mod rights;
+mod slices;
 mod table;
 mod time;
+mod zone;
 
 pub use self::document::Document;
 pub(crate) use self::{
     column::{Column, ColumnKind},
-    pages::Extent,
-    table::{Table, literal, quote},
-    time::TimeColumn,
+    conditions::{Tests, all_of, any_of, by_first_rule, passes},
+    slices::{Extent, Position},
+    table::{Table, plain},
+    time::{TimeColumn, is_past},
 };

@@ -3,84 +3,130 @@
 use std::fmt;
 
 use config::TableName;
-use sqlx::{PgConnection, postgres::types::Oid};
+use sqlx::postgres::types::Oid;
 use store::{Error, Result};
 
-use super::{column::Column, rights::Policies, time::Zone};
-use crate::{Source, down};
-
-/// A name as SQL spells it.
-pub fn quote(name: &str) -> String {
-    format!("\"{}\"", name.replace('"', "\"\""))
-}
-
-/// A value as SQL spells it, for a condition that the planner must match to a partial index.
-pub(crate) fn literal(value: &str) -> String {
-    let quoted = value.replace('\'', "''");
-    if value.contains('\\') { format!("E'{}'", quoted.replace('\\', r"\\")) } else { format!("'{quoted}'") }
-}
+use super::{column::Column, mysql, policies::Policies, postgres, zone::Zone};
+use crate::{
+    Source,
+    database::{Db, Dialect, quote},
+    down,
+};
 
 /// Displays as its quoted name.
 #[derive(Clone)]
 pub(crate) struct Table {
-    pub oid: Oid,
+    pub dialect: Dialect,
+    pub name: TableName,
     pub is_view: bool,
     /// The time zone of its local times.
     pub zone: Zone,
+    /// A layout describes it. Only the columns that are mapped count, in any spelling, and it may lack some of them.
+    pub is_a_librarys: bool,
+    /// On PostgreSQL.
+    pub oid: Oid,
     pub(super) policies: Policies,
-    source: String,
-    name: TableName,
-    columns: Vec<Column>,
+    /// On MySQL.
+    pub(super) primary_key: Vec<String>,
+    pub(super) engine_without_transactions: Option<String>,
+    pub(super) size: mysql::Size,
+    pub(super) source: String,
+    pub(super) columns: Vec<Column>,
 }
 
-fn quoted(table: &TableName) -> String {
+pub(super) fn quoted(table: &TableName) -> String {
     table.schema.iter().chain([&table.name]).map(|part| quote(part)).collect::<Vec<_>>().join(".")
+}
+
+/// A name as it is compared in any spelling: `created_at` is `"CreatedAt"` too.
+pub(crate) fn plain(name: &str) -> String {
+    name.to_lowercase().replace(['_', '-', ' '], "")
 }
 
 impl Source {
     /// Fails if row security hides any of its rows from our role, since a hidden row would read as one that is gone.
-    pub(crate) async fn table(&self, connection: &mut PgConnection, name: &TableName) -> Result<Table> {
-        let table = self.describe(connection, name).await?;
+    pub(crate) async fn table(&self, db: &mut Db, name: &TableName, layout: &Option<String>) -> Result<Table> {
+        let table = Table { is_a_librarys: layout.is_some(), ..self.describe(db, name).await? };
         table.check_nothing_is_hidden()?;
         Ok(table)
     }
 
     /// What the catalogue says, whether or not we can read the rows.
-    pub(crate) async fn describe(&self, connection: &mut PgConnection, name: &TableName) -> Result<Table> {
-        let find =
-            sqlx::query_as("select oid, relkind = 'v', relrowsecurity from pg_class where oid = to_regclass($1)");
-        let found: Option<(Oid, bool, bool)> = find.bind(quoted(name)).fetch_optional(&mut *connection).await?;
-        let Some((oid, is_view, has_row_security)) = found else {
-            let remedy = "Create it with `sagadesk sql`, or correct `table`.";
-            return Err(down(&self.name, format!("There is no table {name}. {remedy}")));
+    pub(crate) async fn describe(&self, db: &mut Db, name: &TableName) -> Result<Table> {
+        let (found, remedy) = match db.dialect() {
+            Dialect::Postgres => {
+                (postgres::describe(name, db.postgres()?).await?, "Create it with `sagadesk sql`, or correct `table`.")
+            }
+            Dialect::MySql => (
+                mysql::describe(name, db).await?,
+                "Create it with `sagadesk sql --mysql`, grant `select` on it, or correct `table`.",
+            ),
         };
-        let columns = Column::all_of(oid, connection).await?;
-        let policies =
-            if is_view || has_row_security { Policies::read(oid, connection).await? } else { Policies::default() };
-        let zone = match columns.iter().any(Column::is_local_time) {
-            true => Zone::of(&self.config, connection).await?,
-            false => Zone::default(),
-        };
-        Ok(Table { oid, is_view, zone, policies, columns, source: self.name.clone(), name: name.clone() })
+        let mut table = found.ok_or_else(|| down(&self.name, format!("There is no table {name}. {remedy}")))?;
+        if table.columns.iter().any(Column::is_local_time) {
+            table.zone = Zone::of(&self.config, db).await?;
+        }
+        Ok(Table { source: self.name.clone(), ..table })
     }
 }
 
 impl Table {
+    pub(super) fn new(dialect: Dialect, name: TableName, columns: Vec<Column>) -> Self {
+        let (is_view, zone, is_a_librarys, oid, policies) = Default::default();
+        let (primary_key, engine_without_transactions, size, source) = Default::default();
+        Self {
+            dialect,
+            name,
+            is_view,
+            zone,
+            is_a_librarys,
+            oid,
+            policies,
+            primary_key,
+            engine_without_transactions,
+            size,
+            source,
+            columns,
+        }
+    }
+
     /// The column that `columns:` maps to `role`, or else the one named `role`.
     pub fn column(&self, role: &str, mapped: &Option<String>) -> Result<Column> {
         let name = mapped.as_deref().unwrap_or(role);
-        self.find(name).ok_or_else(|| {
-            let names: Vec<&str> = self.columns.iter().map(|column| column.name.as_str()).collect();
-            self.unfit(format!(
-                "has no column {name:?}. Set `columns: {{ {role}: … }}` to one of: {}.",
-                names.join(", ")
-            ))
-        })
+        self.find(name).ok_or_else(|| self.lacks(name, &format!("Set `columns: {{ {role}: … }}`")))
     }
 
     /// As `column`, for one that a table need not have unless it is mapped.
     pub fn optional_column(&self, role: &str, mapped: &Option<String>) -> Result<Option<Column>> {
-        if mapped.is_some() { self.column(role, mapped).map(Some) } else { Ok(self.find(role)) }
+        match mapped {
+            None if !self.is_a_librarys => Ok(self.find(role)),
+            _ => self.mapped_column(role, mapped),
+        }
+    }
+
+    /// As `optional_column`, for a role that a column does not have by its name alone.
+    pub fn mapped_column(&self, role: &str, mapped: &Option<String>) -> Result<Option<Column>> {
+        match mapped {
+            Some(name) if self.is_a_librarys => Ok(self.find(name)),
+            Some(_) => self.column(role, mapped).map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// The column of this name. A layout may give several, with ` or ` between them.
+    pub fn find(&self, name: &str) -> Option<Column> {
+        let by = |is_it: &dyn Fn(&str) -> bool| self.columns.iter().find(|column| is_it(&column.name)).cloned();
+        by(&|own| own == name).or_else(|| match self.dialect {
+            _ if self.is_a_librarys => name.split(" or ").find_map(|name| by(&|own| plain(own) == plain(name))),
+            Dialect::MySql => by(&|own| own.to_lowercase() == name.to_lowercase()),
+            Dialect::Postgres => None,
+        })
+    }
+
+    /// The error of a column that is not there. `remedy` is continued with those that are.
+    pub(super) fn lacks(&self, name: &str, remedy: &str) -> Error {
+        let names: Vec<&str> = self.columns.iter().map(|column| column.name.as_str()).collect();
+        self.unfit(format!("has no column {name:?}. {remedy} to one of: {}.", names.join(", ")))
     }
 
     /// The error of a table that cannot be used. `fault` continues a sentence about it.
@@ -93,14 +139,42 @@ impl Table {
         format!("The table {} {rest}", self.name)
     }
 
+    /// Its name, for a statement that people run.
+    pub fn for_people(&self) -> String {
+        let parts = self.name.schema.iter().chain([&self.name.name]);
+        parts.map(|part| self.dialect.quote_for_people(part)).collect::<Vec<_>>().join(".")
+    }
+
+    /// The statement that indexes these columns while the table is in use. On PostgreSQL it may cover only some rows.
+    pub fn index_on(&self, columns: &[&Column], rows: Option<&str>) -> String {
+        let name = |column: &&Column| {
+            let needs_length =
+                self.dialect == Dialect::MySql && ["text", "blob"].iter().any(|it| column.type_name.ends_with(it));
+            self.dialect.quote_for_people(&column.name) + if needs_length { "(64)" } else { "" }
+        };
+        let (table, names) = (self.for_people(), columns.iter().map(name).collect::<Vec<_>>().join(", "));
+        match (self.dialect, rows) {
+            (Dialect::Postgres, Some(rows)) => format!("create index concurrently on {table} ({names}) where {rows};"),
+            (Dialect::Postgres, None) => format!("create index concurrently on {table} ({names});"),
+            (Dialect::MySql, _) => format!("alter table {table} add index ({names});"),
+        }
+    }
+
+    /// The table as a statement names it that locks rows by this column. MySQL locks each row that it looks at, and would
+    /// rather look at all of a small table than use its index.
+    pub fn by_index_on(&self, column: &Column) -> String {
+        match column.index.as_ref().filter(|_| self.dialect == Dialect::MySql) {
+            Some(index) => format!("{self} force index ({})", quote(index)),
+            None => self.to_string(),
+        }
+    }
+
     /// Its size on disk, with its partitions and indexes.
-    pub async fn bytes(&self, connection: &mut PgConnection) -> Result<i64> {
-        let query = sqlx::query_scalar(
-            "with recursive part as (
-                 select $1::oid as id union all select inhrelid from pg_inherits join part on inhparent = part.id)
-             select coalesce(sum(pg_total_relation_size(id)), 0)::int8 from part",
-        );
-        Ok(query.bind(self.oid).fetch_one(connection).await?)
+    pub async fn bytes(&self, db: &mut Db) -> Result<i64> {
+        match self.dialect {
+            Dialect::Postgres => postgres::bytes(self.oid, db.postgres()?).await,
+            Dialect::MySql => Ok(self.size.data_bytes + self.size.index_bytes),
+        }
     }
 
     /// Its columns, in their order.
@@ -108,8 +182,9 @@ impl Table {
         &self.columns
     }
 
-    fn find(&self, name: &str) -> Option<Column> {
-        self.columns.iter().find(|column| column.name == name).cloned()
+    /// On MySQL, the columns of its primary key.
+    pub fn primary_key(&self) -> Vec<Column> {
+        self.primary_key.iter().filter_map(|name| self.find(name)).collect()
     }
 }
 

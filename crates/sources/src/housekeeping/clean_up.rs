@@ -8,7 +8,7 @@ use super::{
     batches::{Batches, Cursor},
     partitions::Days,
 };
-use crate::{Source, down, outbox::OutboxTable};
+use crate::{Source, catalogue::is_past, down, outbox::OutboxTable};
 
 /// Removes some of them, and keeps the daily partitions of our own kind of outbox.
 pub async fn clean_up_outbox(source: &Source, cursor: &Cursor, now: Time) -> Result<()> {
@@ -17,7 +17,7 @@ pub async fn clean_up_outbox(source: &Source, cursor: &Cursor, now: Time) -> Res
     };
     let cutoff = keep_for.before(now);
     let read = source.within(LIMIT, async |db| {
-        let outbox = OutboxTable::new(source.table(db, &config.table).await?, config, false)?;
+        let outbox = OutboxTable::new(source.table(db, &config.table, &config.layout).await?, config, false)?;
         match outbox.why_not_clean(db).await? {
             Some(why) => Err(down(&source.name, why)),
             None => Ok((Days::read(source, &outbox.name, db).await?, outbox)),
@@ -26,8 +26,7 @@ pub async fn clean_up_outbox(source: &Source, cursor: &Cursor, now: Time) -> Res
     let (days, outbox) = read.await?;
     let (table, delivered) = (&outbox.name, &outbox.marks.is_delivered);
     let Some(age) = outbox.aged_from() else { return Ok(()) };
-    // A zero time is how some programs say that there is none.
-    let condition = &format!("{delivered} and {age} < '{}' and {age} > '1971-01-01'", cutoff.to_rfc3339());
+    let condition = &format!("{delivered} and {}", is_past(&age, &table.dialect.time(cutoff)));
 
     let Some(days) = days else {
         return Batches { table, condition, indexed_by: None }.delete(source, cursor).await;

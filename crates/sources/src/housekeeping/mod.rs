@@ -26,6 +26,6 @@ pub async fn expire_keys(keys: &IdempotencyTable, cursor: &Cursor) -> Result<()>
     });
     let keys = read.await?;
     let Some(condition) = keys.expired() else { return Ok(()) };
-    let indexed_by = keys.expires_at.as_deref().filter(|_| keys.is_expiry_indexed);
+    let indexed_by = keys.expires_at.as_ref().filter(|at| at.is_indexed()).map(|at| &at.column);
     Batches { table: &keys.table, condition: &condition, indexed_by }.delete(source, cursor).await
 }

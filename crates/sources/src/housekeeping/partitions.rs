@@ -5,11 +5,15 @@ use std::time::Duration;
 use chrono::TimeDelta;
 use config::TableName;
 use model::time::Time;
-use sqlx::{AssertSqlSafe, PgConnection};
 use store::{Error, Result};
 
 use super::{LIMIT, day::Day, exclusion};
-use crate::{Source, catalogue::Table, down};
+use crate::{
+    Source,
+    catalogue::Table,
+    database::{Db, Dialect},
+    down,
+};
 
 const DAYS_AHEAD: i64 = 7;
 /// Every enqueue queues behind a request for the table's lock, so this is the most that asking in vain costs one.
@@ -35,14 +39,14 @@ struct Partition {
 
 impl Days {
     /// The partitions, if the table is the one that `sagadesk sql` makes. A team's own are the team's to manage.
-    pub async fn read(source: &Source, table: &Table, db: &mut PgConnection) -> Result<Option<Self>> {
+    pub async fn read(source: &Source, table: &Table, db: &mut Db) -> Result<Option<Self>> {
         let is_ours = sqlx::query_scalar(
             "select exists (
                  select from pg_partitioned_table join pg_class d on d.oid = partdefid
                  join pg_namespace n on n.oid = d.relnamespace
                  where partrelid = $1 and (nspname, relname) = ('sagadesk', 'outbox_default'))",
         );
-        if !is_ours.bind(table.oid).fetch_one(&mut *db).await? {
+        if table.dialect != Dialect::Postgres || !is_ours.bind(table.oid).fetch_one(db.postgres()?).await? {
             return Ok(None);
         }
         let partitions = sqlx::query_as(
@@ -52,14 +56,15 @@ impl Days {
               from pg_inherits join pg_class c on c.oid = inhrelid, pg_get_expr(relpartbound, c.oid) as bound
               where inhparent = $1 and bound <> 'DEFAULT' order by ends",
         );
-        let partitions = partitions.bind(table.oid).fetch_all(&mut *db).await?;
+        let partitions = partitions.bind(table.oid).fetch_all(db.postgres()?).await?;
         let default = TableName { schema: Some("sagadesk".into()), name: "outbox_default".into() };
-        Ok(Some(Self { default: source.table(db, &default).await?, partitions }))
+        Ok(Some(Self { default: source.table(db, &default, &None).await?, partitions }))
     }
 
     /// A day that already has rows in the default partition stays there.
     pub async fn make_ahead(&self, source: &Source, now: Time) -> Result<()> {
-        let look = source.within(LIMIT, async |db| Ok((exclusion::is_up(db).await?, self.default.extent(db).await?)));
+        let look = source
+            .within(LIMIT, async |db| Ok((exclusion::is_up(db.postgres()?).await?, self.default.extent(db).await?)));
         let (is_excluded, extent) = look.await?;
         if is_excluded {
             alter(source, exclusion::LOWER.to_owned()).await?;
@@ -92,7 +97,7 @@ impl Days {
             let drop = source.within(LOCKED_LIMIT, async |db| {
                 lock(source, &format!("only sagadesk.outbox, {name}"), db).await?;
                 // A replay may have committed since.
-                if ask(&is_needed, db).await? { Ok(()) } else { run(format!("drop table {name}"), db).await }
+                if ask(&is_needed, db).await? { Ok(()) } else { db.run(format!("drop table {name}")).await }
             });
             drop.await?;
         }
@@ -118,7 +123,7 @@ async fn make_at_once(source: &Source, missing: Vec<Day>) -> Result<()> {
         }
         let make = source.within(LOCKED_LIMIT, async |db| {
             lock(source, "only sagadesk.outbox", db).await?;
-            if ask(&is_taken, db).await? { Ok(()) } else { run(day.create(), db).await }
+            if ask(&is_taken, db).await? { Ok(()) } else { db.run(day.create()).await }
         });
         make.await?;
     }
@@ -127,23 +132,23 @@ async fn make_at_once(source: &Source, missing: Vec<Day>) -> Result<()> {
 
 async fn make_behind_exclusion(source: &Source, day: Day) -> Result<()> {
     alter(source, exclusion::raise(day)).await?;
-    source.within(SCAN_LIMIT, async |db| run(exclusion::VALIDATE.to_owned(), db).await).await?;
+    source.within(SCAN_LIMIT, async |db| db.run(exclusion::VALIDATE).await).await?;
     alter(source, format!("{}; {}", day.create(), exclusion::LOWER)).await
 }
 
 async fn alter(source: &Source, statements: String) -> Result<()> {
     let alter = source.within(LOCKED_LIMIT, async |db| {
         lock(source, "only sagadesk.outbox, sagadesk.outbox_default", db).await?;
-        run(statements, db).await
+        db.run(statements).await
     });
     alter.await
 }
 
 /// The parent comes first, as it does for an enqueue.
-async fn lock(source: &Source, tables: &str, db: &mut PgConnection) -> Result<()> {
+async fn lock(source: &Source, tables: &str, db: &mut Db) -> Result<()> {
     let is_busy =
         |error: &sqlx::Error| error.as_database_error().is_some_and(|it| it.code().as_deref() == Some("55P03"));
-    match run(format!("set local lock_timeout = '{LOCK_TIMEOUT}'; lock table {tables}"), db).await {
+    match db.run(format!("set local lock_timeout = '{LOCK_TIMEOUT}'; lock table {tables}")).await {
         Err(Error::Database(error)) if is_busy(&error) => {
             let cause = "A transaction is using sagadesk.outbox, so its partitions must wait. If this lasts, look for \
                          a long one in pg_stat_activity.";
@@ -153,10 +158,6 @@ async fn lock(source: &Source, tables: &str, db: &mut PgConnection) -> Result<()
     }
 }
 
-async fn ask(question: &str, db: &mut PgConnection) -> Result<bool> {
-    Ok(sqlx::query_scalar(AssertSqlSafe(question)).persistent(false).fetch_one(db).await?)
-}
-
-async fn run(statements: String, db: &mut PgConnection) -> Result<()> {
-    Ok(sqlx::raw_sql(AssertSqlSafe(statements)).execute(db).await.map(drop)?)
+async fn ask(question: &str, db: &mut Db) -> Result<bool> {
+    Ok(db.one::<(bool,)>(question.to_owned()).await?.0)
 }

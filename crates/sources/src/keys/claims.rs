@@ -98,6 +98,6 @@ impl Viewer<'_> {
     }
 
     fn may_release(self) -> bool {
-        self.source.config.writable && self.caller.may(Right::Act)
+        self.source.config.may_release_keys() && self.caller.may(Right::Act)
     }
 }

@@ -5,7 +5,6 @@ use std::time::Duration;
 use chrono::TimeDelta;
 use model::{time::Time, view::IdempotencyHealth};
 use serde::{Deserialize, Serialize};
-use sqlx::{AssertSqlSafe, PgConnection};
 use store::{Clock, Result};
 
 use super::{
@@ -13,6 +12,7 @@ use super::{
     claims::{Claims, MOST_FOLLOWED, Viewer},
     table::KeyTable,
 };
+use crate::{catalogue::Position, database::Db};
 
 const LIMIT: Duration = Duration::from_secs(10);
 const HUNG_SHOWN: usize = 50;
@@ -30,7 +30,7 @@ pub struct KeyFigures {
     sizes: Vec<(Time, i64)>,
     expired: Expired,
     /// Where the pass over a large table has got to, and what it has met so far.
-    next_page: i64,
+    next_slice: Position,
     expired_this_pass: Expired,
     pub claims: Claims,
     unfit: Option<String>,
@@ -75,14 +75,17 @@ impl KeyFigures {
         }
     }
 
-    async fn next(mut self, table: &KeyTable, now: Time, db: &mut PgConnection) -> Result<Self> {
+    async fn next(mut self, table: &KeyTable, now: Time, db: &mut Db) -> Result<Self> {
         self.keys = count_keys(table, db).await?;
         self.bytes = table.table.bytes(db).await?;
         self.note_size(now);
 
-        let slice = table.extent.slice_from(self.next_page);
-        self.next_page = slice.next.unwrap_or(0);
-        if table.extent.is_small() || table.is_expiry_indexed {
+        if self.next_slice.is_empty() {
+            self.expired_this_pass = Expired::default();
+        }
+        let slice = table.table.slice(table.extent, &self.next_slice, db).await?;
+        self.next_slice = slice.next.clone().unwrap_or_default();
+        if table.extent.is_small() || table.expires_at.as_ref().is_some_and(|at| at.is_indexed()) {
             (self.expired, self.expired_this_pass) = (count_expired(table, None, db).await?, Expired::default());
         } else {
             self.add_to_pass(count_expired(table, Some(&slice.condition), db).await?, slice.next.is_none());
@@ -90,10 +93,8 @@ impl KeyFigures {
 
         let mut rows = Vec::new();
         if let Some(running) = &table.running {
-            // The sum keeps PostgreSQL from walking an index on the time through the whole table.
-            let order = table.created_at.as_ref().map_or(String::new(), |at| format!("order by {at} + interval '0'"));
-            let in_slice = table.select_in_order(&format!("{} and {running}", slice.condition), &order, MOST_FOLLOWED);
-            rows = sqlx::query_as(in_slice).fetch_all(&mut *db).await?;
+            let in_slice = format!("{} and {running}", slice.condition);
+            rows = db.all(table.select_in_order(&in_slice, &table.by_age("asc"), MOST_FOLLOWED)).await?;
             rows.extend(table.rows_with(&self.claims.keys(), 2 * MOST_FOLLOWED, db).await?);
         }
         Ok(Self { claims: self.claims.followed_by(rows, now), ..self })
@@ -125,26 +126,24 @@ impl KeyFigures {
     }
 }
 
-async fn count_keys(KeyTable { table, extent, .. }: &KeyTable, db: &mut PgConnection) -> Result<i64> {
+async fn count_keys(KeyTable { table, extent, .. }: &KeyTable, db: &mut Db) -> Result<i64> {
     if let Some(estimate) = extent.estimated_rows.filter(|_| !extent.is_small()) {
         return Ok(estimate);
     }
-    let count = format!("select count(*) from {table} where {}", extent.slice_from(0).condition);
-    let in_slice: i64 = sqlx::query_scalar(AssertSqlSafe(count)).fetch_one(db).await?;
+    let count = format!("select count(*) from {table} where {}", table.slice(*extent, &[], db).await?.condition);
+    let (in_slice,): (i64,) = db.one(count).await?;
     Ok((in_slice as f64 * extent.slices().max(1.0)) as i64)
 }
 
-async fn count_expired(keys: &KeyTable, slice: Option<&str>, db: &mut PgConnection) -> Result<Expired> {
+async fn count_expired(keys: &KeyTable, slice: Option<&str>, db: &mut Db) -> Result<Expired> {
     let (Some(expired), Some(at)) = (keys.expired(), &keys.expires_at) else { return Ok(Expired::default()) };
     let rest = match slice {
         Some(slice) => format!("and {slice}"),
         None if keys.extent.is_small() => String::new(),
-        None => format!("order by 1 limit {MOST_COUNTED}"),
+        None => format!("order by {} limit {MOST_COUNTED}", at.column),
     };
-    let met = format!("select {at} as at from {} where {expired} {rest}", keys.table);
-    Ok(sqlx::query_as(AssertSqlSafe(format!("select count(*), min(at) as oldest from ({met}) as met")))
-        .fetch_one(db)
-        .await?)
+    let met = format!("select {} as at from {} where {expired} {rest}", at.latest, keys.table);
+    db.one(format!("select count(*) as count, min(at) as oldest from ({met}) as met")).await
 }
 
 #[cfg(test)]

@@ -5,11 +5,14 @@
 
 use futures::TryStreamExt;
 use model::time::{Span, Time};
-use sqlx::{AssertSqlSafe, PgConnection};
 use store::Result;
 
 use super::{LONG, Outbox, table::OutboxTable};
-use crate::{Document, catalogue::ColumnKind};
+use crate::{
+    Document,
+    catalogue::{Column, ColumnKind},
+    database::{Db, Values},
+};
 
 const OVERLAP: Span = Span::seconds(120);
 
@@ -52,19 +55,30 @@ impl Outbox {
         now: Time,
     ) -> Result<(Vec<String>, Progress)> {
         let table = self.table().await?;
-        let OutboxTable { name, id, topic, .. } = &*table;
-        let created_at = table.created.as_ref().map_or("null::timestamptz", |at| &at.instant);
-        let read = async |connection: &mut PgConnection| {
-            let (newest, history, is_past) = if id.kind() == ColumnKind::Number {
-                let newest =
-                    sqlx::query_scalar(AssertSqlSafe(format!("select coalesce(max({id}), 0)::int8 from {name}")));
-                (newest.fetch_one(&mut *connection).await?, HISTORY_ROWS, format!("{id} > $2"))
-            } else {
-                (now.timestamp(), 3600, format!("({created_at} is null or {created_at} > to_timestamp($2))"))
-            };
+        let OutboxTable { name, id, .. } = &*table;
+        let dialect = name.dialect;
+        let read = async |db: &mut Db| {
+            let mut newest = None;
+            if id.kind() == ColumnKind::Number {
+                let (text,): (String,) =
+                    db.one(format!("select {} from {name}", dialect.text(format!("coalesce(max({id}), 0)")))).await?;
+                newest = text.parse::<i64>().ok();
+            }
+            let (is_numbered, history) = if newest.is_some() { (true, HISTORY_ROWS) } else { (false, 3600) };
+            let newest = newest.unwrap_or(now.timestamp());
             let last = last.unwrap_or(Progress { settled: newest - history, pending: newest, pending_at: now });
-            let select = AssertSqlSafe(format!("select {id}::text from {name} where {topic} = any($1) and {is_past}"));
-            let ids = sqlx::query_scalar(select).bind(topics).bind(last.settled).fetch_all(connection).await?;
+            let is_past = match (&table.created, Time::from_timestamp(last.settled, 0)) {
+                _ if is_numbered => format!("{id} > {}", last.settled),
+                (Some(at), Some(settled)) => format!("({0} is null or {0} > {1})", at.instant, dialect.time(settled)),
+                _ => "true".to_owned(),
+            };
+            let mut values = db.values();
+            let select = format!(
+                "select {} from {name} where {} and {is_past}",
+                id.text(),
+                table.has_topic(topics, &mut values)?
+            );
+            let ids = db.all(values.statement(select)).await?.into_iter().map(|(id,): (String,)| id).collect();
             let is_settled = OVERLAP.after(last.pending_at) <= now;
             Ok((
                 ids,
@@ -83,22 +97,31 @@ impl Outbox {
         keep: impl Fn(Event) -> T + Send,
     ) -> Result<Vec<T>> {
         let table = self.table().await?;
-        let OutboxTable { name, topic, key, created_at, .. } = &*table;
-        let (condition, values) = match which {
-            Events::WithIds(ids) => (table.is_among("$1"), ids),
-            Events::WithKeys(keys) => (format!("{} = any($1)", table.bare_key), keys),
-            Events::Mentioning(texts) => (
-                format!("exists (select from unnest($1::text[]) wanted where {})", table.payload.contains("wanted")),
-                texts,
-            ),
+        let (OutboxTable { name, key, created_at, .. }, mut values) = (&*table, Values::new(table.name.dialect));
+        let condition = match which {
+            Events::WithIds(ids) => table.is_among(ids, &mut values),
+            Events::WithKeys(keys) => table.key_column.is_among(keys, &mut values),
+            Events::Mentioning(texts) => table.payload.mentions(texts, &mut values),
         };
-        let payload = table.payload.document();
-        let query = sqlx::query_as(AssertSqlSafe(format!(
-            "select {topic} as topic, {key} as key, {created_at} as at,
-                    case when octet_length({payload}) <= {most_bytes} then {payload} end as payload
-             from {name} where {condition} and {topic} = any($2)"
-        )));
-        let query = query.bind(values).bind(topics);
-        self.within(LONG, async |connection| Ok(query.fetch(connection).map_ok(keep).try_collect().await?)).await
+        let (payload, has_topic) = (table.payload.document(), table.has_topic(topics, &mut values)?);
+        let select = values.statement(format!(
+            r#"select {} as topic, {key} as "key", {created_at} as at,
+                      case when octet_length({payload}) <= {most_bytes} then {payload} end as payload
+               from {name} where {condition} and {has_topic}"#,
+            table.topic()?.text(),
+        ));
+        self.within(LONG, async |db| Ok(db.stream(select).map_ok(keep).try_collect().await?)).await
+    }
+}
+
+impl OutboxTable {
+    fn topic(&self) -> Result<&Column> {
+        let lacking =
+            || self.name.unfit("has no topics, by which a choreography knows its events. Map `topic`.".to_owned());
+        self.topic.as_ref().ok_or_else(lacking)
+    }
+
+    fn has_topic(&self, topics: &[String], values: &mut Values) -> Result<String> {
+        Ok(values.has(&self.topic()?.text(), topics))
     }
 }

@@ -1,17 +1,13 @@
 //! What relaying and cleaning need of an outbox table. Each is proved from the catalogue before the work begins.
 
-use sqlx::PgConnection;
 use store::Result;
 
 use super::table::OutboxTable;
+use crate::database::{Db, Dialect};
 
 impl OutboxTable {
     /// Why our relay cannot be trusted with this table, with the remedy.
-    pub async fn why_not_relay(
-        &self,
-        settings: &config::Outbox,
-        connection: &mut PgConnection,
-    ) -> Result<Option<String>> {
+    pub async fn why_not_relay(&self, settings: &config::Outbox, db: &mut Db) -> Result<Option<String>> {
         let Self { name, id, payload, marks, .. } = self;
         let fault = if name.is_view {
             "is a view, whose ids cannot be proved unique. Point `table` at the table beneath it.".to_owned()
@@ -23,7 +19,7 @@ impl OutboxTable {
                 mapping.unwrap_or_default()
             )
         } else if !payload.holds_documents() {
-            let remedy = "Map `payload` to a column of json, jsonb, text or bytea.";
+            let remedy = "Map `payload` to a column of JSON, text or bytes.";
             format!("has {payload} of type {}, which is not a document. {remedy}", payload.type_name)
         } else if settings.ordered && !self.has_order {
             "does not say in which order the messages of a key were written. Add an identity column at a time when none is \
@@ -34,20 +30,23 @@ impl OutboxTable {
             fault
         } else if let Some(writes) = &marks.writes {
             let mark = format!("update {name} set {} where {}", writes.delivered, marks.is_pending);
-            return name.why_not(&mark, connection).await;
+            return match name.why_not(&mark, db).await? {
+                None if name.dialect == Dialect::MySql => name.why_not_lock(&marks.is_pending, db).await,
+                why => Ok(why),
+            };
         } else {
-            "has no status to mark a message with. Give `statuses` a `pending` and a `delivered` value.".to_owned()
+            "has no status to mark a message with. Give `statuses` a `pending` and a `delivered` value that its column can hold.".to_owned()
         };
         Ok(Some(name.sentence(&fault)))
     }
 
     /// Why the clean-up cannot be trusted with this table, with the remedy.
-    pub async fn why_not_clean(&self, connection: &mut PgConnection) -> Result<Option<String>> {
+    pub async fn why_not_clean(&self, db: &mut Db) -> Result<Option<String>> {
         let name = &self.name;
         let ageless = "does not say how old a message is. Map `created_at`, or remove `keep_for`.";
         match self.unexplained_status().or(self.aged_from().is_none().then(|| ageless.to_owned())) {
             Some(fault) => Ok(Some(name.sentence(&fault))),
-            None => name.why_not_delete(&self.marks.is_delivered, connection).await,
+            None => name.why_not_delete(&self.marks.is_delivered, db).await,
         }
     }
 

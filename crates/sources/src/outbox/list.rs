@@ -1,15 +1,18 @@
 //! Reading an outbox's messages in any state, for people.
 
 use model::{
-    text::{clip, storable},
+    text::clip,
     time::Time,
     view::{MessageFilter, MessageState},
 };
-use sqlx::AssertSqlSafe;
 use store::{Heading, Result};
 
 use super::{BRIEF, Outbox, table::OutboxTable};
-use crate::Document;
+use crate::{
+    Document,
+    catalogue::all_of,
+    database::{Values, is_bad_value},
+};
 
 /// How many messages a page has.
 pub const MESSAGES_PER_PAGE: usize = 50;
@@ -35,13 +38,15 @@ pub struct MessageRow {
     pub delivered_at: Option<Time>,
     /// The table has a way to make it pending again.
     pub can_replay: bool,
+    /// How often the team's own relay has tried it, if the table says.
+    pub tries: Option<i64>,
     payload: Option<Document>,
 }
 
 impl MessageRow {
     /// A pending message, of which only this much is known.
     pub fn pending(heading: Heading) -> Self {
-        Self { heading, state: "pending".to_owned(), delivered_at: None, can_replay: false, payload: None }
+        Self { heading, state: "pending".to_owned(), delivered_at: None, can_replay: false, tries: None, payload: None }
     }
 
     /// As much of its payload as a page shows, if that was read.
@@ -55,38 +60,40 @@ impl Outbox {
     /// asked for cannot be one of this table's.
     pub async fn list(&self, rows: Rows, filter: &MessageFilter) -> Result<Option<Vec<MessageRow>>> {
         let table = self.table().await?;
-        let OutboxTable { name, delivered_at, marks, .. } = &*table;
-        let state = format!(
-            "case when {} then 'pending' when {} then 'delivered' when {} then 'cancelled' else 'unknown' end",
-            marks.is_pending, marks.is_delivered, marks.is_cancelled
-        );
+        let OutboxTable { name, delivered_at, marks, tries, .. } = &*table;
+        let (state, mut values) = (marks.state(), Values::new(name.dialect));
         let payload = match rows {
             // Of bytes this counts bytes, and a character may take four.
-            Rows::One(_) => format!("substring({} for 4 * ({PAYLOAD_CHARS} + 1))", table.payload.document()),
-            _ => "null::text".to_owned(),
+            Rows::One(_) => format!("substring({} from 1 for {})", table.payload.document(), 4 * (PAYLOAD_CHARS + 1)),
+            _ => name.dialect.no_text(),
         };
-        let is_among = table.is_among("$1");
-        let (mut condition, ids) = match rows {
-            Rows::All => ("true".to_owned(), Vec::new()),
-            Rows::InState(MessageState::Pending, ids) => (format!("{} and not {is_among}", marks.is_pending), ids),
-            Rows::InState(wanted, ids) => (format!("{state} = '{}' and not {is_among}", <&str>::from(wanted)), ids),
-            Rows::WithIds(ids) => (is_among, ids),
-            Rows::One(id) => (is_among, vec![storable(&id)]),
+        let mut conditions = match rows {
+            Rows::All => Vec::new(),
+            Rows::InState(wanted, ids) => {
+                let is_unsent = matches!(wanted, MessageState::Pending | MessageState::Failing | MessageState::Parked);
+                let others = format!("not ({})", table.is_among(&ids, &mut values));
+                let by_index = is_unsent.then(|| marks.is_pending.clone());
+                by_index.into_iter().chain([format!("{state} = '{}'", <&str>::from(wanted)), others]).collect()
+            }
+            Rows::WithIds(ids) => vec![table.is_among(&ids, &mut values)],
+            Rows::One(id) => vec![table.is_among(&[id], &mut values)],
         };
-        condition.extend(filter.key.as_ref().map(|_| format!(" and {} = $2", table.bare_key)));
-        condition.extend(filter.after.as_ref().map(|_| format!(" and {}", table.is_before("$3"))));
+        conditions.extend(filter.key.as_ref().map(|key| table.key_column.is_among(&[key], &mut values)));
+        if let Some(after) = &filter.after {
+            let Some(is_before) = table.is_before(after) else { return Ok(None) };
+            conditions.push(is_before);
+        }
         let (heading, order, can_replay) = (table.heading(), table.newest_first(), marks.writes.is_some());
-        let query = sqlx::query_as(AssertSqlSafe(format!(
-            "select {heading}, {state} as state, {delivered_at} as delivered_at, {can_replay} as can_replay, {payload} as payload
-             from {name} m where {condition} order by {order} limit {MESSAGES_PER_PAGE} + 1"
-        )));
-        let query =
-            query.bind(ids).bind(filter.key.as_deref().map(storable)).bind(filter.after.as_deref().map(storable));
-        let is_bad_value =
-            |error: &dyn sqlx::error::DatabaseError| error.code().is_some_and(|code| code.starts_with("22"));
-        let rows = self.within(BRIEF, async |connection| match query.fetch_all(connection).await {
-            Err(sqlx::Error::Database(error)) if is_bad_value(&*error) => Ok(None),
-            rows => Ok(Some(rows?)),
+        let select = values.statement(format!(
+            "select {heading}, {state} as state, {delivered_at} as delivered_at, {can_replay} as can_replay, {tries} as tries,
+                    {payload} as payload
+             from {name} m where {} order by {order} limit {}",
+            all_of(conditions),
+            MESSAGES_PER_PAGE + 1,
+        ));
+        let rows = self.within(BRIEF, async |db| match db.all(select).await {
+            Err(error) if is_bad_value(&error) => Ok(None),
+            rows => rows.map(Some),
         });
         rows.await
     }

@@ -7,19 +7,19 @@ use std::{
 
 use futures::TryStreamExt;
 use model::{problem::Problem, view::Capture};
-use sqlx::{AssertSqlSafe, PgConnection};
 use store::{Failures, Heading, Result};
 
 use super::{BRIEF, Outbox, marks::Writes, table::OutboxTable};
-use crate::{Document, down, source::without_values};
-
-/// An expression that names one version of one row. An id does not: an emptied table may give it out again.
-pub(super) const VERSION: &str = "ctid::text || xmin::text";
+use crate::{
+    Document,
+    database::{Db, Dialect, refusal, without_values},
+    down,
+};
 
 /// A message that its sink has taken.
 pub struct Delivery {
     pub id: String,
-    /// The [`VERSION`] of its row that was read.
+    /// The version of its row that was read. An id is not enough: an emptied table may give it out again.
     pub version: String,
     /// The length of its payload.
     pub bytes: usize,
@@ -43,7 +43,6 @@ struct Rewritten {
     #[sqlx(flatten)]
     heading: Heading,
     event_id: String,
-    version: String,
     payload: Option<Document>,
 }
 
@@ -52,12 +51,12 @@ impl Outbox {
     pub async fn mark_delivered(&self, deliveries: &[Delivery]) -> Result<Option<String>> {
         let table = self.table_to_relay().await?;
         let fault = std::sync::OnceLock::new();
-        let mark = self.within(BRIEF, async |connection| {
-            let found = match table.mark_delivered(connection, deliveries).await {
+        let mark = self.within(BRIEF, async |db| {
+            let found = match table.mark_delivered(db, deliveries).await {
                 Ok(None) => return Ok(()),
                 Ok(Some(fault)) => fault,
                 Err(error) => {
-                    let Some(refusal) = error.refusal() else { return Err(error) };
+                    let Some(refusal) = refusal(&error) else { return Err(error) };
                     let cause = without_values(refusal);
                     self.sentence(&format!("refuses to mark a delivered message, so relaying has stopped: {cause}."))
                 }
@@ -72,22 +71,19 @@ impl Outbox {
     pub async fn finish_discarding(&self, failures: &Failures, ids: &[String]) -> Result<()> {
         let table = self.table().await?;
         let set = &table.writes()?.discarded;
-        self.within(BRIEF, async |connection| table.set_by_id(connection, set, &table.marks.is_pending, ids).await)
-            .await?;
+        self.within(BRIEF, async |db| table.set_by_id(db, set, &table.marks.is_pending, ids).await).await?;
         failures.finish_discarding(self.name(), ids).await
     }
 
     /// Makes a message pending again.
     pub async fn make_pending(&self, id: &str) -> Result<()> {
         let table = self.table().await?;
-        let unmark = async |connection: &mut PgConnection| {
+        let unmark = async |db: &mut Db| {
             if self.settings.capture == Capture::Cdc {
                 // The slot hears only of inserts, so this is what wakes the relay.
-                sqlx::query("select pg_logical_emit_message(true, 'sagadesk', '')::text")
-                    .execute(&mut *connection)
-                    .await?;
+                db.run("select pg_logical_emit_message(true, 'sagadesk', '')").await?;
             }
-            table.set_by_id(connection, &table.writes()?.pending, "true", &[id.to_owned()]).await
+            table.set_by_id(db, &table.writes()?.pending, "true", &[id.to_owned()]).await
         };
         match self.within(BRIEF, unmark).await? {
             0 => Err(Problem::not_found(format!("message {id:?} in {}", self.name())).into()),
@@ -99,80 +95,85 @@ impl Outbox {
 impl OutboxTable {
     /// A row whose message has been changed since it was read stays pending, and goes out again as it now is. Returns
     /// the fault, if the table lets a mark pass and stay undone.
-    async fn mark_delivered(&self, connection: &mut PgConnection, deliveries: &[Delivery]) -> Result<Option<String>> {
-        let (ids, versions): (Vec<&str>, Vec<&str>) = deliveries.iter().map(|it| (&*it.id, &*it.version)).unzip();
-        let mut still_pending = self.mark_versions(connection, &ids, &versions).await?;
-        let mut is_ignored = false;
-        if still_pending.len() < deliveries.len() && !still_pending.contains(&true) {
-            let versions = self.versions_now(connection, &ids, deliveries).await?;
-            still_pending =
-                self.mark_versions(connection, &ids, &versions.iter().map(String::as_str).collect::<Vec<_>>()).await?;
-            is_ignored = still_pending.len() < versions.len();
+    async fn mark_delivered(&self, db: &mut Db, deliveries: &[Delivery]) -> Result<Option<String>> {
+        if self.name.dialect == Dialect::Postgres && self.mark_unwritten(db, deliveries).await? == deliveries.len() {
+            return Ok(None);
         }
+        let ids = self.lock_unchanged(db, deliveries).await?;
+        if ids.is_empty() {
+            return Ok(None);
+        }
+        let (mut values, is_pending) = (db.values(), &self.marks.is_pending);
+        let these = format!("{} and {is_pending}", self.is_among(&ids, &mut values));
+        db.execute(values.clone().statement(format!(
+            "update {} set {} where {these}",
+            self.by_id(),
+            self.writes()?.delivered
+        )))
+        .await?;
+        let (still_pending,): (i64,) =
+            db.one(values.statement(format!("select count(*) from {} where {these}", self.by_id()))).await?;
         let fault = "keeps a delivered message pending after it is marked, so relaying has stopped. \
                      Look for a trigger, a rule or a policy that cancels the update.";
-        Ok((is_ignored || still_pending.contains(&true)).then(|| self.name.sentence(fault)))
+        Ok((still_pending > 0).then(|| self.name.sentence(fault)))
     }
 
-    /// Returns, for each row that it wrote, whether that is pending all the same.
-    async fn mark_versions(&self, connection: &mut PgConnection, ids: &[&str], versions: &[&str]) -> Result<Vec<bool>> {
-        let name = &self.name;
-        let is_pending = &self.marks.is_pending;
-        let set = &self.writes()?.delivered;
+    /// Marks the rows that nobody has written to since they were read, which only PostgreSQL can tell. Returns how many
+    /// are then no longer pending.
+    async fn mark_unwritten(&self, db: &mut Db, deliveries: &[Delivery]) -> Result<usize> {
+        let (ids, versions): (Vec<&str>, Vec<&str>) = deliveries.iter().map(|it| (&*it.id, &*it.version)).unzip();
+        let (Self { name, version, .. }, is_pending, mut values) = (self, &self.marks.is_pending, db.values());
         // `is true` keeps the planner from joining on the versions, which no index has.
         let update = format!(
-            "update {name} set {set} where {} and {is_pending} and ({VERSION} in (select unnest($2::text[]))) is true
-             returning {is_pending} is true",
-            self.is_among("$1")
+            "update {name} set {} where {} and {is_pending} and ({}) is true returning {is_pending} is true",
+            self.writes()?.delivered,
+            self.is_among(&ids, &mut values),
+            values.has(version, &versions),
         );
-        Ok(sqlx::query_scalar(AssertSqlSafe(update)).bind(ids).bind(versions).fetch_all(connection).await?)
+        Ok(db.all(values.statement(update)).await?.into_iter().filter(|(is_pending,): &(bool,)| !is_pending).count())
     }
 
-    /// Locks the pending rows that still hold these messages, and returns their versions. A consumer may have written
-    /// to a row, such as to count its tries, without changing what was sent.
-    async fn versions_now(
-        &self,
-        connection: &mut PgConnection,
-        ids: &[&str],
-        deliveries: &[Delivery],
-    ) -> Result<Vec<String>> {
+    /// Locks the pending rows that still hold these messages, and returns their ids. A consumer may have written to a
+    /// row, such as to count its tries, without changing what was sent.
+    async fn lock_unchanged(&self, db: &mut Db, deliveries: &[Delivery]) -> Result<Vec<String>> {
         let sent: HashSet<u64> = deliveries.iter().map(|delivery| delivery.fingerprint).collect();
         // With room for a byte order mark, which is not sent.
         let most = deliveries.iter().map(|delivery| delivery.bytes).max().unwrap_or(0) + 3;
+        let (ids, mut values): (Vec<&str>, _) =
+            (deliveries.iter().map(|delivery| &*delivery.id).collect(), db.values());
         let select = format!(
-            "select {}, {VERSION} as version from {} where {} and {} for no key update",
+            "select {} from {} where {} and {} for {}",
             self.message_within(most),
-            self.name,
-            self.is_among("$1"),
+            self.by_id(),
+            self.is_among(&ids, &mut values),
             self.marks.is_pending,
+            if self.name.dialect == Dialect::Postgres { "no key update" } else { "update" },
         );
-        let (mut rows, mut versions) = (sqlx::query_as(AssertSqlSafe(select)).bind(ids).fetch(connection), Vec::new());
-        while let Some(Rewritten { heading, event_id, version, payload }) = rows.try_next().await? {
+        let (mut rows, mut unchanged, mut changed) = (db.stream(values.statement(select)), Vec::new(), HashSet::new());
+        while let Some(Rewritten { heading, event_id, payload }) = rows.try_next().await? {
             let payload = payload.and_then(Document::text);
-            if payload.is_some_and(|payload| sent.contains(&fingerprint(&heading, &event_id, &payload))) {
-                versions.push(version);
+            match payload.is_some_and(|payload| sent.contains(&fingerprint(&heading, &event_id, &payload))) {
+                true => unchanged.push(heading.id),
+                false => drop(changed.insert(heading.id)),
             }
         }
-        Ok(versions)
+        // An import may have given a second row the id.
+        unchanged.retain(|id| !changed.contains(id));
+        Ok(unchanged)
     }
 
     /// Returns how many rows it changed. An error undoes the change.
-    async fn set_by_id(
-        &self,
-        connection: &mut PgConnection,
-        set: &str,
-        condition: &str,
-        ids: &[String],
-    ) -> Result<usize> {
-        let Self { name, id, .. } = self;
-        let update =
-            format!("update {name} set {set} where {} and {condition} returning {id}::text", self.is_among("$1"));
-        let changed: Vec<String> = sqlx::query_scalar(AssertSqlSafe(update)).bind(ids).fetch_all(connection).await?;
-        if changed.iter().collect::<HashSet<_>>().len() < changed.len() {
+    async fn set_by_id(&self, db: &mut Db, set: &str, condition: &str, ids: &[String]) -> Result<u64> {
+        let (Self { name, id, .. }, mut values) = (self, db.values());
+        let these = format!("{} and {condition}", self.is_among(ids, &mut values));
+        let distinct = format!("select count(distinct {id}) from {name} where {these}");
+        let (messages,): (i64,) = db.one(values.clone().statement(distinct)).await?;
+        let changed = db.execute(values.statement(format!("update {} set {set} where {these}", self.by_id()))).await?;
+        if changed > messages.unsigned_abs() {
             return Err(name
                 .unfit(format!("has several rows with one {id}, so none was changed. Map `id` to a unique column.")));
         }
-        Ok(changed.len())
+        Ok(changed)
     }
 
     fn writes(&self) -> Result<&Writes> {

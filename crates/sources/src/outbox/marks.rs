@@ -3,13 +3,16 @@
 use config::Statuses;
 use store::Result;
 
-use crate::catalogue::{Column, ColumnKind, Table, TimeColumn, literal};
+use crate::catalogue::{Column, ColumnKind, Table, TimeColumn};
 
 /// The conditions are SQL on a row. A row that meets none of the first three is of an unknown state.
 pub(crate) struct Marks {
     pub is_pending: String,
     pub is_delivered: String,
     pub is_cancelled: String,
+    /// Of a pending row: the team's relay has failed with it, and has given it up.
+    pub is_failing: String,
+    pub is_parked: String,
     /// Pending or unknown. None for a table that says nothing of delivery.
     pub is_unsettled: Option<String>,
     pub delivered_at: Option<TimeColumn>,
@@ -28,6 +31,26 @@ pub(crate) struct Writes {
 
 impl Marks {
     pub fn new(table: &Table, settings: &config::Outbox) -> Result<Self> {
+        let marks = Self::of_delivery(table, settings)?;
+        Ok(Self {
+            is_failing: table.condition("failing", settings.failing.as_ref())?,
+            is_parked: table.condition("parked", settings.parked.as_ref())?,
+            // A library's relay may not expect its rows to be changed under it.
+            writes: marks.writes.filter(|_| settings.layout.is_none()),
+            ..marks
+        })
+    }
+
+    /// An expression for a row's [`MessageState`](model::view::MessageState).
+    pub fn state(&self) -> String {
+        let Self { is_pending, is_delivered, is_cancelled, is_failing, is_parked, .. } = self;
+        format!(
+            "case when {is_pending} then case when {is_parked} then 'parked' when {is_failing} then 'failing' else 'pending' end
+                  when {is_delivered} then 'delivered' when {is_cancelled} then 'cancelled' else 'unknown' end"
+        )
+    }
+
+    fn of_delivery(table: &Table, settings: &config::Outbox) -> Result<Self> {
         let columns = &settings.columns;
         if settings.deleted_on_delivery {
             return Ok(Self { is_pending: "true".to_owned(), is_unsettled: Some("true".to_owned()), ..Self::none() });
@@ -51,9 +74,19 @@ impl Marks {
     }
 
     fn none() -> Self {
-        let [is_pending, is_delivered, is_cancelled] = ["false"; 3].map(str::to_owned);
+        let [is_pending, is_delivered, is_cancelled, is_failing, is_parked] = ["false"; 5].map(str::to_owned);
         let (is_unsettled, delivered_at, writes, unexplained) = Default::default();
-        Self { is_pending, is_delivered, is_cancelled, is_unsettled, delivered_at, writes, unexplained }
+        Self {
+            is_pending,
+            is_delivered,
+            is_cancelled,
+            is_failing,
+            is_parked,
+            is_unsettled,
+            delivered_at,
+            writes,
+            unexplained,
+        }
     }
 
     fn by_mark(table: &Table, mark: &Column) -> Result<Self> {
@@ -87,32 +120,32 @@ impl Marks {
     /// The status decides. But a row that is pending by its status and has its `mark` may have been sent, and is unknown.
     fn by_status(status: &Column, statuses: &Statuses, mark: Option<Self>) -> Self {
         let Statuses { pending, delivered, cancelled } = statuses;
-        let is_among = |values: &[String]| match values {
-            [] => "false".to_owned(),
-            _ => format!("{status} in ({})", values.iter().map(|value| literal(value)).collect::<Vec<_>>().join(", ")),
-        };
+        let is_among = |values: &[String]| status.is_in(values.iter().map(|value| Some(value.as_str())));
         let is_unmarked = mark.as_ref().map_or("true", |mark| &mark.is_pending);
-        let is_settled = is_among(&[&delivered.0[..], &cancelled.0].concat());
-        let set = |value: &String, of_mark: fn(&Writes) -> &String| {
+        let set = |values: &[String], of_mark: fn(&Writes) -> &String| {
             let also = mark.iter().flat_map(|mark| &mark.writes).map(|writes| format!(", {}", of_mark(writes)));
-            format!("{status} = {}{}", literal(value), also.collect::<String>())
+            Some(format!("{status} = {}{}", status.literal(values.first()?)?, also.collect::<String>()))
         };
-        let writes = pending.0.first().zip(delivered.0.first()).map(|(pending, delivered)| Writes {
-            delivered: set(delivered, |writes| &writes.delivered),
-            discarded: match cancelled.0.first() {
-                Some(cancelled) => format!("{status} = {}", literal(cancelled)),
-                None => set(delivered, |writes| &writes.discarded),
-            },
-            pending: set(pending, |writes| &writes.pending),
-        });
+        let writes = (|| {
+            Some(Writes {
+                delivered: set(&delivered.0, |writes| &writes.delivered)?,
+                discarded: match cancelled.0.first() {
+                    Some(cancelled) => format!("{status} = {}", status.literal(cancelled)?),
+                    None => set(&delivered.0, |writes| &writes.discarded)?,
+                },
+                pending: set(&pending.0, |writes| &writes.pending)?,
+            })
+        })();
         Self {
             is_pending: format!("({} and {is_unmarked})", is_among(&pending.0)),
             is_delivered: is_among(&delivered.0),
             is_cancelled: is_among(&cancelled.0),
-            is_unsettled: Some(format!("(not ({is_settled}) or {status} is null)")),
+            is_unsettled: Some(
+                status.is_not_in(delivered.0.iter().chain(&cancelled.0).map(|value| Some(value.as_str()))),
+            ),
             delivered_at: mark.and_then(|mark| mark.delivered_at),
             writes,
-            unexplained: None,
+            ..Self::none()
         }
     }
 }

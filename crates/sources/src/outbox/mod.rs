@@ -15,10 +15,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use config::{Config, DatabaseUrl, TableName};
+use config::{Config, SourceUrl, TableName};
 use model::{ids::OWN_SOURCE, problem::Problem};
 use parking_lot::Mutex;
-use sqlx::PgConnection;
 use store::{KEEP_ANNOUNCEMENTS_FOR, Pool, Result};
 
 pub(crate) use self::table::OutboxTable;
@@ -27,10 +26,10 @@ pub use self::{
     list::{MESSAGES_PER_PAGE, MessageRow, Rows},
     marking::{Delivery, fingerprint},
     measure::Pace,
-    pending::{Queued, Reread, SCAN_ROWS},
+    pending::{PendingOfKeys, Queued, Reread, SCAN_ROWS},
     slot::drop_slot,
 };
-use crate::{Source, Sources, down};
+use crate::{Source, Sources, database::Db, down};
 
 /// For a statement that touches few rows.
 const BRIEF: Duration = Duration::from_secs(5);
@@ -70,7 +69,7 @@ impl Outboxes {
                 OWN_SOURCE => config.sinks.keys().cloned().collect(),
                 _ => settings.relay_to.iter().cloned().collect(),
             };
-            Some(Arc::new(Outbox { source: source.clone(), settings, sinks, catalogued: Mutex::default() }))
+            Some(Arc::new(Outbox { sinks, ..Outbox::watched(source, settings) }))
         };
         Self(sources.values().chain(&own).filter_map(outbox).collect())
     }
@@ -87,12 +86,17 @@ fn own_source(pool: &Pool) -> Arc<Source> {
     let mut outbox = config::Outbox::default();
     outbox.table = TableName { schema: None, name: "announcements".to_owned() };
     outbox.keep_for = Some(KEEP_ANNOUNCEMENTS_FOR);
-    let postgres = DatabaseUrl((*pool.connections.connect_options()).clone());
-    let config = config::Source { writable: true, outbox: Some(outbox), ..config::Source::at(postgres) };
+    let url = SourceUrl::Postgres(Box::new((*pool.connections.connect_options()).clone()));
+    let config = config::Source { writable: true, outbox: Some(outbox), ..config::Source::at(url) };
     Arc::new(Source::new(OWN_SOURCE, &config))
 }
 
 impl Outbox {
+    /// An outbox that no relay of ours delivers.
+    pub(crate) fn watched(source: &Arc<Source>, settings: config::Outbox) -> Self {
+        Self { source: source.clone(), settings, sinks: Vec::new(), catalogued: Mutex::default() }
+    }
+
     /// The name of its source.
     pub fn name(&self) -> &str {
         &self.source.name
@@ -132,11 +136,11 @@ impl Outbox {
     }
 
     async fn read_catalogue(&self) -> Result<Catalogued> {
-        let read = self.within(BRIEF, async |connection| {
-            let table = self.source.table(connection, &self.settings.table).await?;
+        let read = self.within(BRIEF, async |db| {
+            let table = self.source.table(db, &self.settings.table, &self.settings.layout).await?;
             let table = OutboxTable::new(table, &self.settings, self.is_own())?;
             let why_not_relay = match self.settings.relay_to {
-                Some(_) => table.why_not_relay(&self.settings, connection).await?,
+                Some(_) => table.why_not_relay(&self.settings, db).await?,
                 None => None,
             };
             Ok(Catalogued { table: Arc::new(table), why_not_relay, at: Instant::now() })
@@ -145,7 +149,7 @@ impl Outbox {
     }
 
     /// After a failure the table is read again, since a change to it may be the cause.
-    async fn within<T>(&self, limit: Duration, work: impl AsyncFnOnce(&mut PgConnection) -> Result<T>) -> Result<T> {
+    async fn within<T>(&self, limit: Duration, work: impl AsyncFnOnce(&mut Db) -> Result<T>) -> Result<T> {
         self.source.within(limit, work).await.inspect_err(|_| *self.catalogued.lock() = None)
     }
 }

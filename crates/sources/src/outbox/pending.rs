@@ -1,12 +1,17 @@
 //! Reading the pending messages of an outbox, for the relay.
 
-use std::time::Instant;
+use std::{
+    collections::{HashMap, HashSet},
+    time::Instant,
+};
 
-use sqlx::AssertSqlSafe;
 use store::{Heading, Result};
 
-use super::{BRIEF, LONG, Outbox, marking::VERSION, marks::Marks, table::OutboxTable};
-use crate::Document;
+use super::{BRIEF, LONG, Outbox, marks::Marks, table::OutboxTable};
+use crate::{
+    Document,
+    database::{Db, Dialect, Values},
+};
 
 /// Each scan walks past the rows of the keys that have lanes, so it pays to take many at once.
 pub const SCAN_ROWS: usize = 4000;
@@ -34,63 +39,84 @@ pub struct Queued {
 pub struct Reread {
     #[sqlx(flatten)]
     pub message: Queued,
-    pub bytes: i32,
+    pub bytes: i64,
 }
 
-/// A key, its sink, how many of its messages are pending, and which of those were asked about.
-pub type PendingOfKey = (String, Option<String>, i64, Option<Vec<String>>);
+/// What is pending under some keys.
+pub struct PendingOfKeys {
+    /// How many messages, by key and sink.
+    pub counts: HashMap<(String, Option<String>), i64>,
+    /// Those of the ids that were asked about.
+    pub ids: HashSet<String>,
+}
 
 impl Outbox {
     /// The oldest pending messages of `keys`, or of all keys but those. Only our own outbox takes a sink.
     pub async fn scan(&self, of_sink: Option<&str>, keys: &[&str], is_wanted: bool) -> Result<Vec<Queued>> {
         let table = self.table_to_relay().await?;
-        let OutboxTable { name, event_id, key, payload, sink, .. } = &*table;
-        let (is_pending, document) = (&table.marks.is_pending, payload.document());
+        let OutboxTable { name, event_id, key, payload, sink, version, .. } = &*table;
+        let (is_pending, document, mut values) =
+            (&table.marks.is_pending, payload.document(), Values::new(name.dialect));
         let (heading, order) = (table.heading(), table.oldest_first());
-        let is_for_sink = if self.is_own() { format!("{sink} = $2") } else { "$2::text is null".to_owned() };
+        let is_for_sink = of_sink.map_or("true".to_owned(), |name| format!("{sink} = {}", values.text(name)));
         // Spelt out, since with a parameter the planner would expect few rows and sort the whole backlog.
-        let among = if is_wanted { "in" } else { "not in" };
-        // The stored size comes first because it is known without unpacking the value.
-        let select = format!(
-            "select {heading}, {event_id} as event_id, sagadesk_version as version,
-                 case when {payload} is null then 'null' when pg_column_size({payload}) > {SMALL_PAYLOAD_BYTES} then null
-                      when octet_length({document}) <= {SMALL_PAYLOAD_BYTES} then {document} end as payload
-             from (select *, {VERSION} as sagadesk_version from {name} m
-                   where {is_pending} and {is_for_sink} and {key} {among} (select unnest($1::text[]))
-                   order by {order} limit {SCAN_ROWS}) m
-             order by {order}"
+        let has_key = format!("{}({})", if is_wanted { "" } else { "not " }, values.has(key, keys));
+        let rows = format!(
+            "from {name} m where {is_pending} and {is_for_sink} and {has_key} order by {order} limit {SCAN_ROWS}"
         );
-        let query = sqlx::query_as(AssertSqlSafe(select)).bind(keys).bind(of_sink);
-        self.within(LONG, async |connection| Ok(query.fetch_all(connection).await?)).await
+        let if_small = format!("when octet_length({document}) <= {SMALL_PAYLOAD_BYTES} then {document}");
+        let select = match name.dialect {
+            // The stored size comes first because it is known without unpacking the value.
+            Dialect::Postgres => format!(
+                "select {heading}, {event_id} as event_id, sagadesk_version as version,
+                     case when {payload} is null then 'null' when pg_column_size({payload}) > {SMALL_PAYLOAD_BYTES} then null
+                          {if_small} end as payload
+                 from (select *, {version} as sagadesk_version {rows}) m order by {order}"
+            ),
+            Dialect::MySql => format!(
+                "select {heading}, {event_id} as event_id, {version} as version,
+                     case when {payload} is null then 'null' {if_small} end as payload {rows}"
+            ),
+        };
+        self.within(LONG, async |db| db.all(values.statement(select)).await).await
     }
 
     /// The pending row, with its payload if that has no more than `room` bytes. One that has been written to since the
     /// scan is left to the next scan, which knows its place in the order.
     pub async fn reread(&self, id: &str, version: &str, room: usize) -> Result<Option<Reread>> {
         let table = self.table_to_relay().await?;
+        let mut values = Values::new(table.name.dialect);
+        let version = values.text(version);
         let select = format!(
-            "select {}, $2 as version from {} where {} and {} and {VERSION} = $2",
+            "select {}, {version} as version from {} where {} and {} and {} = {version}",
             table.message_within(room),
             table.name,
-            table.is_among("$1"),
+            table.is_among(&[id], &mut values),
             table.marks.is_pending,
+            table.version,
         );
-        let query = sqlx::query_as(AssertSqlSafe(select)).bind([id]).bind(version);
-        self.within(BRIEF, async |connection| Ok(query.fetch_optional(connection).await?)).await
+        self.within(BRIEF, async |db| Ok(db.all(values.statement(select)).await?.pop())).await
     }
 
     /// What is pending under each of `keys`, and which of `ids` are. Nothing if the table does not say.
-    pub async fn pending_of_keys(&self, keys: &[&str], ids: &[&str]) -> Result<Option<Vec<PendingOfKey>>> {
+    pub async fn pending_of_keys(&self, keys: &[&str], ids: &[&str]) -> Result<Option<PendingOfKeys>> {
         let table = self.table().await?;
         let OutboxTable { name, id, key, sink, marks: Marks { is_pending, is_unsettled: Some(_), .. }, .. } = &*table
         else {
             return Ok(None);
         };
-        let query = sqlx::query_as(AssertSqlSafe(format!(
-            "select {key}, {sink}, count(*), array_agg({id}::text) filter (where {id}::text in (select unnest($1::text[])))
-             from {name} where {is_pending} and {key} in (select unnest($2::text[])) group by 1, 2"
-        )));
-        let query = query.bind(ids).bind(keys);
-        self.within(LONG, async |connection| Ok(Some(query.fetch_all(connection).await?))).await
+        let read = async |db: &mut Db| {
+            let mut values = db.values();
+            let of_keys = format!("from {name} where {is_pending} and {}", values.has(key, keys));
+            let counts =
+                format!("select min({key}), {sink}, count(*) {of_keys} group by {}, 2", name.dialect.exact(key));
+            let counts: Vec<(String, Option<String>, i64)> = db.all(values.clone().statement(counts)).await?;
+            let asked = format!("select {} {of_keys} and {}", id.text(), table.is_among(ids, &mut values));
+            Ok(Some(PendingOfKeys {
+                counts: counts.into_iter().map(|(key, sink, count)| ((key, sink), count)).collect(),
+                ids: db.all(values.statement(asked)).await?.into_iter().map(|(id,): (String,)| id).collect(),
+            }))
+        };
+        self.within(LONG, read).await
     }
 }

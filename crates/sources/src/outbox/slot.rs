@@ -11,7 +11,8 @@ use store::Result;
 use super::{BRIEF, LONG, Outbox};
 use crate::{
     Source,
-    catalogue::{Table, quote},
+    catalogue::Table,
+    database::{Db, quote},
 };
 
 /// Names both. A slot's name is the server's, not the database's, and holds only these characters.
@@ -24,13 +25,14 @@ async fn name(connection: &mut PgConnection, source: &str) -> Result<String> {
 }
 
 /// Also finds the slot of an outbox that has gone back to polling, which is the one that fills a disk.
-pub(super) async fn measure(connection: &mut PgConnection, source: &str) -> Result<Option<Slot>> {
+pub(super) async fn measure(db: &mut Db, source: &str) -> Result<Option<Slot>> {
+    let Db::Postgres(connection) = db else { return Ok(None) };
     let name = name(connection, source).await?;
     let query = sqlx::query_as(
         "select active, coalesce(pg_current_wal_lsn() - confirmed_flush_lsn, 0)::int8, coalesce(pg_current_wal_lsn() - restart_lsn, 0)::int8
          from pg_replication_slots where slot_name = $1 and not pg_is_in_recovery()",
     );
-    let row: Option<(bool, i64, i64)> = query.bind(&name).fetch_optional(connection).await?;
+    let row: Option<(bool, i64, i64)> = query.bind(&name).fetch_optional(&mut **connection).await?;
     Ok(row.map(|(active, lag_bytes, retained_bytes)| Slot { name, active, lag_bytes, retained_bytes }))
 }
 
@@ -51,7 +53,8 @@ impl Outbox {
     /// with a slot, since the table is the truth.
     pub async fn prepare_slot(&self, has_failed: bool) -> Result<String> {
         let table = &self.table_to_relay().await?.name;
-        let publish = async |connection: &mut PgConnection| {
+        let publish = async |db: &mut Db| {
+            let connection = db.postgres()?;
             let name = name(connection, self.name()).await?;
             let statement = match has_table(connection, &name, table).await? {
                 Some(true) => return Ok((name, false)),
@@ -67,7 +70,8 @@ impl Outbox {
         };
         let (name, was_unpublished) = self.within(BRIEF, publish).await?;
         // In a transaction of its own, because one that has written cannot create a slot.
-        let create = async |connection: &mut PgConnection| {
+        let create = async |db: &mut Db| {
+            let connection = db.postgres()?;
             let spent = "select pg_drop_replication_slot($1) from pg_replication_slots
                          where slot_name = $1 and (wal_status = 'lost' or $2 and not active)";
             sqlx::query(spent).bind(&name).bind(has_failed || was_unpublished).execute(&mut *connection).await?;
@@ -82,7 +86,7 @@ impl Outbox {
     /// Whether the publication of this name still has the table.
     pub async fn is_published(&self, name: &str) -> Result<bool> {
         let table = self.table().await?;
-        Ok(self.within(BRIEF, async |connection| has_table(connection, name, &table.name).await).await? == Some(true))
+        Ok(self.within(BRIEF, async |db| has_table(db.postgres()?, name, &table.name).await).await? == Some(true))
     }
 }
 
@@ -99,13 +103,12 @@ pub async fn drop_slot(config: &Config, source: &str) -> Result<Slot> {
         )
         .into());
     }
-    let drop = async |connection: &mut PgConnection| {
-        let slot = measure(connection, source)
-            .await?
-            .ok_or_else(|| Problem::not_found(format!("slot of ours in {source}")))?;
+    let drop = async |db: &mut Db| {
+        let slot = measure(db, source).await?.ok_or_else(|| Problem::not_found(format!("slot of ours in {source}")))?;
         if slot.active {
             return Err(refusal("The slot is in use. Restart the nodes that still have `capture: cdc`.").into());
         }
+        let connection = db.postgres()?;
         sqlx::query("select pg_drop_replication_slot($1)").bind(&slot.name).execute(&mut *connection).await?;
         // A publication that someone else made for us holds nothing, and is theirs to drop.
         let own = sqlx::query("select from pg_publication where pubname = $1 and pg_has_role(pubowner, 'usage')");

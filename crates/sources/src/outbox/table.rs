@@ -3,20 +3,25 @@
 use store::Result;
 
 use super::marks::Marks;
-use crate::catalogue::{Column, ColumnKind, Table, TimeColumn};
-
-const NO_TIME: &str = "null::timestamptz";
+use crate::{
+    catalogue::{Column, ColumnKind, Table, TimeColumn, any_of},
+    database::{Dialect, Values},
+};
 
 /// Every field that is a string is an SQL expression on a row.
 pub(crate) struct OutboxTable {
     pub name: Table,
     pub id: Column,
     pub event_id: String,
-    pub topic: String,
+    /// None where it is only watched, and has no such column.
+    pub topic: Option<Column>,
     /// Never null: a message without a key waits for no other.
     pub key: String,
-    /// The same as `key` where the row has one, in the form that an index serves.
-    pub bare_key: String,
+    pub key_column: Column,
+    /// Tells the row that was read from any other that has had its id, or on MySQL from any with another place in the order.
+    pub version: String,
+    /// How often the team's relay has tried the message.
+    pub tries: String,
     pub payload: Column,
     pub created: Option<TimeColumn>,
     /// The two times as a person reads them, or null.
@@ -24,7 +29,7 @@ pub(crate) struct OutboxTable {
     pub delivered_at: String,
     pub marks: Marks,
     /// Null except in our own outbox.
-    pub sink: &'static str,
+    pub sink: String,
     /// Whether `order` is the order in which the messages of each key were written.
     pub(super) has_order: bool,
     /// The columns that messages go out in the order of.
@@ -35,8 +40,14 @@ impl OutboxTable {
     pub fn new(table: Table, settings: &config::Outbox, is_own: bool) -> Result<Self> {
         let columns = &settings.columns;
         let id = table.column("id", &columns.id)?;
-        let topic = table.column("topic", &columns.topic)?;
-        let key = table.column("key", &columns.key)?;
+        let topic = match settings.relay_to {
+            Some(_) => Some(table.column("topic", &columns.topic)?),
+            None => table.optional_column("topic", &columns.topic)?,
+        };
+        let key = match table.is_a_librarys {
+            true => table.optional_column("key", &columns.key)?.unwrap_or_else(|| id.clone()),
+            false => table.column("key", &columns.key)?,
+        };
         let payload = table.column("payload", &columns.payload)?;
         let event_id = table.optional_column("event_id", &columns.event_id)?.unwrap_or_else(|| id.clone());
         let created = table.optional_time("created_at", &columns.created_at)?;
@@ -49,16 +60,23 @@ impl OutboxTable {
         let has_order = written_order.as_ref().is_some_and(sorts) || key.name == id.name;
         let first = written_order.or(table.optional_column("created_at", &columns.created_at)?);
         let first = first.filter(|first| first.name != id.name);
-        let shown = |time: &Option<TimeColumn>| time.as_ref().map_or(NO_TIME.to_owned(), TimeColumn::shown);
+        let dialect = table.dialect;
+        let shown = |time: &Option<TimeColumn>| time.as_ref().map_or(dialect.no_time(), TimeColumn::shown);
+        let tries = table.mapped_column("tries", &columns.tries)?.filter(|tries| tries.kind() == ColumnKind::Number);
         Ok(Self {
-            event_id: format!("coalesce({event_id}::text, {id}::text)"),
-            topic: format!("coalesce({topic}::text, '')"),
-            key: format!("coalesce({key}::text, {id}::text)"),
-            bare_key: format!("{key}::text"),
+            event_id: format!("coalesce({}, {})", event_id.text(), id.text()),
+            key: format!("coalesce({}, {})", key.text(), id.text()),
+            version: match dialect {
+                Dialect::Postgres => "ctid::text || xmin::text".to_owned(),
+                Dialect::MySql => dialect.digest(first.iter().chain([&key])),
+            },
+            tries: dialect.integer(tries.map_or("null".to_owned(), |tries| tries.to_string())),
             created_at: shown(&created),
             delivered_at: shown(&marks.delivered_at),
-            sink: if is_own { "sink" } else { "null::text" },
+            sink: if is_own { "sink".to_owned() } else { dialect.no_text() },
             order: first.iter().chain([&id]).map(|column| format!("m.{column}")).collect(),
+            topic,
+            key_column: key,
             name: table,
             id,
             payload,
@@ -76,8 +94,9 @@ impl OutboxTable {
 
     /// The select list of a [`Heading`].
     pub fn heading(&self) -> String {
-        let Self { id, topic, key, created_at, .. } = self;
-        format!("{id}::text as id, {topic} as topic, {key} as key, {created_at} as created_at")
+        let (Self { key, created_at, .. }, id) = (self, self.id.text());
+        let topic = self.topic.as_ref().map_or(self.name.dialect.no_text(), Column::text);
+        format!(r#"{id} as id, coalesce({topic}, '') as topic, {key} as "key", {created_at} as created_at"#)
     }
 
     /// A select list that reads a message again: its [`Heading`], its `event_id`, the `bytes` of its payload, and the
@@ -85,13 +104,14 @@ impl OutboxTable {
     pub fn message_within(&self, room: usize) -> String {
         let (heading, event_id) = (self.heading(), &self.event_id);
         let payload = format!("coalesce({}, 'null')", self.payload.document());
+        let bytes = self.name.dialect.integer(format!("octet_length({payload})"));
         format!(
-            "{heading}, {event_id} as event_id, octet_length({payload}) as bytes,
+            "{heading}, {event_id} as event_id, {bytes} as bytes,
              case when octet_length({payload}) <= {room} then {payload} end as payload"
         )
     }
 
-    /// The table must be given the alias `m`, or PostgreSQL would sort by the text of a selected `id`.
+    /// The table must be given the alias `m`, or the database would sort by the text of a selected `id`.
     pub fn oldest_first(&self) -> String {
         self.order.join(", ")
     }
@@ -101,19 +121,25 @@ impl OutboxTable {
         self.order.join(" desc, ") + " desc"
     }
 
-    /// A condition that the row comes before the one whose id is the text `parameter`.
-    pub fn is_before(&self, parameter: &str) -> String {
-        let (Self { name, id, .. }, order) = (self, self.oldest_first());
-        let other = format!("{parameter}::text::{}", id.type_name);
-        match self.order.len() {
-            1 => format!("{id} < {other}"),
-            _ => format!("({order}) < (select {order} from {name} m where {id} = {other} limit 1)"),
-        }
+    /// A condition that the row comes before the one with this id. None if no row can have that.
+    pub fn is_before(&self, other: &str) -> Option<String> {
+        let (Self { name, id, .. }, other) = (self, self.id.literal(other)?);
+        let [first, _] = &self.order[..] else { return Some(format!("{id} < {other}")) };
+        let its_first = format!("(select {first} from {name} m where {id} = {other} limit 1)");
+        Some(format!(
+            "{first} <= {its_first} and {}",
+            any_of([format!("{first} < {its_first}"), format!("{id} < {other}")])
+        ))
     }
 
-    /// A condition that the row's id is in the text array `parameter`.
-    pub fn is_among(&self, parameter: &str) -> String {
-        format!("{} = any({parameter}::text[]::{}[])", self.id, self.id.type_name)
+    /// A condition that the row has one of these ids.
+    pub fn is_among(&self, ids: &[impl AsRef<str>], values: &mut Values) -> String {
+        self.id.is_among(ids, values)
+    }
+
+    /// The table, for a statement that locks rows by their ids.
+    pub fn by_id(&self) -> String {
+        self.name.by_index_on(&self.id)
     }
 }
 

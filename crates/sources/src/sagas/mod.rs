@@ -1,15 +1,18 @@
 //! A team's own saga table, which their runner works on.
 
+mod phases;
+mod rows;
+mod shape;
+mod steps;
 mod survey;
-mod table;
 mod write;
 
 use std::sync::Arc;
 
-pub(crate) use self::table::is_open;
+pub(crate) use self::shape::Shape;
 pub use self::{
+    rows::{RawRow, RowId},
     survey::{Digest, MOST_OPEN, SURVEY_TIMEOUT, Survey, Surveyor},
-    table::RawRow,
 };
 use crate::Source;
 

@@ -8,132 +8,134 @@ use model::{
     machine::Workflow,
     problem::{Problem, ProblemKind},
 };
-use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use sqlx::error::ErrorKind;
 use store::{Error, Result};
 
-use super::{
-    SagaTable,
-    table::{RawRow, Shape},
-};
+use super::{RawRow, RowId, SagaTable, Shape};
+use crate::database::{Db, Dialect, Values, refusal};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
-const NOT_NULL_VIOLATION: &str = "23502";
 
 impl SagaTable {
     /// Writes an action to the row that `workflow` was read from. Returns the row as it then is, or nothing if it had moved.
     pub async fn write(
         &self,
-        key: &str,
+        id: &RowId,
         workflow: &Workflow,
         action: Action,
         fixed: Option<&Json>,
     ) -> Result<Option<RawRow>> {
-        self.source
-            .within(TIMEOUT, async |connection| self.update(connection, key, workflow, action, fixed).await)
-            .await
+        self.source.within(TIMEOUT, async |db| self.update(db, id, workflow, action, fixed).await).await
     }
 
     async fn update(
         &self,
-        connection: &mut PgConnection,
-        key: &str,
+        db: &mut Db,
+        id: &RowId,
         workflow: &Workflow,
         action: Action,
         fixed: Option<&Json>,
     ) -> Result<Option<RawRow>> {
-        let shape = self.shape(connection).await?;
-        let (phase, steps) = workflow.row_after(action);
-        let value = self.settings.phases.all().find(|(known, _)| *known == phase).map(|(_, value)| value);
-        let (table, columns, seen) = (&shape.table, shape.columns(), workflow.state.seen.as_ref());
-        let unmoved =
-            format!("{} and {} = $2 and ($5::text is null or {} = $5)", shape.is_among(), shape.digest, shape.created);
-        let run = async |connection: &mut PgConnection, statement: String| -> Result<Vec<RawRow>> {
-            let query = sqlx::query_as(AssertSqlSafe(statement)).bind([key]).bind(seen.map(|seen| &seen.digest));
-            let query =
-                query.bind(value).bind(fixed.map(Json::as_str)).bind(seen.and_then(|seen| seen.created.as_ref()));
-            let mut savepoint = connection.begin().await?;
-            let rows = query.fetch_all(&mut *savepoint).await;
-            if rows.is_ok() {
-                savepoint.commit().await?
-            } else {
-                savepoint.rollback().await?
-            }
-            Ok(rows?)
+        let (shape, seen) = (self.shape(db).await?, workflow.state.seen.clone().unwrap_or_default());
+        let (table, (phase, steps)) = (&shape.table, workflow.row_after(action));
+        let is_unmoved =
+            |row: &RawRow| row.digest == seen.digest && (seen.created.is_none() || row.created == seen.created);
+        let Some(before) = self.only_row(db, &shape, id).await?.filter(is_unmoved) else { return Ok(None) };
+        let Some(set_phase) = shape.phases.writing(phase) else {
+            let why = "`phases` has no value for the phase that this action writes. Name one.";
+            return if action == Action::Resolve { Ok(Some(before)) } else { Err(not_written(why.to_owned())) };
         };
-        if value.is_none() {
-            return match action {
-                Action::Resolve => {
-                    Ok(run(connection, format!("select {columns} from {table} where {unmoved}")).await?.pop())
-                }
-                _ => Err(not_written(
-                    "`phases` has no value for the phase that this action writes. Name one.".to_owned(),
-                )),
-            };
-        }
-        if let Some(why) = self.why_not_act(connection, &shape).await? {
+        if let Some(why) = self.why_not_act(db, &shape).await? {
             return Err(not_written(why));
         }
 
-        let changes = changes(&shape, steps, fixed.is_some())?;
+        let mut values = db.values();
+        let changes = changes(&shape, set_phase, steps, fixed, &mut values)?;
+        let own_digest = values.text(seen.digest.split('/').next().unwrap_or_default());
+        let mut unmoved = format!("{} and {} = {own_digest}", shape.is_among(&[id], &mut values), shape.digest);
+        unmoved.extend(
+            before.created.as_ref().map(|created| format!(" and {} = {}", shape.created, values.text(created))),
+        );
         let clears_error = matches!(action, Action::Retry | Action::MarkDone) && workflow.failure().is_some();
         let error = shape.last_error.as_ref().filter(|error| clears_error && error.is_writable);
         let update = |no_error: &str| {
             let clearing = error.map(|error| format!(", {error} = {no_error}")).unwrap_or_default();
-            format!("update {table} set {changes}{clearing} where {unmoved} returning {columns}")
+            values
+                .clone()
+                .statement(format!("update {} set {changes}{clearing} where {unmoved}", table.by_index_on(&shape.id)))
         };
-        // A constraint that waited for the commit would fail where we could not tell that from a lost connection.
-        sqlx::query("set constraints all immediate").execute(&mut *connection).await?;
-        let mut rows = run(connection, update("null")).await;
+        if table.dialect == Dialect::Postgres {
+            // A constraint that waited for the commit would fail where we could not tell that from a lost connection.
+            db.run("set constraints all immediate").await?;
+        }
+        let mut written = db.attempt(update("null")).await;
         // The catalogue does not say whether a view's column may be null.
-        if rows.as_ref().is_err_and(|error| error.refusal().is_some_and(|refusal| refusal.code() == NOT_NULL_VIOLATION))
+        if written
+            .as_ref()
+            .is_err_and(|error| refusal(error).is_some_and(|it| it.kind() == ErrorKind::NotNullViolation))
         {
-            rows = run(connection, update("''")).await;
+            written = db.attempt(update("''")).await;
         }
         // A database that answers with an error has certainly written nothing.
-        let refused = |error: Error| match error.refusal() {
+        let refused = |error: Error| match refusal(&error) {
             Some(refusal) => not_written(table.sentence(&format!("refused the change: {}.", refusal.message()))),
             None => error,
         };
-        let mut rows = rows.map_err(refused)?;
-        if rows.len() > 1 {
-            return Err(not_written(
-                table.sentence(&format!("has several rows with one {}. Map `id` to a unique column.", shape.id)),
-            ));
-        }
-        let is_swallowed = match rows.first() {
-            Some(row) => row.phase.as_deref() != value && Some(&row.digest) == seen.map(|seen| &seen.digest),
-            None => !run(connection, format!("select {columns} from {table} where {unmoved}")).await?.is_empty(),
+        let written = written.map_err(refused)?;
+
+        let Some(after) = self.only_row(db, &shape, id).await? else {
+            let why = table
+                .sentence("would no longer have the row among those that are watched. Check its view and `where`.");
+            return if written == 0 { Ok(None) } else { Err(not_written(why)) };
         };
-        if is_swallowed {
+        if is_unmoved(&after) && (written == 0 || after.phase() != phase) {
             return Err(not_written(
                 table.sentence("kept the row as it was. Look for a trigger or a rule that cancels the update."),
             ));
+        }
+        if written > 0 && after.phase() != phase && after.phase() == before.phase() {
+            let why = "would have the row in the same phase as before. Look for a trigger, or name under `phases` every \
+                       column that this action must set.";
+            return Err(not_written(table.sentence(why)));
+        }
+        Ok((written > 0).then_some(after))
+    }
+
+    async fn only_row(&self, db: &mut Db, shape: &Shape, id: &RowId) -> Result<Option<RawRow>> {
+        let mut values = db.values();
+        let select = shape.select(&shape.is_among(&[id], &mut values));
+        let mut rows = self.read(shape, values.statement(select), db).await?;
+        if rows.len() > 1 {
+            let fault = format!("has several rows with one {}. Map `id` to a unique column.", shape.id);
+            return Err(not_written(shape.table.sentence(&fault)));
         }
         Ok(rows.pop())
     }
 
     /// Why no action could be written to a source that is meant to take them, with the remedy.
-    pub(super) async fn why_not_act(&self, connection: &mut PgConnection, shape: &Shape) -> Result<Option<String>> {
-        let Shape { table, phase, is_open, .. } = shape;
-        match self.source.config.writable {
-            true => table.why_not(&format!("update {table} set {phase} = {phase} where {is_open}"), connection).await,
-            false => Ok(None),
+    pub(super) async fn why_not_act(&self, db: &mut Db, shape: &Shape) -> Result<Option<String>> {
+        let Shape { table, phases, is_open, .. } = shape;
+        match phases.columns.first().filter(|_| self.source.config.writable && !table.is_a_librarys) {
+            Some(phase) => table.why_not(&format!("update {table} set {phase} = {phase} where {is_open}"), db).await,
+            None => Ok(None),
         }
     }
 }
 
-/// The `set` list, in which `$3` is the phase and `$4` the payload. It has only what changes, since a view may compute
-/// the rest, and a role may lack the right to it.
-fn changes(Shape { phase, step, payload, .. }: &Shape, steps: i32, has_fix: bool) -> Result<String, Problem> {
-    let mut changes = vec![format!("{phase} = {}", phase.holding("$3"))];
-    if steps != 0 {
-        changes.push(format!("{step} = {step} + {steps}"));
-    }
-    if has_fix {
-        let payload = payload
-            .as_ref()
-            .ok_or_else(|| Problem::invalid("The table has no payload column to fix. Map `payload`."))?;
-        changes.push(format!("{payload} = {}", payload.holding("$4")));
+/// The `set` list. It has only what changes, since a view may compute the rest, and a role may lack the right to it.
+fn changes(
+    shape: &Shape,
+    set_phase: String,
+    steps: i32,
+    fixed: Option<&Json>,
+    values: &mut Values,
+) -> Result<String, Problem> {
+    let mut changes = vec![set_phase];
+    changes.extend(shape.step.iter().filter(|_| steps != 0).map(|step| format!("{step} = {step} + {steps}")));
+    if let Some(fixed) = fixed {
+        let lacking = || Problem::invalid("The table has no payload column to fix. Map `payload`.");
+        let payload = shape.payload.as_ref().ok_or_else(lacking)?;
+        changes.push(format!("{payload} = {}", payload.holding(fixed.as_str(), values)));
     }
     Ok(changes.join(", "))
 }

@@ -66,11 +66,14 @@ impl Runner {
                 Self::Execution { is_configured, is_writable: config.is_writable(source) }
             }
             _ => {
-                let has_table = |source: &&config::Source| source.sagas.iter().any(|it| it.flow == workflow.flow.name);
-                let source = config.sources.get(source).filter(has_table);
-                let (is_writable, is_fenced) =
-                    source.map(|source| (source.writable, source.fenced)).unwrap_or_default();
-                Self::Table { is_writable, is_fenced }
+                let origin = workflow.state.seen.as_ref().and_then(|seen| seen.origin.as_deref());
+                let table = origin.map_or(&workflow.flow.name, |origin| &origin.table);
+                let source = config.sources.get(source);
+                let is_ours_to_write = |it: &config::Sagas| it.flow == *table && it.layout.is_none();
+                Self::Table {
+                    is_writable: source.is_some_and(|it| it.writable && it.sagas.iter().any(is_ours_to_write)),
+                    is_fenced: source.is_some_and(|it| it.fenced),
+                }
             }
         }
     }

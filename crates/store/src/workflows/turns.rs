@@ -70,7 +70,7 @@ impl Workflows {
     /// Renames a watched workflow, so that a later one can have its key.
     pub async fn give_up_key(&self, id: WorkflowId, key: &str) -> Result<()> {
         let rename = sqlx::query(
-            "update workflows set key = key || ' (' || right(id::text, 8) || ')' where id = $1 and key = $2",
+            "update workflows set key = key || ' (' || right(id::text, 8) || ')', row_id = null where id = $1 and key = $2",
         );
         rename.bind(id.0).bind(key).execute(&self.pool).await?;
         Ok(())

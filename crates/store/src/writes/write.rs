@@ -59,7 +59,7 @@ pub(crate) enum RowChange {
     /// A later one. It wins if its fence and its owner's lease hold.
     Update,
     /// What was seen of a team's workflow. It always wins, since its caller holds a lock on the key.
-    Sighting { payload: Json, first_seen: bool, late_at: Time },
+    Sighting { payload: Json, first_seen: bool, late_at: Time, row_id: Option<String> },
 }
 
 /// What a write changes beyond its workflow's own rows. A write that has none needs no transaction.
@@ -138,12 +138,17 @@ impl Write {
 
     /// The write of what was seen of a team's workflow. `first_seen` says that its start is when we first saw it.
     pub fn of_sighting(before: &Stored, decision: &Decision, now: Time, first_seen: bool) -> Result<Self> {
-        let Workflow { flow, payload, .. } = &decision.workflow;
+        let Workflow { flow, payload, state, .. } = &decision.workflow;
+        let origin = state.seen.as_ref().and_then(|seen| seen.origin.as_deref());
+        let names = origin.into_iter().flat_map(|origin| [&origin.id].into_iter().chain(&origin.business_key));
+        let names = names.chain([&before.header.key]).map(|name| search::term(name));
         let mut write = Self::new(before, decision, now)?;
-        let terms = before.fields.terms(flow, payload.current()).into_iter().chain([search::term(&before.header.key)]);
-        write.effects.push(Effect::SearchTerms(terms.collect()));
+        let mut terms = before.fields.terms(flow, payload.current());
+        terms.extend(names);
+        write.effects.push(Effect::SearchTerms(terms.into_iter().collect()));
         let late_at = flow.escalate_after.after(before.header.started_at);
-        write.row = RowChange::Sighting { payload: payload.current().clone(), first_seen, late_at };
+        let row_id = origin.map(|origin| origin.id.clone()).filter(|id| *id != before.header.key);
+        write.row = RowChange::Sighting { payload: payload.current().clone(), first_seen, late_at, row_id };
         Ok(write)
     }
 

@@ -14,7 +14,7 @@ use model::{
     watch::{Seen, Sighting},
 };
 use serde_json::json;
-use sources::RawRow;
+use sources::{RawRow, RowId};
 use store::{Error, Result, Stored};
 
 use super::TableWatcher;
@@ -39,9 +39,13 @@ impl TableWatcher {
             Err(_) => Some(result("row_write_unknown")),
         };
         let intent = record(action.into()).detail(&detail);
-        let write = self.table.write(key, workflow, action, fixed.as_ref());
+        let row_id = match workflow.state.seen.as_ref().and_then(|seen| seen.origin.as_deref()) {
+            Some(origin) => RowId { kind: origin.kind.clone(), id: origin.id.clone() },
+            None => RowId { kind: None, id: key.clone() },
+        };
+        let write = self.table.write(&row_id, workflow, action, fixed.as_ref());
         let Some(row) = intent.around(self.pool.begin().await?, &self.pool, write, failure).await? else {
-            self.refresh(std::slice::from_ref(key), TIMEOUT).await?;
+            self.refresh(&[row_id], TIMEOUT).await?;
             let detail = "The row has changed since it was last seen, and nothing was written. Look at it again.";
             return Err(Problem::new(ProblemKind::Stale, detail).into());
         };
@@ -54,8 +58,9 @@ impl TableWatcher {
             actor: Some(caller.name.clone()),
             detail: Detail { reason: Some(reason.clone()), ..detail },
         };
+        let (watched, reading) = self.read(row).await?;
         let see = |before: &model::machine::Workflow| {
-            let sighting = self.table.saga_row(row).sighting(before, at);
+            let sighting = reading.sighting(before, at);
             // With no phase to write, only our side closes. It stays closed until the row changes.
             Some(if action == Action::Resolve {
                 Sighting::closing(before, Seen { as_is: None, ..sighting.seen })
@@ -64,16 +69,16 @@ impl TableWatcher {
             })
         };
         self.sightings
-            .record_sighting(&self.watched, key, Some(Remark { entry, audit: result("row_written") }), see)
+            .record_sighting(&watched, key, Some(Remark { entry, audit: result("row_written") }), see)
             .await?;
-        self.wake(key, action).await;
+        self.wake(&workflow.flow.name, &row_id.id, action).await;
         Ok(())
     }
 
     /// The row is written whatever comes of this, so a failure is only logged.
-    async fn wake(&self, key: &str, action: Action) {
+    async fn wake(&self, flow: &str, key: &str, action: Action) {
         let Some(address) = &self.table.settings.wake else { return };
-        let body = json!({ "flow": self.table.settings.flow, "key": key, "action": action });
+        let body = json!({ "flow": flow, "key": key, "action": action });
         let call = async {
             let client = HttpClient::new(
                 &address.0,

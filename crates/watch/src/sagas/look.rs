@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use sources::{Digest, MOST_OPEN, SURVEY_TIMEOUT, Survey, Surveyor};
+use sources::{Digest, MOST_OPEN, RowId, SURVEY_TIMEOUT, Survey, Surveyor};
 use store::Result;
 
 use super::TableWatcher;
@@ -19,8 +19,8 @@ const RECORD_FOR: Duration = Duration::from_secs(5);
 #[derive(Default)]
 pub struct TableMemory {
     surveyor: Surveyor,
-    /// The keys that this node has yet to read by its own mapping, which may differ from the last node's.
-    unread: Option<HashSet<String>>,
+    /// The rows that this node has yet to read by its own mapping, which may differ from the last node's.
+    unread: Option<HashSet<RowId>>,
     /// Rows that were recorded and did not become open, such as those that a person has closed on our side only.
     passed_over: HashSet<Digest>,
 }
@@ -34,27 +34,28 @@ impl TableWatcher {
 
     async fn look(&self, memory: &mut TableMemory) -> Result<Findings> {
         let known = sqlx::query_as(
-            "select key, seen ->> 'digest' as digest, seen ->> 'created' as created, status = 'stuck' as is_stuck
+            "select coalesce(row_id, key) as id, seen #>> '{origin,kind}' as kind, seen ->> 'digest' as digest,
+                    seen ->> 'created' as created, status = 'stuck' as is_stuck
              from open_workflows o join workflows w using (id), lateral (select o.state::json -> 'seen') as state(seen)
-             where source = $1 and flow = $2",
+             where source = $1 and ($3 or flow = $2) and coalesce(seen #>> '{origin,table}', flow) = $2",
         );
-        let known: Vec<Digest> =
-            known.bind(&self.table.source.name).bind(&self.table.settings.flow).fetch_all(&self.pool).await?;
+        let known = known.bind(&self.table.source.name).bind(&self.table.settings.flow);
+        let known: Vec<Digest> = known.bind(self.table.settings.columns.kind.is_some()).fetch_all(&self.pool).await?;
         let Survey { rows: found, advice, why_not_act } = memory.surveyor.survey(&self.table, &known).await?;
 
-        let unread = memory.unread.get_or_insert_with(|| known.iter().map(|row| row.key.clone()).collect());
+        let unread = memory.unread.get_or_insert_with(|| known.iter().map(|row| row.id.clone()).collect());
         // Only a search finds more than we show, and so only a search can tell which of those are still there.
         if found.len() > known.len() {
             let found: HashSet<&Digest> = found.iter().collect();
             memory.passed_over.retain(|row| found.contains(row));
         }
         let (rows, began) = (changed(&known, &found, unread, &memory.passed_over), Instant::now());
-        let open: HashSet<&str> = known.iter().map(|row| &*row.key).collect();
-        memory.passed_over.retain(|row| !open.contains(&*row.key));
+        let open: HashSet<&RowId> = known.iter().map(|row| &row.id).collect();
+        memory.passed_over.retain(|row| !open.contains(&row.id));
         for rows in rows.chunks(ROWS_AT_ONCE).take_while(|_| began.elapsed() < RECORD_FOR) {
-            self.refresh(&rows.iter().map(|row| row.key.clone()).collect::<Vec<_>>(), SURVEY_TIMEOUT).await?;
-            rows.iter().for_each(|row| _ = unread.remove(&row.key));
-            memory.passed_over.extend(rows.iter().filter(|row| !open.contains(&*row.key)).map(|row| (*row).clone()));
+            self.refresh(&rows.iter().map(|row| row.id.clone()).collect::<Vec<_>>(), SURVEY_TIMEOUT).await?;
+            rows.iter().for_each(|row| _ = unread.remove(&row.id));
+            memory.passed_over.extend(rows.iter().filter(|row| !open.contains(&row.id)).map(|row| (*row).clone()));
         }
         let cut = memory.surveyor.is_cut.then(|| {
             format!(
@@ -69,7 +70,8 @@ impl TableWatcher {
     async fn unknown_rows(&self) -> Result<Option<String>> {
         let query = sqlx::query_scalar(
             "select min(key) from workflows w join open_workflows o using (id)
-             where status = 'unknown' and source = $1 and flow = $2 group by o.state::json #>> '{seen,as_is}' order by 1 limit 3",
+             where status = 'unknown' and source = $1 and coalesce(o.state::json #>> '{seen,origin,table}', flow) = $2
+             group by o.state::json #>> '{seen,as_is}' order by 1 limit 3",
         );
         let keys: Vec<String> =
             query.bind(&self.table.source.name).bind(&self.table.settings.flow).fetch_all(&self.pool).await?;
@@ -85,19 +87,19 @@ impl TableWatcher {
 fn changed<'a>(
     known: &'a [Digest],
     found: &'a [Digest],
-    unread: &HashSet<String>,
+    unread: &HashSet<RowId>,
     passed_over: &HashSet<Digest>,
 ) -> Vec<&'a Digest> {
-    let by_key: HashMap<&str, &Digest> = known.iter().map(|row| (&*row.key, row)).collect();
-    let found_keys: HashSet<&str> = found.iter().map(|row| &*row.key).collect();
-    let gone = known.iter().filter(|row| !found_keys.contains(&*row.key));
-    let is_changed = |row: &&Digest| match by_key.get(&*row.key) {
-        Some(known) => (&known.digest, &known.created) != (&row.digest, &row.created) || unread.contains(&row.key),
+    let by_id: HashMap<&RowId, &Digest> = known.iter().map(|row| (&row.id, row)).collect();
+    let found_ids: HashSet<&RowId> = found.iter().map(|row| &row.id).collect();
+    let gone = known.iter().filter(|row| !found_ids.contains(&row.id));
+    let is_changed = |row: &&Digest| match by_id.get(&row.id) {
+        Some(known) => (&known.digest, &known.created) != (&row.digest, &row.created) || unread.contains(&row.id),
         None => !passed_over.contains(*row),
     };
     let mut rows: Vec<&Digest> = found.iter().filter(is_changed).chain(gone).collect();
-    rows.sort_by_key(|row| (!row.is_stuck, unread.contains(&row.key), !by_key.contains_key(&*row.key)));
+    rows.sort_by_key(|row| (!row.is_stuck, unread.contains(&row.id), !by_id.contains_key(&row.id)));
     let mut taken = HashSet::new();
-    rows.retain(|row| taken.insert(&row.key));
+    rows.retain(|row| taken.insert(&row.id));
     rows
 }

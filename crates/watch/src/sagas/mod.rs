@@ -4,11 +4,12 @@ mod act;
 mod look;
 mod refresh;
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use async_trait::async_trait;
 use futures::future::join_all;
-use model::problem::Problem;
+use model::{problem::Problem, watch::ShownStep};
+use parking_lot::Mutex;
 use sources::{SagaTable, Sources};
 use store::{Acted, Clock, Instruction, LOOK_UP_TIMEOUT, Pool, Result, Run, Store, Stored, Workflows};
 
@@ -25,8 +26,11 @@ pub struct TableWatcher {
     workflows: Arc<Workflows>,
     sightings: Arc<Sightings>,
     pub table: SagaTable,
-    watched: Watched,
+    versions: Mutex<HashMap<Shape, Arc<Watched>>>,
 }
+
+/// The name of a flow, and the steps that rows have brought after its own.
+type Shape = (String, Vec<ShownStep>);
 
 impl SagaTables {
     /// Stores the flow of each.
@@ -34,16 +38,19 @@ impl SagaTables {
         let mut watchers = Vec::new();
         for source in sources.values() {
             for settings in &source.config.sagas {
-                let watched = sightings.watched_flow(&source.name, &settings.flow, settings.content()).await?;
-                let table = SagaTable { source: source.clone(), settings: settings.clone() };
-                watchers.push(Arc::new(TableWatcher {
+                let watcher = TableWatcher {
                     pool: store.pool.clone(),
                     clock: store.clock.clone(),
                     workflows: store.workflows.clone(),
                     sightings: sightings.clone(),
-                    table,
-                    watched,
-                }));
+                    table: SagaTable { source: source.clone(), settings: settings.clone() },
+                    versions: Mutex::default(),
+                };
+                // With a type column, the table's own flow is only that of rows with no type.
+                for flow in settings.flows().skip(settings.columns.kind.is_some().into()).collect::<Vec<_>>() {
+                    watcher.version(&flow, &[]).await?;
+                }
+                watchers.push(Arc::new(watcher));
             }
         }
         Ok(Self(watchers))
@@ -58,14 +65,22 @@ impl Run for SagaTables {
         Instruction { caller, request, .. }: Instruction<'_>,
     ) -> Result<Acted> {
         stored.allows(request.action).map_err(|why| why.refusal_of(request.action))?;
-        let is_its = |it: &Watched| it.source == stored.header.source && it.flow.name == stored.workflow.flow.name;
-        let watcher = self.0.iter().find(|watcher| is_its(&watcher.watched));
+        let origin = stored.workflow.state.seen.as_ref().and_then(|seen| seen.origin.as_deref());
+        let flow = origin.map_or(&stored.workflow.flow.name, |origin| &origin.table);
+        let is_its = |table: &SagaTable| table.source.name == stored.header.source && table.settings.flow == *flow;
+        let watcher = self.0.iter().find(|watcher| is_its(&watcher.table));
         watcher.ok_or_else(|| Problem::not_found("such saga table"))?.act(caller, stored, request).await?;
         Ok(Acted::Observed)
     }
 
     async fn look_up(&self, key: &str) {
-        let keys = [key.to_owned()];
-        join_all(self.0.iter().map(|watcher| watcher.refresh(&keys, LOOK_UP_TIMEOUT)).collect::<Vec<_>>()).await;
+        join_all(self.0.iter().map(|watcher| watcher.look_up(key)).collect::<Vec<_>>()).await;
+    }
+}
+
+impl TableWatcher {
+    async fn look_up(&self, key: &str) -> Result<()> {
+        let at = self.clock.now();
+        self.record(&[], self.table.find(key, LOOK_UP_TIMEOUT).await?, at).await
     }
 }

@@ -138,15 +138,14 @@ async fn checkout_does_not_queue_behind_a_drop_that_waits_for_a_long_transaction
     assert!(team.column(OLD_PARTITIONS).await.is_empty());
 }
 
-#[tokio::test]
 async fn own_outbox_loses_only_messages_that_are_delivered_and_old() {
     for (mark, delivered, pending) in [("timestamptz", "at", "null"), ("boolean", "true", "false")] {
         let setup = format!(
-            "create table events (id serial, topic text, key text, payload text, created_at timestamptz, sent {mark});
+            "create table events (id serial primary key, topic text, key text, payload text, created_at timestamptz, sent {mark});
              insert into events (topic, key, payload, created_at, sent)
              select 't', key, '1', at, case when key = 'pending' then {pending} else {delivered} end
-             from (values ('old', timestamptz '2020-01-01', 2500), ('pending', '2020-01-01', 1), ('recent', now(), 1))
-                 as kind (key, at, many), generate_series(1, many)"
+             from (select 'old' as key, now() - interval '30 days' as at from generate_series(1, 2500) n
+                   union all select 'pending', now() - interval '30 days' union all select 'recent', now()) as kinds"
         );
         let settings = "writable: true, outbox: { table: events, columns: { published_at: sent }, keep_for: 7d }";
         let team = Team::new(&setup, settings).await;
@@ -168,3 +167,5 @@ async fn tables_that_were_not_handed_over_stay_untouched() {
     let outboxes = kept.engine.desk.messages.outboxes(&caller(Role::Support)).await.unwrap();
     assert_eq!(outboxes.into_iter().find(|outbox| outbox.source == "team").unwrap().clean_up, None);
 }
+
+crate::tables::on_both!(own_outbox_loses_only_messages_that_are_delivered_and_old,);

@@ -30,15 +30,14 @@ async fn key_is_found_with_its_stored_reply_and_expiry() {
     }
 }
 
-#[tokio::test]
 async fn table_of_another_shape_is_read_through_its_mapping() {
     let id = "0b0e4b5e-0000-4000-8000-000000000001";
     let setup = format!(
-        r#"create type phase as enum ('It''s on', 'Done');
-           create table "Request" ("Id" uuid primary key, "Phase" phase, "Answer" text, "startedAt" timestamp);
+        r#"[[create type phase as enum ('It''s on', 'Done');||]]
+           create table "Request" ("Id" uuid primary key, "Phase" [[phase||enum('It''s on', 'Done')]], "Answer" text, "startedAt" timestamp);
            insert into "Request" values ('{id}', 'It''s on', 'soon', '2020-01-01 09:00')"#
     );
-    let mapping = r#"idempotency: { table: Request, running: "It's on",
+    let mapping = r#"zone: UTC, idempotency: { table: Request, running: "It's on",
         columns: { key: Id, state: Phase, reply: Answer, created_at: startedAt } }"#;
     let team = Team::new(&setup, mapping).await;
     let key = team.look_up(&id.to_uppercase()).await.remove(0);
@@ -60,7 +59,6 @@ async fn workflow_has_the_keys_filed_under_its_id_and_its_key() {
     assert_eq!(keys_of(&team, id, "o-1").await, ["call", "mail:1"]);
 }
 
-#[tokio::test]
 async fn without_a_workflow_column_it_has_every_key_that_it_sent_and_those_with_its_prefix() {
     let team = Team::new(OWN_TABLE, "idempotency: { table: claims }").await;
     team.load(&flow(&["pay, on_refusal: fix"])).await;
@@ -80,7 +78,8 @@ async fn without_a_workflow_column_it_has_every_key_that_it_sent_and_those_with_
         assert_eq!((keys.len(), &keys), (4, &expected));
     }
     assert_eq!(team.look_up("o-1:pay").await[0].reply.as_deref(), Some(r#"{"id": 9007199254740993}"#));
-    assert_eq!(team.look_up("o-10:pay").await[0].expires_at, None);
+    let never = team.look_up("o-10:pay").await[0].expires_at;
+    assert_eq!(never, crate::tables::spelled("[[||2037-01-01T00:00:00Z]]").parse().ok());
 }
 
 #[tokio::test]
@@ -97,3 +96,8 @@ async fn source_that_does_not_answer_is_named_and_holds_up_no_other() {
     .await;
     assert_eq!((names(&found.items), &found.unanswered[..]), (vec!["o-1:pay"], &["frozen".to_owned()][..]));
 }
+
+crate::tables::on_both!(
+    table_of_another_shape_is_read_through_its_mapping,
+    without_a_workflow_column_it_has_every_key_that_it_sent_and_those_with_its_prefix,
+);

@@ -1,6 +1,5 @@
 use super::{MANY_CLAIMS, OWN_TABLE, Team, names};
 
-#[tokio::test]
 async fn own_table_shows_its_size_its_expired_keys_and_its_hung_claim() {
     let team = Team::new(OWN_TABLE, "idempotency: { table: claims, hung_after: 1s }").await;
     let health = team.until_health(|health| !health.hung.is_empty()).await;
@@ -12,7 +11,6 @@ async fn own_table_shows_its_size_its_expired_keys_and_its_hung_claim() {
     team.until_health(|health| health.hung.is_empty()).await;
 }
 
-#[tokio::test]
 async fn claim_that_is_renewed_starts_its_time_again() {
     let team = Team::new(OWN_TABLE, "idempotency: { table: claims, hung_after: 1s }").await;
     let first = team.until_health(|health| !health.hung.is_empty()).await.hung[0].since;
@@ -36,13 +34,18 @@ async fn large_table_with_no_helpful_index_is_never_read_whole() {
     assert_eq!(whole_reads, 1, "only building the primary key reads it whole");
 }
 
-#[tokio::test]
 async fn table_that_cannot_be_read_shows_why_beside_its_last_figures() {
     let team = Team::new(OWN_TABLE, "idempotency: { table: claims }").await;
     team.until_health(|health| health.keys == 4).await;
-    team.tables.execute("alter table claims rename key to id").await;
+    team.tables.execute("alter table claims rename column key to id").await;
     let health = team.until_health(|health| health.down.as_ref().is_some_and(|why| why.contains("one of: id,"))).await;
     assert_eq!(health.keys, 4);
-    team.tables.execute("alter table claims rename id to key").await;
+    team.tables.execute("alter table claims rename column id to key").await;
     team.until_health(|health| health.down.is_none()).await;
 }
+
+crate::tables::on_both!(
+    own_table_shows_its_size_its_expired_keys_and_its_hung_claim,
+    claim_that_is_renewed_starts_its_time_again,
+    table_that_cannot_be_read_shows_why_beside_its_last_figures,
+);

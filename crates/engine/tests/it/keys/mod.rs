@@ -13,9 +13,11 @@ use model::{
     access::Role,
     view::{IdempotencyHealth, Key},
 };
-use sqlx::ConnectOptions;
 
-use crate::harness::{CONFIG, Database, Rig, caller, eventually, flow};
+use crate::{
+    harness::{CONFIG, Rig, caller, eventually, flow},
+    tables::Tables,
+};
 
 /// A hand-built table that keeps no time of the claim.
 const OWN_TABLE: &str = r#"
@@ -23,18 +25,18 @@ const OWN_TABLE: &str = r#"
     insert into claims values
         ('o-1:pay',   'done',    '{"id": 9007199254740993}', now() + interval '14 days'),
         ('o-1:ship',  'running', null,                       now() + interval '13 days'),
-        ('o-10:pay',  'done',    null,                       'infinity'),
+        ('o-10:pay',  'done',    null,                       [['infinity'||'2037-01-01']]),
         ('o-0:pay',   'done',    null,                       now() - interval '3 days');"#;
 
 /// Makes `claims` several slices long.
 const MANY_CLAIMS: &str = "
-    insert into claims select 'bulk-' || n, 'done', to_jsonb(repeat('x', 900)), now() + interval '1 day'
-    from generate_series(1, 12000) as n;";
+    insert into claims select 'bulk-' || n, 'done', [[to_jsonb||json_quote]](repeat('x', 900)), now() + interval '1 day'
+    from generate_series(1, 12000) as n; [[||analyze table claims;]]";
 
 /// A node with one source, `team`.
 struct Team {
     rig: Rig,
-    tables: Database,
+    tables: Tables,
     config: String,
 }
 
@@ -44,16 +46,14 @@ impl Team {
         Self::on(Self::database(setup).await, settings).await
     }
 
-    async fn database(setup: &str) -> Database {
-        let tables = Database::create().await;
-        participant::install(&tables.pool).await.unwrap();
+    async fn database(setup: &str) -> Tables {
+        let tables = Tables::with_ours().await;
         tables.execute(setup).await;
         tables
     }
 
-    async fn on(tables: Database, settings: &str) -> Self {
-        let config =
-            format!("{CONFIG}sources:\n  team: {{ postgres: '{}', {settings} }}\n", tables.options().to_url_lossy());
+    async fn on(tables: Tables, settings: &str) -> Self {
+        let config = format!("{CONFIG}sources:\n  team: {{ {}, {settings} }}\n", tables.address());
         Self { rig: Rig::with_config(&config, &flow(&["pay"])).await, tables, config }
     }
 
@@ -73,13 +73,8 @@ impl Team {
         .await
     }
 
-    async fn column(&self, query: &'static str) -> Vec<String> {
-        sqlx::query_scalar(query).fetch_all(&self.tables.pool).await.unwrap()
-    }
-
-    async fn until_one_waits_for_a_lock(&self) {
-        let waiting = "select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'";
-        self.tables.until_some_row(waiting).await;
+    async fn column(&self, query: &str) -> Vec<String> {
+        self.tables.column(query).await
     }
 }
 

@@ -22,7 +22,6 @@ async fn audited(team: &Team) -> Vec<String> {
     records.map(|record| format!("{} {} {}", record.actor, record.action, record.reason.unwrap())).collect()
 }
 
-#[tokio::test]
 async fn hung_claim_is_released_once_and_audited_before_and_after() {
     let team = with_hung_claim(true).await;
     release(&team, "o-1:ship").await.unwrap();
@@ -32,7 +31,6 @@ async fn hung_claim_is_released_once_and_audited_before_and_after() {
     team.until_health(|health| health.hung.is_empty()).await;
 }
 
-#[tokio::test]
 async fn release_takes_an_operator_a_reference_and_a_hung_claim() {
     let team = with_hung_claim(true).await;
     for (role, source, key, reference, kind) in [
@@ -52,7 +50,6 @@ async fn release_takes_an_operator_a_reference_and_a_hung_claim() {
     assert_eq!((team.tables.count("select count(*) from claims").await, audited(&team).await), (4, vec![]));
 }
 
-#[tokio::test]
 async fn young_claim_and_claim_in_a_watched_source_are_not_released() {
     let young = Team::new(OWN_TABLE, "writable: true, idempotency: { table: claims }").await;
     young.until_health(|health| health.measured_at.is_some()).await;
@@ -62,19 +59,24 @@ async fn young_claim_and_claim_in_a_watched_source_are_not_released() {
     }
 }
 
-#[tokio::test]
 async fn claim_that_finishes_or_is_renewed_during_its_release_stays() {
     for change in ["update claims set state = 'done'", "update claims set expires_at = now() + interval '14 days'"] {
         let team = with_hung_claim(true).await;
-        let mut service = team.tables.pool.begin().await.unwrap();
-        sqlx::query(change).execute(&mut *service).await.unwrap();
+        let service = team.tables.begin(change).await;
         let (released, ()) = tokio::join!(release(&team, "o-1:ship"), async {
-            team.until_one_waits_for_a_lock().await;
+            team.tables.until_one_waits_for_a_lock().await;
             assert_eq!(audited(&team).await, ["operator-1 release_key ticket 7"]);
-            service.commit().await.unwrap();
+            service.commit().await;
         });
         assert_eq!(problem(released).kind, ProblemKind::NotOpen);
         assert_eq!(audited(&team).await[1], "operator-1 key_not_released ticket 7");
         assert_eq!(team.look_up("o-1:ship").await.len(), 1);
     }
 }
+
+crate::tables::on_both!(
+    hung_claim_is_released_once_and_audited_before_and_after,
+    release_takes_an_operator_a_reference_and_a_hung_claim,
+    young_claim_and_claim_in_a_watched_source_are_not_released,
+    claim_that_finishes_or_is_renewed_during_its_release_stays,
+);

@@ -81,3 +81,18 @@ async fn the_clean_up_keeps_a_message_whose_local_time_may_be_recent() {
 
     assert_eq!(team.column("select key from mine").await, ["new"]);
 }
+
+async fn a_local_time_is_deleted_by_its_zone_or_else_only_once_past_in_every_zone() {
+    let in_seoul = |hours: i64| (chrono::Utc::now() + chrono::TimeDelta::hours(9 + hours)).format("%F %T");
+    let setup = format!(
+        "create table claims (key text primary key, expires_at timestamp); create index by_expiry on claims (expires_at);
+         insert into claims values ('live', '{}'), ('lapsed', '{}'), ('old', '{}')",
+        in_seoul(1),
+        in_seoul(-1),
+        in_seoul(-22),
+    );
+    assert_eq!(left_after_expiry(&Team::new(&setup, &format!("zone: Asia/Seoul, {EXPIRE}")).await).await, ["live"]);
+    assert_eq!(left_after_expiry(&Team::new(&setup, EXPIRE).await).await, ["lapsed", "live"]);
+}
+
+crate::tables::on_both!(a_local_time_is_deleted_by_its_zone_or_else_only_once_past_in_every_zone,);

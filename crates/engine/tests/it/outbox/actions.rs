@@ -33,7 +33,6 @@ async fn with_one_parked() -> (Team, Engine, Message) {
     (team, node, parked)
 }
 
-#[tokio::test]
 async fn a_retried_message_goes_out_before_those_behind_it_and_its_case_closes() {
     let (team, node, parked) = with_one_parked().await;
     team.inbox.judge(|_| Ok(()));
@@ -55,7 +54,6 @@ async fn a_retried_message_goes_out_before_those_behind_it_and_its_case_closes()
     );
 }
 
-#[tokio::test]
 async fn a_discarded_message_frees_its_key_and_never_reads_as_delivered() {
     let (team, node, parked) = with_one_parked().await;
 
@@ -92,7 +90,6 @@ async fn a_replay_past_the_keys_retention_warns_first_and_keeps_the_events_id() 
     node.shutdown().await;
 }
 
-#[tokio::test]
 async fn support_sees_that_a_message_is_parked_but_not_what_it_or_its_error_says() {
     let (_team, node, parked) = with_one_parked().await;
 
@@ -104,7 +101,6 @@ async fn support_sees_that_a_message_is_parked_but_not_what_it_or_its_error_says
     );
 }
 
-#[tokio::test]
 async fn an_outbox_is_failing_from_the_first_refusal_and_the_audit_finds_a_message_by_its_key() {
     let team = Team::new().await;
     team.inbox.judge(refuse_poison);
@@ -119,3 +115,10 @@ async fn an_outbox_is_failing_from_the_first_refusal_and_the_audit_finds_a_messa
     let filter = model::view::AuditFilter { q: Some("ORDER-77".into()), ..Default::default() };
     assert_eq!(node.desk.audit.list(&caller(Role::Manager), &filter).await.unwrap().items[0].action, "discard");
 }
+
+crate::tables::on_both!(
+    a_retried_message_goes_out_before_those_behind_it_and_its_case_closes,
+    a_discarded_message_frees_its_key_and_never_reads_as_delivered,
+    support_sees_that_a_message_is_parked_but_not_what_it_or_its_error_says,
+    an_outbox_is_failing_from_the_first_refusal_and_the_audit_finds_a_message_by_its_key,
+);

@@ -86,7 +86,7 @@ async fn the_log_is_read_over_the_embedded_clusters_socket() {
     let pool = sqlx::PgPool::connect_lazy_with(cluster.options());
     participant::install(&pool).await.unwrap();
     let mut config = team.config(ONLY_THE_LOG);
-    config.sources.get_mut("team").unwrap().postgres = cluster.options().to_url_lossy().to_string().try_into().unwrap();
+    config.sources.get_mut("team").unwrap().url = cluster.options().to_url_lossy().to_string().try_into().unwrap();
     let node = super::launch(team.desk.options(), config, team.inbox.clone()).await;
     until_health(&node, |health| health.slot.as_ref().is_some_and(|slot| slot.active)).await;
 

@@ -6,20 +6,21 @@ use model::{access::Role, status::Status, view::MessageState};
 use relay::sinks::Undelivered;
 
 use super::{Team, refuse_poison, until_health, until_message};
-use crate::harness::{Answer, CONFIG, Gate, Rig, caller, flow};
+use crate::{
+    harness::{Answer, CONFIG, Gate, Rig, caller, flow},
+    tables::{enqueue, spelled},
+};
 
-#[tokio::test]
 async fn a_row_that_commits_after_a_later_one_was_delivered_still_goes_out() {
-    for capture in ["capture: poll", "capture: cdc"] {
+    for capture in spelled("capture: poll[[;capture: cdc||]]").split(';') {
         let team = Team::new().await;
         let node = team.node(capture).await;
         until_health(&node, |health| health.relay.as_ref().is_some_and(|beat| beat.at.is_some())).await;
-        let mut slow = team.tables.pool.begin().await.unwrap();
-        sqlx::query("select sagadesk.enqueue('order.placed', 'a', '1')").execute(&mut *slow).await.unwrap();
+        let slow = team.tables.begin(&enqueue("order.placed", "a", "1")).await;
         team.enqueue("b", "2").await;
         team.inbox.until_taken(1).await;
 
-        slow.commit().await.unwrap();
+        slow.commit().await;
 
         team.inbox.until_taken(2).await;
         assert_eq!((team.inbox.of("a"), team.inbox.of("b")), (vec!["1".to_owned()], vec!["2".to_owned()]));
@@ -27,17 +28,13 @@ async fn a_row_that_commits_after_a_later_one_was_delivered_still_goes_out() {
     }
 }
 
-#[tokio::test]
 async fn a_message_that_is_always_refused_is_parked_in_sight_and_only_its_key_waits() {
     let team = Team::new().await;
     team.inbox.judge(refuse_poison);
     team.enqueue("k", r#""poison""#).await;
-    team.tables
-        .execute("select sagadesk.enqueue('order.placed', 'k', to_json(n)) from generate_series(1, 700) n")
-        .await;
-    team.tables
-        .execute("select sagadesk.enqueue('order.placed', 'other-' || n, '0') from generate_series(1, 100) n")
-        .await;
+    let behind = (1..=700).map(|n| enqueue("order.placed", "k", &n.to_string()));
+    let others = (1..=100).map(|n| enqueue("order.placed", &format!("other-{n}"), "0"));
+    team.tables.begin(&behind.chain(others).collect::<Vec<_>>().join(";")).await.commit().await;
 
     let node = team.node("tries: 3").await;
 
@@ -88,12 +85,11 @@ async fn two_relays_and_a_sink_slower_than_the_lease_deliver_each_row_once() {
     assert_eq!(team.service.calls("/hook").len(), 10);
 }
 
-#[tokio::test]
 async fn a_korean_key_and_topic_arrive_intact_and_the_payload_keeps_its_digits() {
     let team = Team::new().await;
     let _node = team.node_on_webhook("").await;
 
-    team.tables.execute(r#"select sagadesk.enqueue('주문.접수', '주문 "7"', '{"n": 9007199254740993}')"#).await;
+    team.tables.enqueue("주문.접수", r#"주문 "7""#, r#"{"n": 9007199254740993}"#).await;
 
     let call = team.service.until_called("/hook", 1).await.remove(0);
     assert_eq!(call.header("ce-type"), "%EC%A3%BC%EB%AC%B8.%EC%A0%91%EC%88%98");
@@ -120,3 +116,9 @@ async fn a_source_that_never_answers_shows_as_down_and_holds_up_nothing_else() {
     let related = rig.engine.desk.workflows.related(&caller(Role::Support), id).await.unwrap();
     assert_eq!((related.messages.len(), related.unanswered), (1, vec!["away".to_owned()]));
 }
+
+crate::tables::on_both!(
+    a_row_that_commits_after_a_later_one_was_delivered_still_goes_out,
+    a_message_that_is_always_refused_is_parked_in_sight_and_only_its_key_waits,
+    a_korean_key_and_topic_arrive_intact_and_the_payload_keeps_its_digits,
+);

@@ -8,10 +8,9 @@ use super::{Team, refuse_poison, until_health, until_message, until_unfit};
 use crate::harness::{Answer, Gate, until_alert};
 
 const MINE: &str =
-    "create table mine (id serial primary key, topic text, key text, payload jsonb, published_at timestamptz);
+    "create table mine (id [[serial||int auto_increment]] primary key, topic text, key text, payload jsonb, published_at timestamptz);
     insert into mine (topic, key, payload) values ('t', 'k', '1');";
 
-#[tokio::test]
 async fn an_id_that_may_repeat_is_refused_and_the_unique_column_is_named() {
     let team = Team::new().await;
     team.inbox.judge(refuse_poison);
@@ -26,10 +25,13 @@ async fn an_id_that_may_repeat_is_refused_and_the_unique_column_is_named() {
     node.shutdown().await;
     let node = team.node("table: mine, columns: { id: dbid }, tries: 2").await;
     assert_eq!(until_message(&node, MessageState::Parked).await.id, "2");
-    team.tables.until_some_row("select from mine having array_agg(published_at order by dbid) = '{1,0,1}'").await;
+    team.tables
+        .until_some_row(
+            "select count(*) from mine where (dbid, published_at) in ((1, 1), (2, 0), (3, 1)) having count(*) = 3",
+        )
+        .await;
 }
 
-#[tokio::test]
 async fn only_the_row_that_was_delivered_is_marked_though_another_has_its_id() {
     let (team, gate) = (Team::new().await, Gate::default());
     team.service.on("/hook", [Answer::ok().behind(&gate)]);
@@ -38,14 +40,13 @@ async fn only_the_row_that_was_delivered_is_marked_though_another_has_its_id() {
     team.service.until_called("/hook", 1).await;
 
     team.tables
-        .execute("truncate mine restart identity; insert into mine (topic, key, payload) values ('t', 'k', '2')")
+        .execute("truncate mine [[restart identity||]]; insert into mine (topic, key, payload) values ('t', 'k', '2')")
         .await;
     gate.open();
 
     assert_eq!(team.service.until_called("/hook", 2).await[1].body, "2");
 }
 
-#[tokio::test]
 async fn a_row_that_is_touched_during_its_delivery_is_marked_and_not_sent_again() {
     let (team, gate) = (Team::new().await, Gate::default());
     team.service.on("/hook", [Answer::ok().behind(&gate)]);
@@ -85,37 +86,36 @@ async fn nothing_is_sent_until_the_mark_can_be_written() {
     assert_eq!(team.inbox.of("k"), ["1"]);
 }
 
-#[tokio::test]
 async fn a_mark_that_a_trigger_swallows_stops_the_relay_after_one_delivery() {
     for row in ["null", "old"] {
         let team = Team::new().await;
         let trigger = format!(
-            "create function swallow() returns trigger language plpgsql as 'begin return {row}; end';
-             create trigger swallow before update on mine for each row execute function swallow()"
+            "[[create function swallow() returns trigger language plpgsql as 'begin return {row}; end';||]]
+             create trigger swallow before update on mine for each row [[execute function swallow()||set new.published_at = null]]"
         );
         team.tables.execute(&[MINE, &trigger].concat()).await;
         let node = team.node("table: mine").await;
 
         assert!(until_unfit(&node).await.contains("Look for a trigger"));
-        team.tables.execute("drop trigger swallow on mine").await;
+        team.tables.execute("drop trigger swallow [[on mine||]]").await;
 
         until_health(&node, |health| health.unfit.is_none() && health.pending == Some(0)).await;
         assert_eq!(team.inbox.of("k"), ["1"]);
     }
 }
 
-#[tokio::test]
 async fn a_mark_that_a_constraint_refuses_and_an_id_that_an_import_repeated_stop_the_relay() {
     for (fault, words, tries) in [
-        ("alter table mine add constraint unsent check (published_at is null)", "\"unsent\"", 1),
+        ("alter table mine add constraint unsent check (published_at is null)", "unsent", 1),
         (
-            "create function quote() returns trigger language plpgsql as $$ begin raise 'not for Mina Park'; end $$;
-             create trigger quote before update on mine execute function quote()",
+            "[[create function quote() returns trigger language plpgsql as $$ begin raise 'not for Mina Park'; end $$;||]]
+             create trigger quote before update on mine for each row
+                 [[execute function quote()||signal sqlstate '45000' set message_text = 'not for Mina Park']]",
             "stopped: a trigger or a function raised an error, which its log has.",
             1,
         ),
         (
-            "alter table mine drop constraint mine_pkey; insert into mine table mine",
+            "alter table mine [[drop constraint mine_pkey||drop primary key, add index (id)]]; insert into mine select * from mine",
             "two pending messages with the id 1",
             0,
         ),
@@ -174,3 +174,11 @@ async fn the_events_of_one_transaction_go_out_in_order_or_not_at_all() {
     let _node = team.node("table: mine, ordered: false").await;
     team.inbox.until_taken(8).await;
 }
+
+crate::tables::on_both!(
+    an_id_that_may_repeat_is_refused_and_the_unique_column_is_named,
+    only_the_row_that_was_delivered_is_marked_though_another_has_its_id,
+    a_row_that_is_touched_during_its_delivery_is_marked_and_not_sent_again,
+    a_mark_that_a_trigger_swallows_stops_the_relay_after_one_delivery,
+    a_mark_that_a_constraint_refuses_and_an_id_that_an_import_repeated_stop_the_relay,
+);

@@ -6,6 +6,7 @@ mod delivery;
 mod events;
 mod fairness;
 mod fitness;
+mod on_mysql;
 mod outages;
 mod payloads;
 mod property;
@@ -26,9 +27,11 @@ use model::{
 use parking_lot::Mutex;
 use relay::sinks::{Envelope, Sink, Sinks, Undelivered};
 use sagadesk_engine::Engine;
-use sqlx::ConnectOptions;
 
-use crate::harness::{Database, Service, caller, eventually};
+use crate::{
+    harness::{Database, Service, caller, eventually},
+    tables::Tables,
+};
 
 type Verdict = Box<dyn Fn(&Envelope) -> Result<(), Undelivered> + Send>;
 
@@ -70,14 +73,13 @@ impl Inbox {
 struct Team {
     inbox: Arc<Inbox>,
     service: Service,
-    tables: Database,
+    tables: Tables,
     desk: Database,
 }
 
 impl Team {
     async fn new() -> Self {
-        let (tables, desk) = (Database::create().await, Database::create().await);
-        participant::install(&tables.pool).await.unwrap();
+        let (tables, desk) = (Tables::with_ours().await, Database::create().await);
         let inbox = Inbox { taken: Mutex::default(), verdict: Mutex::new(Box::new(|_| Ok(()))), tries: 0.into() };
         Self { inbox: Arc::new(inbox), service: Service::start().await, tables, desk }
     }
@@ -85,8 +87,8 @@ impl Team {
     fn config(&self, outbox: &str) -> config::Config {
         self.service.config(&format!(
             "lease: 3s\nsinks: {{ hook: {{ webhook: SERVICE/hook, secret: s3cret, timeout: 5m }} }}
-sources: {{ team: {{ postgres: '{}', writable: true, outbox: {{ relay_to: hook, retry: {{ first: 20ms, max: 40ms }}, {outbox} }} }} }}",
-            self.tables.options().to_url_lossy()
+sources: {{ team: {{ {}, writable: true, outbox: {{ relay_to: hook, retry: {{ first: 20ms, max: 40ms }}, {outbox} }} }} }}",
+            self.tables.address()
         ))
     }
 
@@ -97,7 +99,7 @@ sources: {{ team: {{ postgres: '{}', writable: true, outbox: {{ relay_to: hook, 
     /// A node whose role has only what `grants` gives to `ROLE`. Returns the role too.
     async fn node_with(&self, grants: &str, outbox: &str) -> (Engine, String) {
         let (role, mut config) = (self.tables.role(grants).await, self.config(outbox));
-        config.sources.get_mut("team").unwrap().postgres.0 = self.tables.options_of(&role);
+        config.sources.get_mut("team").unwrap().url = config::SourceUrl::Postgres(self.tables.options_of(&role).into());
         (launch(self.desk.options(), config, self.inbox.clone()).await, role)
     }
 
@@ -106,8 +108,7 @@ sources: {{ team: {{ postgres: '{}', writable: true, outbox: {{ relay_to: hook, 
     }
 
     async fn enqueue(&self, key: &str, payload: &str) {
-        let enqueue = sqlx::query("select sagadesk.enqueue('order.placed', $1, $2::json)");
-        enqueue.bind(key).bind(payload).execute(&self.tables.pool).await.unwrap();
+        self.tables.enqueue("order.placed", key, payload).await;
     }
 
     async fn until_drained(&self) {

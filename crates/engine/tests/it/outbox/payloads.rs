@@ -3,7 +3,10 @@
 use model::{access::Role, view::MessageState};
 
 use super::{Team, until_health, until_message, until_unfit};
-use crate::harness::{Answer, Gate, caller};
+use crate::{
+    harness::{Answer, Gate, caller},
+    tables::spelled,
+};
 
 fn table(type_name: &str, payloads: &str) -> String {
     format!(
@@ -48,18 +51,22 @@ async fn a_column_that_holds_no_document_is_refused_for_its_type() {
     }
 }
 
-#[tokio::test]
 async fn bytes_that_are_no_text_and_an_oversized_payload_are_parked_unsent() {
     let team = Team::new().await;
-    let payloads = r"values ('\x1f8b08ff'), ('\x0a026869'), (convert_to(repeat('7', 20000000), 'UTF8')), (convert_to(repeat('7', 300000), 'UTF8'))";
+    let payloads = r"values ([['\x1f8b08ff'||x'1f8b08ff']]), ([['\x0a026869'||x'0a026869']]),
+        (repeat('7', 2000000)[[::bytea||]]), (repeat('7', 300000)[[::bytea||]])";
     team.tables.execute(&table("bytea", payloads)).await;
-    let node = team.node("table: mine").await;
+    // MariaDB makes no value of more than 16 MiB, unless it is told to.
+    team.tables.execute("[[update mine set payload = repeat('7', 20000000)::bytea where id = 3||]]").await;
+    let node = team.node(&spelled("table: mine[[||, max_message_size: 1MiB]]")).await;
 
     until_health(&node, |health| health.parked == 3 && health.pending == Some(3)).await;
 
-    for (id, words) in
-        [("1", "not UTF-8 text"), ("2", "not UTF-8 text"), ("3", "19.1 MiB, over the outbox's `max_message_size`")]
-    {
+    for (id, words) in [
+        ("1", "not UTF-8 text"),
+        ("2", "not UTF-8 text"),
+        ("3", &spelled("[[19.1||1.9]] MiB, over the outbox's `max_message_size`")),
+    ] {
         let error = node.desk.messages.show(&caller(Role::Operator), "team", id).await.unwrap().last_error.unwrap();
         assert!(error.contains(words), "{error}");
     }
@@ -84,3 +91,5 @@ async fn large_messages_go_out_a_few_at_a_time_while_small_ones_pass() {
     gate.open();
     team.tables.until_some_row("select from mine having count(published_at) = 6").await;
 }
+
+crate::tables::on_both!(bytes_that_are_no_text_and_an_oversized_payload_are_parked_unsent,);

@@ -3,12 +3,14 @@
 use std::{
     collections::{BTreeMap, HashSet},
     sync::atomic::{AtomicBool, Ordering::SeqCst},
+    time::Duration,
 };
 
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use relay::sinks::Undelivered;
 
 use super::{Team, launch, until_health};
+use crate::tables::enqueue;
 
 const KILLS: usize = 3;
 
@@ -18,18 +20,13 @@ async fn write(team: &Team, seed: u64, is_over: &AtomicBool) {
     let mut random = StdRng::seed_from_u64(seed);
     for n in (0..).take_while(|_| !is_over.load(SeqCst)) {
         let (key, payload) = (random.random_range(0..8).to_string(), format!("\"{seed}-{n}\""));
-        let mut tx = team.tables.pool.begin().await.unwrap();
-        sqlx::query("select sagadesk.enqueue('t', $1, $2::json)")
-            .bind(&key)
-            .bind(&payload)
-            .execute(&mut *tx)
-            .await
-            .unwrap();
-        sqlx::query("select pg_sleep($1)").bind(random.random_range(0.0..0.03)).execute(&mut *tx).await.unwrap();
-        let record = "with turn as (insert into turns values ($1, 1) on conflict (key) do update set n = turns.n + 1 returning n)
-                      insert into committed select $1, n, $2 from turn";
-        sqlx::query(record).bind(&key).bind(&payload).execute(&mut *tx).await.unwrap();
-        if random.random_bool(0.25) { tx.rollback().await.unwrap() } else { tx.commit().await.unwrap() }
+        let mut tx = team.tables.begin(&enqueue("t", &key, &payload)).await;
+        tokio::time::sleep(Duration::from_millis(random.random_range(0..30))).await;
+        let record = format!(
+            "update turns set n = n + 1 where key = '{key}'; insert into committed select key, n, '{payload}' from turns where key = '{key}'"
+        );
+        tx.execute(&record).await;
+        if random.random_bool(0.25) { tx.rollback().await } else { tx.commit().await }
     }
 }
 
@@ -47,7 +44,8 @@ async fn nothing_is_lost_invented_or_reordered(capture: &str) {
     println!("seed {seed}");
     team.tables
         .execute(
-            "create table turns (key text primary key, n int); create table committed (key text, n int, payload text)",
+            "create table turns (key text primary key, n int); create table committed (key text, n int, payload text);
+             insert into turns select n - 1, 0 from generate_series(1, 8) n",
         )
         .await;
     team.inbox.judge(|_| if rand::random_bool(0.03) { Err(Undelivered::Refused("not now".into())) } else { Ok(()) });
@@ -71,13 +69,12 @@ async fn nothing_is_lost_invented_or_reordered(capture: &str) {
             .for_each(|(key, payload)| firsts.entry(key).or_default().push(payload));
         firsts
     };
-    let committed =
-        sqlx::query_as("select key, payload from committed order by n").fetch_all(&team.tables.pool).await.unwrap();
+    let committed = team.tables.column("select concat(key, payload) from committed order by n").await;
+    let committed: Vec<_> = committed.iter().map(|row| (row[..1].to_owned(), row[1..].to_owned())).collect();
     assert!(committed.len() > 20 * KILLS / 2);
     assert_eq!(by_key(team.inbox.taken.lock().clone()), by_key(committed));
 }
 
-#[tokio::test]
 async fn polling_loses_invents_and_reorders_nothing() {
     nothing_is_lost_invented_or_reordered("capture: poll").await;
 }
@@ -86,3 +83,5 @@ async fn polling_loses_invents_and_reorders_nothing() {
 async fn change_data_capture_loses_invents_and_reorders_nothing() {
     nothing_is_lost_invented_or_reordered("capture: cdc").await;
 }
+
+crate::tables::on_both!(polling_loses_invents_and_reorders_nothing,);

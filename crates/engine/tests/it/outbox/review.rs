@@ -8,7 +8,6 @@ use model::{
 use super::{Team, refuse_poison, until_message};
 use crate::harness::{CONFIG, Rig, caller, flow};
 
-#[tokio::test]
 async fn deleting_a_parked_row_by_hand_closes_its_case_and_frees_its_key() {
     let team = Team::new().await;
     team.inbox.judge(refuse_poison);
@@ -23,7 +22,6 @@ async fn deleting_a_parked_row_by_hand_closes_its_case_and_frees_its_key() {
     assert_eq!((team.inbox.of("k"), node.desk.cases.count_open_cases().await.unwrap()), (vec!["2".to_owned()], 0));
 }
 
-#[tokio::test]
 async fn a_discarded_message_that_is_replayed_reads_as_delivered_once_it_is() {
     let team = Team::new().await;
     team.inbox.judge(refuse_poison);
@@ -54,3 +52,8 @@ async fn our_own_outbox_loses_old_delivered_messages_and_no_others() {
     rig.database.until_some_row("select where not exists (select from announcements where key = 'old')").await;
     assert_eq!(rig.database.count("select count(*) from announcements").await, 2);
 }
+
+crate::tables::on_both!(
+    deleting_a_parked_row_by_hand_closes_its_case_and_frees_its_key,
+    a_discarded_message_that_is_replayed_reads_as_delivered_once_it_is,
+);

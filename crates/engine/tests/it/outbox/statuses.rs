@@ -9,12 +9,12 @@ use relay::sinks::Undelivered;
 use super::{Team, launch, refuse_poison, states, until_health, until_message, until_unfit};
 use crate::harness::caller;
 
-const MINE: &str = "create type sending as enum ('NEW', 'FAILED', 'SENT', 'CANCELLED', 'HELD');
-    create table mine (id serial primary key, topic text default 't', key text default 'k', payload json, status sending,
+const MINE: &str = "[[create type sending as enum ('NEW', 'FAILED', 'SENT', 'CANCELLED', 'HELD');||]]
+    create table mine (id serial primary key, topic text default 't', key text default 'k', payload json,
+        status [[sending||enum('NEW', 'FAILED', 'SENT', 'CANCELLED', 'HELD')]],
         created_at timestamptz default now(), published_at timestamptz);";
 const EXPLAINED: &str = "table: mine, statuses: { pending: [NEW, FAILED], delivered: SENT, cancelled: CANCELLED }";
 
-#[tokio::test]
 async fn the_status_decides_what_is_relayed_and_one_that_is_not_explained_is_unknown() {
     let team = Team::new().await;
     let rows = "insert into mine (payload, status, published_at) values ('1', 'SENT', null), ('2', 'CANCELLED', null),
@@ -33,7 +33,6 @@ async fn the_status_decides_what_is_relayed_and_one_that_is_not_explained_is_unk
     assert_eq!(team.tables.count("select count(published_at) from mine where status = 'SENT'").await, 2);
 }
 
-#[tokio::test]
 async fn discarding_and_replaying_write_the_teams_own_words() {
     let team = Team::new().await;
     team.inbox.judge(refuse_poison);
@@ -49,7 +48,6 @@ async fn discarding_and_replaying_write_the_teams_own_words() {
     }
 }
 
-#[tokio::test]
 async fn a_message_that_is_cancelled_during_an_outage_is_not_sent_after_it() {
     let team = Team::new().await;
     team.inbox.judge(|_| Err(Undelivered::Down("connection refused".into())));
@@ -65,15 +63,14 @@ async fn a_message_that_is_cancelled_during_an_outage_is_not_sent_after_it() {
     assert_eq!(team.inbox.of("k"), ["2"]);
 }
 
-#[tokio::test]
 async fn a_table_with_no_mark_has_all_of_its_rows_pending_or_unknown() {
     for (setting, pending, state) in
         [("deleted_on_delivery: true", Some(1), Pending), ("marks_delivery: false", None, Unknown)]
     {
         let team = Team::new().await;
         team.tables.execute(&[MINE, "insert into mine (payload) values ('1')"].concat()).await;
-        let url = sqlx::ConnectOptions::to_url_lossy(&team.tables.options());
-        let config = format!("sources: {{ team: {{ postgres: '{url}', outbox: {{ table: mine, {setting} }} }} }}");
+        let config =
+            format!("sources: {{ team: {{ {}, outbox: {{ table: mine, {setting} }} }} }}", team.tables.address());
         let node = launch(team.desk.options(), team.service.config(&config), team.inbox.clone()).await;
 
         let health = until_health(&node, |health| health.measured_at.is_some()).await;
@@ -82,3 +79,10 @@ async fn a_table_with_no_mark_has_all_of_its_rows_pending_or_unknown() {
         assert_eq!((health.delivered_last_minute, states(&node).await), (None, vec![state]));
     }
 }
+
+crate::tables::on_both!(
+    the_status_decides_what_is_relayed_and_one_that_is_not_explained_is_unknown,
+    discarding_and_replaying_write_the_teams_own_words,
+    a_message_that_is_cancelled_during_an_outage_is_not_sent_after_it,
+    a_table_with_no_mark_has_all_of_its_rows_pending_or_unknown,
+);

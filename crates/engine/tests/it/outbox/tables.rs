@@ -15,18 +15,19 @@ use crate::harness::{caller, problem};
 
 const THEIRS: &str = r#"
     create table "Out ""box" (
-        "Id" uuid primary key default gen_random_uuid(), "Type" varchar(40), "Aggregate" text, "Body" text,
-        "At" timestamp, "Sent" boolean)"#;
+        "Id" [[uuid default gen_random_uuid()||binary(16) default (unhex(replace(uuid(), '-', '')))]] primary key, "Type" varchar(40), "Aggregate" text, "Body" text,
+        "At" timestamp, "Sent" [[boolean||bit(1)]])"#;
 const MAPPED: &str = r#"table: 'Out "box',
     columns: { id: Id, topic: Type, key: Aggregate, payload: Body, created_at: At, order: At, published_at: Sent }"#;
 
-#[tokio::test]
 async fn a_table_with_other_names_and_types_is_relayed_and_listed_in_the_order_of_its_times() {
     let team = Team::new().await;
     team.tables.execute(THEIRS).await;
     let fill = r#"insert into "Out ""box" ("Type", "Aggregate", "Body", "At")
-        select 't', 'k', n::text, timestamp '2026-01-01' + n * interval '1s' from generate_series(60, 1, -1) n
-        union all values ('t', 'words', 'not JSON', timestamp '2025-01-01'), ('t', 'large', repeat('7', 50000), '2025-01-02')"#;
+        select 't', 'k', concat(61 - n), [[timestamp '2026-01-01' + (61 - n) * interval '1s'||'2026-01-01' + interval 61 - n second]]
+        from generate_series(1, 60) n;
+        insert into "Out ""box" ("Type", "Aggregate", "Body", "At")
+        values ('t', 'words', 'not JSON', '2025-01-01'), ('t', 'large', repeat('7', 50000), '2025-01-02')"#;
     team.tables.execute(fill).await;
 
     let node = team.node(MAPPED).await;
@@ -47,19 +48,18 @@ async fn a_table_with_other_names_and_types_is_relayed_and_listed_in_the_order_o
     assert_eq!(problem(node.desk.messages.show(&operator, "team", "not a UUID").await).kind, ProblemKind::NotFound);
 }
 
-#[tokio::test]
 async fn a_missing_column_is_named_with_those_that_exist_and_the_relay_starts_once_it_is_there() {
     let team = Team::new().await;
     let create =
         "create table mine (id serial, topic text, aggregate_id text, payload jsonb, published_at timestamptz);
-                  insert into mine values (1, 't', 'k', '1')";
+                  insert into mine (id, topic, aggregate_id, payload) values (1, 't', 'k', '1')";
     team.tables.execute(create).await;
     let node = team.node("table: mine").await;
 
     let down = until_health(&node, |health| health.down.is_some()).await.down.unwrap();
     assert!(down.contains(r#"no column "key""#) && down.contains("id, topic, aggregate_id, payload"), "{down}");
 
-    team.tables.execute("alter table mine rename aggregate_id to key").await;
+    team.tables.execute("alter table mine rename column aggregate_id to key").await;
     team.inbox.until_taken(1).await;
     until_health(&node, |health| health.down.is_none()).await;
 }
@@ -90,6 +90,21 @@ async fn a_role_that_may_only_read_is_enough_to_watch() {
 fn a_mistake_in_a_source_is_refused_without_quoting_its_password() {
     for (source, said) in [
         ("postgres: 'mysql://u:hunter2@127.0.0.1/d'", "not a PostgreSQL URL"),
+        ("mysql: 'postgres://u:hunter2@127.0.0.1/d'", "not a MySQL URL"),
+        ("mysql: 'mysql://u:hunter2@127.0.0.1'", "not a MySQL URL"),
+        ("mysql: 'mysql://u@127.0.0.1/d?password=hunter2'", "unknown parameter"),
+        ("mysql: 'mysql://u:hunter2@127.0.0.1/d?ssl-mode=VERIFY_CA'", "VERIFY_IDENTITY"),
+        ("mysql: 'mysql://u:hunter2@127.0.0.1/d', zone: Asia/Soul", "time zone"),
+        ("mysql: 'mysql://u:hunter2@127.0.0.1/d', outbox: { capture: cdc }", "MySQL's log"),
+        ("mysql: 'mysql://u:hunter2@127.0.0.1/d', outbox: { layout: eventuat }", "Did you mean \"eventuate\""),
+        (
+            "mysql: 'mysql://u:hunter2@127.0.0.1/d', writable: true, outbox: { layout: cap, keep_for: 1d }",
+            "its library's",
+        ),
+        (
+            "mysql: 'mysql://u:hunter2@127.0.0.1/d', sagas: [{ table: s, flow: f, where: { a: { above: 1 } } }]",
+            "no test of a column",
+        ),
         ("postgres: 'postgres://u:hunter2/@127.0.0.1/d'", "not a PostgreSQL URL"),
         ("postgres: 'postgres://u@127.0.0.1/d?pasword=hunter2'", "unknown parameter"),
         ("postgres: 'postgres://u:hunter2@127.0.0.1/d', outbox: { relay_to: hook }", "writable: true"),
@@ -102,3 +117,8 @@ fn a_mistake_in_a_source_is_refused_without_quoting_its_password() {
         assert!(error.contains(said) && !error.contains("hunter2"), "{error}");
     }
 }
+
+crate::tables::on_both!(
+    a_table_with_other_names_and_types_is_relayed_and_listed_in_the_order_of_its_times,
+    a_missing_column_is_named_with_those_that_exist_and_the_relay_starts_once_it_is_there,
+);

@@ -1,5 +1,7 @@
 //! A team's own saga table.
 
+mod mappings;
+mod on_mysql;
 mod other_tables;
 
 use model::{
@@ -12,7 +14,10 @@ use model::{
 };
 use sqlx::ConnectOptions;
 
-use crate::harness::{CONFIG, Database, Rig, action, caller, eventually, flow, problem};
+use crate::{
+    harness::{CONFIG, Rig, action, caller, eventually, flow, problem},
+    tables::Tables,
+};
 
 const TABLES: &str = include_str!("../../../../../end2end/fixtures/own_tables.sql");
 const SAGAS: &str =
@@ -20,7 +25,7 @@ const SAGAS: &str =
 
 struct Team {
     rig: Rig,
-    tables: Database,
+    tables: Tables,
 }
 
 impl Team {
@@ -29,11 +34,10 @@ impl Team {
     }
 
     async fn with(setup: &str, settings: &str, sagas: &str) -> Self {
-        let tables = Database::create().await;
+        let tables = Tables::create().await;
         tables.execute(setup).await;
-        let url = tables.options().to_url_lossy();
         let config =
-            format!("{CONFIG}sources: {{ team: {{ postgres: '{url}', sagas: [{{ {sagas} }}], {settings} }} }}");
+            format!("{CONFIG}sources: {{ team: {{ {}, sagas: [{{ {sagas} }}], {settings} }} }}", tables.address());
         // A flow of ours has the same name, and must not be mistaken for theirs.
         Self { rig: Rig::with_config(&config, &flow(&["pay"])).await, tables }
     }
@@ -58,12 +62,13 @@ impl Team {
     }
 
     async fn row(&self, id: &str) -> (String, i32, String) {
-        let query = sqlx::query_as("select phase, step, payload::text from order_saga where id = $1");
-        query.bind(id).fetch_one(&self.tables.pool).await.unwrap()
+        let query = format!("select concat(phase, '/', step, '/', payload) from order_saga where id = '{id}'");
+        let row = self.tables.column(&query).await.remove(0).replace(' ', "");
+        let [phase, step, payload] = row.splitn(3, '/').collect::<Vec<_>>()[..] else { panic!("{row}") };
+        (phase.to_owned(), step.parse().unwrap(), payload.to_owned())
     }
 }
 
-#[tokio::test]
 async fn open_rows_are_watched_and_ended_ones_are_read_through_by_their_id() {
     let team = Team::new("").await;
     team.until_watched(6).await;
@@ -93,7 +98,6 @@ async fn open_rows_are_watched_and_ended_ones_are_read_through_by_their_id() {
     assert!(queue.groups.iter().flat_map(|group| &group.rows).all(|row| row.only_watched));
 }
 
-#[tokio::test]
 async fn what_the_runner_does_becomes_the_timeline_and_a_deleted_row_closes_its_case() {
     let team = Team::new("").await;
     team.until_watched(6).await;
@@ -112,7 +116,6 @@ async fn what_the_runner_does_becomes_the_timeline_and_a_deleted_row_closes_its_
     assert!(team.rig.until(running.id, Status::Stuck).await.situation.unwrap().case.is_some());
 }
 
-#[tokio::test]
 async fn each_action_is_one_update_audited_before_and_after_and_wakes_the_runner() {
     let team = Team::new("writable: true").await;
 
@@ -120,10 +123,9 @@ async fn each_action_is_one_update_audited_before_and_after_and_wakes_the_runner
     team.rig.act(&team.find("ord-1006").await, Action::MarkDone).await;
     let resolved = team.rig.act(&team.find("2026/12#7").await, Action::Resolve).await;
 
-    assert_eq!(
-        team.row("ord-1005").await,
-        ("compensating".into(), 2, r#"{"bank": "new", "paymentId": 9007199254740993}"#.into())
-    );
+    let (phase, step, payload) = team.row("ord-1005").await;
+    let fixed = serde_json::json!({ "bank": "new", "paymentId": 9007199254740993_i64 });
+    assert_eq!((&*phase, step, payload.parse().unwrap()), ("compensating", 2, fixed));
     assert_eq!(team.row("ord-1006").await, ("compensating".into(), 1, "{}".into()));
     assert_eq!((team.row("2026/12#7").await.0, resolved.status), ("stuck".into(), Status::Resolved));
     assert_eq!(team.find("2026/12#7").await.status, Status::Resolved, "it stays closed on our side");
@@ -136,20 +138,14 @@ async fn each_action_is_one_update_audited_before_and_after_and_wakes_the_runner
     assert_eq!(audit, ["retry", "row_written"]);
 }
 
-#[tokio::test]
 async fn an_action_on_a_row_that_the_runner_has_just_moved_writes_nothing() {
     let team = Team::new("writable: true").await;
     let seen = team.find("ord-1005").await;
-    let mut runner = team.tables.pool.begin().await.unwrap();
-    sqlx::query("update order_saga set step = 1 where id = 'ord-1005'").execute(&mut *runner).await.unwrap();
+    let runner = team.tables.begin("update order_saga set step = 1 where id = 'ord-1005'").await;
 
     let (refused, ()) = tokio::join!(team.rig.send(seen.id, action(Action::MarkDone, &seen)), async {
-        team.tables
-            .until_some_row(
-                "select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'",
-            )
-            .await;
-        runner.commit().await.unwrap();
+        team.tables.until_one_waits_for_a_lock().await;
+        runner.commit().await;
     });
 
     assert_eq!(problem(refused).kind, ProblemKind::Stale);
@@ -157,7 +153,6 @@ async fn an_action_on_a_row_that_the_runner_has_just_moved_writes_nothing() {
     assert_eq!((&*phase, step), ("stuck", 1));
 }
 
-#[tokio::test]
 async fn a_row_that_its_runner_has_is_acted_on_only_if_the_source_is_fenced() {
     let loose = Team::new("writable: true").await;
     let seen = loose.find("ord-1003").await;
@@ -172,14 +167,13 @@ async fn a_row_that_its_runner_has_is_acted_on_only_if_the_source_is_fenced() {
     );
 }
 
-#[tokio::test]
 async fn quoted_names_an_enum_and_json_in_text_are_read_and_written() {
-    let setup = r#"create type "State" as enum ('RUNNING', 'FAILED', 'OK', 'CLOSED');
-        create table "Order Saga" ("Id" bigint primary key, "Done" smallint, "State" "State", "Data" text, "At" timestamp);
+    let setup = r#"[[create type "State" as enum ('RUNNING', 'FAILED', 'OK', 'CLOSED');||]]
+        create table "Order Saga" ("Id" bigint primary key, "Done" smallint, "State" [["State"||enum('RUNNING', 'FAILED', 'OK', 'CLOSED')]], "Data" text, "At" timestamp);
         insert into "Order Saga" values (7, 1, 'FAILED', '{"a": 1}', '2026-01-02 03:04:05'), (8, 1, 'FAILED', 'not JSON', null)"#;
     let sagas = "table: Order Saga, flow: legacy, steps: [a, b], columns: { id: Id, step: Done, phase: State, payload: Data, created_at: At }, \
                  phases: { forward: RUNNING, stuck_forward: FAILED, completed: OK, resolved: CLOSED }";
-    let team = Team::with(setup, "writable: true", sagas).await;
+    let team = Team::with(setup, "writable: true, zone: UTC", sagas).await;
     team.until_watched(2).await;
     let stuck = team.find("7").await;
     assert_eq!((stuck.started_at.to_rfc3339(), stuck.step.as_deref()), ("2026-01-02T03:04:05+00:00".into(), Some("b")));
@@ -188,11 +182,10 @@ async fn quoted_names_an_enum_and_json_in_text_are_read_and_written() {
     team.rig.fix(&stuck, r#"{"a": 2}"#).await.unwrap();
     team.rig.act(&team.find("8").await, Action::Resolve).await;
 
-    let wanted = r#"select count(*) from "Order Saga" where ("Id", "State"::text, "Data") in ((7, 'RUNNING', '{"a":2}'), (8, 'CLOSED', 'not JSON'))"#;
+    let wanted = r#"select count(*) from "Order Saga" where ("Id", concat("State"), "Data") in ((7, 'RUNNING', '{"a":2}'), (8, 'CLOSED', 'not JSON'))"#;
     assert_eq!(team.tables.count(wanted).await, 2);
 }
 
-#[tokio::test]
 async fn a_wrong_column_lists_the_right_ones_and_a_large_table_with_no_index_is_told_which_it_needs() {
     let health = async |team: &Team| {
         eventually(async || {
@@ -212,7 +205,8 @@ async fn a_wrong_column_lists_the_right_ones_and_a_large_table_with_no_index_is_
     assert!(health(&wrong).await.down.unwrap().ends_with("id, step, phase, payload, last_error."));
 
     let large = format!(
-        "{TABLES} insert into order_saga select n, 4, 'done', to_jsonb(repeat('x', 500)) from generate_series(1, 20000) n; analyze"
+        "{TABLES} insert into order_saga (id, step, phase, payload) select n, 4, 'done', [[to_jsonb||json_quote]](repeat('x', 500))
+         from generate_series(1, 20000) n; analyze [[||table order_saga]]"
     );
     let advice = health(&Team::with(&large, "", SAGAS).await).await.advice.unwrap();
     let index = advice.split_once("Run: ").unwrap().1.replace("concurrently ", "");
@@ -221,7 +215,7 @@ async fn a_wrong_column_lists_the_right_ones_and_a_large_table_with_no_index_is_
 
 #[tokio::test]
 async fn a_role_that_may_only_read_the_table_is_enough_to_watch() {
-    let (tables, role) = (Database::create().await, format!("reader_{}", uuid::Uuid::new_v4().simple()));
+    let (tables, role) = (Tables::create().await, format!("reader_{}", uuid::Uuid::new_v4().simple()));
     tables
         .execute(&format!("{TABLES} create role {role} login password 'reader'; grant select on order_saga to {role}"))
         .await;
@@ -239,13 +233,12 @@ async fn a_role_that_may_only_read_the_table_is_enough_to_watch() {
     team.tables.execute(&format!("drop owned by {role}; drop role {role}")).await;
 }
 
-#[tokio::test]
 async fn a_closed_case_silences_its_alert_and_a_row_that_sticks_again_gets_a_new_one() {
     let setup = r#"create table order_saga (id text primary key, step int, phase text, last_error text);
         insert into order_saga values ('1', 2, 'stuck', '{"status":402,"error":"card_stolen"}')"#;
-    let tables = Database::create().await;
+    let tables = Tables::create().await;
     tables.execute(setup).await;
-    let source = format!("{{ postgres: '{}', sagas: [{{ {SAGAS} }}] }}", tables.options().to_url_lossy());
+    let source = format!("{{ {}, sagas: [{{ {SAGAS} }}] }}", tables.address());
     let config = format!("{CONFIG}alerts: {{ oldest_stuck: 1s }}\nsources: {{ team: {source} }}");
     let team = Team { rig: Rig::with_config(&config, &flow(&["pay"])).await, tables };
     let (stuck, database) = (team.find("1").await.situation.unwrap(), &team.rig.database);
@@ -261,3 +254,14 @@ async fn a_closed_case_silences_its_alert_and_a_row_that_sticks_again_gets_a_new
 
     database.until_some_row("select from cases having count(*) = 2 and count(closed_at) = 1").await;
 }
+
+crate::tables::on_both!(
+    open_rows_are_watched_and_ended_ones_are_read_through_by_their_id,
+    what_the_runner_does_becomes_the_timeline_and_a_deleted_row_closes_its_case,
+    each_action_is_one_update_audited_before_and_after_and_wakes_the_runner,
+    an_action_on_a_row_that_the_runner_has_just_moved_writes_nothing,
+    a_row_that_its_runner_has_is_acted_on_only_if_the_source_is_fenced,
+    quoted_names_an_enum_and_json_in_text_are_read_and_written,
+    a_wrong_column_lists_the_right_ones_and_a_large_table_with_no_index_is_told_which_it_needs,
+    a_closed_case_silences_its_alert_and_a_row_that_sticks_again_gets_a_new_one,
+);

@@ -10,7 +10,10 @@ use model::{
 use sqlx::ConnectOptions;
 
 use super::{SAGAS, Team};
-use crate::harness::{CONFIG, Database, Rig, action, caller, flow, problem, until_alert};
+use crate::{
+    harness::{CONFIG, Rig, action, caller, flow, problem, until_alert},
+    tables::Tables,
+};
 
 const TABLE: &str =
     "create table order_saga (id text primary key, step int, phase text, last_error text, created_at timestamptz);";
@@ -29,7 +32,7 @@ impl Team {
 #[tokio::test]
 async fn a_row_that_row_security_hides_is_not_taken_for_deleted() {
     for table in ["order_saga", "through"] {
-        let tables = Database::create().await;
+        let tables = Tables::create().await;
         let rows = "insert into order_saga values ('1', 2, 'stuck'); create view through with (security_invoker) as table order_saga";
         tables.execute(&[TABLE, rows].concat()).await;
         let url = tables.options_of(&tables.role("grant select on order_saga, through to ROLE").await).to_url_lossy();
@@ -52,30 +55,28 @@ async fn a_row_that_row_security_hides_is_not_taken_for_deleted() {
     }
 }
 
-#[tokio::test]
 async fn a_constraint_that_refuses_an_action_is_named_and_nothing_is_in_doubt() {
-    let rows = "insert into order_saga values ('1', 2, 'stuck'), ('2', 2, 'compensating');";
+    let rows = "insert into order_saga (id, step, phase) values ('1', 2, 'stuck'), ('2', 2, 'compensating');";
     for constraint in [
         "create unique index one_at_a_time on order_saga (phase)",
-        "alter table order_saga add constraint one_at_a_time unique (phase) deferrable initially deferred",
+        "alter table order_saga add constraint one_at_a_time [[unique (phase) deferrable initially deferred||check (phase = 'stuck' or id = '2')]]",
     ] {
         let team = Team::with(&[TABLE, rows, constraint].concat(), "writable: true", SAGAS).await;
 
         let refusal = problem(team.retry(&team.find("1").await).await);
 
         assert_eq!((refusal.kind, refusal.kind.http_status()), (ProblemKind::TableRefused, 409));
-        assert!(refusal.detail.contains("\"one_at_a_time\""), "{refusal}");
+        assert!(refusal.detail.contains("one_at_a_time"), "{refusal}");
         assert_eq!(team.audit().await, ["retry", "row_not_written"]);
     }
 }
 
-#[tokio::test]
 async fn an_action_that_a_trigger_swallows_is_refused() {
     for row in ["null", "old"] {
         let trigger = format!(
-            "insert into order_saga values ('1', 2, 'stuck');
-             create function swallow() returns trigger language plpgsql as 'begin return {row}; end';
-             create trigger swallow before update on order_saga for each row execute function swallow()"
+            "insert into order_saga (id, step, phase) values ('1', 2, 'stuck');
+             [[create function swallow() returns trigger language plpgsql as 'begin return {row}; end';||]]
+             create trigger swallow before update on order_saga for each row [[execute function swallow()||set new.phase = old.phase]]"
         );
         let team = Team::with(&[TABLE, &trigger].concat(), "writable: true", SAGAS).await;
         assert_eq!(problem(team.retry(&team.find("1").await).await).kind, ProblemKind::TableRefused);
@@ -100,10 +101,9 @@ async fn a_retry_through_a_view_writes_only_the_columns_that_change() {
     );
 }
 
-#[tokio::test]
 async fn a_phase_that_is_not_mapped_is_unknown_and_never_late_until_it_is_mapped() {
     let rows = "insert into order_saga select id, 2, phase, null, now() - interval '1 day'
-                from (values ('1', 'COMPLETE'), ('2', 'FAILED'), ('3', null), ('4', 'forward')) as rows(id, phase)";
+                from (select '1' as id, 'COMPLETE' as phase union select '2', 'FAILED' union select '3', null union select '4', 'forward') as those";
     let team = Team::with(&[TABLE, rows].concat(), "", SAGAS).await;
 
     until_alert(&team.rig.engine, AlertKind::WatchUnfit, "such as: 1, 2, 3.").await;
@@ -113,8 +113,8 @@ async fn a_phase_that_is_not_mapped_is_unknown_and_never_late_until_it_is_mapped
 
     team.rig.engine.shutdown().await;
     let source = format!(
-        "postgres: '{}', sagas: [{{ {SAGAS}, phases: {{ completed: COMPLETE, forward: FAILED }} }}]",
-        team.tables.options().to_url_lossy()
+        "{}, sagas: [{{ {SAGAS}, phases: {{ completed: COMPLETE, forward: FAILED }} }}]",
+        team.tables.address()
     );
     let _node = team.rig.another_node(&format!("{CONFIG}sources: {{ team: {{ {source} }} }}")).await;
     let remapped =
@@ -123,7 +123,6 @@ async fn a_phase_that_is_not_mapped_is_unknown_and_never_late_until_it_is_mapped
     team.rig.database.until_some_row("select from cases join workflows w on w.id = workflow_id where key = '2'").await;
 }
 
-#[tokio::test]
 async fn rows_that_share_an_id_are_unknown() {
     let setup = "create table order_saga (id text, step int, phase text); insert into order_saga values ('1', 4, 'done'), ('1', 1, 'forward')";
     let team = Team::with(setup, "", SAGAS).await;
@@ -133,15 +132,16 @@ async fn rows_that_share_an_id_are_unknown() {
     assert!(view.situation.unwrap().watch.unwrap().as_is.unwrap().contains("several rows have this id"));
 }
 
-#[tokio::test]
 async fn a_row_that_is_made_anew_under_its_id_is_a_new_workflow() {
     let row = |age: &str| format!("insert into order_saga values ('1', 2, 'stuck', null, now() - interval '{age}')");
-    let team = Team::with(&[TABLE, &row("3 days")].concat(), "writable: true", SAGAS).await;
+    let team = Team::with(&[TABLE, &row("3 days")].concat(), "writable: true, zone: UTC", SAGAS).await;
     let earlier = team.find("1").await;
-    team.tables.execute("alter table order_saga alter created_at type timestamp").await;
+    team.tables
+        .execute("alter table order_saga [[alter created_at type timestamp||modify created_at datetime(6)]]")
+        .await;
     let earlier = Some(team.find("1").await).filter(|same| same.id == earlier.id).unwrap();
 
-    team.tables.execute(&format!("delete from order_saga; {}", row("0"))).await;
+    team.tables.execute(&format!("delete from order_saga; {}", row("0 days"))).await;
 
     assert!(team.retry(&earlier).await.is_err());
     team.rig
@@ -165,3 +165,11 @@ async fn a_stuck_row_beyond_the_limit_gets_its_case_and_the_cut_an_alert() {
     let cases = team.rig.engine.desk.cases.list(&caller(Role::Support), &Default::default()).await.unwrap().items;
     assert_eq!(cases[0].workflow.as_ref().unwrap().key, "last");
 }
+
+crate::tables::on_both!(
+    a_constraint_that_refuses_an_action_is_named_and_nothing_is_in_doubt,
+    an_action_that_a_trigger_swallows_is_refused,
+    a_phase_that_is_not_mapped_is_unknown_and_never_late_until_it_is_mapped,
+    rows_that_share_an_id_are_unknown,
+    a_row_that_is_made_anew_under_its_id_is_a_new_workflow,
+);

@@ -1,48 +1,48 @@
 //! What `attach` proposes is used as it is, by a role that has only the grants that it lists.
 
+mod hand_built;
+mod libraries;
+
 use model::{
     access::Role,
     action::Action,
     status::Status,
-    view::{MessageFilter, OutboxHealth},
+    view::{KeyState, MessageFilter, OutboxHealth, StepState},
 };
-use sqlx::ConnectOptions;
 
-use crate::harness::{CONFIG, Database, Rig, caller, eventually, flow, problem};
+use crate::{
+    harness::{CONFIG, Rig, caller, eventually, flow, problem},
+    tables::Tables,
+};
 
 struct Attached {
     rig: Rig,
     proposal: String,
-    tables: Database,
+    tables: Tables,
 }
 
 /// A database with the team's tables and none of ours.
-async fn database(setup: &str) -> Database {
-    let tables = Database::create().await;
-    tables
-        .execute(&format!(
-            "drop schema public cascade; create schema public; drop schema if exists sagadesk cascade; {setup}"
-        ))
-        .await;
+async fn database(setup: &str) -> Tables {
+    let tables = Tables::create().await;
+    tables.execute(&format!("[[drop schema public cascade; create schema public;||]] {setup}")).await;
     tables
 }
 
-async fn propose(tables: &Database) -> store::Result<String> {
-    sources::attach(tables.options().to_url_lossy().to_string().try_into().unwrap()).await
+async fn propose(tables: &Tables) -> store::Result<String> {
+    sources::attach(tables.url().to_string().try_into().unwrap()).await
 }
 
 async fn attach(setup: &str, is_writable: bool) -> Attached {
     let tables = database(setup).await;
-    let (proposal, role) = (propose(&tables).await.unwrap(), format!("watcher_{}", uuid::Uuid::new_v4().simple()));
+    let (proposal, role) = (propose(&tables).await.unwrap(), format!("watcher_{:x}", rand::random::<u64>()));
     let statements = proposal.lines().filter_map(|line| line.strip_prefix("#   ")).filter(|line| line.ends_with(';'));
-    tables.execute(&format!("create role {role} login password 'watch'")).await;
+    tables.execute(&format!("[[create role {role} login password||create user {role} identified by]] 'watch'")).await;
     for statement in statements.filter(|line| is_writable || !(line.contains("update") || line.contains("delete"))) {
-        tables.execute(&statement.replace("to sagadesk;", &format!("to {role}"))).await;
+        let statement = statement.replace("to sagadesk;", &format!("to {role}"));
+        tables.execute(&format!("[[{statement}||{statement}]]")).await;
     }
-    let (variable, url) = (
-        format!("${{{}_DATABASE_URL}}", tables.options().get_database().unwrap().to_uppercase()),
-        tables.options().username(&role).password("watch").to_url_lossy(),
-    );
+    let (variable, mut url) = (format!("${{{}_DATABASE_URL}}", tables.name().to_uppercase()), tables.url());
+    url.set_username(&role).and(url.set_password(Some("watch"))).unwrap();
     let sources =
         proposal.replace(&variable, url.as_str()).replace("# writable: true", &format!("writable: {is_writable}"));
     Attached { rig: Rig::with_config(&format!("{CONFIG}{sources}"), &flow(&["pay"])).await, proposal, tables }
@@ -82,14 +82,48 @@ impl Attached {
         self.rig.view(id.await).await
     }
 
+    /// The saga's flow, status and step, and after those the steps that are known to be done.
+    async fn reads(&self, key: &str) -> String {
+        let view = self.status_of(key).await;
+        let done =
+            view.steps.iter().filter(|step| step.state == StepState::Done).map(|step| format!(" +{}", step.name));
+        let step = view.step.as_ref().map(|step| format!(" at {step}")).unwrap_or_default();
+        format!("{} {}{step}{}", view.flow, view.status, done.collect::<String>())
+    }
+
+    /// Asserts what each saga [reads](Self::reads).
+    async fn has_sagas(&self, expected: &[(&str, &str)]) {
+        for (key, reading) in expected {
+            assert_eq!(self.reads(key).await, *reading, "{key} in\n{}", self.proposal);
+        }
+        assert!(!self.proposal.contains("It was not read"), "{}", self.proposal);
+    }
+
+    async fn minutes_old(&self, key: &str) -> i64 {
+        (self.rig.engine.desk.clock.now() - self.status_of(key).await.started_at).num_minutes()
+    }
+
+    /// How many messages are not delivered, and the minutes since the oldest was written.
+    async fn backlog(&self) -> (Option<i64>, Option<i64>) {
+        let outbox = self.outbox().await;
+        (outbox.pending, outbox.oldest_pending_at.map(|at| (self.rig.engine.desk.clock.now() - at).num_minutes()))
+    }
+
+    async fn key_state(&self, key: &str) -> KeyState {
+        let found = eventually(async || {
+            let mut found = self.rig.engine.desk.keys.look_up(&caller(Role::Operator), key).await.unwrap();
+            found.items.pop().ok_or(self.proposal.clone())
+        });
+        found.await.state
+    }
+
     async fn has_key(&self, key: &str) -> bool {
         !self.rig.engine.desk.keys.look_up(&caller(Role::Operator), key).await.unwrap().items.is_empty()
     }
 }
 
-#[tokio::test]
 async fn hand_built_tables_are_watched_by_a_role_that_can_only_read() {
-    let team = attach(include_str!("../../../../end2end/fixtures/own_tables.sql"), false).await;
+    let team = attach(include_str!("../../../../../end2end/fixtures/own_tables.sql"), false).await;
 
     for (key, status) in
         [("ord-1001", Status::Completed), ("ord-1002", Status::Compensated), ("ord-1005", Status::Stuck)]
@@ -124,7 +158,6 @@ async fn quoted_names_enums_and_json_as_text_are_acted_on_with_the_listed_grants
     assert!(team.proposal.contains("createdAt has no time zone"), "{}", team.proposal);
 }
 
-#[tokio::test]
 async fn a_debezium_outbox_has_messages_and_an_unknown_backlog() {
     let setup =
         "create table outbox (id uuid primary key, aggregatetype text, aggregateid text, type text, payload jsonb);
@@ -174,18 +207,18 @@ async fn eventuates_numbers_are_read_as_a_mark_and_a_time() {
 #[tokio::test]
 async fn a_table_that_does_not_fit_is_named_with_its_columns() {
     let tables =
-        database("create table sagas (id text, status text, current_step text); create table customers (id int)").await;
+        database("create table sagas (saga text, status text, current_step text); create table customers (id int)")
+            .await;
 
     let detail = problem(propose(&tables).await).detail;
 
     assert!(
-        detail.contains("no column looks like its `step`")
-            && detail.contains("id text, status text, current_step text"),
+        detail.contains("no column looks like its `id`")
+            && detail.contains("saga text, status text, current_step text"),
         "{detail}"
     );
 }
 
-#[tokio::test]
 async fn a_status_column_is_explained_by_its_words() {
     let setup = "create table outbox (id bigserial primary key, event_type text, payload jsonb, status text);
         insert into outbox (status) values ('PUBLISHED'), ('FAILED'), ('PENDING'), ('CANCELLED'), ('ODD')";
@@ -208,7 +241,6 @@ async fn the_unique_column_is_the_id_and_every_row_of_mass_transit_is_pending() 
     assert_eq!((outbox.pending, outbox.oldest_pending_at), (Some(2), "2026-01-02T00:00:00Z".parse().ok()));
 }
 
-#[tokio::test]
 async fn no_word_is_made_up_for_a_phase_that_no_row_has() {
     let setup = "create table order_saga (id text primary key, step int, phase text);
         insert into order_saga values ('1', 1, 'STUCK'), ('2', 2, 'DONE')";
@@ -219,3 +251,10 @@ async fn no_word_is_made_up_for_a_phase_that_no_row_has() {
 
     assert!(refusal.detail.contains("`phases` has no value") && team.proposal.contains("is `compensating` now"));
 }
+
+crate::tables::on_both!(
+    hand_built_tables_are_watched_by_a_role_that_can_only_read,
+    a_debezium_outbox_has_messages_and_an_unknown_backlog,
+    a_status_column_is_explained_by_its_words,
+    no_word_is_made_up_for_a_phase_that_no_row_has,
+);
