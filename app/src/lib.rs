@@ -13,6 +13,7 @@ mod audit;
 mod browser;
 mod bulk;
 mod cases;
+mod causes;
 mod clock;
 mod components;
 mod dashboard;

@@ -38,7 +38,7 @@ pub struct Visit {
 impl Visit {
     /// The viewer's time zone, or UTC if the database knows none of that name.
     pub async fn zone(&self) -> String {
-        self.desk.dashboard.checked_zone(self.zone.as_deref()).await.unwrap_or("UTC").to_owned()
+        self.desk.calendar.checked_zone(self.zone.as_deref()).await.unwrap_or("UTC").to_owned()
     }
 
     /// For a read that is the same for everyone.

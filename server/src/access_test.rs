@@ -54,6 +54,8 @@ fn api_routes() -> Vec<(&'static str, &'static [Role], Value)> {
         "GET /alerts",
         "GET /case-history",
         "GET /cases",
+        "GET /causes",
+        "GET /causes/{id}",
         "GET /coordinator",
         "GET /dashboard",
         "GET /flows",
@@ -84,6 +86,7 @@ fn api_routes() -> Vec<(&'static str, &'static [Role], Value)> {
         ("POST /bulk-previews", OPERATORS, bulk),
         ("POST /cancellations", STARTERS, json!({ "flow": "order", "key": "1", "reason": "Asked" })),
         ("POST /cases/{id}/actions", OPERATORS, act("take")),
+        ("POST /causes/{id}/notes", OPERATORS, json!({ "text": "Restock first" })),
         ("POST /coordinator/actions", OPERATORS, act("resume")),
         ("POST /flows/{name}/dry-runs", STARTERS, json!({ "payload": {} })),
         ("POST /idempotency/{source}/{key}/actions", OPERATORS, act("release")),
@@ -115,7 +118,7 @@ fn server_function(path: &str) -> (&'static [Role], Value) {
     let filters = json!({ "filters": { "path": "/", "given": {} }, "id": "77" });
     match path.strip_prefix("/console/").unwrap() {
         "services" | "flows" | "outboxes" => (STAFF, json!({})),
-        "queue" | "workflows" | "case_history" | "dashboard" => (STAFF, filters),
+        "queue" | "workflows" | "case_history" | "dashboard" | "causes" | "cause" => (STAFF, filters),
         "bulk_actions" => (OPERATORS, json!({})),
         "bulk" => (OPERATORS, filters),
         "workflow" | "related" => (STAFF, json!({ "id": ID })),
@@ -133,6 +136,8 @@ fn server_function(path: &str) -> (&'static [Role], Value) {
 fn form(name: FormName) -> (&'static [Role], String) {
     let (roles, fields) = match name {
         FormName::Note => (STAFF, "id=ID&text=Called"),
+        FormName::Cancel => (STAFF, "id=ID&offer=ask"),
+        FormName::CauseNote => (OPERATORS, "id=late&text=Restock"),
         FormName::Reveal => (STAFF, "id=ID&field=phone"),
         FormName::Act => (OPERATORS, "id=ID&action=pause&revision=1"),
         FormName::Case => (OPERATORS, "id=77&action=take"),

@@ -10,9 +10,9 @@ use model::{
 use crate::{
     Fields,
     cases::in_effect,
-    components::{Dialog, ProblemNote, ReasonDialog, StatusPill, number},
+    components::{Dialog, ProblemNote, ReasonDialog, StatusPill, money, number, uncounted},
     filters::Filters,
-    viewer::parameters,
+    viewer::{parameters, viewer},
     visit::Failed,
     words::key,
     workflows::wording::{handling, name_of},
@@ -60,7 +60,7 @@ pub fn BulkDialog(filters: Memo<Filters>) -> impl IntoView {
 }
 
 fn dialog(action: Action, preview: BulkPreview, close: String) -> impl IntoView {
-    let BulkPreview { id, count, held_back, sample, handling, .. } = preview;
+    let BulkPreview { id, count, held_back, at_stake, sample, handling, .. } = preview;
     let fields = vec![("action", action.to_string()), ("preview", id.to_string())];
     let (rest, count) = (count - sample.len(), count - held_back);
     let title = t!(key("bulk", action), count = count, shown = number(count as i64));
@@ -73,9 +73,13 @@ fn dialog(action: Action, preview: BulkPreview, close: String) -> impl IntoView 
         view! { <option value=pace selected={pace == USUAL_PACE}>{label}</option> }
     };
     let paces = PACES.map(pace);
+    let worth = viewer().language.totals(&at_stake).map(|amount| {
+        view! { <p><b>{t!("bulk-at-stake", amount = amount)}</b> " " <span class="quiet">{uncounted(&at_stake)}</span></p> }
+    });
     view! {
         <ReasonDialog form="bulk" fields title=title.clone() close confirm=title is_grave={action == Action::Compensate}>
             <p>{t!(key("bulk-will", action))}</p>
+            {worth}
             {(held_back > 0).then(|| view! { <p class="note warn">{t!("bulk-held-back", count = number(held_back as i64))}</p> })}
             <ul class="sample" tabindex="0" aria-label=t!("nav-workflows")>
                 {sample.into_iter().zip(handling).map(line).collect_view()}
@@ -94,6 +98,7 @@ fn line(((workflow, why_not), (owner, said)): Line) -> impl IntoView {
     view! {
         <li>
             {name_of(&workflow)} " " <StatusPill status=workflow.status /> " "
+            {workflow.amount.as_ref().map(|amount| view! { <span class="figure">{money(Some(amount))}</span> " " })}
             {owner.map(|owner| view! { <span class="quiet">{t!("case-owner")} ": " {owner} " "</span> })}
             <span class="warn">{skipped}</span>
             {handling(&said)}

@@ -31,26 +31,27 @@ pub fn owner_of(case: &Case) -> Option<String> {
     Some(if case.owner_is_disabled { t!("owner-disabled", name = owner) } else { owner })
 }
 
-/// Those actions that need no reason take one click; the others open a dialog.
+/// A button for each action on the case that is open to the viewer.
 pub fn case_controls(case: &Case) -> impl IntoView + use<> {
-    let id = case.id.to_string();
-    let control = |&action: &CaseAction| {
-        let (label, id) = (t!(key("case-action", action)), id.clone());
-        match action {
-            CaseAction::Take | CaseAction::Leave | CaseAction::Wake => view! {
-                <Form name="case" is_button=true>
-                    <Hidden name="id" value=id />
-                    <button class="button small" name="action" value=action.to_string()>{label}</button>
-                </Form>
-            }
-            .into_any(),
-            _ => {
-                let address = href(&here(&[("case", &id), ("do", action.into())]));
-                view! { <a class="button small" href=address data-noscroll>{label} "…"</a> }.into_any()
-            }
+    case.actions.iter().map(|&action| case_control(case.id, action, "button small")).collect_view()
+}
+
+/// An action that needs no reason takes one click; any other opens a dialog.
+pub fn case_control(case: i64, action: CaseAction, class: &'static str) -> AnyView {
+    let (label, id) = (t!(key("case-action", action)), case.to_string());
+    match action {
+        CaseAction::Take | CaseAction::Leave | CaseAction::Wake => view! {
+            <Form name="case" is_button=true>
+                <Hidden name="id" value=id />
+                <button class=class name="action" value=action.to_string()>{label}</button>
+            </Form>
         }
-    };
-    case.actions.iter().map(control).collect_view()
+        .into_any(),
+        _ => {
+            let address = href(&here(&[("case", &id), ("do", action.into())]));
+            view! { <a class=class href=address data-noscroll>{label} "…"</a> }.into_any()
+        }
+    }
 }
 
 #[component]

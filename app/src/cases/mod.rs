@@ -3,6 +3,8 @@
 mod controls;
 mod escalation;
 mod group;
+mod keyboard;
+mod menu;
 mod queue;
 mod row;
 

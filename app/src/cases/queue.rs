@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use leptos::{prelude::*, server_fn::codec::Json};
+use leptos::{ev, prelude::*, server_fn::codec::Json};
 use leptos_meta::Title;
 use model::{
     access::Right,
@@ -11,15 +11,14 @@ use model::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{CaseDialog, group::group};
+use super::{CaseDialog, group::group, keyboard, row::name_of_row};
 use crate::{
     bulk::BulkDialog,
-    components::{Glyph, Icon, Outcome, number},
+    components::{Glyph, Icon, Outcome, number, uncounted},
     filters::Filters,
     live::{Steady, live_page},
     viewer::{href, href_with, viewer},
     visit::Failed,
-    workflows::wording::name_of,
 };
 
 const FILTERS: &[&str] = &["cause", "owner", "team", "flow", "source", "late", "snoozed", "approval"];
@@ -60,18 +59,24 @@ pub fn QueuePage() -> impl IntoView {
     let page = live_page(filters, read_queue, |board| {
         let (selection, filters) = (Selection::default(), board.read_untracked().filters.clone());
         let export = in_effect(&filters).export();
+        let is_empty = Memo::new(move |_| board.read().queue.groups.is_empty());
+        Effect::new(|| {
+            let listeners = [window_event_listener(ev::keydown, keyboard::on_key), window_event_listener(ev::click, keyboard::on_click)];
+            on_cleanup(|| listeners.into_iter().for_each(WindowListenerHandle::remove));
+        });
         view! {
             <Title text=t!("nav-queue") />
             <header class="heading">
                 <div class="title"><h1>{t!("nav-queue")}</h1>{move || tabs(&board.read())}</div>
-                <div class="actions">
-                    {viewer().may(Right::Act).then(|| view! { <SelectionActions selection filters /> })}
-                    {export}
-                </div>
+                {export}
             </header>
             <Outcome />
-            <Steady>{move || groups(&board.read(), selection)}</Steady>
-            {viewer().may(Right::Act).then(|| view! { <p><a href=href("/bulk")>{t!("bulk-recent")}</a></p> })}
+            <Steady>{move || if is_empty.get() { empty(&board.read().queue) } else { untrack(|| table(board, selection)) }}</Steady>
+            {viewer().may(Right::Act).then(|| view! { <SelectionActions filters /> })}
+            <div class="spread">
+                {move || (!is_empty.get()).then(keyboard::legend)}
+                {viewer().may(Right::Act).then(|| view! { <a href=href("/bulk")>{t!("bulk-recent")}</a> })}
+            </div>
             <CaseDialog assignees=Signal::derive(move || board.read().assignees.clone())
                 name_of_case=Callback::new(move |id| name_of_case(&board.read_untracked().queue, id)) />
         }
@@ -123,28 +128,71 @@ fn narrowing(filters: &Filters, me: &str) -> Option<String> {
 
 fn name_of_case(queue: &Queue, id: i64) -> Option<String> {
     let mut rows = queue.groups.iter().flat_map(|group| &group.rows);
-    let row = rows.find(|row| row.case.as_ref().is_some_and(|case| case.id == id))?;
-    let message = || row.message.as_ref().map(|message| format!("{} {}", message.topic, message.key));
-    row.workflow.as_ref().map(name_of).or_else(message).or_else(|| Some(row.transaction.as_ref()?.gid.clone()))
+    name_of_row(rows.find(|row| row.case.as_ref().is_some_and(|case| case.id == id))?)
 }
 
-/// The rows' boxes belong to this form, so a selection works without scripts too.
+/// The rows' boxes belong to this form, so a selection works without scripts too. It shows once one is ticked.
 #[component]
-fn SelectionActions(selection: Selection, filters: Filters) -> impl IntoView {
-    let is_idle = move || crate::live::live().is_hydrated.get() && selection.read().is_empty();
+fn SelectionActions(filters: Filters) -> impl IntoView {
     view! {
-        <form id="selection" class="actions" action=href("/queue")>
+        <form id="selection" class="actions card" action=href("/queue")>
             {filters.hidden(&[])}
-            <button class="button" name="ticked" value="retry" disabled=is_idle>{t!("queue-retry-ticked")}</button>
-            <button class="button" name="ticked" value="compensate" disabled=is_idle>{t!("queue-compensate-ticked")}</button>
+            <button class="button" name="ticked" value="retry">{t!("queue-retry-ticked")}</button>
+            <button class="button" name="ticked" value="compensate">{t!("queue-compensate-ticked")}</button>
         </form>
     }
 }
 
-fn groups(Board { filters, queue, .. }: &Board, selection: Selection) -> AnyView {
-    if !queue.groups.is_empty() {
-        return queue.groups.iter().map(|each| group(each, filters, selection)).collect_view().into_any();
+/// How much waits, and who has the worst of it.
+fn summary(queue: &Queue) -> impl IntoView + use<> {
+    let (causes, shown) = (queue.causes, number(queue.causes));
+    let waiting = match viewer().language.totals(&queue.at_stake) {
+        Some(amount) => t!("queue-at-stake", amount = amount, causes = causes, shown = shown),
+        None => t!("queue-waiting", count = number(queue.matching), causes = causes, shown = shown),
+    };
+    let highest = queue.highest.as_ref().map(|(team, count)| t!("queue-highest", team = team.as_str(), count = *count, shown = number(*count)));
+    let uncounted = uncounted(&queue.at_stake).map(|text| view! { " " <span class="quiet">"(" {text} ")"</span> });
+    view! { <p class="at-stake"><b>{waiting}</b>{uncounted} " " {highest}</p> }
+}
+
+/// Causes are folded, unless the queue is narrowed or has only one.
+fn table(board: Signal<Board>, selection: Selection) -> AnyView {
+    let ids = move || board.read().queue.groups.iter().map(|group| group.id.clone()).collect::<Vec<_>>();
+    let each = move |id: String| {
+        let (filters, causes) = board.with_untracked(|board| (board.filters.clone(), board.queue.causes));
+        let (wanted, is_open) = (id.clone(), causes == 1 || !filters.is_empty());
+        let found = Memo::new(move |_| board.read().queue.groups.iter().find(|group| group.id == wanted).cloned());
+        group(id, found, filters, is_open, selection)
+    };
+    let unshown = move || {
+        let more = board.with(|board| board.queue.causes - board.queue.groups.len() as i64);
+        (more > 0).then(|| view! { <p class="quiet">{t!("queue-more-causes", count = number(more))}</p> })
+    };
+    view! {
+        {move || summary(&board.read().queue)}
+        <section class="card queue">
+            <table class="rows">
+                <thead>
+                    <tr>
+                        <th>{t!("column-cause")}</th>
+                        <th>{t!("column-status")}</th>
+                        <th class="end">{t!("column-count")}</th>
+                        <th class="end">{t!("column-amount")}</th>
+                        <th>{t!("column-oldest-case")}</th>
+                        <th>{t!("column-escalation")}</th>
+                        <th>{t!("case-owner")}</th>
+                        <th><span class="unseen">{t!("actions-label")}</span></th>
+                    </tr>
+                </thead>
+                <For each=ids key=String::clone children=each />
+            </table>
+        </section>
+        {unshown}
     }
+    .into_any()
+}
+
+fn empty(queue: &Queue) -> AnyView {
     let is_all_clear = queue.open_cases + queue.not_yet_late == 0;
     view! {
         <section class="card empty">

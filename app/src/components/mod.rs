@@ -1,10 +1,12 @@
 //! The pieces that pages are made of.
 
+mod chart;
 mod copy;
 mod dialog;
 mod disclosure;
 mod figures;
 mod icon;
+mod money;
 mod outcome;
 mod problem;
 mod raw_text;
@@ -12,11 +14,13 @@ mod reason_dialog;
 mod status;
 mod table;
 
+pub use chart::{Bar, Column, Series, chart};
 pub use copy::CopyButton;
 pub use dialog::Dialog;
 pub use disclosure::Disclosure;
 pub use figures::{Beat, Meter, Stat, number, size};
 pub use icon::{Glyph, Icon};
+pub use money::{money, sums, uncounted};
 pub use outcome::Outcome;
 pub use problem::{ProblemNote, ProblemPage};
 pub use raw_text::inert;

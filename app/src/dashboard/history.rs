@@ -8,6 +8,7 @@ use model::{
 };
 
 use crate::{
+    causes::cause_href,
     clock::{Moment, length},
     components::{Empty, Table, number},
     filters::Filters,
@@ -49,7 +50,7 @@ pub fn CaseHistoryPage() -> impl IntoView {
                     <h1>{title}</h1>
                     <span class="pill quiet">{move || number(data.read().2)}</span>
                     {filters.period()}
-                    <span class="quiet">{cause}</span>
+                    {move || cause().map(|words| view! { <a href=cause_href(data.read().0.get("cause"))>{words}</a> })}
                 </div>
                 {filters.export()}
             </header>
@@ -79,7 +80,7 @@ fn row(case: &PastCase) -> impl IntoView + use<> {
     view! {
         <tr>
             <td class="name">{case.workflow.as_ref().map_or_else(|| case.message_id.as_deref().map(|id| t!("message-numbered", id = id)).into_any(), link_to)}</td>
-            <td>{title} " " <span class="quiet">{detail}</span></td>
+            <td><a class="plainly" href=cause_href(&case.cause_id)>{title}</a> " " <span class="quiet">{detail}</span></td>
             <td>{case.owner.clone()}</td>
             <td data-label=t!("column-opened")><Moment at=case.opened_at /></td>
             <td class="figure" data-label=t!("column-taken-after")>{after(case.taken_at)}</td>

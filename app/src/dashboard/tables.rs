@@ -1,7 +1,7 @@
 //! The dashboard's breakdowns: by cause, by flow, and by who has the cases.
 
 use leptos::prelude::*;
-use model::view::{CaseEvent, CaseFilter, CauseCount, Dashboard, FlowFigures, Held};
+use model::view::{CaseEvent, CaseFilter, CauseCount, Dashboard, Durations, FlowFigures, Held};
 
 use super::{case_list, late_list, stamp};
 use crate::{
@@ -45,7 +45,7 @@ pub fn flows(board: &Dashboard) -> impl IntoView + use<> {
         let share = (it.started > 0).then(|| format!("({}%)", 100 * it.completed / it.started));
         view! {
             <tr>
-                <td class="name"><b>{it.flow.clone()}</b> " " <span class="quiet">{it.source.clone()}</span></td>
+                <td class="name"><b>{it.flow.clone()}</b> " " <small class="quiet">{it.source.clone()}</small></td>
                 <td class="figure" data-label=t!("column-started")><a href=list("")>{number(it.started)}</a></td>
                 <td data-label=t!("status-completed")>
                     <a class="share" href=list("completed")>
@@ -55,6 +55,7 @@ pub fn flows(board: &Dashboard) -> impl IntoView + use<> {
                 </td>
                 {ended("compensated", it.compensated)}
                 {ended("resolved", it.resolved)}
+                <td class="figure" class:none=it.took.is_none() data-label=t!("column-takes")>{durations(it.took.as_ref())}</td>
                 <td class="figure" data-label=t!("column-late")><a href=late_list(&flow)>{number(it.late)}</a></td>
             </tr>
         }
@@ -63,11 +64,26 @@ pub fn flows(board: &Dashboard) -> impl IntoView + use<> {
     let table = match board.flows.is_empty() {
         true => view! { <p class="quiet">{t!("dashboard-no-flows")}</p> }.into_any(),
         false => {
-            view! { <Table columns=&["flow", "started", "completed", "compensated", "resolved", "late"]>{rows}</Table> }
+            view! { <Table columns=&["flow", "started", "completed", "compensated", "resolved", "takes", "late"]>{rows}</Table> }
                 .into_any()
         }
     };
     view! { <section class="card stack"><h2>{t!("dashboard-flows")}</h2>{table}</section> }
+}
+
+/// Such as "half within 2 s", over "9 in 10 within 30 s".
+fn durations(took: Option<&Durations>) -> AnyView {
+    let words = |ms: i64| match ms {
+        ..1000 => t!("length-ms", ms = ms),
+        1000..3_600_000 => age(chrono::TimeDelta::milliseconds(ms)),
+        _ => t!("length-h", h = number(ms / 3_600_000)),
+    };
+    let Some(took) = took else { return "—".into_any() };
+    view! {
+        {t!("took-half", length = words(took.half_within_ms))} " "
+        <small class="quiet">{t!("took-most", length = words(took.nine_tenths_within_ms))}</small>
+    }
+    .into_any()
 }
 
 pub fn holders(board: &Dashboard) -> impl IntoView + use<> {
@@ -87,8 +103,10 @@ pub fn holders(board: &Dashboard) -> impl IntoView + use<> {
     let tables = match board.owners.is_empty() {
         true => view! { <p class="quiet">{t!("dashboard-nothing-late")}</p> }.into_any(),
         false => view! {
-            <Table columns=&["team", "open", "oldest-case"]>{teams}</Table>
-            <Table columns=&["owner", "open", "oldest-case"]>{owners}</Table>
+            <div class="halves">
+                <Table columns=&["team", "open", "oldest-case"]>{teams}</Table>
+                <Table columns=&["owner", "open", "oldest-case"]>{owners}</Table>
+            </div>
         }
         .into_any(),
     };

@@ -66,14 +66,12 @@ fn arm(fork: &StepPlan, arm: &ArmPlan, drawing: Drawing) -> AnyView {
 
 fn figures(flow: &FlowView, step: &str) -> Option<AnyView> {
     let StepFigures { open, runs, failed, usual_ms, .. } = *flow.figures.iter().find(|figures| figures.step == step)?;
-    let address = href_with("/workflows", &[("flow", &flow.name), ("step", step)]);
-    let usual = usual_ms.map(|ms| t!("flow-usual", time = length(chrono::TimeDelta::milliseconds(ms))));
-    let failures = (runs > 0).then(|| t!("flow-failed", failed = number(failed as i64), runs = number(runs as i64)));
-    let rest: String = usual.into_iter().chain(failures).map(|text| format!(" · {text}")).collect();
-    Some(
-        view! { <span class="figures"><a href=address>{t!("flow-here-now", count = number(open))}</a>{rest}</span> }
-            .into_any(),
-    )
+    let link = |filter: &str, text: String| {
+        view! { <a href=href_with("/workflows", &[("flow", &flow.name), (filter, step)])>{text}</a> }
+    };
+    let usual = usual_ms.map(|ms| link("ran", t!("flow-usual", time = length(chrono::TimeDelta::milliseconds(ms)))));
+    let failures = (runs > 0).then(|| link("failed", t!("flow-failed", failed = number(failed as i64), runs = number(runs as i64))));
+    Some(view! { <span class="figures">{link("step", t!("flow-here-now", count = number(open)))}{usual}{failures}</span> }.into_any())
 }
 
 fn call(step: &StepPlan, op: Op) -> Option<&CallPlan> {

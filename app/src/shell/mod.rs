@@ -26,6 +26,7 @@ use crate::{
     audit::AuditPage,
     bulk::{BulkListPage, BulkPage},
     cases::QueuePage,
+    causes::{CausePage, CausesPage},
     components::{ProblemPage, inert},
     dashboard::{CaseHistoryPage, DashboardPage},
     flows::{FlowPage, FlowsPage},
@@ -94,6 +95,8 @@ fn Pages() -> impl IntoView {
             <Route path=path!("/workflows") view=ListPage />
             <Route path=path!("/workflows/:id") view=WorkflowPage />
             <Route path=path!("/queue") view=QueuePage />
+            <Route path=path!("/causes") view=CausesPage />
+            <Route path=path!("/causes/:id") view=CausePage />
             <Route path=path!("/bulk") view=BulkListPage />
             <Route path=path!("/bulk/:id") view=BulkPage />
             <Route path=path!("/services") view=ServicesPage />

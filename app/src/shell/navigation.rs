@@ -20,10 +20,11 @@ pub fn Navigation() -> impl IntoView {
             <a class="brand" href=href("/") rel="external">"sagadesk"</a>
             <Link path="/workflows" label=t!("nav-workflows") />
             <Link path="/queue" label=t!("nav-queue") count=Signal::derive(move || pulse.read().open_cases) />
+            <Link path="/causes" label=t!("nav-causes") />
+            <Link path="/dashboard" label=t!("nav-dashboard") />
             <Link path="/services" label=t!("nav-services") count=Signal::derive(move || pulse.read().pauses.len() as i64) />
             <Link path="/outbox" label=t!("nav-outbox") count=alerts(AlertSubject::Outbox) />
             <Link path="/idempotency" label=t!("nav-idempotency") count=alerts(AlertSubject::Idempotency) />
-            <Link path="/dashboard" label=t!("nav-dashboard") />
             <Link path="/flows" label=t!("nav-flows") />
             {viewer().may(Right::ReadAudit).then(|| view! { <Link path="/audit" label=t!("nav-audit") /> })}
             {viewer().may(Right::Administer).then(|| view! { <Link path="/settings" label=t!("nav-settings") /> })}

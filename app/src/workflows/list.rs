@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::wording::link_to;
 use crate::{
     clock::{Moment, age, length, now},
-    components::{Empty, StatusPill, number},
+    components::{Empty, StatusPill, money, number},
     filters::Filters,
     live::{Steady, live_page},
     viewer::{href, viewer},
@@ -20,7 +20,7 @@ use crate::{
     words::{key, own},
 };
 
-const FILTERS: &[&str] = &["q", "status", "flow", "source", "step", "within", "since", "until", "after"];
+const FILTERS: &[&str] = &["q", "status", "flow", "source", "step", "ran", "failed", "compensated_by", "within", "since", "until", "after"];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Listing {
@@ -47,14 +47,19 @@ pub fn ListPage() -> impl IntoView {
         let Listing { filters, facets, .. } = listing.get_untracked();
         let title = match filters.get("q") {
             "" if !filters.get("step").is_empty() => t!("list-at-step", step = filters.get("step")),
+            "" if !filters.get("failed").is_empty() => t!("list-failed-step", step = filters.get("failed")),
+            "" if !filters.get("ran").is_empty() => t!("list-ran-step", step = filters.get("ran")),
+            "" if !filters.get("compensated_by").is_empty() => t!("list-compensated-by"),
             "" => t!("nav-workflows"),
             typed => t!("list-matching", typed = typed),
         };
         let period = filters.period();
+        let cause = Some(filters.get("compensated_by")).filter(|id| !id.is_empty());
+        let cause = cause.map(|id| view! { <a href=crate::causes::cause_href(id)>{t!("cause-history")}</a> });
         let is_cut = Memo::new(move |_| listing.read().page.is_cut);
         view! {
             <Title text=title.clone() />
-            <header class="heading"><div class="title"><h1>{title}</h1>{period}</div><Narrowing filters facets /></header>
+            <header class="heading"><div class="title"><h1>{title}</h1>{period}{cause}</div><Narrowing filters facets /></header>
             <crate::alerts::Alerts about=model::view::AlertSubject::Workflows />
             {move || is_cut.get().then(|| view! { <p class="note warn" role="status">{t!("list-is-cut", count = number(PARTIAL_MATCHES as i64))}</p> })}
             {move || statuses(&listing.read())}
@@ -116,6 +121,7 @@ fn rows(Listing { filters, page, .. }: &Listing) -> AnyView {
                         <th>{t!("column-workflow")}</th>
                         <th>{t!("column-status")}</th>
                         <th class="wide">{t!("column-where")}</th>
+                        <th class="end">{t!("column-amount")}</th>
                         <th>{t!("column-started")}</th>
                         <th>{t!("column-took")}</th>
                     </tr>
@@ -142,6 +148,7 @@ fn row(workflow: &WorkflowSummary) -> impl IntoView + use<> {
             <td class="name">{link_to(workflow)}</td>
             <td><StatusPill status=workflow.status /></td>
             <td>{place} " " <span class="quiet">{detail}</span></td>
+            <td class="figure end" class:none=workflow.amount.is_none()>{money(workflow.amount.as_ref())}</td>
             <td class="figure" data-label=t!("column-started")><Moment at=started_at />{workflow.first_seen.then(|| view! { <span class="quiet">" " {t!("first-seen")}</span> })}</td>
             <td class="figure" data-label=t!("column-took")>
                 {move || ended_at.map_or_else(|| t!("so-far", length = age(now() - started_at)), |end| length(end - started_at))}

@@ -21,6 +21,10 @@ pub struct Alerts {
     pub oldest_transaction: Span,
     /// A prepared transaction that is older gets a case.
     pub oldest_prepared: Span,
+    /// By how many percentage points a flow's share of refused workflows may rise above its usual share.
+    pub refusal_jump: u8,
+    /// A cause that is seen after being away for this long is back again.
+    pub back_after: Span,
 }
 
 impl Default for Alerts {
@@ -37,6 +41,8 @@ impl Default for Alerts {
             oldest_stuck: Span::seconds(3600),
             oldest_transaction: Span::seconds(2 * 60),
             oldest_prepared: Span::seconds(60),
+            refusal_jump: 20,
+            back_after: Span::seconds(3600),
         }
     }
 }

@@ -4,11 +4,13 @@
 pub mod accounts;
 mod actions;
 mod alerts;
+mod amounts;
 mod approvals;
 mod audit;
 mod bulk;
 mod cache;
 mod cases;
+mod causes;
 mod dashboard;
 mod flows;
 mod inbound;
@@ -28,11 +30,13 @@ use store::{Clock, Runners, Store};
 pub use self::{
     actions::{Actions, NO_BRANCH_YET},
     alerts::Alerts,
+    amounts::Amounts,
     audit::Audit,
     bulk::BulkActions,
     cache::ReadCache,
     cases::Cases,
-    dashboard::Figures,
+    causes::Causes,
+    dashboard::{Calendar, Figures},
     flows::{FlowVersion, FlowVersions},
     inbound::Inbounds,
     keys::Keys,
@@ -52,10 +56,13 @@ pub struct Desk {
     pub accounts: Accounts,
     pub actions: Arc<Actions>,
     pub alerts: Alerts,
+    pub amounts: Arc<Amounts>,
     pub audit: Audit,
     pub bulk: Arc<BulkActions>,
     pub cache: ReadCache,
+    pub calendar: Arc<Calendar>,
     pub cases: Arc<Cases>,
+    pub causes: Arc<Causes>,
     pub dashboard: Figures,
     pub flows: FlowVersions,
     pub inbound: Arc<Inbounds>,
@@ -87,13 +94,26 @@ impl Desk {
         });
         let inbound = Arc::new(Inbounds { pool: pool.clone(), config: config.clone(), jobs: jobs.clone() });
         let watches = Arc::new(Watches { pool: pool.clone(), config: config.clone() });
+        let amounts = Arc::new(Amounts { pool: pool.clone(), flows: flows.clone() });
+        let calendar = Arc::new(Calendar { pool: pool.clone(), zones: Default::default() });
+        let causes = Arc::new(Causes {
+            pool: pool.clone(),
+            config: config.clone(),
+            clock: clock.clone(),
+            flows: flows.clone(),
+            amounts: amounts.clone(),
+            calendar: calendar.clone(),
+        });
         let search = Arc::new(Search {
+            amounts: amounts.clone(),
             pool: pool.clone(),
             config: config.clone(),
             flows: flows.clone(),
             runners: runners.clone(),
         });
         let cases = Arc::new(Cases {
+            amounts: amounts.clone(),
+            causes: causes.clone(),
             pool: pool.clone(),
             config: config.clone(),
             clock: clock.clone(),
@@ -104,6 +124,9 @@ impl Desk {
         });
         let approvals = Arc::new(Approvals { pool: pool.clone(), clock: clock.clone() });
         let views = Arc::new(WorkflowViews {
+            flows: flows.clone(),
+            search: search.clone(),
+            causes: causes.clone(),
             pool: pool.clone(),
             clock: clock.clone(),
             workflows: workflows.clone(),
@@ -138,6 +161,7 @@ impl Desk {
             },
             audit: Audit { pool: pool.clone() },
             bulk: Arc::new(BulkActions {
+                amounts: amounts.clone(),
                 pool: pool.clone(),
                 clock: clock.clone(),
                 lease: lease.clone(),
@@ -154,13 +178,18 @@ impl Desk {
                 clock: clock.clone(),
                 flows: flows.clone(),
                 search: search.clone(),
-                zones: Default::default(),
+                amounts: amounts.clone(),
+                causes: causes.clone(),
+                calendar: calendar.clone(),
             },
             flows: FlowVersions { pool: pool.clone(), config: config.clone(), flows: flows.clone() },
             services: ServiceStates { pool: pool.clone(), config: config.clone(), pauses: pauses.clone() },
             workflows: views,
             actions,
+            amounts,
+            calendar,
             cases,
+            causes,
             inbound,
             keys,
             messages,

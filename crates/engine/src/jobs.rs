@@ -128,6 +128,7 @@ pub(crate) fn serve_desk(jobs: &Jobs, desk: &Arc<Desk>) {
     jobs.every(2 * SECOND, "checking alerts", desk.clone(), |desk| desk.alerts.check().boxed());
     jobs.every(SECOND, "escalating cases", desk.clone(), |desk| desk.cases.escalate_cases().boxed());
     jobs.every(SECOND / 5, "running bulk actions", desk.clone(), |desk| desk.bulk.run_due().boxed());
+    jobs.every(SECOND, "recording causes", desk.clone(), |desk| desk.causes.record_events().boxed());
     jobs.every(2 * SECOND, "summing tallies", desk.clone(), |desk| desk.dashboard.sum_tallies().boxed());
 }
 

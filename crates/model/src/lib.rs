@@ -11,6 +11,7 @@ pub mod ids;
 pub mod json;
 pub mod limits;
 pub mod machine;
+pub mod money;
 pub mod privacy;
 pub mod problem;
 mod quotations;

@@ -22,10 +22,13 @@ pub const PARTIAL_MATCHES: usize = 2000;
 /// What the versions of a flow say together about its payload's fields.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Fields {
-    /// Those of the current version. They reach workflows on earlier versions too.
+    /// The `search` and `related` of the current version. They reach workflows on earlier versions too.
     pub search: Vec<Pattern>,
     /// Private in any version is private in all.
     pub private: Vec<Pattern>,
+    /// The `amount` of some version reads a private field, so lists and sums leave the flow's amounts out.
+    #[serde(skip)]
+    pub is_amount_private: bool,
 }
 
 /// The form in which values are stored and typed queries are compared: without case, width or separators.

@@ -3,6 +3,9 @@ name: basket
 title: { en: Basket, ko: 묶음 주문 }
 search: [order_id, customer.email, customer.phone, payment_id, tracking_number]
 private: [customer.phone, address.line]
+amount: { value: $.total, currency: KRW }
+links: { Back office: "/shop/orders/{order_id}" }
+related: [order_id, customer.email]
 escalate_after: 30s
 steps:
   - name: order
@@ -32,6 +35,7 @@ steps:
         steps:
           - name: payment
             title: { en: Charge the card, ko: 카드 결제 }
+            runbook: /shop/runbooks/payments
             run:
               call: POST payments/orders/{order_id}/charge
               body: { amount: $.total, card: $.card }
@@ -78,6 +82,7 @@ steps:
         steps:
           - name: reserve
             title: { en: Reserve the stock, ko: 재고 확보 }
+            runbook: /shop/runbooks/stock
             run:
               call: POST inventory/orders/{order_id}/reserve
               body: { sku: $.item.sku, quantity: $.item.quantity }
@@ -103,6 +108,7 @@ steps:
   # A parcel cannot be called back, so this step has no undo and comes last.
   - name: ship
     title: { en: Book the shipment, ko: 배송 접수 }
+    runbook: /shop/runbooks/shipping
     run:
       call: POST shipping/orders/{order_id}/ship
       body: { line: $.address.line, postcode: $.address.postcode }

@@ -2,6 +2,8 @@
 name: goodwill
 title: { en: Goodwill credit, ko: 보상 적립금 }
 search: [order_id]
+amount: { value: $.amount, currency: KRW }
+related: [customer.email]
 escalate_after: 30s
 steps:
   - name: credit

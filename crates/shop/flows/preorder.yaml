@@ -3,6 +3,9 @@ name: preorder
 title: { en: Pre-order, ko: 예약 주문 }
 search: [order_id, customer.email]
 private: [customer.phone, address.line]
+amount: { value: $.total, currency: KRW }
+links: { Back office: "/shop/orders/{order_id}" }
+related: [order_id, customer.email]
 escalate_after: 30s
 steps:
   - name: payment

@@ -3,6 +3,9 @@ name: transfer
 title: { en: Order by transfer, ko: 계좌이체 주문 }
 search: [order_id, customer.email]
 private: [customer.phone, address.line]
+amount: { value: $.total, currency: KRW }
+links: { Back office: "/shop/orders/{order_id}" }
+related: [order_id, customer.email]
 escalate_after: 30s
 steps:
   - name: transfer

@@ -43,7 +43,7 @@ sinks:
   hook: {{ webhook: "http://{address}/hook", secret: "{secret}" }}
   desk: {{ webhook: "http://{address}/desk", secret: "{secret}" }}
 sources:
-{sources}{CHOREOGRAPHIES}alerts: {{ notify: desk, oldest_unpublished: 10s, oldest_stuck: 10m }}
+{sources}{CHOREOGRAPHIES}alerts: {{ notify: desk, oldest_unpublished: 10s, oldest_stuck: 10m, back_after: 1m }}
 escalation:
   - {{ after: 0s, team: operations, notify: desk }}
   - {{ after: 3m, team: managers, notify: desk }}

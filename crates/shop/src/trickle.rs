@@ -16,6 +16,8 @@ use crate::{
 
 const BETWEEN_ORDERS: Duration = Duration::from_secs(4);
 const PLAIN_ORDERS_PER_TROUBLE: usize = 14;
+/// Once, in the second round, this many cards in a row are declined, as if an issuer had a fault.
+const DECLINED_IN_A_ROW: usize = 16;
 /// The shop never restocks this beyond a few, so its orders wait for a person to.
 const SCARCE_SKU: &str = "LAMP";
 
@@ -63,7 +65,10 @@ pub async fn run(services: Arc<Services>, sinks: Arc<Sinks>, desk: Desk) {
     ]) {
         order(&services, &sinks, &desk, kind).await;
     }
-    for trouble in TROUBLES.into_iter().cycle() {
+    for (round, trouble) in TROUBLES.into_iter().cycle().enumerate() {
+        for _ in 0..if round == 1 { DECLINED_IN_A_ROW } else { 0 } {
+            order(&services, &sinks, &desk, Kind::PaidWith(Card::Declined)).await;
+        }
         for kind in [Kind::Plain; PLAIN_ORDERS_PER_TROUBLE].into_iter().chain([
             Kind::Held,
             Kind::ByTransfer(Card::Valid),
@@ -83,7 +88,8 @@ async fn order(services: &Services, sinks: &Sinks, desk: &Desk, kind: Kind) {
             sinks.switch.lock().refuse(&order.id, Some(shipping::BOOKED));
         }
         if let Kind::OverCredited = kind {
-            let payload = serde_json::json!({ "order_id": format!("GW-{}", order.id), "amount": 200_000 });
+            let customer = serde_json::json!({ "email": order.payload["customer"]["email"] });
+            let payload = serde_json::json!({ "order_id": format!("GW-{}", order.id), "amount": 200_000, "customer": customer });
             desk.start("goodwill", &checkout::Order { id: format!("GW-{}", order.id), payload }).await?;
         }
         let flow = match kind {

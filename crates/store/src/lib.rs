@@ -5,6 +5,7 @@
 mod announcements;
 mod audit;
 mod cases;
+mod causes;
 mod clock;
 pub mod database;
 mod error;

@@ -83,7 +83,9 @@ impl Language {
             (Some(cause), _) => (self.cause_title(cause, step), joined(&[&cause.flow, &self.cause_detail(cause)])),
             (_, Some(("parked", source))) => of_source("outbox-parked", "outbox-of", source),
             (_, Some(("prepared", source))) => of_source("cause-prepared", "cause-prepared-in", source),
-            _ if id == "escalated" => (self.say("cause-escalated", None), String::new()),
+            _ if matches!(id, "escalated" | "cancelled" | "lapsed" | "unexplained") => {
+                (self.say(&format!("cause-{id}"), None), String::new())
+            }
             _ => (self.say("cause-slow", None), String::new()),
         }
     }

@@ -4,6 +4,7 @@
 mod causes;
 mod conditions;
 mod customer;
+mod money;
 
 use std::sync::LazyLock;
 

@@ -2,7 +2,7 @@
 
 use axum::{Json, extract::State, http::StatusCode};
 use engine::Engine;
-use model::{access::Right, json::Json as RawJson, view::WorkflowView};
+use model::{json::Json as RawJson, view::WorkflowView};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -24,7 +24,8 @@ pub struct CancellationRequest {
 
 /// Cancel a workflow
 ///
-/// No forward call starts after the answer, and the workflow is undone. It is safe to repeat.
+/// No forward call starts after the answer, and the workflow is undone. It is safe to repeat. Support may send it
+/// for a flow with `support_may_cancel`.
 #[utoipa::path(
     post, path = "/cancellations", tag = "workflows", operation_id = "cancel_workflow",
     request_body = CancellationRequest,
@@ -40,7 +41,7 @@ pub async fn cancel(
     Bearer(caller): Bearer,
     JsonBody(CancellationRequest { flow, key, reason }): JsonBody<CancellationRequest>,
 ) -> Result<(StatusCode, Json<WorkflowView>), ApiError> {
-    caller.require(Right::Start)?;
+    engine.desk.actions.check_may_cancel(&caller, &flow).await?;
     let id = engine.desk.search.find(&caller, &flow, &key_text(&key)?).await?;
     Ok((StatusCode::ACCEPTED, Json(engine.desk.actions.cancel(&caller, id, &reason).await?)))
 }

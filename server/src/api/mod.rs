@@ -9,6 +9,7 @@ mod body;
 mod bulk;
 mod cancellations;
 mod cases;
+mod causes;
 mod dashboard;
 mod flows;
 mod idempotency;
@@ -59,6 +60,9 @@ pub fn router(engine: Engine) -> Router {
         .routes(routes!(support::erase))
         .routes(routes!(cases::list))
         .routes(routes!(cases::act))
+        .routes(routes!(causes::list))
+        .routes(routes!(causes::show))
+        .routes(routes!(causes::add_note))
         .routes(routes!(approvals::act))
         .routes(routes!(bulk::preview))
         .routes(routes!(bulk::begin, bulk::list))

@@ -8,6 +8,7 @@ use axum::{
 };
 use model::{
     limits,
+    money::Money,
     problem::Problem,
     view::{AuditRecord, Bucket, DashboardFilter, Page, PastCase, QueueRow, WorkflowSummary},
 };
@@ -98,6 +99,12 @@ async fn every_page<K: DeserializeOwned, T, F: Future<Output = store::Result<Pag
     }
 }
 
+/// An amount as two cells, so that a column can be added up for each currency.
+fn amount(money: Option<Money>) -> [Cell; 2] {
+    let (value, currency) = money.map(|money| (money.value, money.currency)).unzip();
+    [Cell::Decimal(value), currency.into()]
+}
+
 const WORKFLOWS: &[&str] = &[
     "column-flow",
     "column-key",
@@ -107,6 +114,8 @@ const WORKFLOWS: &[&str] = &[
     "column-cause",
     "column-started",
     "column-ended",
+    "column-amount",
+    "column-currency",
 ];
 
 fn workflow(it: WorkflowSummary, language: Language) -> Vec<Cell> {
@@ -120,10 +129,11 @@ fn workflow(it: WorkflowSummary, language: Language) -> Vec<Cell> {
     [it.flow.into(), it.key.into(), it.source.into(), status.into(), step.into(), cause]
         .into_iter()
         .chain(times)
+        .chain(amount(it.amount))
         .collect()
 }
 
-const QUEUE: &[&str] = &["column-flow", "column-key", "column-cause", "case-owner", "case-opened", "column-fix-by"];
+const QUEUE: &[&str] = &["column-flow", "column-key", "column-cause", "case-owner", "case-opened", "column-fix-by", "column-amount", "column-currency"];
 
 fn queued(
     QueueRow { workflow, message, transaction, case, fix_by, cause_id, .. }: QueueRow,
@@ -131,13 +141,14 @@ fn queued(
 ) -> Vec<Cell> {
     let (cause, step) = workflow.as_ref().map(|it| (it.cause.as_ref(), it.step_title.as_ref())).unwrap_or_default();
     let cause = language.group_line(&cause_id, cause, step).into();
+    let [value, currency] = amount(workflow.as_ref().and_then(|it| it.amount.clone()));
     let (flow, key) = workflow
         .map(|it| (it.flow, it.key))
         .or(message.map(|it| (it.topic, it.key)))
         .or(transaction.map(|it| (it.source, it.gid)))
         .unzip();
     let (owner, opened_at) = case.map(|case| (case.owner, case.opened_at)).unzip();
-    vec![flow.into(), key.into(), cause, owner.flatten().into(), Cell::Time(opened_at), Cell::Time(fix_by)]
+    vec![flow.into(), key.into(), cause, owner.flatten().into(), Cell::Time(opened_at), Cell::Time(fix_by), value, currency]
 }
 
 const CASES: &[&str] = &[
@@ -149,13 +160,16 @@ const CASES: &[&str] = &[
     "case-opened",
     "column-taken",
     "case-closed",
+    "column-amount",
+    "column-currency",
 ];
 
 fn case(it: PastCase, language: Language) -> Vec<Cell> {
     let cause = language.group_line(&it.cause_id, it.cause.as_ref(), it.step_title.as_ref());
+    let amount = amount(it.workflow.as_ref().and_then(|workflow| workflow.amount.clone()));
     let (flow, key) = it.workflow.map(|workflow| (workflow.flow, workflow.key)).unzip();
     let texts = [flow.into(), key.or(it.message_id).into(), cause.into(), it.owner.into(), it.team.into()];
-    texts.into_iter().chain([Some(it.opened_at), it.taken_at, it.closed_at].map(Cell::Time)).collect()
+    texts.into_iter().chain([Some(it.opened_at), it.taken_at, it.closed_at].map(Cell::Time)).chain(amount).collect()
 }
 
 const AUDIT: &[&str] =

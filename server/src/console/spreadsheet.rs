@@ -2,12 +2,14 @@
 
 use chrono::NaiveDateTime;
 use desk::Desk;
-use model::time::Time;
+use model::{money::Decimal, time::Time};
 use store::Error;
 
 pub enum Cell {
     Text(String),
     Number(i64),
+    /// An exact decimal, which a spreadsheet can add up.
+    Decimal(Option<Decimal>),
     Time(Option<Time>),
 }
 
@@ -27,7 +29,7 @@ impl From<String> for Cell {
 pub async fn write(desk: &Desk, zone: &str, rows: Vec<Vec<Cell>>) -> store::Result<Vec<u8>> {
     let times = rows.iter().flatten().filter_map(|cell| if let Cell::Time(at) = cell { *at } else { None });
     let times: Vec<Time> = times.collect();
-    csv(rows, desk.dashboard.in_zone(zone, &times).await?).map_err(|error| Error::Internal(error.to_string()))
+    csv(rows, desk.calendar.in_zone(zone, &times).await?).map_err(|error| Error::Internal(error.to_string()))
 }
 
 fn csv(rows: Vec<Vec<Cell>>, local_times: Vec<NaiveDateTime>) -> anyhow::Result<Vec<u8>> {
@@ -38,6 +40,7 @@ fn csv(rows: Vec<Vec<Cell>>, local_times: Vec<NaiveDateTime>) -> anyhow::Result<
         writer.write_record(row.into_iter().map(|cell| match cell {
             Cell::Text(text) => as_text(text),
             Cell::Number(number) => number.to_string(),
+            Cell::Decimal(number) => number.map(|number| number.to_string()).unwrap_or_default(),
             Cell::Time(at) => at.and_then(|_| local_times.next()).unwrap_or_default(),
         }))?;
     }

@@ -9,7 +9,6 @@ use crate::{
     clock::{Moment, age, now},
     components::inert,
     forms::{Form, Hidden, typed},
-    viewer::href_with,
 };
 
 /// The form is outside what updates, so a half-typed note stays.
@@ -17,7 +16,6 @@ use crate::{
 pub fn CaseCard(story: Signal<Story>) -> impl IntoView {
     let id = story.read_untracked().workflow.id.to_string();
     let case = Memo::new(move |_| story.with(|story| (story.situation.case.clone(), story.situation.late_at)));
-    let cause = Memo::new(move |_| story.read().situation.shared_cause.clone());
     let started_at = story.read_untracked().workflow.started_at;
     let state = move || {
         let (case, late_at) = case.get();
@@ -33,7 +31,6 @@ pub fn CaseCard(story: Signal<Story>) -> impl IntoView {
     view! {
         <section class="card stack case">
             {state}
-            {move || cause.get().map(|id| view! { <p><a href=href_with("/queue", &[("cause", &id)])>{t!("case-same-cause")}</a></p> })}
             <ol class="notes">{move || story.read().situation.notes.iter().cloned().map(note).collect_view()}</ol>
             <Form name="note" class="stack">
                 <Hidden name="id" value=id />

@@ -3,7 +3,9 @@
 mod answer;
 mod axis;
 mod branches;
+mod cancel;
 mod case;
+mod context;
 mod erase;
 mod headline;
 mod history;
@@ -12,6 +14,8 @@ mod related;
 mod timeline;
 
 pub use answer::sentence;
+#[cfg(feature = "ssr")]
+pub use cancel::cancel;
 #[cfg(feature = "ssr")]
 pub use case::add_note;
 #[cfg(feature = "ssr")]
@@ -29,7 +33,7 @@ use serde::{Deserialize, Serialize};
 use super::actions::{ActionBar, ActionDialog, ApprovalCard};
 use crate::{
     clock::{age, moment, now},
-    components::{Outcome, StatusPill},
+    components::{Outcome, StatusPill, money},
     live::live_page,
     viewer::{href, parameter},
     visit::Failed,
@@ -117,7 +121,7 @@ pub fn WorkflowPage() -> impl IntoView {
         |story| {
             view! {
                 <Title text=story.read_untracked().name() />
-                <header class="heading">{move || heading(&story.read())}<ActionBar story /></header>
+                <header class="heading">{move || heading(&story.read())}<ActionBar story /><cancel::CancelButton story /></header>
                 <Outcome />
                 {move || story.read().situation.is_out_of_date.then(|| view! { <p class="note warn" role="status">{t!("out-of-date")}</p> })}
                 <ApprovalCard story />
@@ -130,10 +134,13 @@ pub fn WorkflowPage() -> impl IntoView {
                     </div>
                     <div class="stack">
                         <Show when=move || story.with(|it| it.workflow.parent.is_none() || it.situation.case.is_some())><case::CaseCard story /></Show>
+                        {move || context::links(&story.read())}
+                        {move || context::related(&story.read())}
                         {move || payload::payload(&story.read())}
                     </div>
                 </div>
                 <ActionDialog story />
+                <cancel::CancelDialog story />
                 <erase::EraseDialog story />
                 <crate::cases::CaseDialog assignees=Signal::derive(move || story.read().assignees.clone()) name_of_case=Callback::new(move |_| Some(story.read_untracked().name())) />
             }
@@ -164,6 +171,7 @@ fn heading(story: &Story) -> impl IntoView + use<> {
         <div class="title">
             <h1>{story.name()}</h1>
             <StatusPill status />
+            {story.situation.context.amount.as_ref().map(|amount| view! { <b class="worth figure">{money(Some(amount))}</b> })}
             <span class="quiet">{facts}</span>
             {story.workflow.parent.map(|parent| view! { <a href=href(&format!("/workflows/{parent}"))>{t!("branch-of")}</a> })}
             {story.on_temporal().map(|it| view! { <span class="quiet">{t!("temporal-run")} " " <code>{it.run.clone()}</code></span> })}

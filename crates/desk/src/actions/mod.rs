@@ -89,13 +89,14 @@ impl Actions {
     /// Cancels a workflow, whatever it is doing. No forward call starts once this has returned. It waits only for a step
     /// with no undo that is in flight, whose reply decides whether it is too late.
     pub async fn cancel(&self, caller: &Caller, id: WorkflowId, reason: &str) -> Result<WorkflowView> {
-        caller.require(Right::Start)?;
         let cancellation =
             Cancellation { actor: caller.name.clone(), reason: reason.to_owned(), by_staff: caller.is_staff() };
         let began = Instant::now();
         while began.elapsed() < ACTION_TIMEOUT && !self.jobs.stopping.is_cancelled() {
             let stored = self.workflows.load_for(caller, id).await?;
+            self.check_may_cancel(caller, &stored.workflow.flow.name).await?;
             match self.runners.of(&stored).cancel(stored, cancellation.clone()).await {
+                Ok(true) if !caller.may(Right::ReadPrivate) => return self.views.show(caller, id).await,
                 Ok(true) => return self.workflows.unmasked_view(caller, &self.workflows.load(id).await?).await,
                 Ok(false) => tokio::time::sleep(Duration::from_millis(10)).await,
                 Err(Error::Problem(problem)) if problem.kind == ProblemKind::Busy => {
@@ -105,6 +106,15 @@ impl Actions {
             }
         }
         Err(still_in_flight())
+    }
+
+    /// Refuses a caller who may not cancel this flow's workflows. Support may, where the flow says so.
+    pub async fn check_may_cancel(&self, caller: &Caller, flow: &str) -> Result<()> {
+        if caller.may(Right::Start) || self.views.support_may_cancel(flow).await? {
+            return Ok(());
+        }
+        let detail = "This flow does not let support cancel. Escalate the workflow, and ask an operator to.";
+        Err(Problem::new(ProblemKind::Forbidden, detail).into())
     }
 
     /// Erases an ended workflow's personal data.

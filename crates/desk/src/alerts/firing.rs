@@ -125,6 +125,9 @@ fn sentence(Alert { kind, source, threshold, blocker, .. }: &Alert) -> String {
         }
         AlertKind::InboundUnmatched => format!("the inbound {source} has messages that no workflow has taken."),
         AlertKind::InboundDown => format!("the topic of the inbound {source} cannot be read."),
+        AlertKind::RefusalShare => {
+            format!("over {threshold}% of the latest {source} workflows were refused and compensated.")
+        }
         AlertKind::Stuck => format!("more than {threshold} workflows are stuck."),
         AlertKind::OldestStuck => format!("a workflow has been stuck for over {time}."),
     }

@@ -2,6 +2,7 @@
 
 mod firing;
 mod readings;
+mod refusals;
 
 use std::sync::Arc;
 

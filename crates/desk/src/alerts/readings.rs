@@ -146,7 +146,7 @@ impl Alerts {
                 detail,
             })
         });
-        Ok(readings.collect())
+        Ok(readings.chain(self.refusal_shares().await?).collect())
     }
 
     /// Sets a gauge for each reading, and one that says whether it fires.

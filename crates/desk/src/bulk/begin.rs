@@ -48,6 +48,7 @@ impl BulkActions {
                 .collect(),
             count: choice.workflows.len(),
             held_back: held_back.len(),
+            at_stake: self.amounts.total_of(&free.iter().map(|(id, ..)| *id).collect::<Vec<_>>()).await?,
             at,
             sample,
             handling,

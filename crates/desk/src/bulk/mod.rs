@@ -15,6 +15,7 @@ use crate::{Actions, Cases, Search};
 
 /// Previews, runs and shows bulk actions.
 pub struct BulkActions {
+    pub(crate) amounts: Arc<crate::Amounts>,
     pub(crate) pool: Pool,
     pub(crate) clock: Arc<Clock>,
     pub(crate) lease: Arc<Lease>,

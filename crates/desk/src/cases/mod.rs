@@ -1,6 +1,7 @@
 //! Cases: what needs a person.
 
 mod actions;
+mod board;
 mod escalation;
 mod handling;
 mod load;
@@ -14,10 +15,12 @@ use std::sync::Arc;
 use config::Config;
 use store::{Clock, Flows, Pauses, Pool, Workflows};
 
-use crate::Search;
+use crate::{Amounts, Causes, Search};
 
 /// The queue of cases, what people do with them, and their escalation.
 pub struct Cases {
+    pub(crate) amounts: Arc<Amounts>,
+    pub(crate) causes: Arc<Causes>,
     pub(crate) pool: Pool,
     pub(crate) config: Arc<Config>,
     pub(crate) clock: Arc<Clock>,

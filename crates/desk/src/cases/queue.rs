@@ -9,9 +9,9 @@ use model::{
     problem::Problem,
     text::storable,
     time::Time,
-    view::{CaseFilter, CauseGroup, Page, Queue, QueueRow, WorkflowSummary},
+    view::{CaseFilter, Page, QueueRow, WorkflowSummary},
 };
-use sqlx::{AssertSqlSafe, Postgres, postgres::PgArguments, query::QueryAs};
+use sqlx::{AssertSqlSafe, FromRow, Postgres, postgres::{PgArguments, PgRow}, query::QueryAs};
 use store::Result;
 use uuid::Uuid;
 
@@ -20,11 +20,8 @@ use super::{
     load::{case_rows, fit},
     subject::Subject,
 };
-use crate::ReadCache;
 
-const GROUPS: i64 = 50;
-const ROWS_PER_GROUP: i64 = 5;
-const PAGE: usize = 200;
+pub(super) const PAGE: usize = 200;
 
 /// Orders workflows by their start, then messages.
 const PLACE: &str = "coalesce(workflow_id::text, 'message-' || lpad(case_id::text, 19, '0')) collate \"C\"";
@@ -34,7 +31,7 @@ fn is_place(cursor: &str) -> bool {
 }
 
 /// Whether a row of the queue passes a filter, which takes `$1` to `$8`.
-const PASSES: &str = "
+pub(super) const PASSES: &str = "
     ($1::text is null or cause_id = $1)
     and ($2::text is null or case_id is not null and coalesce(owner, '-') = $2)
     and ($3::text is null or coalesce(team, '-') = $3)
@@ -44,19 +41,22 @@ const PASSES: &str = "
     and ($7::bool is null or is_snoozed = $7)
     and ($8::bool is null or coalesce(workflow_id in (select workflow_id from open_approvals), false) = $8)";
 
-/// A [`Row`], from rows `q` of the queue and their open workflows `o`.
-const ROW: &str =
-    "q.place, q.case_id, q.workflow_id, q.cause_id, o.fix_by, coalesce(o.will_undo, false) as will_undo, o.late_at,
-    exists (select from open_approvals where workflow_id = q.workflow_id) as awaits_approval,
-    (select min(service) from service_pauses where resumed_at is null and service in (o.service, '*') and o.service is not null) as paused_service";
+/// Joins rows `q` of the queue to their open workflows `o`, and to the calls `f` that hold those up. A call is the
+/// workflow's own, or else that of the branch with its cause whose deadline is nearest.
+const CALL: &str = "
+    left join open_workflows o on o.id = q.workflow_id
+    left join lateral (
+        select o.fix_by, o.will_undo, o.service, false as is_of_branch
+        union all
+        select b.fix_by, b.will_undo, b.service, true from branches join open_workflows b using (id)
+        where root_id = o.id and o.fix_by is null and o.stuck_at is null and b.failing_with = o.failing_with and b.fix_by is not null
+        order by is_of_branch desc, fix_by limit 1) f on true";
 
-/// The queue before it is fitted to a person, so that consoles can share it.
-#[derive(Clone)]
-struct Board {
-    queue: Queue,
-    /// How many cases each owner has that are not snoozed.
-    owned: HashMap<String, i64>,
-}
+/// A [`Row`], from those.
+const ROW: &str =
+    "q.place, q.case_id, q.workflow_id, q.cause_id, f.fix_by, coalesce(f.will_undo, false) as will_undo, o.late_at,
+    exists (select from open_approvals where workflow_id = q.workflow_id) as awaits_approval,
+    (select min(service) from service_pauses where resumed_at is null and service in (f.service, '*') and f.service is not null) as paused_service";
 
 #[derive(sqlx::FromRow)]
 struct Row {
@@ -69,13 +69,10 @@ struct Row {
     awaits_approval: bool,
     late_at: Option<Time>,
     paused_service: Option<String>,
-    #[sqlx(default)]
-    in_group: i64,
-    #[sqlx(default)]
-    matching: i64,
 }
 
-fn filtered(sql: String, filter: &CaseFilter) -> QueryAs<'static, Postgres, Row, PgArguments> {
+/// A query that uses [`PASSES`], with the filter bound.
+pub(super) fn filtered<T: for<'r> FromRow<'r, PgRow>>(sql: String, filter: &CaseFilter) -> QueryAs<'static, Postgres, T, PgArguments> {
     let texts = [&filter.cause, &filter.owner, &filter.team, &filter.flow, &filter.source];
     let query = texts
         .into_iter()
@@ -85,13 +82,8 @@ fn filtered(sql: String, filter: &CaseFilter) -> QueryAs<'static, Postgres, Row,
 }
 
 impl Cases {
-    /// Groups that only a person can move come first; then the oldest. One cause alone is shown with more of its rows.
-    pub async fn queue(&self, caller: &Caller, filter: &CaseFilter) -> Result<Queue> {
-        caller.require(Right::Read)?;
-        Ok(self.board(filter).await?.for_caller(caller))
-    }
-
-    async fn board(&self, filter: &CaseFilter) -> Result<Board> {
+    /// The most urgent rows of each of these groups, in the order of the groups.
+    pub(super) async fn first_rows(&self, filter: &CaseFilter, groups: &[&str], each: usize) -> Result<Vec<QueueRow>> {
         let first_of = |view: &str, order: &str| {
             format!(
                 "(select case_id, workflow_id, cause_id, waits_for_person, due_at, {PLACE} as place from {view}
@@ -101,56 +93,11 @@ impl Cases {
         let cases = first_of("queued_cases", "waits_for_person desc, due_at");
         let failures = first_of("queued_failures", "due_at");
         let sql = format!(
-            "with groups as (
-                 select cause_id as name, count(*) as in_group, min(due_at) as oldest, bool_or(waits_for_person) as any_waits,
-                        sum(count(*)) over ()::int8 as matching
-                 from queue where {PASSES} group by 1 order by any_waits desc, oldest, 1 limit $10)
-             select {ROW}, in_group, matching
-             from groups g
+            "select {ROW} from unnest($10::text[]) with ordinality as g(name, rank)
              cross join lateral ({cases} union all {failures} order by waits_for_person desc, due_at, place limit $9) q
-             left join open_workflows o on o.id = q.workflow_id
-             order by any_waits desc, oldest, name, waits_for_person desc, due_at, place limit $10"
+             {CALL} order by rank, waits_for_person desc, due_at, place"
         );
-        let per_group = if filter.cause.is_some() { PAGE as i64 } else { ROWS_PER_GROUP };
-        let rows = filtered(sql, filter).bind(per_group).bind(GROUPS * ROWS_PER_GROUP).fetch_all(&self.pool);
-        let held = sqlx::query_as::<_, (Option<String>, bool, i64)>(
-            "select owner, is_snoozed, count(*) from queued_cases group by 1, 2",
-        );
-        let others =
-            sqlx::query_as("select (select count(*) from queued_failures), (select count(*) from open_approvals)");
-        let (rows, held, (not_yet_late, to_approve)) =
-            tokio::try_join!(rows, held.fetch_all(&self.pool), others.fetch_one(&self.pool))?;
-        let counts: HashMap<String, i64> = rows.iter().map(|row| (row.cause_id.clone(), row.in_group)).collect();
-        let matching = rows.first().map_or(0, |row| row.matching);
-        let rows = self.queue_rows(rows).await?;
-        let group = |rows: &[QueueRow]| {
-            let first = rows[0].workflow.as_ref().filter(|workflow| workflow.cause.is_some());
-            CauseGroup {
-                id: rows[0].cause_id.clone(),
-                cause: first.and_then(|workflow| workflow.cause.clone()),
-                step_title: first.and_then(|workflow| workflow.step_title.clone()),
-                count: counts[&rows[0].cause_id],
-                rows: rows.to_vec(),
-            }
-        };
-        let groups = rows.chunk_by(|a, b| a.cause_id == b.cause_id).map(group).collect();
-        let mut queue =
-            Queue { open_cases: 0, mine: 0, nobodys: 0, snoozed: 0, not_yet_late, to_approve, matching, groups };
-        let mut owned = HashMap::new();
-        for (owner, is_snoozed, count) in held {
-            queue.open_cases += count;
-            match (owner, is_snoozed) {
-                (_, true) => queue.snoozed += count,
-                (None, _) => queue.nobodys = count,
-                (Some(owner), _) => owned.extend([(owner, count)]),
-            }
-        }
-        Ok(Board { queue, owned })
-    }
-
-    /// The same, but from a read that other consoles may have made just now.
-    pub async fn shared_queue(&self, caller: &Caller, filter: &CaseFilter, cache: &ReadCache) -> Result<Queue> {
-        Ok(cache.get(caller, format!("{filter:?}"), self.board(filter)).await?.for_caller(caller))
+        self.queue_rows(filtered(sql, filter).bind(each as i64).bind(groups).fetch_all(&self.pool).await?).await
     }
 
     /// Every row of the queue: workflows, oldest first, then messages.
@@ -171,10 +118,10 @@ impl Cases {
         Ok(self.in_order(filter, None, most).await?.into_iter().filter_map(|row| row.workflow_id).collect())
     }
 
-    pub(crate) async fn shared_cause(&self, id: WorkflowId) -> Result<Option<String>> {
-        let query = sqlx::query_scalar(
-            "select cause_id from queue q, lateral (select from queue where cause_id = q.cause_id and workflow_id <> $1 limit 1) other
-             where workflow_id = $1",
+    /// The id of the group that a workflow is in, and how many other rows that has.
+    pub(crate) async fn group_of(&self, id: WorkflowId) -> Result<Option<(String, i64)>> {
+        let query = sqlx::query_as(
+            "select cause_id, (select count(*) - 1 from queue where cause_id = q.cause_id) from queue q where workflow_id = $1",
         );
         Ok(query.bind(id.0).fetch_optional(&self.pool).await?)
     }
@@ -183,7 +130,7 @@ impl Cases {
         let sql = format!(
             "select {ROW}
              from (select case_id, workflow_id, cause_id, {PLACE} as place from queue where {PASSES} and {PLACE} > $9 order by place limit $10) q
-             left join open_workflows o on o.id = q.workflow_id order by place"
+             {CALL} order by place"
         );
         Ok(filtered(sql, filter)
             .bind(after.unwrap_or_default().to_owned())
@@ -225,10 +172,3 @@ impl Cases {
     }
 }
 
-impl Board {
-    fn for_caller(mut self, caller: &Caller) -> Queue {
-        let rows = self.queue.groups.iter_mut().flat_map(|group| &mut group.rows);
-        rows.flat_map(|row| &mut row.case).for_each(|case| fit(case, caller));
-        Queue { mine: self.owned.remove(&caller.name).unwrap_or(0), ..self.queue }
-    }
-}

@@ -4,6 +4,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 
 use model::{
     access::{Caller, Right},
+    problem::Problem,
     time::Time,
     view::{Bucket, CaseEvent, CauseCount, Dashboard, DashboardFilter, Held, Period, Spread},
 };
@@ -11,18 +12,19 @@ use sqlx::AssertSqlSafe;
 use store::Result;
 
 use super::{Figures, tallies::Tallies};
+use crate::amounts::Sum;
 
 const CAUSES: usize = 6;
 
-/// Those with one owner, team and flow.
+/// Those with one owner, team, flow and currency.
 #[derive(sqlx::FromRow)]
 pub(super) struct OpenCases {
     owner: Option<String>,
     team: Option<String>,
-    pub flow: Option<String>,
+    #[sqlx(flatten)]
+    pub sum: Sum,
     pub workflow_source: Option<String>,
     level: i32,
-    pub count: i64,
     oldest: Time,
 }
 
@@ -34,7 +36,7 @@ fn held_by(open: &[OpenCases], name_of: impl Fn(&OpenCases) -> &Option<String>) 
         let sum =
             held.entry(name).or_insert_with(|| Held { name: name.clone(), level: 0, cases: 0, oldest: cases.oldest });
         (sum.level, sum.cases, sum.oldest) =
-            (sum.level.max(cases.level), sum.cases + cases.count, sum.oldest.min(cases.oldest));
+            (sum.level.max(cases.level), sum.cases + cases.sum.count, sum.oldest.min(cases.oldest));
     }
     held.into_values().collect()
 }
@@ -51,9 +53,17 @@ impl Figures {
     /// The dashboard of one period.
     pub async fn figures(&self, caller: &Caller, filter: &DashboardFilter) -> Result<Dashboard> {
         caller.require(Right::Read)?;
-        let period = filter.period.unwrap_or_default();
-        let zone = self.checked_zone(filter.zone.as_deref()).await?;
-        let edges = self.edges(period, zone, filter.until.unwrap_or(self.clock.now())).await?;
+        let zone = self.calendar.checked_zone(filter.zone.as_deref()).await?;
+        let (period, edges) = match (filter.from, filter.to) {
+            (None, None) => {
+                let period = filter.period.unwrap_or_default();
+                (Some(period), self.calendar.edges(period, zone, filter.until.unwrap_or(self.clock.now())).await?)
+            }
+            (Some(from), Some(to)) if filter.period.is_none() && filter.until.is_none() => {
+                (None, self.calendar.edges_of_days(from, to, zone).await?)
+            }
+            _ => return Err(Problem::invalid("Send `from` and `to` together, and without `period` or `until`.").into()),
+        };
         let (since, until) = (edges[0], edges[edges.len() - 1]);
         let before = sqlx::query_scalar("select count(*) from cases where opened_at >= $1 and opened_at < $2");
         let before = before.bind(since - (until - since)).bind(until.min(self.clock.now()) - (until - since));
@@ -70,6 +80,8 @@ impl Figures {
             self.open_cases(),
             tallied
         )?;
+        let (at_stake, approvals, (losses, compensated, lost)) =
+            tokio::try_join!(self.at_stake(&held), self.waiting_approvals(), self.losses(&tallies))?;
         let flows = tallies.flows(&held);
         let mut teams = held_by(&held, |it| &it.team);
         let mut owners = held_by(&held, |it| &it.owner);
@@ -78,6 +90,11 @@ impl Figures {
         let zone = zone.to_owned();
         Ok(Dashboard {
             to_approve: sqlx::query_scalar("select count(*) from open_approvals").fetch_one(&self.pool).await?,
+            approvals,
+            at_stake,
+            losses,
+            compensated,
+            lost,
             opened_before,
             teams,
             owners,
@@ -93,17 +110,17 @@ impl Figures {
         })
     }
 
-    /// A day runs from midnight to midnight in the zone, so one may have 23 or 25 hours.
-    async fn edges(&self, period: Period, zone: &str, last: Time) -> Result<Vec<Time>> {
-        let day = "(date_trunc('day', $1 at time zone $2) + n * interval '1 day') at time zone $2";
-        let (count, edge) = match period {
-            Period::Hour => (12, "date_bin('5 minutes', $1, 'epoch') + n * interval '5 minutes'"),
-            Period::Day => (24, "date_trunc('hour', $1, $2) + n * interval '1 hour'"),
-            Period::Week => (7, day),
-            Period::Month => (30, day),
-        };
-        let select = format!("select {edge} from generate_series(1 - {count}, 1) as n order by n");
-        Ok(sqlx::query_scalar(AssertSqlSafe(select)).bind(last).bind(zone).fetch_all(&self.pool).await?)
+    /// The period to show first, so that its chart has cases in it if there are any.
+    pub async fn first_period(&self, caller: &Caller) -> Result<Period> {
+        caller.require(Right::Read)?;
+        let query = sqlx::query_as("select min(opened_at), max(opened_at) from cases");
+        let (first, last): (Option<Time>, Option<Time>) = query.fetch_one(&self.pool).await?;
+        let reaching = |at: Option<Time>| at.map(|at| Period::reaching(self.clock.now() - at));
+        Ok(match (reaching(first), reaching(last)) {
+            (Some(Period::Hour), _) => Period::Hour,
+            (_, Some(longer @ (Period::Week | Period::Month))) => longer,
+            _ => Period::Day,
+        })
     }
 
     async fn buckets(&self, edges: &[Time]) -> Result<Vec<Bucket>> {
@@ -118,8 +135,8 @@ impl Figures {
 
     async fn open_cases(&self) -> Result<Vec<OpenCases>> {
         let query = sqlx::query_as(
-            "select owner, team, flow, workflow_source, max(level) as level, count(*), min(opened_at) as oldest
-             from cases where closed_at is null group by 1, 2, 3, 4",
+            "select owner, team, flow, workflow_source, currency, sum(amount)::text as amount, max(level) as level, count(*), min(opened_at) as oldest
+             from cases where closed_at is null group by 1, 2, 3, 4, 5",
         );
         Ok(query.fetch_all(&self.pool).await?)
     }

@@ -1,15 +1,17 @@
 //! The figures that managers see, and the lists behind them.
 
+mod calendar;
 mod figures;
 mod history;
+mod stakes;
 mod tallies;
-mod zones;
 
-use std::{collections::HashSet, sync::Arc};
+use std::sync::Arc;
 
 use store::{Clock, Flows, Pool};
 
-use crate::Search;
+pub use self::calendar::Calendar;
+use crate::{Amounts, Causes, Search};
 
 /// Works the dashboard out, in the time zone of whoever reads it.
 pub struct Figures {
@@ -17,6 +19,7 @@ pub struct Figures {
     pub(crate) clock: Arc<Clock>,
     pub(crate) flows: Arc<Flows>,
     pub(crate) search: Arc<Search>,
-    /// The names of the time zones, once they have been read.
-    pub(crate) zones: tokio::sync::OnceCell<HashSet<String>>,
+    pub(crate) amounts: Arc<Amounts>,
+    pub(crate) causes: Arc<Causes>,
+    pub(crate) calendar: Arc<Calendar>,
 }

@@ -7,7 +7,8 @@ use model::{
     machine::{Op, State},
     view::{FlowView, StepFigures},
 };
-use store::Result;
+use store::{Flows, Pool, Result};
+use uuid::Uuid;
 
 use super::FlowVersions;
 
@@ -20,8 +21,37 @@ const LATEST: &str = "
     with latest as (
         select id from (select id, flow, version, ended_at from workflows where not is_branch(id) order by id desc limit 10000) as newest
         where flow = $1 and version > 0 and ended_at is not null limit 100)
-    select version, state from workflows
+    select coalesce((select root_id from branches b where b.id = w.id), id), version, state from workflows w
     where id in (table latest union all (select id from branches where root_id in (table latest) limit 500)) and state is not null";
+
+/// One finished run of a step.
+pub(crate) struct StepRun {
+    /// The whole workflow, where a branch ran it.
+    pub workflow: Uuid,
+    pub step: String,
+    pub has_failed: bool,
+    took_ms: i64,
+}
+
+/// The runs that a flow's figures are taken from.
+pub(crate) async fn latest_runs(pool: &Pool, flows: &Flows, name: &str) -> Result<Vec<StepRun>> {
+    let latest: Vec<(Uuid, i32, String)> = sqlx::query_as(LATEST).persistent(false).bind(name).fetch_all(pool).await?;
+    let mut runs = Vec::new();
+    for (workflow, version, state) in latest {
+        let state: State = serde_json::from_str(&state)?;
+        let flow = flows.steps_of(name, version, &state).await?;
+        for run in state.calls.iter().filter(|call| call.op == Op::Run) {
+            let Some((from, to)) = run.started_at.zip(run.ended_at) else { continue };
+            runs.push(StepRun {
+                workflow,
+                step: flow.steps[run.step].name.clone(),
+                has_failed: run.failure.is_some() || run.fan.as_ref().is_some_and(|it| it.failed.is_some()),
+                took_ms: (to - from).num_milliseconds(),
+            });
+        }
+    }
+    Ok(runs)
+}
 
 impl FlowVersions {
     /// As [`FlowVersions::show`], with each step's figures.
@@ -31,19 +61,11 @@ impl FlowVersions {
         for (step, open) in sqlx::query_as(AT_STEPS).persistent(false).bind(name).fetch_all(&self.pool).await? {
             steps.entry(step).or_default().0.open = open;
         }
-        let latest: Vec<(i32, String)> =
-            sqlx::query_as(LATEST).persistent(false).bind(name).fetch_all(&self.pool).await?;
-        for (version, state) in latest {
-            let state: State = serde_json::from_str(&state)?;
-            let flow = self.flows.steps_of(name, version, &state).await?;
-            for run in state.calls.iter().filter(|call| call.op == Op::Run) {
-                let Some((from, to)) = run.started_at.zip(run.ended_at) else { continue };
-                let (figures, times) = steps.entry(flow.steps[run.step].name.clone()).or_default();
-                figures.runs += 1;
-                figures.failed +=
-                    usize::from(run.failure.is_some() || run.fan.as_ref().is_some_and(|it| it.failed.is_some()));
-                times.push((to - from).num_milliseconds());
-            }
+        for run in latest_runs(&self.pool, &self.flows, name).await? {
+            let (figures, times) = steps.entry(run.step).or_default();
+            figures.runs += 1;
+            figures.failed += usize::from(run.has_failed);
+            times.push(run.took_ms);
         }
         let finish = |(step, (figures, mut times)): (String, (StepFigures, Vec<i64>))| {
             times.sort_unstable();

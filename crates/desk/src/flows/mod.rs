@@ -15,6 +15,8 @@ use model::{
 };
 use store::{Flows, Pool, Result};
 
+pub(crate) use self::figures::latest_runs;
+
 /// Older versions are listed only while workflows are on them.
 const LATEST: i32 = 20;
 

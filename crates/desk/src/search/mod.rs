@@ -23,6 +23,7 @@ use strum::VariantArray;
 use uuid::Uuid;
 
 use self::query::{Conditions, Matches};
+use crate::{Amounts, flows::latest_runs};
 
 /// Counts stop here, so that they cost the same however many workflows there are.
 const COUNT_CAP: usize = 10_000;
@@ -31,6 +32,7 @@ const SEARCH_COUNT_CAP: usize = 100;
 
 const SUMMARIES: &str =
     "select w.id, w.source, w.flow, w.version, case when is_branch(w.id) then split_part(w.key, chr(10), 1) else w.key end as key, w.status, w.started_at, w.first_seen, w.ended_at, o.step,
+           w.amount::text, w.currency,
            coalesce(o.cause, (select coalesce(raised_for, case when failing_with is not null then cause end)
                               from cases where workflow_id = w.id and closed_at is null)) as cause
     from workflows w left join open_workflows o using (id)";
@@ -48,10 +50,13 @@ struct SummaryRow {
     ended_at: Option<Time>,
     step: Option<String>,
     cause: Option<String>,
+    amount: Option<String>,
+    currency: Option<String>,
 }
 
 /// Finds and lists workflows.
 pub struct Search {
+    pub(crate) amounts: Arc<Amounts>,
     pub(crate) pool: Pool,
     pub(crate) config: Arc<Config>,
     pub(crate) flows: Arc<Flows>,
@@ -108,11 +113,20 @@ impl Search {
     async fn matches_for(&self, caller: &Caller, filter: &WorkflowFilter) -> Result<Option<Matches>> {
         caller.require(Right::ReadWorkflows)?;
         self.runners.look_up(filter.q.as_deref().unwrap_or_default()).await;
-        self.matches(filter.q.as_deref()).await
+        if filter.ran.is_none() && filter.failed.is_none() {
+            return self.matches(filter.q.as_deref()).await;
+        }
+        let (Some(flow), None) = (&filter.flow, &filter.q) else {
+            return Err(Problem::invalid("`ran` and `failed` need `flow`, and do not go with `q`.").into());
+        };
+        let runs = latest_runs(&self.pool, &self.flows, &storable(flow)).await?;
+        let step = filter.failed.as_ref().or(filter.ran.as_ref());
+        let wanted = runs.iter().filter(|run| Some(&run.step) == step && (run.has_failed || filter.failed.is_none()));
+        Ok(Some(Matches::exactly(wanted.map(|run| run.workflow).collect())))
     }
 
     async fn facets(&self, caller: &Caller, filter: &WorkflowFilter, matches: Option<&Matches>) -> Result<Facets> {
-        let cap = if matches.is_some() { SEARCH_COUNT_CAP } else { COUNT_CAP };
+        let cap = if matches.is_some() || filter.compensated_by.is_some() { SEARCH_COUNT_CAP } else { COUNT_CAP };
         // A short list of matches is read once. Otherwise each status is counted apart, up to the cap.
         let statuses: Vec<Option<Status>> = match matches {
             Some(matches) if matches.whole.len() + matches.partial.len() < cap => vec![None],
@@ -171,6 +185,7 @@ impl Search {
         Ok(WorkflowSummary {
             id: WorkflowId(row.id),
             title: flow.title(),
+            amount: self.amounts.shown(&row.flow, row.amount.as_deref(), row.currency.as_deref()).await?,
             status: parse_word(&row.status)?,
             step_title: row.step.as_ref().and_then(|step| flow.title_of(step)),
             cause: row.cause.as_deref().map(serde_json::from_str).transpose()?,

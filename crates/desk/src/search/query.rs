@@ -4,6 +4,7 @@
 use model::{
     ids::OWN_SOURCE,
     search::{self, ENDING_CHARS, PARTIAL_MATCHES},
+    status::Status,
     text::storable,
     time::Span,
     view::WorkflowFilter,
@@ -35,6 +36,13 @@ pub(super) struct Matches {
     pub is_cut: bool,
     /// The whole value's terms, if too many workflows have them to be listed here.
     common_terms: Vec<String>,
+}
+
+impl Matches {
+    /// These workflows and no others.
+    pub fn exactly(whole: Vec<Uuid>) -> Self {
+        Self { whole, partial: Vec::new(), is_cut: false, common_terms: Vec::new() }
+    }
 }
 
 impl Search {
@@ -102,6 +110,12 @@ impl Conditions<'_> {
         if let Some(step) = &filter.step {
             query.push(" and w.id in (select coalesce(root_id, id) from open_workflows left join branches using (id) where open_workflows.step = ");
             query.push_bind(storable(step)).push(")");
+        }
+        if let Some(cause) = &filter.compensated_by {
+            // Saying so saves looking for a completed one among all that were compensated.
+            let is_possible = filter.status != Some(Status::Completed);
+            query.push(format_args!(" and {is_possible} and w.id in (select workflow_id from compensations where cause_id = "));
+            query.push_bind(storable(cause)).push(")");
         }
         if let Some(since) = filter.since {
             query

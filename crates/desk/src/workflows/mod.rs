@@ -1,6 +1,7 @@
 //! One workflow, for the API and the workflow page.
 
 mod branches;
+mod context;
 mod related;
 
 use std::sync::Arc;
@@ -18,13 +19,16 @@ use model::{
     view::{Situation, Surroundings, Unavailable, WorkflowView},
 };
 use serde_json::json;
-use store::{Clock, Error, Inbox, Pool, Result, Runners, Stored, Workflows};
+use store::{Clock, Error, Flows, Inbox, Pool, Result, Runners, Stored, Workflows};
 use strum::VariantArray;
 
-use crate::{Cases, Keys, Messages, approvals::Approvals};
+use crate::{Cases, Causes, Keys, Messages, Search, approvals::Approvals};
 
 /// Shows one workflow to a caller, with what that caller may not see masked.
 pub struct WorkflowViews {
+    pub(crate) flows: Arc<Flows>,
+    pub(crate) search: Arc<Search>,
+    pub(crate) causes: Arc<Causes>,
     pub(crate) pool: Pool,
     pub(crate) clock: Arc<Clock>,
     pub(crate) workflows: Arc<Workflows>,
@@ -74,14 +78,21 @@ impl WorkflowViews {
         }
         view.situation = Some(situation);
         offer_actions(caller, &stored, moving.map(drop), &mut view);
-        if caller.may(Right::ReadPrivate) {
-            return Ok(view);
+        if !caller.may(Right::ReadPrivate) {
+            view = self.masked(caller, &stored, private, view).await?;
         }
+        if caller.may(Right::Read) {
+            self.add_context(caller, &stored, &mut view).await?;
+        }
+        Ok(view)
+    }
+
+    async fn masked(&self, caller: &Caller, stored: &Stored, private: Private, mut view: WorkflowView) -> Result<WorkflowView> {
         self.hide_bulk_reasons(stored.workflow.root(), &mut view).await?;
         if stored.fields.private.is_empty() {
             return Ok(view);
         }
-        let revealed = self.revealed(caller, id).await?;
+        let revealed = self.revealed(caller, view.id).await?;
         let Private { patterns, mut inherited } = private;
         inherited.extend(self.values_fixed_in_branches(&stored.workflow).await?);
         let mask =
@@ -104,9 +115,6 @@ impl WorkflowViews {
         situation.requests = self.approvals.approval_history(id, timeline).await?;
         if situation.stop.is_some() {
             situation.pause = self.cases.pauses_of(&[id.0]).await?.remove(&id.0);
-        }
-        if situation.cause.is_some() {
-            situation.shared_cause = self.cases.shared_cause(id).await?;
         }
         Ok(())
     }

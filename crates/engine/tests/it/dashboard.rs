@@ -21,7 +21,7 @@ const HISTORY: &str = "
 
 async fn board(rig: &Rig, period: Period, zone: &str, until: Option<&str>) -> Dashboard {
     let filter =
-        DashboardFilter { period: Some(period), zone: Some(zone.into()), until: until.map(|at| at.parse().unwrap()) };
+        DashboardFilter { period: Some(period), zone: Some(zone.into()), until: until.map(|at| at.parse().unwrap()), ..DashboardFilter::default() };
     rig.engine.desk.dashboard.figures(&caller(Role::Manager), &filter).await.unwrap()
 }
 

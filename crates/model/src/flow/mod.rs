@@ -1,5 +1,6 @@
 //! A flow: named steps in order.
 
+mod amount;
 mod call;
 mod call_rules;
 mod condition;
@@ -7,6 +8,7 @@ mod endpoint;
 mod fork;
 mod fork_rules;
 mod gates;
+mod link;
 mod linking;
 mod paths;
 mod private;
@@ -19,11 +21,13 @@ mod written;
 
 use std::{collections::BTreeMap, sync::Arc};
 
+pub use amount::Amount;
 pub use call::{CallSpec, Confirm, Pending, Save, Target, Undo};
 pub use condition::{Clause, Condition, Operand, Test, Truth};
 pub use endpoint::Endpoint;
 pub use fork::{Arm, Fork, Leaf, Route, Shape};
 pub use gates::{NeedsApproval, When};
+pub use link::{Link, Runbook};
 pub use linking::Library;
 pub use paths::FailurePath;
 pub use private::hand_up;
@@ -54,6 +58,17 @@ pub struct Flow {
     /// Payload fields that support sees only by revealing them.
     #[serde(default)]
     pub private: Vec<Pattern>,
+    /// The money that is at stake in a workflow.
+    pub amount: Option<Amount>,
+    /// The team's own pages about a workflow, by their labels.
+    #[serde(default)]
+    pub links: BTreeMap<String, Link>,
+    /// Payload fields whose values tie a workflow to others.
+    #[serde(default)]
+    pub related: Vec<Pattern>,
+    /// Support may cancel a workflow, and need not ask an operator to.
+    #[serde(default)]
+    pub support_may_cancel: bool,
     /// A workflow still open after this long is late, and gets a case.
     #[serde(default = "seconds::<300>")]
     pub escalate_after: Span,
@@ -166,6 +181,10 @@ impl Flow {
             title,
             search,
             private,
+            amount: None,
+            links: BTreeMap::new(),
+            related: Vec::new(),
+            support_may_cancel: false,
             escalate_after,
             escalation,
             engine,
@@ -212,6 +231,13 @@ impl Flow {
     pub fn has_same_steps(&self, other: &Self) -> bool {
         let (own, others) = (self.all_steps(), other.all_steps());
         self.engine == other.engine && own.into_iter().map(Step::outline).eq(others.into_iter().map(Step::outline))
+    }
+
+    /// The runbook of the step with this name, or else of the nearest step that it is in a branch of.
+    pub fn runbook_of(&self, step: &str) -> Option<&str> {
+        let holder = self.steps.iter().find(|outer| outer.has(&|inner| inner.name == step))?;
+        let inner = holder.arms().iter().find_map(|arm| arm.flow.runbook_of(step));
+        inner.or(holder.runbook.as_ref().map(|runbook| runbook.0.as_str()))
     }
 
     /// The title of the step with this name, if the flow has one of that name.

@@ -15,6 +15,8 @@ use crate::{machine::Op, text::Text, time::Span};
 pub struct Step {
     pub name: String,
     pub(super) title: Option<Text>,
+    /// The page that tells an operator what to do when it fails.
+    pub runbook: Option<super::Runbook>,
     pub kind: Kind,
     pub when: Option<When>,
     /// If it is refused or runs out of time, the workflow goes on without it.

@@ -17,6 +17,7 @@ const AT_ONCE: usize = 10;
 pub struct Written {
     name: String,
     title: Option<Text>,
+    runbook: Option<super::Runbook>,
     when: Option<When>,
     #[serde(default)]
     optional: bool,
@@ -198,6 +199,7 @@ impl TryFrom<Written> for Step {
             kind,
             name: it.name,
             title: it.title,
+            runbook: it.runbook,
             when: it.when,
             optional: it.optional && !kind.is_fork(),
             is_each_optional: it.optional && kind.is_fork(),

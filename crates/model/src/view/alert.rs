@@ -32,6 +32,8 @@ pub enum AlertKind {
     /// Its `source` is the inbound, here and in the next.
     InboundUnmatched,
     InboundDown,
+    /// Its `source` is the flow, and its reading a percentage.
+    RefusalShare,
 }
 
 /// The page that shows what an alert is about.
@@ -63,7 +65,7 @@ impl AlertKind {
             IdempotencySize | ExpirySilent | ExpiredKeys | IdempotencyDown | IdempotencyUnfit => {
                 AlertSubject::Idempotency
             }
-            Stuck | OldestStuck | WatchDown | WatchUnfit | MissingService => AlertSubject::Workflows,
+            Stuck | OldestStuck | WatchDown | WatchUnfit | MissingService | RefusalShare => AlertSubject::Workflows,
             InboundUnmatched | InboundDown => AlertSubject::Inbound,
             OldestTransaction => AlertSubject::Database,
         }
@@ -77,7 +79,7 @@ impl AlertKind {
                 Unit::Count
             }
             Self::OutboxUnfit | Self::IdempotencyUnfit | Self::WatchUnfit => Unit::Count,
-            Self::InboundUnmatched | Self::InboundDown => Unit::Count,
+            Self::InboundUnmatched | Self::InboundDown | Self::RefusalShare => Unit::Count,
             _ => Unit::Seconds,
         }
     }
@@ -110,6 +112,7 @@ impl Alert {
                 format!("/workflows?source={}", self.source)
             }
             _ if self.kind == AlertKind::MissingService => "/queue".to_owned(),
+            _ if self.kind == AlertKind::RefusalShare => "/causes".to_owned(),
             AlertSubject::Workflows => "/workflows?status=stuck".to_owned(),
         }
     }

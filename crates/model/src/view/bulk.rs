@@ -65,6 +65,8 @@ pub struct BulkPreview {
     pub count: usize,
     /// How many of them are skipped because a person has paused them, or because they await approval.
     pub held_back: usize,
+    /// The amounts of the rest.
+    pub at_stake: crate::money::Totals,
     /// For each of `sample`, its case's owner and what people have said of it.
     #[schema(value_type = Vec<Vec<Object>>)]
     pub handling: Vec<(Option<String>, Handling)>,

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Cause, WorkflowSummary};
-use crate::{escalation::Handover, flow::OnDeadline, text::Text, time::Span};
+use super::{Cause, Episode, Novelty, Recovery, WorkflowSummary};
+use crate::{escalation::Handover, flow::OnDeadline, money::Totals, text::Text, time::Span};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Case {
@@ -166,6 +166,16 @@ pub struct CauseGroup {
     pub cause: Option<Cause>,
     pub step_title: Option<Text>,
     pub count: i64,
+    pub at_stake: Totals,
+    /// When the oldest of its cases opened. Null while none of its workflows is late.
+    pub oldest: Option<DateTime<Utc>>,
+    pub owners: Vec<String>,
+    pub novelty: Option<Novelty>,
+    pub runbook: Option<String>,
+    /// The latest episode in which a case with this cause ended.
+    pub last_time: Option<Episode>,
+    /// Set if its service was failing, and has answered well since.
+    pub recovery: Option<Recovery>,
     /// The most urgent of them.
     pub rows: Vec<QueueRow>,
 }
@@ -181,5 +191,10 @@ pub struct Queue {
     pub to_approve: i64,
     /// How many rows pass the filter, in the groups that are shown and any others.
     pub matching: i64,
+    /// How many causes those rows have, and their amounts.
+    pub causes: i64,
+    pub at_stake: Totals,
+    /// The team at the highest level that any of them has reached, and how many it has.
+    pub highest: Option<(String, i64)>,
     pub groups: Vec<CauseGroup>,
 }

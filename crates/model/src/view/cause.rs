@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use crate::{
     flow::Kind,
     json::Json,
-    machine::{Fault, Op, Payload, Stop, Verdict, Workflow},
+    machine::{Call, Failure, Fault, Op, Payload, Stop, Verdict, Workflow},
 };
 
 // Why a workflow is held up, in a form that others held up for the same reason share.
@@ -42,14 +42,7 @@ impl Cause {
         if let Some(trouble) = workflow.trouble().filter(|_| matches!(workflow.state.stop, None | Some(Stop::Paused))) {
             return Some(trouble.cause.clone());
         }
-        let place = Self {
-            flow: workflow.flow.name.clone(),
-            step: workflow.step(call).name.clone(),
-            op: call.op,
-            kind: workflow.step(call).kind,
-            service: workflow.service_of(call).unwrap_or_default().to_owned(),
-            ..Self::default()
-        };
+        let place = Self::at(workflow, call);
         if let Some(service) = workflow.missing_service() {
             return Some(Self {
                 stop: Some(Stop::NoService(service.to_owned())),
@@ -73,14 +66,31 @@ impl Cause {
                     | Stop::RunnerStopped,
                 ),
                 Some(failure),
-            ) => Some(Self {
-                refused: failure.verdict == Verdict::Refused,
-                status: failure.status,
-                fault: failure.fault,
-                error: failure.general_gist(&workflow.payload),
-                ..place
-            }),
+            ) => Some(Self::of_failure(workflow, call, failure)),
             (stop, _) => stop.clone().map(|stop| Self { stop: Some(stop), ..place }),
+        }
+    }
+
+    /// The place of a call, with nothing yet of what went wrong there.
+    pub(super) fn at(workflow: &Workflow, call: &Call) -> Self {
+        Self {
+            flow: workflow.flow.name.clone(),
+            step: workflow.step(call).name.clone(),
+            op: call.op,
+            kind: workflow.step(call).kind,
+            service: workflow.service_of(call).unwrap_or_default().to_owned(),
+            ..Self::default()
+        }
+    }
+
+    /// The cause that a call has through this failure.
+    pub(super) fn of_failure(workflow: &Workflow, call: &Call, failure: &Failure) -> Self {
+        Self {
+            refused: failure.verdict == Verdict::Refused,
+            status: failure.status,
+            fault: failure.fault,
+            error: failure.general_gist(&workflow.payload),
+            ..Self::at(workflow, call)
         }
     }
 

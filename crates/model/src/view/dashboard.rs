@@ -1,12 +1,12 @@
 //! What managers see: how things stand, and how they have gone.
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{Cause, WorkflowSummary};
-use crate::text::Text;
+use crate::{action::Action, money::Totals, text::Text};
 
 #[derive(
     Clone,
@@ -38,6 +38,18 @@ pub enum Period {
     Month,
 }
 
+impl Period {
+    /// The shortest period that is sure to show something of this age, or else the longest.
+    pub fn reaching(age: chrono::TimeDelta) -> Self {
+        match age.num_minutes() {
+            ..55 => Self::Hour,
+            55..1380 => Self::Day,
+            1380..8580 => Self::Week,
+            _ => Self::Month,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, IntoParams)]
 #[serde(default, deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
@@ -48,11 +60,16 @@ pub struct DashboardFilter {
     pub zone: Option<String>,
     /// A time in the period's last bucket; now by default.
     pub until: Option<DateTime<Utc>>,
+    /// With `to`, in place of `period`: the first day, in `zone`.
+    pub from: Option<NaiveDate>,
+    /// The last day. The two may span 92 days.
+    pub to: Option<NaiveDate>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Dashboard {
-    pub period: Period,
+    /// Null for a period that `from` and `to` gave.
+    pub period: Option<Period>,
     pub zone: String,
     pub since: DateTime<Utc>,
     pub until: DateTime<Utc>,
@@ -62,6 +79,15 @@ pub struct Dashboard {
     pub owners: Vec<Held>,
     /// Actions that wait for a second person.
     pub to_approve: i64,
+    /// The oldest of those.
+    pub approvals: Vec<WaitingApproval>,
+    /// The amounts of all that is in the queue now, snoozed or not.
+    pub at_stake: Totals,
+    /// Why the workflows that started in the period were compensated: the commonest causes.
+    pub losses: Vec<Loss>,
+    /// How many were compensated for any cause, and their amounts.
+    pub compensated: i64,
+    pub lost: Totals,
     pub buckets: Vec<Bucket>,
     /// The cases opened in as much of the period before as has passed of this one.
     pub opened_before: i64,
@@ -118,6 +144,34 @@ pub struct FlowFigures {
     pub resolved: i64,
     /// Its open cases, whenever they began.
     pub late: i64,
+    /// Null if none has completed whose time is known.
+    pub took: Option<Durations>,
+}
+
+/// How long completed workflows took, as the round times within which half and nine in ten of them completed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Durations {
+    pub half_within_ms: i64,
+    pub nine_tenths_within_ms: i64,
+}
+
+/// The workflows that one cause has compensated.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Loss {
+    pub id: String,
+    pub cause: Option<Cause>,
+    pub step_title: Option<Text>,
+    pub workflows: i64,
+    pub amounts: Totals,
+}
+
+/// An action that waits for a second person, as a list shows it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct WaitingApproval {
+    pub workflow: WorkflowSummary,
+    pub action: Action,
+    pub asked_by: String,
+    pub asked_at: DateTime<Utc>,
 }
 
 #[derive(

@@ -111,6 +111,7 @@ impl Workflow {
             is_out_of_date: false,
             erased_at: None,
             shared_cause: None,
+            context: Default::default(),
             branch: self.state.branch.as_ref().map(|branch| branch.name.clone()),
             held_up_by: None,
             is_resting: self.is_resting(),

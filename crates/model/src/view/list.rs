@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::Cause;
-use crate::{ids::WorkflowId, status::Status, text::Text};
+use crate::{ids::WorkflowId, money::Money, status::Status, text::Text};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Page<T> {
@@ -43,6 +43,12 @@ pub struct WorkflowFilter {
     pub source: Option<String>,
     /// Open, and at the step of this name or with a branch at it.
     pub step: Option<String>,
+    /// With `flow`: among those that its page takes a step's figures from, the ones that ran the step of this name.
+    pub ran: Option<String>,
+    /// The same, where that step had a failure.
+    pub failed: Option<String>,
+    /// Compensated, or being compensated, by the cause with this id.
+    pub compensated_by: Option<String>,
     /// Started at or after this time.
     pub since: Option<DateTime<Utc>>,
     /// Started before this time.
@@ -66,6 +72,8 @@ pub struct WorkflowSummary {
     pub step: Option<String>,
     pub step_title: Option<Text>,
     pub cause: Option<Cause>,
+    /// Null if it has none, or a private one.
+    pub amount: Option<Money>,
     pub started_at: DateTime<Utc>,
     /// `started_at` is when it was first seen, since its source keeps no time.
     pub first_seen: bool,

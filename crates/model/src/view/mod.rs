@@ -9,6 +9,10 @@ mod branches;
 mod bulk;
 mod case;
 mod cause;
+mod cause_history;
+mod causes;
+mod compensation;
+mod context;
 mod dashboard;
 mod error_text;
 mod explain;
@@ -35,9 +39,13 @@ pub use case::{
     QueueRow,
 };
 pub use cause::Cause;
+pub use cause_history::{CauseEvent, CauseHistory, Ending, Endings, Episode, Novelty};
+pub use causes::{CauseBucket, CauseDetail, CauseFilter, CauseNote, CauseSummary, CausesFilter, Recovery};
+pub use compensation::Compensation;
+pub use context::{CancelOffer, Context, RelatedWorkflow, TeamLink};
 pub use dashboard::{
     Bucket, CaseEvent, CauseCount, Dashboard, DashboardFilter, FlowFigures, Held, HistoryFilter, PastCase, Period,
-    Spread,
+    Spread, Durations, Loss, WaitingApproval,
 };
 pub use flow::{ArmPlan, CallPlan, CheckResult, FlowView, StepFigures, StepPlan, VersionView};
 pub use idempotency::{Found, IdempotencyHealth, Key, KeyState, Related};

@@ -110,6 +110,9 @@ pub struct Situation {
     pub cause: Option<Cause>,
     /// The `cause` of `GET /cases` that finds the others that it holds up, if there are any.
     pub shared_cause: Option<String>,
+    /// Its amount, links and related workflows. A service's token gets none of them.
+    #[serde(default)]
+    pub context: super::Context,
     /// The flow's words for the refusal that holds the workflow up or turned it back.
     pub refusal: Option<Text>,
     /// What the flow lets a customer be told of it.

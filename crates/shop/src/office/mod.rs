@@ -6,6 +6,7 @@ mod forms;
 mod home;
 mod layout;
 mod order;
+mod runbooks;
 mod same_origin;
 mod sinks;
 
@@ -32,6 +33,7 @@ pub fn routes(services: Arc<Services>, sinks: Arc<Sinks>, desk: Desk) -> Router 
         .route("/orders/{number}", get(order::page))
         .route("/orders/{number}/calls", get(order::calls))
         .route("/orders/{number}/leftovers", get(order::leftovers))
+        .route("/runbooks/{name}", get(runbooks::page))
         .route("/refunds", post(forms::refund))
         .route("/stock", post(forms::restock))
         .route("/services", post(forms::set_health))

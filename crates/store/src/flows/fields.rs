@@ -47,14 +47,17 @@ impl Flows {
             add_new(&mut fields.private, &flow.private);
             if is_current {
                 add_new(&mut fields.search, &flow.search);
+                add_new(&mut fields.search, &flow.related);
             }
             versions.push((version, flow));
         }
         let included = self.included_by(&versions).await?;
         included.iter().for_each(|flow| add_new(&mut fields.private, &flow.private));
         hand_up(&mut fields.private, versions.iter().map(|(_, flow)| flow).chain(&included).map(|flow| &**flow));
+        let mut amounts = versions.iter().flat_map(|(_, flow)| &flow.amount);
+        fields.is_amount_private = amounts.any(|amount| amount.is_among(&fields.private));
         let is_among = |private: &[Pattern], field: &Pattern| private.iter().any(|private| private.meets(field));
-        let searched = || versions.iter().flat_map(|(_, flow)| &flow.search);
+        let searched = || versions.iter().flat_map(|(_, flow)| flow.search.iter().chain(&flow.related));
         let may_expose =
             |flow: &Flow| searched().any(|field| is_among(&fields.private, field) && !is_among(&flow.private, field));
         let exposing = versions.iter().filter(|(_, flow)| may_expose(flow)).map(|(version, _)| *version).collect();

@@ -163,6 +163,22 @@ impl Flows {
         Ok(flow)
     }
 
+    /// The current version of our flow of this name, and then the latest of a watched one. Either may be missing.
+    pub async fn latest(&self, name: &str) -> Result<Vec<Arc<Flow>>> {
+        let query = sqlx::query_as(
+            "select (select version from flows where name = $1), (select min(version) from flow_versions where name = $1 and version < 0)",
+        );
+        let (own, watched): (Option<i32>, Option<i32>) = query.bind(name).fetch_one(&self.pool).await?;
+        let mut latest = Vec::new();
+        if let Some(version) = own {
+            latest.push(self.with_current_includes(name, version).await?);
+        }
+        if let Some(version) = watched {
+            latest.push(self.version(name, version).await?);
+        }
+        Ok(latest)
+    }
+
     /// The names of all flows, ours and watched.
     pub async fn names(&self) -> Result<Vec<String>> {
         Ok(sqlx::query_scalar("select distinct name from flow_versions order by name").fetch_all(&self.pool).await?)

@@ -14,7 +14,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use sqlx::PgConnection;
 use uuid::Uuid;
 
-use crate::{Error, NewRecord, Pool, Result, workflows::recent};
+use crate::{Error, NewRecord, Pool, Result, causes::reword_cause, workflows::recent};
 
 /// An emitted call or confirm carries the payload. The messages about a workflow's status do not.
 const CONFIRMS: &str = "
@@ -32,7 +32,7 @@ const THE_REST: &str = "
     inbound as (delete from inbound_messages m using workflows w where w.id = $1 and (m.flow, m.key) = (w.flow, w.key)),
     events as (update heard_events e set payload = '{}' from workflows w
                where w.id = $1 and w.source = 'events' and (e.flow, e.key) = (w.flow, w.key))
-    update workflows set payload = '{}', traceparent = null, state = $3, recent = $4 where id = $1";
+    update workflows set payload = '{}', traceparent = null, amount = null, currency = null, state = $3, recent = $4 where id = $1";
 
 /// Erases a workflow with its branches, or the whole workflow of a branch, and audits that. One that retention has removed is erased from the audit and the cases, which
 /// outlive it.
@@ -117,16 +117,27 @@ async fn erase_branches(connection: &mut PgConnection, root: WorkflowId, key: &s
     for (id, state, recent) in branches {
         let state = state.ok_or_else(|| not_yet("One of its branches has not ended yet. Try again shortly."))?;
         erase_rows(connection, WorkflowId(id), key, &state, &recent).await?;
+        erase_causes(connection, WorkflowId(id)).await?;
     }
     Ok(())
 }
 
+/// Erases what its cases and its compensation keep of it: the amount, and any sentence in a cause.
 async fn erase_causes(connection: &mut PgConnection, id: WorkflowId) -> Result<()> {
-    let cases = sqlx::query_as("select id, cause from cases where workflow_id = $1 and cause is not null");
-    let cases: Vec<(i64, String)> = cases.bind(id.0).fetch_all(&mut *connection).await?;
-    for (case, cause) in cases {
-        let erase = sqlx::query("update cases set cause = $2 where id = $1");
-        erase.bind(case).bind(erased::<Cause>(&cause)?).execute(&mut *connection).await?;
+    let causes = sqlx::query_scalar(
+        "with queued as (update cases set amount = null, currency = null where workflow_id = $1 returning cause),
+         undone as (update compensations set amount = null, currency = null where workflow_id = $1 returning cause)
+         select cause from (table queued union table undone) as causes where cause is not null",
+    );
+    let causes: Vec<String> = causes.bind(id.0).fetch_all(&mut *connection).await?;
+    for cause in causes {
+        let blank = erased::<Cause>(&cause)?;
+        let erase = sqlx::query(
+            "with queued as (update cases set cause = $3 where workflow_id = $1 and cause = $2)
+             update compensations set cause = $3 where workflow_id = $1 and cause = $2",
+        );
+        erase.bind(id.0).bind(&cause).bind(&blank).execute(&mut *connection).await?;
+        reword_cause(connection, &cause, &blank).await?;
     }
     Ok(())
 }

@@ -13,7 +13,7 @@ use model::{
 use sqlx::PgConnection;
 use uuid::Uuid;
 
-use crate::{Flows, Pool, Result, Stored, Workflows};
+use crate::{Flows, Pool, Result, Stored, Workflows, causes::reword_cause};
 
 const BATCH: i64 = 100;
 
@@ -98,7 +98,9 @@ impl Reindexer {
             cause.forget_values(&workflow.payload);
             if cause != was {
                 let renew = sqlx::query("update cases set cause = $3 where workflow_id = $1 and cause = $2");
-                renew.bind(workflow.id.0).bind(stored).bind(serde_json::to_string(&cause)?).execute(&self.pool).await?;
+                let renewed = serde_json::to_string(&cause)?;
+                renew.bind(workflow.id.0).bind(stored).bind(&renewed).execute(&self.pool).await?;
+                reword_cause(&mut *self.pool.connections.acquire().await?, stored, &renewed).await?;
             }
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! Removes workflows that ended longer ago than `keep_for`. Tallies, cases and the audit stay.
+//! Removes workflows that ended longer ago than `keep_for`. Tallies, cases, causes and the audit stay.
 
 use std::{
     sync::Arc,
@@ -28,6 +28,7 @@ const REMOVE: &str = "
     signals as (delete from signals where workflow_id > $1 and workflow_id <= $2 and (workflow_id in (select id from removed)) is true),
     notes as (delete from notes where workflow_id > $1 and workflow_id <= $2 and (workflow_id in (select id from removed)) is true),
     approvals as (delete from approvals where workflow_id > $1 and workflow_id <= $2 and (workflow_id in (select id from removed)) is true),
+    undone as (delete from compensations where workflow_id > $1 and workflow_id <= $2 and (workflow_id in (select id from removed)) is true),
     events as (delete from heard_events e using removed r where r.source = 'events' and (e.flow, e.key) = (r.flow, r.key))
     select id from removed";
 
@@ -37,6 +38,7 @@ const REMOVE_BRANCHES: &str = "
     entries as (delete from timeline where workflow_id in (table removed)),
     signals as (delete from signals where workflow_id in (table removed)),
     notes as (delete from notes where workflow_id in (table removed)),
+    undone as (delete from compensations where workflow_id in (table removed)),
     approvals as (delete from approvals where workflow_id in (table removed))
     delete from workflows where id in (table removed)";
 

@@ -1,6 +1,6 @@
 //! Storing the effects of the writes that won, with one statement for each kind.
 
-use model::time::Time;
+use model::{money::Money, time::Time, view::Compensation};
 use sqlx::PgConnection;
 use uuid::Uuid;
 
@@ -10,6 +10,7 @@ use super::{
 };
 use crate::{
     Announcement, NewRecord, Result, announce,
+    causes::record_compensations,
     cases::{CaseUpdate, open_stuck_cases, update_cases},
 };
 
@@ -29,6 +30,8 @@ struct Batch<'a> {
     terms: Vec<(&'a str, Uuid)>,
     headings: Vec<(Uuid, &'static str, i32)>,
     late_ats: Vec<(Uuid, Option<Time>)>,
+    amounts: Vec<(Uuid, Option<&'a Money>)>,
+    compensations: Vec<(Uuid, &'a Compensation, Time)>,
     announcements: Vec<&'a Announcement>,
     newly_stuck: Vec<Uuid>,
     cases: Vec<CaseUpdate<'a>>,
@@ -46,6 +49,8 @@ impl<'a> Batch<'a> {
                 Effect::SearchTerms(terms) => self.terms.extend(terms.iter().map(|term| (term.as_str(), id))),
                 Effect::Heading => self.headings.push((id, write.status.into(), write.header.version)),
                 Effect::LateAt(late_at) => self.late_ats.push((id, *late_at)),
+                Effect::Amount(amount) => self.amounts.push((id, amount.as_ref())),
+                Effect::Compensation(why, at) => self.compensations.push((id, why, *at)),
                 Effect::Announce(announcement) => self.announcements.push(announcement),
                 Effect::NeedsCase => self.newly_stuck.extend(case.is_none().then_some(id)),
                 Effect::Audit(record) => self.records.push(record),
@@ -55,7 +60,7 @@ impl<'a> Batch<'a> {
     }
 
     async fn store(self, connection: &mut PgConnection) -> Result<()> {
-        let Self { entries, terms, headings, late_ats, announcements, newly_stuck, cases, records, posts } = self;
+        let Self { entries, terms, headings, late_ats, amounts, compensations, announcements, newly_stuck, cases, records, posts } = self;
         if !entries.is_empty() || !terms.is_empty() {
             insert_history(connection, entries, terms).await?;
         }
@@ -74,6 +79,10 @@ impl<'a> Batch<'a> {
             );
             update.persistent(false).bind(ids).bind(statuses).bind(versions).execute(&mut *connection).await?;
         }
+        if !amounts.is_empty() {
+            update_amounts(connection, amounts).await?;
+        }
+        record_compensations(connection, compensations).await?;
         announce(connection, announcements).await?;
         open_stuck_cases(connection, &newly_stuck).await?;
         update_cases(connection, cases).await?;
@@ -102,5 +111,21 @@ async fn insert_history(
     );
     let insert = insert.bind(ids).bind(revisions).bind(positions).bind(times).bind(kinds).bind(steps).bind(actors);
     insert.bind(details).bind(edits).bind(terms).bind(term_ids).execute(connection).await?;
+    Ok(())
+}
+
+async fn update_amounts(connection: &mut PgConnection, amounts: Vec<(Uuid, Option<&Money>)>) -> Result<()> {
+    let columns = amounts.iter().map(|(id, it)| (*id, it.map(|it| it.value.to_string()), it.map(|it| &*it.currency)));
+    let (ids, values, currencies): (Vec<_>, Vec<_>, Vec<_>) = columns.collect();
+    let update = sqlx::query(
+        "with u as (select id, value::numeric as amount, currency from unnest($1::uuid[], $2::text[], $3::text[]) as u(id, value, currency)),
+         open as (update open_workflows o set amount = u.amount, currency = u.currency from u
+                  where o.id = u.id and (o.amount, o.currency) is distinct from (u.amount, u.currency)),
+         queued as (update cases c set amount = u.amount, currency = u.currency from u
+                    where c.workflow_id = u.id and closed_at is null and (c.amount, c.currency) is distinct from (u.amount, u.currency))
+         update workflows w set amount = u.amount, currency = u.currency from u
+         where w.id = u.id and (w.amount, w.currency) is distinct from (u.amount, u.currency)",
+    );
+    update.persistent(false).bind(ids).bind(values).bind(currencies).execute(connection).await?;
     Ok(())
 }

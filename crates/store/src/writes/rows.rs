@@ -29,6 +29,8 @@ struct InsertRow<'a> {
     late_at: Option<Time>,
     state: &'a str,
     recent: &'a str,
+    amount: Option<String>,
+    currency: Option<&'a str>,
 }
 
 #[derive(sqlx::Encode)]
@@ -82,7 +84,9 @@ pub(super) async fn store_rows(
         let Write { header, state, recent, .. } = write;
         let (service, step, cause) = (write.service.as_deref(), write.step.as_deref(), write.cause.as_deref());
         match &write.row {
-            RowChange::Insert { branch_key, payload, traceparent, late_at, terms } => inserts.push(InsertRow {
+            RowChange::Insert { branch_key, payload, traceparent, late_at, terms, amount } => inserts.push(InsertRow {
+                amount: amount.as_ref().map(|money| money.value.to_string()),
+                currency: amount.as_ref().map(|money| money.currency.as_str()),
                 source: &header.source,
                 flow: &write.flow,
                 version: header.version,

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use model::{
     flow::OnDeadline,
-    json::Json,
+    json::{Json, Path},
     machine::{Decision, Emit, Record, Workflow},
+    money::Money,
     search,
     status::Status,
     time::Time,
     timeline::EntryKind,
-    view::{Cause, Header},
+    view::{Cause, Compensation, Header},
 };
 use serde_json::json;
 use uuid::Uuid;
@@ -55,6 +56,7 @@ pub(crate) enum RowChange {
         traceparent: Option<Arc<str>>,
         late_at: Option<Time>,
         terms: Vec<String>,
+        amount: Option<Money>,
     },
     /// A later one. It wins if its fence and its owner's lease hold.
     Update,
@@ -72,6 +74,10 @@ pub(crate) enum Effect {
     Heading,
     /// A wait has begun or ended, which changes when the workflow is late.
     LateAt(Option<Time>),
+    /// The money at stake has changed.
+    Amount(Option<Money>),
+    /// The workflow began to be undone at this time.
+    Compensation(Box<Compensation>, Time),
     /// A message for our outbox.
     Announce(Announcement),
     /// The workflow is stuck, so it gets a case unless it has one.
@@ -104,12 +110,15 @@ impl Write {
             let (payload, traceparent) = (workflow.payload.first().clone(), before.traceparent.clone());
             // No key that is sent has a line break, so this is none of theirs.
             let branch_key = is_branch.then(|| format!("{}\n{}", before.header.key, workflow.id));
-            write.row = RowChange::Insert { branch_key, payload, traceparent, late_at, terms };
+            write.row = RowChange::Insert { branch_key, payload, traceparent, late_at, terms, amount: amount_of(workflow) };
         } else {
             let is_open = write.ended_at.is_none();
             let is_moved = decision.records.iter().any(|record| record.entry.kind == EntryKind::Move);
             if !terms.is_empty() {
                 write.effects.push(Effect::SearchTerms(terms));
+            }
+            if is_moved || edits_amount(decision) {
+                write.effects.push(Effect::Amount(amount_of(workflow)));
             }
             if is_moved || (is_open && write.status_changed) {
                 write.effects.push(Effect::Heading);
@@ -142,6 +151,9 @@ impl Write {
         let mut write = Self::new(before, decision, now)?;
         let terms = before.fields.terms(flow, payload.current()).into_iter().chain([search::term(&before.header.key)]);
         write.effects.push(Effect::SearchTerms(terms.collect()));
+        if flow.amount.is_some() || before.workflow.flow.amount.is_some() {
+            write.effects.push(Effect::Amount(amount_of(&decision.workflow)));
+        }
         let late_at = flow.escalate_after.after(before.header.started_at);
         write.row = RowChange::Sighting { payload: payload.current().clone(), first_seen, late_at };
         Ok(write)
@@ -153,7 +165,8 @@ impl Write {
         self
     }
 
-    fn new(before: &Stored, Decision { workflow, records, .. }: &Decision, now: Time) -> Result<Self> {
+    fn new(before: &Stored, decision: &Decision, now: Time) -> Result<Self> {
+        let Decision { workflow, records, .. } = decision;
         let (status, due, call) = (workflow.status(), workflow.due(), workflow.current());
         let revision = workflow.state.revision;
         let recent = recent::with(&before.recent, revision, records)?.filter(|_| !workflow.is_watched());
@@ -167,6 +180,11 @@ impl Write {
         if status == Status::Stuck && workflow.state.branch.is_none() {
             effects.push(Effect::NeedsCase);
         }
+        // A branch that is only told to undo has no cause to hand up.
+        let compensation = Compensation::of((!before.is_new()).then_some(&before.workflow), decision)
+            .filter(|why| workflow.state.branch.is_none() || *why != Compensation::Unexplained);
+        let decided_at = records.last().map_or(now, |record| record.entry.at);
+        effects.extend(compensation.map(|why| Effect::Compensation(why.into(), decided_at)));
         Ok(Self {
             id: workflow.id.0,
             flow: workflow.flow.name.clone(),
@@ -177,7 +195,7 @@ impl Write {
             status,
             status_changed: status != before.workflow.status(),
             // The entry of its end may be missing: after a restore, it may have gone to the database that was replaced.
-            ended_at: status.has_ended().then(|| records.last().map_or(now, |record| record.entry.at)),
+            ended_at: status.has_ended().then_some(decided_at),
             wake_at: due.as_ref().map(|due| due.at),
             lapses_at: workflow.lapses_at().filter(|_| due.is_some() && before.runner != Runner::Hosted),
             service: due.map(|due| due.service.to_owned()),
@@ -253,4 +271,16 @@ fn new_terms(before: &Stored, Decision { workflow, records, .. }: &Decision) -> 
     }
     // An edit has the payload's shape, so the searchable values that it brings are at the same paths.
     records.iter().filter_map(|record| record.edit.as_ref()).flat_map(|edit| terms_of(edit.values())).collect()
+}
+
+/// A workflow's money counts once, so a branch has none.
+fn amount_of(workflow: &Workflow) -> Option<Money> {
+    workflow.flow.amount.as_ref().filter(|_| workflow.state.branch.is_none())?.of(&workflow.payload.now())
+}
+
+/// Whether the decision saves or fixes a field that the amount is read from.
+fn edits_amount(Decision { workflow, records, .. }: &Decision) -> bool {
+    let fields = || workflow.flow.amount.iter().flat_map(|amount| amount.reads()).filter_map(Path::root);
+    let mut edits = records.iter().filter_map(|record| record.edit.as_ref());
+    edits.any(|edit| fields().any(|field| edit.values().at(&Path::member(field)).is_some()))
 }

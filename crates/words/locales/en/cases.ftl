@@ -9,8 +9,8 @@ escalation-late-in = Late in { $time }
 escalation-late-for = Late for { $time }
 escalation-next = To { $team } in { $time }
 escalation-with = With { $team } for { $time }
-left-then-undo = { $time }, then undo
-left-then-stuck = { $time }, then stuck
+left-then-undo = undone in { $time }
+left-then-stuck = stuck in { $time }
 left-paused = Stopped: { $service } is paused
 left-all-paused = Stopped: sagadesk is paused
 said-pause = Paused by { $actor }: “{ $text }”
@@ -24,7 +24,7 @@ queue-more = { $count } more
 queue-retry = Retry…
 queue-tabs = Whose cases
 queue-mine = Mine
-queue-nobodys = Nobody's
+queue-nobodys = Unassigned
 queue-snoozed = Snoozed
 queue-none-here = Nothing here
 queue-behind = { $count } waiting behind it
@@ -34,7 +34,6 @@ queue-compensate-all = Compensate { $count }…
 queue-retry-ticked = Retry selected…
 queue-compensate-ticked = Compensate selected…
 cause-escalated = Escalated by hand
-case-same-cause = See the others with this cause
 case-owner = Owner
 case-nobody = Nobody
 case-with = With
@@ -70,3 +69,41 @@ note-escalate-about = Adds the note, and opens a case or hands it to the next te
 note-escalated = Escalated
 reveal = Show
 reveal-about = Shows it for five minutes. This is recorded in the audit.
+
+## The table of causes
+
+column-count = Count
+column-amount = Amount
+column-currency = Currency
+amount-uncounted = { $shown } with no amount
+queue-at-stake = { $amount } is waiting in { $shown } { $causes ->
+        [one] cause
+       *[other] causes
+    }.
+queue-waiting = { $count } waiting in { $shown } { $causes ->
+        [one] cause
+       *[other] causes
+    }.
+queue-highest = { $shown } { $count ->
+        [one] case is
+       *[other] cases are
+    } with { $team }.
+queue-undone-in = { $count ->
+        [one] undone
+       *[other] one is undone
+    } in { $time } unless fixed
+queue-owners = { $name } and { $count } others
+queue-only-this = Show only this cause
+queue-more-causes = Causes that are not shown: { $count }. They are less urgent, and the export has them.
+queue-menu = More for { $name }
+queue-recovery = { $service } has answered { $shown } { $count ->
+        [one] call
+       *[other] calls
+    } in the last { $length }, and failed none.
+keys-move = move
+keys-fold = open and close
+keys-select = select
+keys-take = take
+keys-act = main action
+keys-menu = menu
+bulk-at-stake = Their amounts come to { $amount }.

@@ -34,7 +34,6 @@ queue-compensate-all = { $count }건 되돌리기…
 queue-retry-ticked = 선택 항목 재시도…
 queue-compensate-ticked = 선택 항목 되돌리기…
 cause-escalated = 직접 이관한 건
-case-same-cause = 원인이 같은 다른 워크플로 보기
 case-owner = 담당자
 case-nobody = 없음
 case-with = 담당 팀
@@ -70,3 +69,26 @@ note-escalate-about = 메모를 남기고, 케이스를 열거나 바로 다음 
 note-escalated = 이관 요청
 reveal = 보기
 reveal-about = 5분 동안 표시하며, 감사 기록에 남습니다.
+
+## The table of causes
+
+column-count = 건수
+column-amount = 금액
+column-currency = 통화
+amount-uncounted = 금액 미상 { $shown }건
+queue-at-stake = 원인 { $shown }개에 { $amount } 상당이 묶여 있습니다.
+queue-waiting = 원인 { $shown }개에 { $count }건이 대기 중입니다.
+queue-highest = 케이스 { $shown }건은 { $team } 담당입니다.
+queue-undone-in = 조치가 없으면 { $time } 후 1건 되돌림
+queue-owners = { $name } 외 { $count }명
+queue-only-this = 이 원인만 보기
+queue-more-causes = 표시하지 않은 원인이 { $count }개 있습니다. 덜 급한 것들이며, 내보내기에는 포함됩니다.
+queue-menu = { $name } 메뉴
+queue-recovery = { $service }에서 최근 { $length } 동안 실패 없이 { $shown }건을 처리했습니다.
+keys-move = 이동
+keys-fold = 펼치기·접기
+keys-select = 선택
+keys-take = 맡기
+keys-act = 주요 작업
+keys-menu = 메뉴
+bulk-at-stake = 금액 합계는 { $amount }입니다.
