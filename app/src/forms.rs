@@ -77,6 +77,7 @@ pub enum FormName {
     AddUser,
     User,
     RevokeToken,
+    TestSink,
     Erase,
 }
 
@@ -105,6 +106,7 @@ pub async fn carry_out(
         FormName::AddUser => crate::settings::add_user(&desk, &caller, &fields).await,
         FormName::User => crate::settings::act_on_user(&desk, &caller, &fields).await,
         FormName::RevokeToken => crate::settings::revoke_token(&desk, &caller, &fields).await,
+        FormName::TestSink => crate::settings::test_sink(&desk, &caller, &fields).await,
         FormName::Erase => crate::workflows::erase(&desk, &caller, &fields).await,
     };
     desk.cache.clear();

@@ -152,6 +152,7 @@ fn form(name: FormName) -> (&'static [Role], String) {
         FormName::AddUser => (ADMINS, "name=other&role=support&password=long+enough"),
         FormName::User => (ADMINS, "user=nobody&action=disable"),
         FormName::RevokeToken => (ADMINS, "id=77"),
+        FormName::TestSink => (ADMINS, "sink=none"),
         FormName::Erase => (ADMINS, "id=ID"),
     };
     (roles, format!("form={}&reason=Asked&{}", <&str>::from(name), fields.replace("ID", ID)))

@@ -3,6 +3,7 @@
 mod list;
 mod notes;
 mod page;
+mod rules;
 mod wording;
 
 pub use list::CausesPage;

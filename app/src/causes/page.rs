@@ -52,6 +52,7 @@ pub fn CausePage() -> impl IntoView {
                     </Steady>
                     <div class="stack">
                         {move || what_ended_it(&cause.read().summary)}
+                        {move || super::rules::rules(&cause.read())}
                         <Notes cause />
                     </div>
                 </div>
@@ -109,7 +110,11 @@ fn over_time(CauseDetail { summary, zone, buckets, .. }: &CauseDetail) -> AnyVie
     ];
     let column = |&CauseBucket { since, until, cases, compensated }: &CauseBucket| {
         let cases = Bar { count: cases, list: case_list(CaseEvent::Opened, since, until, &summary.id) };
-        Column { since, until, bars: [cases, Bar { count: compensated, list: compensated_list(since, until, &summary.id) }] }
+        Column {
+            since,
+            until,
+            bars: [cases, Bar { count: compensated, list: compensated_list(since, until, &summary.id) }],
+        }
     };
     chart(t!("chart-times-seen"), zone, series, buckets.iter().map(column).collect())
 }

@@ -1,5 +1,6 @@
-//! The admin's page: users, tokens, and whether the sources answer.
+//! The admin's page: users, tokens, and whether the sources and sinks answer.
 
+mod sinks;
 mod sources;
 mod tokens;
 mod users;
@@ -8,11 +9,12 @@ use leptos::{prelude::*, server_fn::codec::Json};
 use leptos_meta::Title;
 use model::{
     access::Role,
-    view::{Token, User},
+    view::{SinkState, Token, User},
 };
 use serde::{Deserialize, Serialize};
 #[cfg(feature = "ssr")]
 pub use {
+    sinks::test_sink,
     tokens::revoke_token,
     users::{act_on_user, add_user},
 };
@@ -24,13 +26,19 @@ pub struct Settings {
     users: Vec<User>,
     tokens: Vec<Token>,
     sources: Vec<sources::Part>,
+    sinks: Vec<SinkState>,
 }
 
 #[server(prefix = "/console", endpoint = "settings", input = Json)]
 async fn read_settings() -> Result<Settings, Failed> {
     crate::visit::as_caller(|desk, caller| async move {
         let (users, tokens) = (desk.accounts.users(&caller).await?, desk.accounts.tokens(&caller).await?);
-        Ok(Settings { users, tokens, sources: sources::parts(&desk, &caller).await? })
+        Ok(Settings {
+            users,
+            tokens,
+            sources: sources::parts(&desk, &caller).await?,
+            sinks: desk.sinks.list(&caller).await?,
+        })
     })
     .await
 }
@@ -43,6 +51,7 @@ pub fn SettingsPage() -> impl IntoView {
         |settings| {
             let users = Memo::new(move |_| settings.read().users.clone());
             let tokens = Memo::new(move |_| settings.read().tokens.clone());
+            let sinks = Memo::new(move |_| settings.read().sinks.clone());
             view! {
                 <Title text=t!("nav-settings") />
                 <header class="heading"><h1>{t!("nav-settings")}</h1></header>
@@ -51,6 +60,7 @@ pub fn SettingsPage() -> impl IntoView {
                 <users::Users users />
                 <tokens::Tokens tokens />
                 {move || sources::sources(settings.read().sources.clone())}
+                {move || sinks::sinks(sinks.get())}
             }
             .into_any()
         },

@@ -1,15 +1,15 @@
 //! When alerts fire, and who hears of it.
 
 use bytesize::ByteSize;
-use model::time::Span;
+use model::{escalation::Names, time::Span};
 use serde::Deserialize;
 
 /// The thresholds of the alerts.
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Alerts {
-    /// The sink that is told when an alert starts and stops.
-    pub notify: Option<String>,
+    /// The sinks that are told when an alert starts and stops.
+    pub notify: Names,
     pub oldest_unpublished: Span,
     pub slot_lag: ByteSize,
     pub relay_silent: Span,
@@ -30,7 +30,7 @@ pub struct Alerts {
 impl Default for Alerts {
     fn default() -> Self {
         Self {
-            notify: None,
+            notify: Names::default(),
             oldest_unpublished: Span::seconds(5 * 60),
             slot_lag: ByteSize::gib(1),
             relay_silent: Span::seconds(60),

@@ -5,10 +5,13 @@ mod database_url;
 mod environment;
 mod filter;
 pub mod flows;
+mod hours;
 pub mod inbound;
 pub mod layout;
 mod oidc;
+mod people;
 mod profile;
+mod rules;
 mod sagas;
 mod service;
 pub mod sink;
@@ -42,8 +45,11 @@ pub use self::{
     alerts::Alerts,
     database_url::{DatabaseUrl, file_in},
     filter::{Filter, Signs, Test},
+    hours::Hours,
     oidc::Oidc,
+    people::Reach,
     profile::{PROFILES, profile},
+    rules::Rule,
     sagas::{Phases, SagaFlow, Sagas, StepTable},
     service::{Address, Auth, Encoding, OAuth2, Proxy, Service, usual_keys_last},
     source::{Idempotency, IdempotencyColumns, Outbox, OutboxColumns, Source, Statuses},
@@ -72,6 +78,12 @@ pub struct Config {
     pub events: Option<String>,
     pub choreographies: Vec<Choreography>,
     pub escalation: Levels,
+    pub hours: BTreeMap<String, Hours>,
+    /// How the teams that steps name are reached, where that is not as the first level says.
+    pub teams: BTreeMap<String, Reach>,
+    /// Who hears of requests for approval.
+    pub approvers: Option<Reach>,
+    pub rules: Vec<Rule>,
     pub alerts: Alerts,
     pub oidc: Option<Oidc>,
     /// How long an ended workflow is kept. For ever, by default.
@@ -103,6 +115,10 @@ impl Default for Config {
             events: None,
             choreographies: Vec::new(),
             escalation: Levels::default(),
+            hours: BTreeMap::new(),
+            teams: BTreeMap::new(),
+            approvers: None,
+            rules: Vec::new(),
             alerts: Alerts::default(),
             oidc: None,
             keep_for: None,
@@ -220,8 +236,8 @@ impl Config {
             source.check().map_err(|(key, message)| (place(&["sources", name, key]), message.to_owned()))?;
         }
         self.events.iter().try_for_each(|sink| self.check_sink_name(sink, &["events"]))?;
-        self.alerts.notify.iter().try_for_each(|sink| self.check_sink_name(sink, &["alerts", "notify"]))?;
-        self.check_levels(&self.escalation)?;
+        self.check_people()?;
+        self.check_rules()?;
         self.check_watched()?;
         let oidc = self.oidc.iter().try_for_each(|oidc| oidc.check(self.public_url.is_some()));
         oidc.map_err(|message| (place(&["oidc"]), message.to_owned()))?;
@@ -250,11 +266,6 @@ impl Config {
         self.sinks.contains_key(sink).then_some(()).ok_or_else(unknown)
     }
 
-    fn check_levels(&self, levels: &Levels) -> Result<(), (json::Path, String)> {
-        let mut sinks = levels.all().iter().filter_map(|level| level.notify.as_ref());
-        sinks.try_for_each(|sink| self.check_sink_name(sink, &["escalation"]))
-    }
-
     fn check_inbound(&self, name: &str, inbound: &inbound::Inbound) -> Result<(), (json::Path, String)> {
         if !is_name(name) {
             return Err((place(&["inbound", name]), format!("{name:?} cannot name an inbound.\n{NAME_REMEDY}")));
@@ -262,7 +273,7 @@ impl Config {
         let inbound::Origin::Broker(from) = &inbound.origin else { return Ok(()) };
         let at = ["inbound", name, "from"];
         self.check_sink_name(&from.sink, &at)?;
-        if matches!(self.sinks[&from.sink], sink::Sink::Webhook(_) | sink::Sink::Slack(_)) {
+        if !matches!(self.sinks[&from.sink], sink::Sink::Nats(_) | sink::Sink::Amqp(_) | sink::Sink::Kafka(_)) {
             let remedy = "Name a sink that is NATS, RabbitMQ or Kafka.";
             return Err((place(&at), format!("the sink {:?} cannot be read from.\n{remedy}", from.sink)));
         }

@@ -6,12 +6,14 @@ use base64::{
     Engine as _, alphabet,
     engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig},
 };
-use model::time::Span;
+use model::{escalation::Names, time::Span};
 use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 
 use crate::service::{Headers, Proxy};
+
+const PAGERDUTY: &str = "https://events.pagerduty.com/v2/enqueue";
 
 /// The settings of one sink.
 #[derive(Deserialize)]
@@ -20,9 +22,41 @@ pub enum Sink {
     Webhook(Webhook),
     /// Has neither a secret nor headers.
     Slack(Webhook),
+    PagerDuty(PagerDuty),
+    Mail(Mail),
     Nats(Nats),
     Amqp(Amqp),
     Kafka(Kafka),
+}
+
+impl Sink {
+    /// What kind of sink it is, for people.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Webhook(_) => "Webhook",
+            Self::Slack(_) => "Slack",
+            Self::PagerDuty(_) => "PagerDuty",
+            Self::Mail(_) => "SMTP",
+            Self::Nats(_) => "NATS",
+            Self::Amqp(_) => "RabbitMQ",
+            Self::Kafka(_) => "Kafka",
+        }
+    }
+}
+
+/// A service's integration with PagerDuty's Events API v2.
+pub struct PagerDuty {
+    pub routing_key: String,
+    pub endpoint: Webhook,
+}
+
+/// A mail server, and whom it is given messages for.
+pub struct Mail {
+    pub url: Url,
+    pub from: String,
+    pub to: Vec<String>,
+    pub ca_file: Option<PathBuf>,
+    pub timeout: Duration,
 }
 
 /// An HTTP address that messages are posted to.
@@ -69,6 +103,8 @@ pub struct Kafka {
 struct Written {
     webhook: Option<String>,
     slack: Option<String>,
+    pagerduty: Option<String>,
+    smtp: Option<String>,
     nats: Option<String>,
     amqp: Option<String>,
     kafka: Option<String>,
@@ -81,13 +117,17 @@ struct Written {
     exchange: Option<String>,
     topic: Option<String>,
     properties: Option<BTreeMap<String, Value>>,
+    url: Option<String>,
+    from: Option<String>,
+    to: Option<Names>,
 }
 
 impl TryFrom<Written> for Sink {
     type Error = String;
 
-    fn try_from(written: Written) -> Result<Self, String> {
+    fn try_from(mut written: Written) -> Result<Self, String> {
         let (kind, address) = written.kind()?;
+        let (events_url, from, to) = (written.url.take(), written.from.take(), written.to.take());
         let Written { secret, headers, proxy, ca_file, credentials_file, exchange, topic, properties, timeout, .. } =
             written;
         let timeout = timeout.unwrap_or(Span::seconds(10)).duration();
@@ -99,6 +139,24 @@ impl TryFrom<Written> for Sink {
             url.ok_or_else(|| format!("`{kind}` holds no address of its kind.\nWrite one such as {example}."))
         };
         Ok(match kind {
+            "pagerduty" => {
+                let url = url(events_url.as_deref().unwrap_or(PAGERDUTY), ["http", "https"], PAGERDUTY);
+                let url = url.map_err(|_| format!("`url` holds no HTTP address.\nLeave it out for {PAGERDUTY}."))?;
+                let endpoint = Webhook { url, secret: None, headers: Headers::default(), proxy, ca_file, timeout };
+                Self::PagerDuty(PagerDuty { routing_key: routing_key(&address)?, endpoint })
+            }
+            "smtp" => {
+                let example = "smtps://user:password@mail.example.com";
+                let url = url(&address, ["smtp", "smtps"], example)?;
+                if url.query().is_some() || url.fragment().is_some() || url.path().len() > 1 {
+                    let remedy = "Remove it. In a password, write / ? and # as %2F %3F and %23.";
+                    return Err(format!("`smtp` has something after its host and port.\n{remedy}"));
+                }
+                let (from, Names(to)) = from.zip(to.filter(|to| !to.0.is_empty())).ok_or(
+                    "e-mail needs a sender and recipients.\nWrite `from: desk@example.com` and `to: [ops@example.com]`.",
+                )?;
+                Self::Mail(Mail { url, from, to, ca_file, timeout })
+            }
             "nats" => Self::Nats(Nats {
                 urls: address
                     .split(',')
@@ -133,17 +191,21 @@ impl TryFrom<Written> for Sink {
 impl Written {
     /// The one kind that is named and its address, if every other key suits that kind.
     fn kind(&self) -> Result<(&'static str, String), String> {
-        let addresses = [&self.webhook, &self.slack, &self.nats, &self.amqp, &self.kafka];
-        let kinds = ["webhook", "slack", "nats", "amqp", "kafka"].into_iter().zip(addresses);
+        let addresses = [&self.webhook, &self.slack, &self.pagerduty, &self.smtp, &self.nats, &self.amqp, &self.kafka];
+        let kinds = ["webhook", "slack", "pagerduty", "smtp", "nats", "amqp", "kafka"].into_iter().zip(addresses);
         let mut named = kinds.filter_map(|(kind, address)| Some((kind, address.clone()?)));
         let (Some((kind, address)), None) = (named.next(), named.next()) else {
-            return Err("a sink has one address.\nWrite exactly one of webhook, slack, nats, amqp and kafka.".into());
+            let kinds = "webhook, slack, pagerduty, smtp, nats, amqp and kafka";
+            return Err(format!("a sink has one address.\nWrite exactly one of {kinds}."));
         };
-        let keys: [(_, _, &[&str]); 8] = [
-            ("proxy", self.proxy.is_some(), &["webhook", "slack"]),
+        let keys: [(_, _, &[&str]); 11] = [
+            ("url", self.url.is_some(), &["pagerduty"]),
+            ("from", self.from.is_some(), &["smtp"]),
+            ("to", self.to.is_some(), &["smtp"]),
+            ("proxy", self.proxy.is_some(), &["webhook", "slack", "pagerduty"]),
             ("secret", self.secret.is_some(), &["webhook"]),
             ("headers", self.headers.is_some(), &["webhook"]),
-            ("ca_file", self.ca_file.is_some(), &["webhook", "slack", "nats", "amqp"]),
+            ("ca_file", self.ca_file.is_some(), &["webhook", "slack", "pagerduty", "smtp", "nats", "amqp"]),
             ("credentials_file", self.credentials_file.is_some(), &["nats"]),
             ("exchange", self.exchange.is_some(), &["amqp"]),
             ("topic", self.topic.is_some(), &["kafka"]),
@@ -156,6 +218,12 @@ impl Written {
             None => Ok((kind, address)),
         }
     }
+}
+
+fn routing_key(key: &str) -> Result<String, &'static str> {
+    let is_key = |key: &&str| !key.is_empty() && !key.contains([' ', '/']);
+    let wrong = "`pagerduty` holds no routing key.\nCopy the integration key of an Events API v2 integration.";
+    Some(key.trim()).filter(is_key).map(str::to_owned).ok_or(wrong)
 }
 
 pub(crate) fn signing_key(secret: &str) -> Result<Vec<u8>, &'static str> {

@@ -11,7 +11,8 @@ use serde_json::{Map, Value, json};
 use crate::{Config, Sagas, place};
 
 /// The keys that mean the same here as in a flow of ours.
-const OF_A_FLOW: [&str; 8] = ["title", "search", "private", "amount", "links", "related", "escalate_after", "escalation"];
+const OF_A_FLOW: [&str; 8] =
+    ["title", "search", "private", "amount", "links", "related", "escalate_after", "escalation"];
 
 /// The settings of one choreography.
 #[derive(Clone, Deserialize)]

@@ -16,8 +16,10 @@ mod flows;
 mod inbound;
 mod keys;
 mod messages;
+mod rules;
 mod search;
 mod services;
+mod sinks;
 mod watches;
 mod workflows;
 
@@ -25,7 +27,7 @@ use std::sync::Arc;
 
 use config::Config;
 use sources::{IdempotencyTable, Outboxes, Sources};
-use store::{Clock, Runners, Store};
+use store::{Clock, Courier, Runners, Store};
 
 pub use self::{
     actions::{Actions, NO_BRANCH_YET},
@@ -41,8 +43,10 @@ pub use self::{
     inbound::Inbounds,
     keys::Keys,
     messages::Messages,
+    rules::Rules,
     search::Search,
     services::ServiceStates,
+    sinks::SinkStates,
     watches::Watches,
     workflows::WorkflowViews,
 };
@@ -68,15 +72,23 @@ pub struct Desk {
     pub inbound: Arc<Inbounds>,
     pub keys: Arc<Keys>,
     pub messages: Arc<Messages>,
+    pub rules: Rules,
     pub search: Arc<Search>,
     pub services: ServiceStates,
+    pub sinks: SinkStates,
     pub watches: Arc<Watches>,
     pub workflows: Arc<WorkflowViews>,
 }
 
 impl Desk {
     /// Gives each part what it depends on.
-    pub fn new(store: &Store, sources: &Sources, outboxes: &Arc<Outboxes>, runners: Arc<Runners>) -> Self {
+    pub fn new(
+        store: &Store,
+        sources: &Sources,
+        outboxes: &Arc<Outboxes>,
+        runners: Arc<Runners>,
+        courier: Arc<dyn Courier>,
+    ) -> Self {
         let Store { pool, config, clock, lease, jobs, pauses, flows, workflows, inbox, failures, .. } = store;
         let keys = Arc::new(Keys {
             pool: pool.clone(),
@@ -184,6 +196,16 @@ impl Desk {
             },
             flows: FlowVersions { pool: pool.clone(), config: config.clone(), flows: flows.clone() },
             services: ServiceStates { pool: pool.clone(), config: config.clone(), pauses: pauses.clone() },
+            rules: Rules {
+                pool: pool.clone(),
+                config: config.clone(),
+                clock: clock.clone(),
+                pauses: pauses.clone(),
+                workflows: workflows.clone(),
+                cases: cases.clone(),
+                actions: actions.clone(),
+            },
+            sinks: SinkStates { pool: pool.clone(), config: config.clone(), courier },
             workflows: views,
             actions,
             amounts,

@@ -126,12 +126,15 @@ pub(crate) fn tend_store(Store { jobs, config, pool, clock, flows, workflows, ..
     }
 }
 
-pub(crate) fn serve_desk(jobs: &Jobs, desk: &Arc<Desk>) {
+pub(crate) fn serve_desk(jobs: &Arc<Jobs>, desk: &Arc<Desk>) {
     jobs.every(2 * SECOND, "checking alerts", desk.clone(), |desk| desk.alerts.check().boxed());
     jobs.every(SECOND, "escalating cases", desk.clone(), |desk| desk.cases.escalate_cases().boxed());
     jobs.every(SECOND / 5, "running bulk actions", desk.clone(), |desk| desk.bulk.run_due().boxed());
     jobs.every(SECOND, "recording causes", desk.clone(), |desk| desk.causes.record_events().boxed());
     jobs.every(2 * SECOND, "summing tallies", desk.clone(), |desk| desk.dashboard.sum_tallies().boxed());
+    if !desk.config.rules.is_empty() {
+        jobs.every_on_one_node(2 * SECOND, (OWN_SOURCE, Job::Rules), desk.clone(), |desk| desk.rules.run().boxed());
+    }
 }
 
 pub(crate) fn receive(Store { jobs, config, .. }: &Store, receiver: &Arc<Receiver>, sinks: &Sinks) {

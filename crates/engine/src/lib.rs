@@ -77,7 +77,7 @@ impl Engine {
             executions,
             choreographies: Arc::new(Choreographies),
         };
-        let desk = Arc::new(Desk::new(&store, &sources, &outboxes, Arc::new(runners)));
+        let desk = Arc::new(Desk::new(&store, &sources, &outboxes, Arc::new(runners), Arc::new(sinks.clone())));
         jobs::serve_desk(&store.jobs, &desk);
         let receiver = Arc::new(Receiver::new(&store, &desk, &starter));
         jobs::receive(&store, &receiver, &sinks);

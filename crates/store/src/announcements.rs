@@ -1,5 +1,6 @@
 //! Our own outbox: emitted calls and confirms, events, alerts and notices, each for one sink.
 
+use futures::future::BoxFuture;
 use model::{
     ids::OWN_SOURCE,
     json::Json,
@@ -22,6 +23,12 @@ pub struct Announcement {
     pub topic: String,
     pub key: String,
     pub payload: Json,
+}
+
+/// Takes a message straight to its sink, with no outbox between.
+pub trait Courier: Send + Sync {
+    /// Tries once, and says why if the sink did not take it.
+    fn deliver_now(&self, message: Announcement) -> BoxFuture<'_, Result<(), String>>;
 }
 
 /// Enqueues in the caller's transaction. Callers that care for the order within a key must take turns by it.

@@ -27,6 +27,7 @@ pub enum Job {
     WatchTransactions,
     Retention,
     WakeRuns,
+    Rules,
     /// Reading the topic of the inbound that has the source's name.
     ReadInbound,
 }

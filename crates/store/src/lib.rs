@@ -17,6 +17,7 @@ mod lease;
 mod measurements;
 mod pauses;
 mod runners;
+pub mod topics;
 mod trace;
 mod upkeep;
 mod uptime;
@@ -29,7 +30,9 @@ use config::Config;
 use sqlx::PgPool;
 
 pub use self::{
-    announcements::{Announcement, KEEP_ANNOUNCEMENTS_FOR, address_confirms, announce, remove_old_announcements},
+    announcements::{
+        Announcement, Courier, KEEP_ANNOUNCEMENTS_FOR, address_confirms, announce, remove_old_announcements,
+    },
     audit::NewRecord,
     cases::{ask_for_case, detach_case, open_late_cases, raise_case},
     clock::Clock,

@@ -9,7 +9,7 @@ use model::{
     view::{Alert, AlertKind},
 };
 use serde_json::json;
-use store::{Announcement, Result, announce, parse_word};
+use store::{Announcement, Result, announce, parse_word, topics};
 
 use super::Alerts;
 
@@ -71,14 +71,15 @@ impl Alerts {
                 "alert {}",
                 if has_started { "started" } else { "stopped" }
             );
-            announcements.extend(self.announcement(&alert, has_started));
+            announcements.extend(self.announcements(&alert, has_started));
         }
         announce(&mut tx, announcements.iter().collect()).await?;
         Ok(tx.commit().await?)
     }
 
-    fn announcement(&self, alert: &Alert, has_started: bool) -> Option<Announcement> {
-        let (change, lead) = if has_started { ("started", "Alert") } else { ("stopped", "Cleared") };
+    fn announcements(&self, alert: &Alert, has_started: bool) -> Vec<Announcement> {
+        let (topic, lead) =
+            if has_started { (topics::ALERT_STARTED, "Alert") } else { (topics::ALERT_STOPPED, "Cleared") };
         let kind: &str = alert.kind.into();
         let cause = alert.cause.as_ref().filter(|_| has_started);
         let payload = json!({
@@ -87,13 +88,14 @@ impl Alerts {
             "text": format!("{lead}: {}{}", sentence(alert), cause.map(|cause| format!(" {cause}")).unwrap_or_default()),
             "url": self.config.link(&alert.path()),
         });
-        Some(Announcement {
+        let to = |sink: &String| Announcement {
             id: None,
-            sink: self.config.alerts.notify.clone()?,
-            topic: format!("sagadesk.alert.{change}"),
+            sink: sink.clone(),
+            topic: topic.to_owned(),
             key: format!("alert/{kind}/{}", alert.source),
             payload: Json::of(&payload),
-        })
+        };
+        self.config.alerts.notify.0.iter().map(to).collect()
     }
 }
 

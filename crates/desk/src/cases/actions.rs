@@ -14,6 +14,7 @@ use strum::VariantArray;
 use super::{
     Cases,
     load::{case_rows, right_for},
+    pages::acknowledge_pages,
     subject::Subject,
 };
 
@@ -61,6 +62,9 @@ impl Cases {
             CaseAction::Close => sqlx::query("update cases set closed_at = now() where id = $1").bind(id),
         };
         change.execute(&mut *tx).await?;
+        if action == CaseAction::Take {
+            acknowledge_pages(&mut tx, id).await?;
+        }
         if let Subject::Workflow { id: workflow, .. } = case.subject
             && action == CaseAction::Close
             && !case.is_watched()

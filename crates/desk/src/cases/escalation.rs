@@ -12,6 +12,7 @@ impl Cases {
     pub async fn escalate_cases(&self) -> Result<()> {
         self.blame_pauses().await?;
         while self.escalate_batch().await? == BATCH as usize {}
+        self.tell_approvers().await?;
         self.send_notices().await
     }
 
@@ -22,14 +23,16 @@ impl Cases {
         let now = self.clock.now();
         let (mut moves, mut notices) = (Vec::new(), Vec::new());
         for case in &cases {
-            let levels = self.levels_of(case).await?;
-            let reached = levels.reached(case.escalates_from, now);
-            let (passed, ahead) = levels.all().split_at(reached);
-            let next_at = ahead.first().map(|level| level.after.after(case.escalates_from));
-            moves.push((case.id, reached as i32, passed.last().map(|level| level.team.clone()), next_at));
-            for (number, level) in (1..).zip(passed).skip(case.level as usize) {
-                notices.extend(level.notify.clone().map(|sink| (case.id, number, sink, level.team.clone())));
+            let schedule = self.schedule_of(case).await?;
+            let reached = schedule.reached(now);
+            let team = schedule.levels().take(reached).next_back().map(|level| level.team.clone());
+            // A case that now fails at another team's step has changed hands without going up.
+            let told = (case.level as usize).min(if team == case.team { reached } else { reached.saturating_sub(1) });
+            for (number, level) in (1..).zip(schedule.levels()).take(reached).skip(told) {
+                let notice = |sink: &String| (case.id, number, sink.clone(), level.team.clone(), level.hours.clone());
+                notices.extend(level.notify.0.iter().map(notice));
             }
+            moves.push((case.id, reached as i32, team, schedule.next_after(reached)));
         }
         if cases.is_empty() {
             return Ok(0);
@@ -44,16 +47,19 @@ impl Cases {
 
         // What a person escalates is news by itself, so it is never grouped with others or held back by them. A
         // sink is not told of a notice that it would not take: that one would be parked in its turn, and so on for ever.
-        let (ids, levels, sinks, teams): (Vec<i64>, Vec<i32>, Vec<_>, Vec<_>) = notices.into_iter().collect();
+        let (ids, levels, sinks, teams, hours): (Vec<i64>, Vec<i32>, Vec<_>, Vec<_>, Vec<_>) =
+            notices.into_iter().collect();
         let insert = sqlx::query(
-            "insert into notices (case_id, level, sink, team, cause_id)
-             select u.id, u.level, u.sink, u.team, case when c.escalated_by is null then c.group_id else 'case-' || c.id || '-' || u.level end
-             from unnest($1::int8[], $2::int4[], $3::text[], $4::text[]) as u(id, level, sink, team)
+            "insert into notices (case_id, level, sink, team, hours, cause_id)
+             select u.id, u.level, u.sink, u.team, u.hours,
+                    case when c.escalated_by is null then c.group_id else 'case-' || c.id || '-' || u.level end
+             from unnest($1::int8[], $2::int4[], $3::text[], $4::text[], $5::text[]) as u(id, level, sink, team, hours)
              join cases c using (id)
              where not exists (select from failed_messages f where (f.source, f.id, f.sink) = (c.source, c.message_id, u.sink))
-             on conflict (case_id, level) do update set cause_id = excluded.cause_id, due_at = now(), sent_at = null",
+             on conflict (case_id, level, sink) do update
+             set team = excluded.team, hours = excluded.hours, cause_id = excluded.cause_id, due_at = now(), sent_at = null",
         );
-        insert.bind(ids).bind(levels).bind(sinks).bind(teams).execute(&mut *tx).await?;
+        insert.bind(ids).bind(levels).bind(sinks).bind(teams).bind(hours).execute(&mut *tx).await?;
         tx.commit().await?;
         Ok(cases.len())
     }

@@ -2,10 +2,10 @@
 
 use model::{
     access::{Caller, Right},
-    escalation::Levels,
+    escalation::{Level, Schedule},
     ids::{OWN_SOURCE, WorkflowId},
     time::Time,
-    view::{Case, CaseAction},
+    view::{Case, CaseAction, Cause},
 };
 use sqlx::{AssertSqlSafe, PgExecutor};
 use store::Result;
@@ -28,6 +28,11 @@ pub(super) struct CaseRow {
     snoozed_until: Option<Time>,
     pub escalates_from: Time,
     pub level: i32,
+    pub team: Option<String>,
+    /// The highest level that a person has sent it to.
+    raised_to: i32,
+    /// The last that it had.
+    cause: Option<String>,
     /// A person has raised it.
     is_escalated: bool,
     owner_is_disabled: bool,
@@ -39,7 +44,8 @@ where
     T: for<'a> sqlx::Encode<'a, sqlx::Postgres> + sqlx::Type<sqlx::Postgres>,
 {
     let query = sqlx::query_as(AssertSqlSafe(format!(
-        "select c.id, c.opened_at, c.closed_at, c.owner, c.taken_at, c.level, c.escalated_by is not null as is_escalated,
+        "select c.id, c.opened_at, c.closed_at, c.owner, c.taken_at, c.level, c.team, c.raised_to, c.cause,
+                c.escalated_by is not null as is_escalated,
                 case when c.snoozed_until > now() then c.snoozed_until end as snoozed_until,
                 coalesce(c.escalates_from, c.opened_at) as escalates_from,
                 exists (select from users where name = c.owner and disabled_at is not null) as owner_is_disabled,
@@ -91,19 +97,31 @@ pub(super) fn right_for(action: CaseAction) -> Right {
 }
 
 impl Cases {
-    /// The flow's own levels, or else those of the configuration.
-    pub(super) async fn levels_of(&self, case: &CaseRow) -> Result<Levels> {
-        let own = match case.subject.workflow() {
-            Some(workflow) => self.flows.version(&workflow.flow, workflow.version).await?.escalation.clone(),
+    /// The flow's own levels, or else those of the configuration. The team of the step that failed has the first.
+    pub(super) async fn schedule_of(&self, case: &CaseRow) -> Result<Schedule> {
+        let flow = match case.subject.workflow() {
+            Some(workflow) => Some(self.flows.version(&workflow.flow, workflow.version).await?),
             None => None,
         };
-        Ok(own.unwrap_or_else(|| self.config.escalation.clone()))
+        let cause: Option<Cause> = case.cause.as_deref().map(serde_json::from_str).transpose()?;
+        let team = flow.as_ref().zip(cause).and_then(|(flow, cause)| flow.team_of(&cause.step));
+        let adjust = |number: usize, level: &mut Level| {
+            if let Some(team) = team.filter(|_| number == 1) {
+                team.clone_into(&mut level.team);
+                if let Some(own) = self.config.teams.get(team) {
+                    (level.notify, level.hours) = (own.notify.clone(), own.hours.clone());
+                }
+            }
+            level.hours.take_if(|_| number == case.raised_to as usize);
+        };
+        let levels = flow.as_ref().and_then(|flow| flow.escalation.as_ref()).unwrap_or(&self.config.escalation);
+        Ok(levels.clone().adjusted(adjust).schedule(case.escalates_from, |hours, due| self.config.opening(hours, due)))
     }
 
     /// With the actions that anyone could take; see [`fit`].
     pub(super) async fn case_view(&self, row: CaseRow) -> Result<Case> {
         Ok(Case {
-            escalation: self.levels_of(&row).await?.schedule(row.escalates_from),
+            escalation: self.schedule_of(&row).await?.handovers(),
             actions: CaseAction::VARIANTS.iter().copied().filter(|action| row.applies(*action)).collect(),
             id: row.id,
             opened_at: row.opened_at,

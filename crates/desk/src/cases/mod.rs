@@ -1,12 +1,14 @@
 //! Cases: what needs a person.
 
 mod actions;
+mod approvers;
 mod board;
 mod escalation;
 mod handling;
 mod load;
 mod notes;
 mod notices;
+mod pages;
 mod queue;
 mod subject;
 

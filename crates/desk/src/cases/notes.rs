@@ -47,19 +47,22 @@ impl Cases {
             return Ok(());
         };
         // The clock is put forward to the next level. At the last, that level is reached again, so its team hears again.
-        let levels = self.levels_of(&case).await?;
-        let now = self.clock.now();
-        let next = levels.all().get(levels.reached(case.escalates_from, now));
-        let from = next.map_or(case.escalates_from, |next| next.after.before(now));
-        let level = if next.is_some() { case.level } else { case.level.min(levels.all().len() as i32 - 1).max(0) };
+        // A person who escalates means now, so that level does not wait for its working hours.
+        let schedule = self.schedule_of(&case).await?;
+        let (now, count) = (self.clock.now(), schedule.levels().len());
+        let reached = schedule.reached(now);
+        let from = schedule.levels().nth(reached).map_or(case.escalates_from, |next| next.after.before(now));
+        let raised_to = count.min(reached + 1) as i32;
+        let level = case.level.min(raised_to - 1).max(0);
         sqlx::query(
             "update cases set escalates_from = $2, level = $3, escalated_by = $4, next_level_at = now(), snoozed_until = null,
-                              waits_for_person = true where id = $1",
+                              waits_for_person = true, raised_to = $5 where id = $1",
         )
         .bind(case.id)
         .bind(from)
         .bind(level)
         .bind(&caller.name)
+        .bind(raised_to)
         .execute(connection)
         .await?;
         Ok(())

@@ -10,18 +10,19 @@ use model::{
 use store::Result;
 
 use super::Causes;
+use crate::rules::RULE_MARK;
 
 const BATCH: usize = 1000;
 
 /// An action's audit record may be stamped a moment after the end that it brought about.
 const TAKE: &str = r#"
     with taken as (delete from cause_events where id = any(array(select id from cause_events order by id limit $1)) returning *)
-    select t.at, kind, t.cause_id, t.cause, c.workflow_id is not null as is_of_workflow, action, coalesce(is_fix, false) as is_fix,
+    select t.at, kind, t.cause_id, t.cause, c.workflow_id is not null as is_of_workflow, action, actor, coalesce(is_fix, false) as is_fix,
            exists (select from workflows where id = c.workflow_id and status = 'compensated') as is_compensated
     from taken t
     left join lateral (select * from cases where id = t.case_id limit 1) c on true
     left join lateral (
-        select action, strpos(detail, '"changes":[{') > 0 as is_fix from audit
+        select action, actor, strpos(detail, '"changes":[{') > 0 as is_fix from audit
         where c.workflow_id is not null and workflow_id is not null
           and workflow_id = any(c.workflow_id || array(select id from branches where root_id = c.workflow_id))
           and at between c.opened_at and c.closed_at + interval '2 seconds'
@@ -38,6 +39,7 @@ struct EventRow {
     /// The rest is about a case that has closed.
     is_of_workflow: bool,
     action: Option<String>,
+    actor: Option<String>,
     is_fix: bool,
     is_compensated: bool,
 }
@@ -65,6 +67,7 @@ impl EventRow {
             Some("mark_done") => Ending::MarkDone,
             Some("skip") => Ending::Skip,
             Some(_) if self.is_fix => Ending::Fix,
+            Some(_) if self.actor.as_ref().is_some_and(|actor| actor.ends_with(RULE_MARK)) => Ending::Rule,
             Some(_) => Ending::Retry,
             None => Ending::ByItself,
         })
@@ -90,7 +93,8 @@ impl Causes {
         if !has_turn {
             return Ok(0);
         }
-        let events: Vec<EventRow> = sqlx::query_as(TAKE).persistent(false).bind(BATCH as i64).fetch_all(&mut *tx).await?;
+        let events: Vec<EventRow> =
+            sqlx::query_as(TAKE).persistent(false).bind(BATCH as i64).fetch_all(&mut *tx).await?;
         let ids: Vec<&str> = events.iter().map(|event| event.cause_id.as_str()).collect();
         let known = sqlx::query_as::<_, (String, String)>("select id, history from causes where id = any($1)");
         let mut causes: BTreeMap<String, (Option<&str>, CauseHistory)> = BTreeMap::new();

@@ -12,7 +12,7 @@ use model::{
 use store::Result;
 
 use super::{Causes, Described};
-use crate::amounts::Sum;
+use crate::{amounts::Sum, rules::rules_of_cause};
 
 const PAGE: usize = 50;
 
@@ -70,7 +70,15 @@ impl Causes {
         let buckets = sqlx::query_as(BUCKETS).persistent(false).bind(id).bind(edges).fetch_all(&self.pool).await?;
         let bucket = |(since, until, cases, compensated)| CauseBucket { since, until, cases, compensated };
         let buckets = buckets.into_iter().map(bucket).collect();
-        Ok(CauseDetail { notes: self.notes_of(caller, id).await?, zone: zone.to_owned(), summary, period, buckets })
+        let rules = rules_of_cause(&self.pool, &self.config, id, summary.cause.as_ref()).await?;
+        Ok(CauseDetail {
+            rules,
+            notes: self.notes_of(caller, id).await?,
+            zone: zone.to_owned(),
+            summary,
+            period,
+            buckets,
+        })
     }
 
     pub(super) async fn summary(&self, id: &str) -> Result<CauseSummary> {

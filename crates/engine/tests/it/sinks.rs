@@ -18,13 +18,13 @@ use tokio::{net::TcpListener, sync::mpsc};
 
 const PAYLOAD: &str = r#"{"z": 12345678901234567890123,  "이름": "김민준", "a": 1.10}"#;
 
-fn open(settings: &str) -> Result<Arc<dyn Sink>, String> {
+pub fn open(settings: &str) -> Result<Arc<dyn Sink>, String> {
     let text = format!("sinks:\n  hook: {{ {settings} }}");
     let config = Config::parse(text.as_bytes(), Path::new("s.yaml")).map_err(|error| error.to_string())?;
     Ok(Sinks::open(&config, Brokers::default()).map_err(|error| error.to_string())?.get("hook").unwrap())
 }
 
-fn envelope(payload: &str) -> Envelope {
+pub fn envelope(payload: &str) -> Envelope {
     Envelope {
         id: "7".into(),
         source: "shop".into(),

@@ -235,9 +235,17 @@ impl Flow {
 
     /// The runbook of the step with this name, or else of the nearest step that it is in a branch of.
     pub fn runbook_of(&self, step: &str) -> Option<&str> {
+        self.inherited(step, |it| it.runbook.as_ref().map(|runbook| runbook.0.as_str()))
+    }
+
+    /// The same for its team.
+    pub fn team_of(&self, step: &str) -> Option<&str> {
+        self.inherited(step, |it| it.team.as_deref())
+    }
+
+    fn inherited(&self, step: &str, own: fn(&Step) -> Option<&str>) -> Option<&str> {
         let holder = self.steps.iter().find(|outer| outer.has(&|inner| inner.name == step))?;
-        let inner = holder.arms().iter().find_map(|arm| arm.flow.runbook_of(step));
-        inner.or(holder.runbook.as_ref().map(|runbook| runbook.0.as_str()))
+        holder.arms().iter().find_map(|arm| arm.flow.inherited(step, own)).or(own(holder))
     }
 
     /// The title of the step with this name, if the flow has one of that name.

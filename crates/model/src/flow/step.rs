@@ -17,6 +17,8 @@ pub struct Step {
     pub(super) title: Option<Text>,
     /// The page that tells an operator what to do when it fails.
     pub runbook: Option<super::Runbook>,
+    /// The team that first gets a case when it fails.
+    pub team: Option<String>,
     pub kind: Kind,
     pub when: Option<When>,
     /// If it is refused or runs out of time, the workflow goes on without it.

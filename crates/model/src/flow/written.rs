@@ -18,6 +18,7 @@ pub struct Written {
     name: String,
     title: Option<Text>,
     runbook: Option<super::Runbook>,
+    team: Option<String>,
     when: Option<When>,
     #[serde(default)]
     optional: bool,
@@ -200,6 +201,7 @@ impl TryFrom<Written> for Step {
             name: it.name,
             title: it.title,
             runbook: it.runbook,
+            team: it.team,
             when: it.when,
             optional: it.optional && !kind.is_fork(),
             is_each_optional: it.optional && kind.is_fork(),

@@ -43,6 +43,12 @@ impl Workflow {
         }
     }
 
+    /// Whether the key of the current call, or of the call that it follows up, was first sent over `keys_last` ago.
+    pub fn is_past_keys(&self, keys_last: crate::time::Span, now: crate::time::Time) -> bool {
+        let calls = self.current().into_iter().flat_map(|call| [Some(call), self.forward_of(call)]).flatten();
+        calls.filter_map(|call| call.key_first_sent()).any(|since| keys_last.after(since) < now)
+    }
+
     /// Whether a person is holding it back.
     pub fn is_paused(&self) -> bool {
         self.state.paused_by.is_some() || self.state.stop == Some(Stop::Paused)

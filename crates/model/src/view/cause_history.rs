@@ -15,11 +15,15 @@ const EPISODES: usize = 10;
 const MARKED_FOR: Span = Span::seconds(86_400);
 
 /// The last thing that was done about a case before it closed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema, IntoStaticStr, VariantArray)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema, IntoStaticStr, VariantArray,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Ending {
     Retry,
+    /// A retry by a rule.
+    Rule,
     /// A retry with a changed payload.
     Fix,
     /// A person compensated it, or it was cancelled.

@@ -36,6 +36,21 @@ pub struct CauseDetail {
     pub buckets: Vec<CauseBucket>,
     /// The latest, oldest first.
     pub notes: Vec<CauseNote>,
+    pub rules: Vec<CauseRule>,
+}
+
+/// A rule that retries a cause, and what it has done about it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct CauseRule {
+    pub name: String,
+    pub at_most: u16,
+    pub per_second: u16,
+    /// For a rule that waits for a recovery, whether the service answered its latest call well.
+    pub service_answers: Option<bool>,
+    pub retries: i64,
+    pub last_at: Option<DateTime<Utc>>,
+    /// How many workflows are still stuck after all the tries that it has for them.
+    pub given_up: i64,
 }
 
 /// What a cause did in one slice of a period.

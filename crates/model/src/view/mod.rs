@@ -22,6 +22,7 @@ mod inbound;
 mod list;
 mod outbox;
 mod service;
+mod sink;
 mod used;
 mod workflow;
 
@@ -40,12 +41,12 @@ pub use case::{
 };
 pub use cause::Cause;
 pub use cause_history::{CauseEvent, CauseHistory, Ending, Endings, Episode, Novelty};
-pub use causes::{CauseBucket, CauseDetail, CauseFilter, CauseNote, CauseSummary, CausesFilter, Recovery};
+pub use causes::{CauseBucket, CauseDetail, CauseFilter, CauseNote, CauseRule, CauseSummary, CausesFilter, Recovery};
 pub use compensation::Compensation;
 pub use context::{CancelOffer, Context, RelatedWorkflow, TeamLink};
 pub use dashboard::{
-    Bucket, CaseEvent, CauseCount, Dashboard, DashboardFilter, FlowFigures, Held, HistoryFilter, PastCase, Period,
-    Spread, Durations, Loss, WaitingApproval,
+    Bucket, CaseEvent, CauseCount, Dashboard, DashboardFilter, Durations, FlowFigures, Held, HistoryFilter, Loss,
+    PastCase, Period, Spread, WaitingApproval,
 };
 pub use flow::{ArmPlan, CallPlan, CheckResult, FlowView, StepFigures, StepPlan, VersionView};
 pub use idempotency::{Found, IdempotencyHealth, Key, KeyState, Related};
@@ -56,6 +57,7 @@ pub use outbox::{
     ParkedOutcome, ParkedRequest, Slot,
 };
 pub use service::{CallCounts, CoordinatorState, ServiceAction, ServiceHealth, ServicePause, ServiceRequest};
+pub use sink::SinkState;
 pub use workflow::{
     CallState, CallView, Fact, Header, Situation, StepState, StepView, TemporalRun, Unavailable, UndoPlan, Used, Watch,
     WatchHealth, WorkflowView,

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use chrono::SecondsFormat;
 use model::{json::Json, time::Time};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use url::Url;
 
 /// What the HTTP and NATS bindings have encoded, besides all that is not ASCII.
 const UNSAFE_IN_HEADER: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'%');
@@ -50,6 +51,20 @@ impl Envelope {
             ("ce-time", Cow::from(time.unwrap_or_default())),
         ];
         headers.into_iter().filter(|(_, value)| !value.is_empty())
+    }
+
+    /// What a person is shown: the payload's `text`, or else the topic and the key.
+    pub(super) fn sentence(&self) -> String {
+        self.member("text").unwrap_or_else(|| format!("{}: {}", self.topic, self.key))
+    }
+
+    /// The payload's `url`, if it is that of a web page.
+    pub(super) fn link(&self) -> Option<Url> {
+        Url::parse(&self.member("url")?).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+    }
+
+    fn member(&self, name: &str) -> Option<String> {
+        self.payload.object()?.get(name)?.scalar_text().filter(|text| !text.trim().is_empty())
     }
 
     /// An id for a protocol that drops repeats by one header: two sources may both have a message 1.

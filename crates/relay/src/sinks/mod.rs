@@ -3,6 +3,8 @@
 mod endpoint;
 mod envelope;
 mod link;
+mod mail;
+mod pagerduty;
 mod slack;
 mod webhook;
 
@@ -10,7 +12,8 @@ use std::{collections::BTreeMap, path::Path, sync::Arc, time::Duration};
 
 use config::{Config, sink};
 use futures::{future::BoxFuture, stream::BoxStream};
-use store::{Error, Result};
+use model::ids::OWN_SOURCE;
+use store::{Announcement, Courier, Error, Result};
 
 pub use self::{envelope::Envelope, link::Link};
 
@@ -65,6 +68,7 @@ pub struct Brokers {
 }
 
 /// The configured sinks, by name.
+#[derive(Clone)]
 pub struct Sinks(BTreeMap<String, Arc<dyn Sink>>);
 
 impl Sinks {
@@ -84,6 +88,18 @@ impl Sinks {
     }
 }
 
+impl Courier for Sinks {
+    fn deliver_now(&self, message: Announcement) -> BoxFuture<'_, Result<(), String>> {
+        Box::pin(async move {
+            let Announcement { id, sink, topic, key, payload } = message;
+            let (id, source) = (id.unwrap_or_default().to_string(), OWN_SOURCE.to_owned());
+            let envelope = Envelope { id, source, topic, key, time: Some(chrono::Utc::now()), payload };
+            let sink = self.get(&sink).ok_or("there is no such sink")?;
+            sink.deliver(&envelope).await.map_err(|why| why.to_string())
+        })
+    }
+}
+
 fn open(settings: &sink::Sink, folder: &Path, brokers: Brokers) -> Result<Arc<dyn Sink>, String> {
     let left_out = |kind| {
         format!("this build of sagadesk leaves out `{kind}`.\nUse a release, or build with `--features {kind}`.")
@@ -91,6 +107,8 @@ fn open(settings: &sink::Sink, folder: &Path, brokers: Brokers) -> Result<Arc<dy
     match settings {
         sink::Sink::Webhook(settings) => webhook::open(settings, folder),
         sink::Sink::Slack(settings) => slack::open(settings, folder),
+        sink::Sink::PagerDuty(settings) => pagerduty::open(settings, folder),
+        sink::Sink::Mail(settings) => mail::open(settings, folder),
         sink::Sink::Nats(settings) => brokers.nats.ok_or_else(|| left_out("nats"))?(settings, folder),
         sink::Sink::Amqp(settings) => brokers.amqp.ok_or_else(|| left_out("amqp"))?(settings, folder),
         sink::Sink::Kafka(settings) => brokers.kafka.ok_or_else(|| left_out("kafka"))?(settings, folder),

@@ -7,7 +7,6 @@ use futures::future::BoxFuture;
 use model::{json::Json, text::clip};
 use serde_json::json;
 use store::Result;
-use url::Url;
 
 use super::{Sink, Undelivered, endpoint::Endpoint, envelope::Envelope};
 
@@ -27,13 +26,9 @@ impl Sink for Slack {
 }
 
 fn post(envelope: &Envelope) -> Json {
-    let members = envelope.payload.object();
-    let member = |name| members.as_ref()?.get(name)?.scalar_text().filter(|text| !text.trim().is_empty());
-    let text = fitted(&member("text").unwrap_or_else(|| format!("{}: {}", envelope.topic, envelope.key)));
-    let url =
-        member("url").and_then(|url| Url::parse(&url).ok()).filter(|url| matches!(url.scheme(), "http" | "https"));
+    let text = fitted(&envelope.sentence());
     // After a bar comes a link's label, which could hide where it leads.
-    let link = url.map(|url| format!("<{}>", escape(url.as_str()).replace('|', "%7C")));
+    let link = envelope.link().map(|url| format!("<{}>", escape(url.as_str()).replace('|', "%7C")));
     let link = link.filter(|link| link.len() <= SECTION_CHARACTERS);
 
     // Slack makes links of bare addresses in `text`, but not in a plain block. With blocks, `text` is the notification.

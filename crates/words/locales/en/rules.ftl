@@ -1,0 +1,11 @@
+rules = Rules
+rules-about = A rule leaves alone what is paused, has an owner, waits for approval or is past its keys.
+rules-none = No rule retries this cause. A rule in the configuration can name it as “cause: { $id }”.
+rule-on = On
+rule-waits = Waiting for { $service } to answer
+rule-answers = { $service } answers
+rule-limits = Tries for each stuck workflow: { $times } at most. Pace: { $pace } a second.
+rule-retries = Retries so far: { $count }. The last was at { $when }.
+rule-no-retries = It has retried nothing with this cause.
+rule-given-up = Out of tries, and left to a person: { $count }
+ending-rule = after a rule’s retry

@@ -1,0 +1,11 @@
+rules = 규칙
+rules-about = 일시 정지되었거나, 담당자가 있거나, 승인을 기다리거나, 키 보관 기간이 지난 건은 규칙이 건드리지 않습니다.
+rules-none = 이 원인을 재시도하는 규칙이 없습니다. 설정 파일의 규칙에 “cause: { $id }”로 지정할 수 있습니다.
+rule-on = 적용 중
+rule-waits = { $service } 응답 대기 중
+rule-answers = { $service } 응답 정상
+rule-limits = 멈춘 워크플로마다 최대 { $times }회, 초당 { $pace }건씩 재시도합니다.
+rule-retries = 지금까지 { $count }회 재시도했습니다. 마지막 재시도: { $when }
+rule-no-retries = 이 원인으로 재시도한 적이 없습니다.
+rule-given-up = 횟수를 다 써서 사람이 처리해야 하는 건: { $count }건
+ending-rule = 규칙의 재시도 후 종료
