@@ -7,11 +7,10 @@ use std::{
 };
 
 use axum::{Router, serve::Listener};
-use engine::Engine;
 use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::{TcpListener, TcpStream};
-use tokio_util::task::TaskTracker;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tower::ServiceExt;
 
 use crate::body::ARRIVE_WITHIN;
@@ -20,13 +19,13 @@ use crate::body::ARRIVE_WITHIN;
 /// since a request sent on one that is closing fails.
 const KEEP_ALIVE: Duration = Duration::from_secs(75);
 
-/// Serves until the engine begins to shut down, and then until the requests under way are answered.
-pub async fn serve(mut listener: TcpListener, router: Router, engine: Engine) {
+/// Serves until the node is stopping, and then until the requests under way are answered.
+pub async fn serve(mut listener: TcpListener, router: Router, stopping: CancellationToken) {
     let connections = TaskTracker::new();
     loop {
         tokio::select! {
-            (stream, _) = Listener::accept(&mut listener) => connections.spawn(serve_one(stream, router.clone(), engine.clone())),
-            () = engine.shutdown_begun() => break,
+            (stream, _) = Listener::accept(&mut listener) => connections.spawn(serve_one(stream, router.clone(), stopping.clone())),
+            () = stopping.cancelled() => break,
         };
     }
     drop(listener);
@@ -34,7 +33,7 @@ pub async fn serve(mut listener: TcpListener, router: Router, engine: Engine) {
     connections.wait().await;
 }
 
-async fn serve_one(stream: TcpStream, router: Router, engine: Engine) {
+async fn serve_one(stream: TcpStream, router: Router, stopping: CancellationToken) {
     // Fails only for a connection that has closed already.
     let _ = stream.set_nodelay(true);
     let has_asked = AtomicBool::new(false);
@@ -53,7 +52,7 @@ async fn serve_one(stream: TcpStream, router: Router, engine: Engine) {
     tokio::select! {
         _ = connection.as_mut() => {}
         true = is_silent => {}
-        () = engine.shutdown_begun() => {
+        () = stopping.cancelled() => {
             connection.as_mut().graceful_shutdown();
             let _ = connection.await;
         }

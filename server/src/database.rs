@@ -64,7 +64,7 @@ impl Database {
     }
 
     /// Does `work`, and meanwhile starts the embedded cluster again whenever it has stopped.
-    pub async fn keep_running(&self, work: impl Future<Output = ()>) {
+    pub async fn keep_running<T>(&self, work: impl Future<Output = T>) -> T {
         let watch = async {
             while let Some(embedded) = self.embedded.clone() {
                 tokio::time::sleep(LOOK_EVERY).await;
@@ -77,7 +77,7 @@ impl Database {
             }
             std::future::pending().await
         };
-        tokio::select! { () = work => {}, () = watch => {} }
+        tokio::select! { result = work => result, never = watch => never }
     }
 
     async fn connect(options: PgConnectOptions, embedded: Option<Embedded>) -> anyhow::Result<Self> {

@@ -9,6 +9,7 @@ mod commands;
 mod connections;
 mod console;
 mod database;
+mod generation;
 mod headers;
 mod health;
 mod http;

@@ -1,13 +1,16 @@
-//! Serving HTTP for an engine, from binding the port to a graceful stop.
+//! Serving HTTP for an engine, from binding the port through reloads to a graceful stop.
 
-use std::{net::SocketAddr, time::Duration};
+use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::anyhow;
-use axum::Router;
-use engine::Engine;
-use tokio::net::TcpListener;
+use tokio::{net::TcpListener, sync::watch};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use crate::{connections, signals::Signals};
+use crate::{
+    connections,
+    generation::{self, Generation, Routes},
+    signals::{Asked, Signals},
+};
 
 pub const USUAL_ADDRESS: &str = "127.0.0.1:8080";
 
@@ -42,27 +45,71 @@ impl Port {
             address => format!("http://{address}"),
         }
     }
+}
 
-    /// Serves in the background, until the engine stops.
-    pub fn serve_beside(self, router: Router, engine: Engine) {
-        tokio::spawn(connections::serve(self.listener, router, engine));
-    }
+/// The ports of a node.
+pub struct Ports {
+    pub console: Port,
+    pub metrics: Option<Port>,
+}
 
-    /// Serves until a signal, then stops the engine. A second signal ends the wait for requests and calls.
-    pub async fn serve(self, router: Router, engine: Engine, mut signals: Signals) {
-        let server = tokio::spawn(connections::serve(self.listener, router, engine.clone()));
+impl Ports {
+    /// Serves until a signal, then stops the engine. A second signal ends the wait for requests and calls. `reload`
+    /// gives the generation to go on with after a SIGHUP.
+    pub async fn serve(
+        self,
+        first: Arc<Generation>,
+        mut signals: Signals,
+        reload: impl AsyncFn() -> anyhow::Result<Arc<Generation>>,
+    ) -> anyhow::Result<()> {
+        let (current, stopping, retiring) = (watch::Sender::new(first), CancellationToken::new(), TaskTracker::new());
+        let serve = |port: Port, routes: Routes| {
+            let router = generation::router(current.subscribe(), routes);
+            tokio::spawn(connections::serve(port.listener, router, stopping.clone()))
+        };
+        let (server, _metrics) =
+            (serve(self.console, Routes::Console), self.metrics.map(|it| serve(it, Routes::Metrics)));
 
-        signals.next().await;
+        let engine = loop {
+            let engine = current.borrow().engine.clone();
+            tokio::select! {
+                error = engine.until_outdated() => return Err(error.into()),
+                asked = signals.next() => if let Asked::Stop = asked { break engine },
+            }
+            match signals.unless_stopped(reload()).await {
+                Some(Ok(next)) => {
+                    retiring.spawn(current.send_replace(next).retire(stopping.clone()));
+                    note_reload(Ok(()));
+                }
+                Some(Err(error)) => note_reload(Err(error)),
+                None => break engine,
+            }
+        };
         tracing::info!("stopping once the calls in flight are answered");
+        stopping.cancel();
         engine.begin_shutdown();
+        retiring.close();
         let graceful = async {
             if tokio::time::timeout(DRAIN, server).await.is_err() {
                 tracing::warn!("stopping with requests unanswered");
             }
-            engine.shutdown().await;
+            tokio::join!(engine.shutdown(), retiring.wait());
         };
         if signals.unless_stopped(graceful).await.is_none() {
             tracing::warn!("stopping at once; calls in flight will be sent again under their keys");
+        }
+        Ok(())
+    }
+}
+
+/// Says how a reload went, in the log and in a gauge.
+pub fn note_reload(result: anyhow::Result<()>) {
+    metrics::gauge!("sagadesk_reload_failed").set(u8::from(result.is_err()));
+    match result {
+        Ok(()) => tracing::info!("reloaded the configuration and the flows"),
+        Err(error) => {
+            let error = format!("{error:#}").replace('\n', " ");
+            tracing::error!(error, "the reload was refused, and nothing has changed");
         }
     }
 }

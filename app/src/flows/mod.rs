@@ -68,7 +68,8 @@ fn card(flow: &FlowView) -> impl IntoView + use<> {
 }
 
 fn facts(flow: &FlowView) -> String {
-    t!("flow-facts", name = flow.name.as_str(), version = flow.version, paths = flow.failure_paths)
+    let facts = t!("flow-facts", name = flow.name.as_str(), version = flow.version, paths = flow.failure_paths);
+    if flow.is_retired { format!("{} · {facts}", t!("flow-retired")) } else { facts }
 }
 
 #[component]

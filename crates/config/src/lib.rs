@@ -163,7 +163,8 @@ impl Config {
     pub fn parse(text: &[u8], file: &Path) -> Result<Self, ConfigError> {
         let located = |finding: model::document::Finding| ConfigError(finding.in_file(file.display()));
         let mut document = Document::parse(text).map_err(located)?;
-        let expanded = environment::expand(&mut document.value, json::Path::default());
+        let folder = file.parent().map(Path::to_owned).unwrap_or_default();
+        let expanded = environment::expand(&mut document.value, json::Path::default(), &folder);
         expanded.map_err(|(path, message)| located(document.finding(&path, message)))?;
         // A section whose lines are all commented out is one that is not there.
         if let Some(sections) = document.value.as_object_mut() {
@@ -186,7 +187,7 @@ impl Config {
         config.check().map_err(|(path, message)| located(document.finding(&path, message)))?;
         let with_rules = config.services.iter().filter(|(_, service)| !service.replies.is_empty());
         config.service_rules = with_rules.map(|(name, service)| (name.clone(), service.replies.clone())).collect();
-        Ok(Self { folder: file.parent().map(Path::to_owned).unwrap_or_default(), ..config })
+        Ok(Self { folder, ..config })
     }
 
     /// Whether operators may act on what the named source holds.

@@ -44,6 +44,19 @@ impl Engine {
     /// The database must be migrated.
     pub async fn launch_all(pool: PgPool, config: Config, sinks: Sinks, namespaces: Namespaces) -> Result<Self> {
         let (store, services) = join(pool, config.into(), NODES).await?;
+        let launched = Self::begin_work(store.clone(), services, sinks, namespaces).await;
+        if launched.is_err() {
+            store.leave().await;
+        }
+        launched
+    }
+
+    async fn begin_work(
+        store: Arc<Store>,
+        services: Arc<Services>,
+        sinks: Sinks,
+        namespaces: Namespaces,
+    ) -> Result<Self> {
         store.flows.load_configured_flows(&store.config).await?;
         let sources = open_sources(&store.config);
         let outboxes = Arc::new(Outboxes::new(&store.config, &sources, &store.pool));
@@ -94,6 +107,17 @@ impl Engine {
         self.store.jobs.stopping.cancelled().await;
     }
 
+    /// Returns, with the reason to stop, once a newer release has migrated the database.
+    pub async fn until_outdated(&self) -> store::Error {
+        self.store.lease.until_outdated().await
+    }
+
+    /// Returns once a shutdown has begun and every call has ended, however long that takes.
+    pub async fn until_calls_end(&self) {
+        self.shutdown_begun().await;
+        self.coordinator.until_calls_end().await;
+    }
+
     /// Records the replies to the calls in flight, then ends every job and gives up the lease.
     pub async fn shutdown(&self) {
         self.begin_shutdown();
@@ -111,8 +135,12 @@ pub async fn launch_worker(pool: PgPool, config: Arc<Config>, source: &str) -> R
 /// What a node and a worker both need: to write, to call, and to know the time and the pauses.
 async fn join(pool: PgPool, config: Arc<Config>, runner: &str) -> Result<(Arc<Store>, Arc<Services>)> {
     let store = Arc::new(Store::new(pool, config, runner));
-    let services = Arc::new(Services::new(&store.config, Some(store.pauses.clone()))?);
-    store.join().await?;
-    jobs::stay_joined(&store, &services);
-    Ok((store, services))
+    let joined = async {
+        let services = Arc::new(Services::new(&store.config, Some(store.pauses.clone()))?);
+        store.join().await?;
+        jobs::stay_joined(&store, &services);
+        Ok((store.clone(), services))
+    };
+    // The writer is already waiting for work.
+    joined.await.inspect_err(|_| store.jobs.stopped.cancel())
 }

@@ -9,9 +9,13 @@ use config::Config;
 use model::time::Time;
 use parking_lot::{Mutex, RwLock};
 use sqlx::{AssertSqlSafe, ConnectOptions, Executor, FromRow, PgConnection};
+use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use crate::{Clock, Pool, Result};
+use crate::{
+    Clock, Error, Pool, Result,
+    database::{latest_migration, outdated},
+};
 
 const RENEW_WITHIN: Duration = Duration::from_secs(3);
 
@@ -29,12 +33,20 @@ pub struct Lease {
     term: RwLock<Option<(Uuid, Instant)>>,
     /// Its own, so that a flood of requests cannot cost a node its lease.
     connection: Mutex<Option<PgConnection>>,
+    outdated: CancellationToken,
 }
 
 impl Lease {
     pub fn new(pool: &Pool, config: &Arc<Config>, clock: &Arc<Clock>, runner: &str) -> Self {
         let (pool, config, clock) = (pool.clone(), config.clone(), clock.clone());
-        Self { pool, config, clock, runner: runner.to_owned(), term: RwLock::default(), connection: Mutex::default() }
+        let (term, connection, outdated) = Default::default();
+        Self { pool, config, clock, runner: runner.to_owned(), term, connection, outdated }
+    }
+
+    /// Returns, with the reason to stop, once a newer release has migrated the database. No lease is held after that.
+    pub async fn until_outdated(&self) -> Error {
+        self.outdated.cancelled().await;
+        outdated()
     }
 
     /// The id that the lease is under, while it is certain not to have expired.
@@ -73,19 +85,26 @@ impl Lease {
         let (asked_at, id, seconds) = (Instant::now(), before.unwrap_or_default(), length.as_secs_f64());
         // These are names, which hold no quote.
         let (runner, services) = (&self.runner, self.config.service_names().join(","));
+        let schema = latest_migration();
         // With no parameters it is one round trip, through a pooler too, so a node cannot freeze halfway.
         let renew = AssertSqlSafe(format!(
-            "with renewed as (
+            "with newer as (select from _sqlx_migrations where version > {schema}),
+             renewed as (
                  update nodes set renewed_at = now(), expires_at = now() + make_interval(secs => {seconds})
-                 where id = '{id}' and expires_at > clock_timestamp() returning id),
+                 where id = '{id}' and expires_at > clock_timestamp() and not exists (table newer) returning id),
              taken as (
                  insert into nodes (id, expires_at, renewed_at, runner, services)
                  select gen_random_uuid(), now() + make_interval(secs => {seconds}), now(), '{runner}', string_to_array('{services}', ',')
-                 where not exists (select from renewed) returning id),
+                 where not exists (select from renewed) and not exists (table newer) returning id),
              forgotten as (delete from nodes where id in (select id from nodes where expires_at < now() for update skip locked))
-             select id, clock_timestamp() from (table renewed union all table taken) as lease"
+             select (table renewed union all table taken), clock_timestamp()"
         ));
-        let (id, now): (Uuid, Time) = FromRow::from_row(&connection.fetch_one(renew).await?)?;
+        let (id, now): (Option<Uuid>, Time) = FromRow::from_row(&connection.fetch_one(renew).await?)?;
+        let Some(id) = id else {
+            self.term.write().take();
+            self.outdated.cancel();
+            return Err(outdated());
+        };
         self.clock.observe(now, asked_at);
         *self.term.write() = Some((id, asked_at + length));
         if before.is_some_and(|before| before != id) {

@@ -39,7 +39,7 @@ pub use self::{
     database::{Pool, Vacuum},
     error::{Error, Result, outage, parse_word},
     failures::{Failure, Failures, Fate, Heading, Refusal, Stage},
-    flows::{Flows, load_flow},
+    flows::{Flows, load_flow, retire_flow},
     inbox::{Inbox, place_of_signal},
     jobs::{Assignment, Job, Jobs},
     lease::{Lease, NODES},

@@ -6,7 +6,8 @@ use std::{
     path::Path,
 };
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
+use axum::Router;
 use config::Config;
 use engine::Engine;
 use model::{
@@ -19,9 +20,10 @@ use tokio_util::sync::CancellationToken;
 use super::CONFIG_FILE;
 use crate::{
     database::{Database, Location},
+    generation::Generation,
     health::Metrics,
     http,
-    node::{self, Port},
+    node::{self, Port, Ports},
     signals::Signals,
 };
 
@@ -48,7 +50,8 @@ impl Demo {
         let port = Port::bind("--listen", &addresses).await?;
         let (folder, url) = (location.data_dir.join("demo"), port.url());
 
-        let (mut signals, metrics, closing) = (Signals::listen()?, Metrics::record()?, CancellationToken::new());
+        let (mut signals, metrics, closing) =
+            (Signals::listen_with_reloads()?, Metrics::record()?, CancellationToken::new());
         let start = async {
             let database = Database::embedded(&folder, store::database::LOGICAL_WAL).await?;
             let shop = Shop::open(database.options.clone(), closing.clone()).await?;
@@ -65,12 +68,13 @@ impl Demo {
         let (database, engine, office) = started?;
 
         let _ = write!(io::stdout(), "sagadesk is listening on {url}\nThe shop's back office is at {url}/shop\n");
-        database
-            .keep_running(port.serve(http::router(engine.clone(), metrics, true, Some(office)), engine, signals))
-            .await;
+        let console = http::router(engine.clone(), metrics, true, Some(office));
+        let first = Generation::new(engine, console, Router::new());
+        let reload = async || bail!("The demo writes its own configuration.");
+        let served = database.keep_running(Ports { console: port, metrics: None }.serve(first, signals, reload)).await;
         // Only now, since the engine's last calls needed the shop's services.
         closing.cancel();
-        Ok(())
+        served
     }
 }
 

@@ -17,11 +17,25 @@ pub enum Flow {
         #[command(flatten)]
         config: ConfigOption,
     },
+    /// Take no more starts of a flow. Its open workflows go on, and loading it again undoes this
+    Retire {
+        /// The flow's name
+        name: String,
+    },
 }
 
 impl Flow {
     pub async fn run(self, location: &Location) -> anyhow::Result<()> {
-        let Self::Load { file, config } = self;
+        match self {
+            Self::Load { file, config } => Self::load(location, file, config).await,
+            Self::Retire { name } => {
+                let open = location.with(async |pool| store::retire_flow(pool, &name).await).await?;
+                Ok(writeln!(io::stdout(), "The flow {name:?} takes no more starts. Workflows still open: {open}.")?)
+            }
+        }
+    }
+
+    async fn load(location: &Location, file: PathBuf, config: ConfigOption) -> anyhow::Result<()> {
         let checked = Declared::read(config.file().as_deref())?.read_flow(&file)?;
         let version = location.with(async |pool| store::load_flow(pool, &checked).await).await?;
         let mut out = io::stdout();

@@ -123,9 +123,9 @@ pub struct ConfigOption {
 }
 
 impl ConfigOption {
-    fn file(self) -> Option<PathBuf> {
+    fn file(&self) -> Option<PathBuf> {
         // A link that leads nowhere is a configuration that cannot be read, rather than none.
-        self.config.or_else(|| Some(PathBuf::from(CONFIG_FILE)).filter(|file| file.symlink_metadata().is_ok()))
+        self.config.clone().or_else(|| Some(PathBuf::from(CONFIG_FILE)).filter(|file| file.symlink_metadata().is_ok()))
     }
 }
 

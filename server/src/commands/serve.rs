@@ -1,6 +1,10 @@
 //! `sagadesk serve`.
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    path::Path,
+    sync::Arc,
+};
 
 use config::Config;
 use engine::Engine;
@@ -9,10 +13,11 @@ use sources::temporal::Namespaces;
 
 use super::ConfigOption;
 use crate::{
-    database::Location,
+    database::{Database, Location},
+    generation::Generation,
     health::{self, Metrics},
     http,
-    node::{self, Port},
+    node::{self, Port, Ports},
     signals::Signals,
 };
 
@@ -34,10 +39,8 @@ pub struct Serve {
 impl Serve {
     pub async fn run(self, location: &Location) -> anyhow::Result<()> {
         // Whatever can be refused without the database is, so that a mistake creates and changes nothing.
-        let config = self.config.file().map(|file| Config::load(&file)).transpose()?.unwrap_or_default();
-        let sinks = Sinks::open(&config, brokers())?;
-        let namespaces =
-            Namespaces::open(&config, cfg_select! { feature = "temporal" => Some(temporal::open), _ => None })?;
+        let file = self.config.file();
+        let settings = Settings::read(file.as_deref())?;
         let port = Port::bind("--listen", &node::resolve("--listen", &self.listen).await?).await?;
         let metrics_port = match &self.metrics_listen {
             Some(address) => {
@@ -45,31 +48,56 @@ impl Serve {
             }
             None => None,
         };
-        log_warnings(&config);
 
-        let (mut signals, metrics) = (Signals::listen()?, Metrics::record()?);
+        let (mut signals, metrics) = (Signals::listen_with_reloads()?, Metrics::record()?);
         let start = async {
             let database = location.open().await?;
             if self.paused {
                 store::pause_before_launch(&database.pool).await?;
             }
-            let engine = Engine::launch_all(database.pool.clone(), config, sinks, namespaces).await?;
-            let setup_secret =
-                engine.desk.accounts.setup_secret().await?.filter(|_| engine.desk.config.takes_passwords());
-            anyhow::Ok((database, engine, setup_secret))
+            let first = settings.launch(&database, &metrics).await?;
+            let desk = &first.engine.desk;
+            let setup_secret = desk.accounts.setup_secret().await?.filter(|_| desk.config.takes_passwords());
+            anyhow::Ok((database, first, setup_secret))
         };
         let Some(started) = signals.unless_stopped(start).await else { return Ok(()) };
-        let (database, engine, setup_secret) = started?;
+        let (database, first, setup_secret) = started?;
 
-        let mut greeting = greeting(&port, &engine.desk.config, setup_secret);
-        if let Some(port) = metrics_port {
+        let mut greeting = greeting(&port, &first.engine.desk.config, setup_secret);
+        if let Some(port) = &metrics_port {
             greeting += &format!("Its metrics are at http://{}/metrics\n", port.address);
-            port.serve_beside(health::metrics_router(engine.clone(), metrics.clone()), engine.clone());
         }
         // A node keeps running though nobody reads its output.
         let _ = io::stdout().write_all(greeting.as_bytes());
-        database.keep_running(port.serve(http::router(engine.clone(), metrics, false, None), engine, signals)).await;
-        Ok(())
+        // A file that has gone missing is a mistake, and not an empty configuration.
+        let reload = async || {
+            Settings::read(file.clone().or_else(|| self.config.file()).as_deref())?.launch(&database, &metrics).await
+        };
+        database.keep_running(Ports { console: port, metrics: metrics_port }.serve(first, signals, reload)).await
+    }
+}
+
+/// The configuration, with the clients that it describes. None of them has connected yet.
+struct Settings {
+    config: Config,
+    sinks: Sinks,
+    namespaces: Namespaces,
+}
+
+impl Settings {
+    fn read(file: Option<&Path>) -> anyhow::Result<Self> {
+        let config = file.map(Config::load).transpose()?.unwrap_or_default();
+        let sinks = Sinks::open(&config, brokers())?;
+        let namespaces =
+            Namespaces::open(&config, cfg_select! { feature = "temporal" => Some(temporal::open), _ => None })?;
+        log_warnings(&config);
+        Ok(Self { config, sinks, namespaces })
+    }
+
+    async fn launch(self, database: &Database, metrics: &Metrics) -> anyhow::Result<Arc<Generation>> {
+        let engine = Engine::launch_all(database.pool.clone(), self.config, self.sinks, self.namespaces).await?;
+        let console = http::router(engine.clone(), metrics.clone(), false, None);
+        Ok(Generation::new(engine.clone(), console, health::metrics_router(engine, metrics.clone())))
     }
 }
 

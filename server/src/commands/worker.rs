@@ -1,5 +1,7 @@
 //! `sagadesk worker`.
 
+use std::path::Path;
+
 use anyhow::{Context, bail};
 use config::Config;
 
@@ -18,7 +20,12 @@ pub struct Worker {
 impl Worker {
     pub async fn run(self, location: &Location) -> anyhow::Result<()> {
         let file = self.config.file().context("A worker needs the configuration. Name it with --config.")?;
-        let config = Config::load(&file)?;
+        work(location, || self.read(&file)).await
+    }
+
+    /// The configuration, and the name of the source to work for.
+    fn read(&self, file: &Path) -> anyhow::Result<(Config, String)> {
+        let config = Config::load(file)?;
         let names: Vec<&str> = config.temporal.keys().map(String::as_str).collect();
         let source = match (self.source.as_deref(), names.as_slice()) {
             (_, []) => bail!("The configuration has no Temporal source. Declare one under `sources`."),
@@ -26,31 +33,59 @@ impl Worker {
             (Some(name), _) if names.contains(&name) => name.to_owned(),
             _ => bail!("Name the Temporal source with --source: {}.", names.join(" or ")),
         };
-        work(location, config, &source).await
+        sources::temporal::Namespaces::open(
+            &config,
+            cfg_select! { feature = "temporal" => Some(temporal::open), _ => None },
+        )?;
+        Ok((config, source))
     }
 }
 
+/// After a reload the next worker begins when the last has finished its calls. Tasks wait in Temporal meanwhile.
 #[cfg(feature = "temporal")]
-async fn work(location: &Location, config: Config, source: &str) -> anyhow::Result<()> {
-    let mut signals = crate::signals::Signals::listen()?;
-    let Some(database) = signals.unless_stopped(location.open()).await.transpose()? else { return Ok(()) };
-    let node = engine::launch_worker(database.pool.clone(), config.into(), source).await?;
-    let stop = tokio_util::sync::CancellationToken::new();
-    let two_signals = async {
-        signals.next().await;
-        tracing::info!("stopping once the calls in flight are answered");
-        stop.cancel();
-        signals.next().await;
+async fn work(location: &Location, read: impl Fn() -> anyhow::Result<(Config, String)>) -> anyhow::Result<()> {
+    use crate::{
+        node::note_reload,
+        signals::{Asked, Signals},
     };
-    tokio::select! {
-        ended = temporal::work(node.clone(), stop.cancelled()) => ended?,
-        () = two_signals => tracing::warn!("stopping at once; calls in flight will be sent again under their keys"),
+    let (settings, mut signals) = (read()?, Signals::listen_with_reloads()?);
+    let Some(database) = signals.unless_stopped(location.open()).await.transpose()? else { return Ok(()) };
+    let launch = async |(config, source): (Config, String)| {
+        anyhow::Ok(engine::launch_worker(database.pool.clone(), config.into(), &source).await?)
+    };
+    let mut next = Some(launch(settings).await?);
+    while let Some(node) = next.take() {
+        let stop = tokio_util::sync::CancellationToken::new();
+        let follow_signals = async {
+            while let Asked::Reload = signals.next().await {
+                let launched = async { launch(read()?).await }.await;
+                let replaced = launched.map(|worker| next.replace(worker));
+                if let Ok(replaced) = &replaced {
+                    stop.cancel();
+                    if let Some(unused) = replaced {
+                        unused.shutdown().await;
+                    }
+                }
+                note_reload(replaced.map(drop));
+            }
+            tracing::info!("stopping once the calls in flight are answered");
+            stop.cancel();
+            if let Some(unused) = next.take() {
+                unused.shutdown().await;
+            }
+            signals.unless_stopped(std::future::pending::<()>()).await;
+        };
+        tokio::select! {
+            ended = temporal::work(node.clone(), stop.cancelled()) => ended?,
+            error = node.until_outdated() => return Err(error.into()),
+            () = follow_signals => tracing::warn!("stopping at once; calls in flight will be sent again under their keys"),
+        }
+        node.shutdown().await;
     }
-    node.shutdown().await;
     Ok(())
 }
 
 #[cfg(not(feature = "temporal"))]
-async fn work(_: &Location, config: Config, _: &str) -> anyhow::Result<()> {
-    Ok(sources::temporal::Namespaces::open(&config, None).map(drop)?)
+async fn work(_: &Location, read: impl Fn() -> anyhow::Result<(Config, String)>) -> anyhow::Result<()> {
+    read().map(drop)
 }

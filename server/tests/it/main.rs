@@ -14,6 +14,7 @@ mod overload;
 mod pooler;
 mod privacy;
 mod recovery;
+mod reloading;
 mod secrets;
 mod signing_in;
 mod tls;

@@ -98,11 +98,16 @@ impl Coordinator {
 
     /// Waits for the replies to the calls in flight to be recorded.
     pub async fn finish_calls(&self) {
-        self.tasks.close();
-        if tokio::time::timeout(GRACE, self.tasks.wait()).await.is_err() {
+        if tokio::time::timeout(GRACE, self.until_calls_end()).await.is_err() {
             let calls = self.tasks.len();
             tracing::warn!(calls, "stopping with calls in flight; they will be sent again under their keys");
         }
+    }
+
+    /// The same with no limit but each call's own timeout.
+    pub async fn until_calls_end(&self) {
+        self.tasks.close();
+        self.tasks.wait().await;
     }
 
     /// Ends if this node settles the workflow after this call, and it has branches.

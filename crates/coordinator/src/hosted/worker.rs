@@ -108,6 +108,11 @@ impl Worker {
         self.reports.record_report(report).await
     }
 
+    /// Returns, with the reason to stop, once a newer release has migrated the database.
+    pub async fn until_outdated(&self) -> store::Error {
+        self.store.lease.until_outdated().await
+    }
+
     /// Ends its jobs, and gives up its lease.
     pub async fn shutdown(&self) {
         self.store.leave().await;

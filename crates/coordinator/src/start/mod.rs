@@ -100,7 +100,9 @@ impl Starter {
         let mut transition = self.first_transition(caller, &start).await?;
         let mut starting =
             Starting { id: transition.stored.workflow.id, created: false, wait: start.wait, task: None, driven: None };
-        if transition.stored.runner == Runner::Hosted {
+        if self.flows.is_retired(&start.flow) {
+            Box::pin(self.refuse_if_new(&start)).await?;
+        } else if transition.stored.runner == Runner::Hosted {
             starting.created =
                 Box::pin(self.hosted.start_on_temporal(&mut transition.stored, &transition.decision)).await?;
         } else if let Some((driven, task)) = self.coordinator.drive(transition).await? {
@@ -179,6 +181,18 @@ impl Starter {
             reason: Inbound::REASON.to_owned(),
             by_staff: false,
         }))
+    }
+
+    /// A start that is repeated after its flow was retired must still learn of its workflow.
+    async fn refuse_if_new(&self, start: &Start) -> Result<()> {
+        let exists =
+            sqlx::query_scalar("select exists (select from workflows where flow = $1 and key = $2 and source = $3)");
+        if exists.bind(&start.flow).bind(&start.key).bind(OWN_SOURCE).fetch_one(&self.pool).await? {
+            return Ok(());
+        }
+        let detail =
+            format!("The flow {:?} is retired, and takes no more starts. Loading it again undoes that.", start.flow);
+        Err(Problem::new(ProblemKind::NotOpen, detail).into())
     }
 
     /// The workflow that already has this key, if it was started with the same payload. Once that is erased, the seed

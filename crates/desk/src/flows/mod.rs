@@ -104,6 +104,7 @@ impl FlowVersions {
             name: name.to_owned(),
             title,
             current,
+            is_retired: self.flows.is_retired(name),
             version,
             steps,
             failure_paths,

@@ -19,6 +19,8 @@ pub struct FlowView {
     pub title: Text,
     /// The version that new workflows start on.
     pub current: i32,
+    /// It takes no more starts.
+    pub is_retired: bool,
     /// The version that `steps` and `failure_paths` describe.
     pub version: i32,
     pub steps: Vec<StepPlan>,

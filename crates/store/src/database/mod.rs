@@ -25,6 +25,16 @@ use crate::{Error, Result};
 /// Every migration of our schema.
 pub const MIGRATIONS: Migrator = sqlx::migrate!("../../migrations");
 
+/// The version of the schema that this release works on.
+pub(crate) fn latest_migration() -> i64 {
+    MIGRATIONS.iter().map(|migration| migration.version).max().unwrap_or_default()
+}
+
+/// Why this release cannot work on the database.
+pub(crate) fn outdated() -> Error {
+    Error::Internal("The database was migrated by a newer sagadesk. Run that release or a later one.".to_owned())
+}
+
 /// A connection that worked this lately is used with no test.
 pub(crate) const TRUSTED_FOR: Duration = Duration::from_millis(100);
 
@@ -73,19 +83,28 @@ pub async fn migrate(pool: &PgPool) -> Result<()> {
     let mut migrator = MIGRATIONS;
     let applied = sqlx::query_as("select version, checksum from _sqlx_migrations where success order by version");
     let applied: Vec<(i64, Vec<u8>)> = applied.fetch_all(&Pool::from(pool.clone())).await.unwrap_or_default();
-    if applied.into_iter().eq(migrator.iter().map(|migration| (migration.version, migration.checksum.to_vec()))) {
+    if applied.iter().cloned().eq(migrator.iter().map(|migration| (migration.version, migration.checksum.to_vec()))) {
         return Ok(());
     }
     // One transaction, since sqlx's own lock belongs to a session. An upgrade is then made whole or not at all.
     let mut tx = pool.begin_with("begin isolation level read committed").await?;
     tx.execute("select pg_advisory_xact_lock(hashtext('sagadesk.migrations'))").await?;
     let existing = grants::Existing::read(&mut tx).await?;
-    migrator.set_locking(false).run(&mut *tx).await.map_err(|error| {
-        Error::Internal(match error {
-            MigrateError::VersionMissing(_) => "The database was migrated by a newer sagadesk. Run that release or a later one.".to_owned(),
-            error => format!("Migrating failed: {error}\nIf this role may not change the schema, run `sagadesk migrate` as one that may."),
-        })
+    // Read again under the lock, since another new node may have upgraded it meanwhile and taken a lease.
+    let is_upgrade = !applied.is_empty() && {
+        let version = sqlx::query_scalar::<_, i64>("select max(version) from _sqlx_migrations").persistent(false);
+        version.fetch_one(&mut *tx).await? < latest_migration()
+    };
+    migrator.set_locking(false).run(&mut *tx).await.map_err(|error| match error {
+        MigrateError::VersionMissing(_) => outdated(),
+        error => Error::Internal(format!(
+            "Migrating failed: {error}\nIf this role may not change the schema, run `sagadesk migrate` as one that may."
+        )),
     })?;
+    // A node of the earlier release may still be running. Without its lease it can record no step, and it gets no other.
+    if is_upgrade {
+        tx.execute("update nodes set expires_at = now() where expires_at > now()").await?;
+    }
     existing.close_new_tables(&mut tx).await?;
     Ok(tx.commit().await?)
 }

@@ -36,6 +36,15 @@ impl<'a> Load<'a> {
         Ok(add.bind(self.name).bind(content).fetch_one(&mut *self.tx).await?)
     }
 
+    /// Lets a retired flow take starts again, and records that it did.
+    pub async fn revive(&mut self, caller: &Caller) -> Result<()> {
+        let revive = sqlx::query("update flows set is_retired = false where name = $1 and is_retired");
+        if revive.bind(self.name).execute(&mut *self.tx).await?.rows_affected() > 0 {
+            NewRecord::new(caller, "revive_flow", format!("flow {}", self.name)).insert(&mut self.tx).await?;
+        }
+        Ok(())
+    }
+
     /// Makes this version the current one.
     pub async fn commit(mut self, caller: &Caller, version: i32) -> Result<()> {
         if version != self.current {

@@ -5,7 +5,7 @@ mod linking;
 mod load;
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, HashMap, HashSet},
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -22,7 +22,7 @@ use parking_lot::RwLock;
 use sqlx::PgPool;
 
 use self::load::Load;
-use crate::{Pool, Result};
+use crate::{NewRecord, Pool, Result};
 
 /// How long a node may go on starting workflows on a version after another node has loaded a newer one.
 const CURRENT_FOR: Duration = Duration::from_secs(1);
@@ -37,13 +37,15 @@ pub struct Flows {
     versions: RwLock<HashMap<(String, i32), Arc<Flow>>>,
     linked: RwLock<HashMap<Link, Arc<Flow>>>,
     current: RwLock<HashMap<String, (i32, Instant)>>,
+    /// Read together with `current`.
+    retired: RwLock<HashSet<String>>,
     fields: RwLock<HashMap<String, (Arc<Fields>, Instant)>>,
 }
 
 impl Flows {
     pub fn new(pool: &Pool) -> Self {
-        let (versions, linked, current, fields) = Default::default();
-        Self { pool: pool.clone(), versions, linked, current, fields }
+        let (versions, linked, current, retired, fields) = Default::default();
+        Self { pool: pool.clone(), versions, linked, current, retired, fields }
     }
 
     /// Makes the flow current on every node, and gives its version.
@@ -51,7 +53,9 @@ impl Flows {
         self.check_links(&[checked]).await?;
         let mut load = Load::begin(&self.pool, &checked.flow.name).await?;
         let (version, _) = load.add(&checked.content).await?;
+        load.revive(caller).await?;
         load.commit(caller, version).await?;
+        self.retired.write().remove(&checked.flow.name);
         self.note_current(&checked.flow.name, version);
         Ok(version)
     }
@@ -102,7 +106,7 @@ impl Flows {
             }
             let current = if is_new { version } else { load.current };
             load.commit(&Caller::command_line(), current).await?;
-            self.note_current(flow, current);
+            self.forget_fields(flow);
             if current == version {
                 tracing::info!(flow, version, "loaded");
             } else {
@@ -128,17 +132,24 @@ impl Flows {
         Ok((version, self.with_current_includes(name, version).await?))
     }
 
+    /// Whether the flow took no more starts when [`Flows::current`] last read it.
+    pub fn is_retired(&self, name: &str) -> bool {
+        self.retired.read().contains(name)
+    }
+
     async fn current_version(&self, name: &str) -> Result<i32> {
         let cached = self.current.read().get(name).copied().filter(|(_, read_at)| read_at.elapsed() < CURRENT_FOR);
         Ok(match cached {
             Some((version, _)) => version,
             None => {
                 let asked_at = Instant::now();
-                let all: Vec<(String, i32)> =
-                    sqlx::query_as("select name, version from flows").fetch_all(&self.pool).await?;
-                let Some(&(_, version)) = all.iter().find(|(known, _)| known == name) else {
-                    return Err(unknown_flow(name, all.iter().map(|(known, _)| known.as_str())).into());
+                let all: Vec<(String, i32, bool)> =
+                    sqlx::query_as("select name, version, is_retired from flows").fetch_all(&self.pool).await?;
+                let Some(&(_, version, _)) = all.iter().find(|(known, ..)| known == name) else {
+                    return Err(unknown_flow(name, all.iter().map(|(known, ..)| known.as_str())).into());
                 };
+                *self.retired.write() =
+                    all.into_iter().filter(|(.., is_retired)| *is_retired).map(|(name, ..)| name).collect();
                 let mut current = self.current.write();
                 let entry = current.entry(name.to_owned()).or_insert((version, asked_at));
                 // A version that this node stored while we were asking is the newer.
@@ -196,4 +207,19 @@ fn unknown_flow<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Problem
 /// Makes the flow current with no running node, and gives its version.
 pub async fn load_flow(pool: PgPool, checked: &Checked) -> Result<i32> {
     Flows::new(&pool.into()).make_current(&Caller::command_line(), checked).await
+}
+
+/// Has every node refuse starts of the flow, within a second. Gives the number of its workflows that are still open.
+pub async fn retire_flow(pool: PgPool, name: &str) -> Result<i64> {
+    let flows = Flows::new(&pool.into());
+    flows.current_version(name).await?;
+    let mut tx = flows.pool.begin().await?;
+    let retire = sqlx::query("update flows set is_retired = true where name = $1 and not is_retired");
+    if retire.bind(name).execute(&mut *tx).await?.rows_affected() > 0 {
+        NewRecord::new(&Caller::command_line(), "retire_flow", format!("flow {name}")).commit_with(tx).await?;
+    }
+    let open = sqlx::query_scalar(
+        "select count(*) from open_workflows join workflows using (id) where flow = $1 and version > 0 and not is_branch(id)",
+    );
+    Ok(open.bind(name).fetch_one(&flows.pool).await?)
 }

@@ -78,3 +78,6 @@ why-not-confirming = Confirming has begun.
 cause-prepared = Prepared transactions in doubt
 cause-prepared-in = They hold locks in { $source } until they are committed or rolled back.
 prepared-for = Prepared for { $length }
+flow-retired = Retired
+audit-retire-flow = Retired a flow
+audit-revive-flow = Let a retired flow take starts again

@@ -75,3 +75,6 @@ why-not-confirming = 이미 확정을 시작했습니다.
 cause-prepared = 결정되지 않은 준비 상태 트랜잭션
 cause-prepared-in = 커밋하거나 롤백할 때까지 { $source }의 잠금을 쥐고 있습니다.
 prepared-for = 준비 상태 { $length }째
+flow-retired = 사용 중지됨
+audit-retire-flow = 플로 사용 중지
+audit-revive-flow = 중지된 플로 다시 사용

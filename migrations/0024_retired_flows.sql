@@ -1,0 +1,2 @@
+-- A retired flow takes no more starts.
+alter table flows add is_retired boolean not null default false;
