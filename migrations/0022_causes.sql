@@ -103,7 +103,7 @@ create or replace function tally_new_workflows() returns trigger language plpgsq
 begin
     insert into tallies (at, source, name, outcome, detail, count)
     select date_bin('5 minutes', started_at, 'epoch'), source, flow, outcome,
-           case when outcome = 'completed' and not first_seen then limit_of(ended_at - started_at) else '' end, count(*)
+           case when outcome = 'completed' and not (first_seen or is_end_unknown) then limit_of(ended_at - started_at) else '' end, count(*)
     from added, lateral (values ('started'), (case when ended_at is not null then status end)) as o(outcome)
     where outcome is not null and not is_branch(id) group by 1, 2, 3, 4, 5;
     return null;
@@ -113,10 +113,10 @@ create or replace function tally_changed_workflows() returns trigger language pl
 begin
     insert into tallies (at, source, name, outcome, detail, count)
     select date_bin('5 minutes', started_at, 'epoch'), source, flow, status,
-           case when status = 'completed' and not first_seen then limit_of(ended_at - started_at) else '' end, sum(change)
-    from (select id, started_at, ended_at, first_seen, source, flow, status, 1 as change from added where ended_at is not null
+           case when status = 'completed' and not (first_seen or is_end_unknown) then limit_of(ended_at - started_at) else '' end, sum(change)
+    from (select id, started_at, ended_at, first_seen, is_end_unknown, source, flow, status, 1 as change from added where ended_at is not null
           union all
-          select id, started_at, ended_at, first_seen, source, flow, status, -1 from removed where ended_at is not null) as changes
+          select id, started_at, ended_at, first_seen, is_end_unknown, source, flow, status, -1 from removed where ended_at is not null) as changes
     where not is_branch(id) group by 1, 2, 3, 4, 5 having sum(change) <> 0;
     return null;
 end $$;

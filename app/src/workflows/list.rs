@@ -136,7 +136,7 @@ fn rows(Listing { filters, page, .. }: &Listing) -> AnyView {
 }
 
 fn row(workflow: &WorkflowSummary) -> impl IntoView + use<> {
-    let (started_at, ended_at) = (workflow.started_at, workflow.ended_at);
+    let (started_at, ended_at, has_ended) = (workflow.started_at, workflow.ended_at, workflow.status.has_ended());
     let (place, detail) = match &workflow.cause {
         Some(cause) => {
             let language = viewer().language;
@@ -152,7 +152,11 @@ fn row(workflow: &WorkflowSummary) -> impl IntoView + use<> {
             <td class="figure end" class:none=workflow.amount.is_none()>{money(workflow.amount.as_ref())}</td>
             <td class="figure" data-label=t!("column-started")><Moment at=started_at />{workflow.first_seen.then(|| view! { <span class="quiet">" " {t!("first-seen")}</span> })}</td>
             <td class="figure" data-label=t!("column-took")>
-                {move || ended_at.map_or_else(|| t!("so-far", length = age(now() - started_at)), |end| length(end - started_at))}
+                {move || match ended_at {
+                    Some(end) => length(end - started_at),
+                    None if has_ended => "—".to_owned(),
+                    None => t!("so-far", length = age(now() - started_at)),
+                }}
             </td>
         </tr>
     }

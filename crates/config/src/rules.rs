@@ -1,7 +1,7 @@
 //! Rules that retry stuck workflows.
 
 use model::{
-    flow::{NAME_REMEDY, is_name},
+    flow::{NAME_REMEDY, Step, is_name},
     json::{self, Segment},
     time::Span,
     view::{Cause, USUAL_PACE},
@@ -73,6 +73,26 @@ impl Rule {
 }
 
 impl Config {
+    /// What the rules and teams name that no flow in the folder has. Such a flow may be loaded in another way.
+    pub fn warnings(&self) -> Vec<String> {
+        let flows = || self.flow_files.iter().map(|file| &file.flow);
+        let has_step = |fits: &dyn Fn(&Step) -> bool| flows().any(|flow| flow.all_steps().into_iter().any(fits));
+        let mut warnings = Vec::new();
+        for Rule { name, condition, .. } in &self.rules {
+            let flow =
+                condition.flow.iter().filter(|name| flows().all(|flow| flow.name != **name)).map(|it| ("flow", it));
+            let step =
+                condition.step.iter().filter(|name| !has_step(&|step| step.name == **name)).map(|it| ("step", it));
+            let warning = |(key, value)| {
+                format!("the rule {name:?} names the {key} {value:?}, which is not in the flows folder.")
+            };
+            warnings.extend(flow.chain(step).map(warning));
+        }
+        let unused = self.teams.keys().filter(|team| !has_step(&|step| step.team.as_ref() == Some(team)));
+        warnings.extend(unused.map(|team| format!("no step in the flows folder has the team {team:?}.")));
+        warnings
+    }
+
     pub(crate) fn check_rules(&self) -> Result<(), (json::Path, String)> {
         for (index, rule) in self.rules.iter().enumerate() {
             let at = |key: &str| place(&["rules"]).then(Segment::Index(index)).then(Segment::Name(key.to_owned()));

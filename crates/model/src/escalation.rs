@@ -1,31 +1,23 @@
 //! Who has a case as it grows older.
 
-use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
-use crate::time::{Span, Time};
+use crate::{
+    document::one_or_more,
+    time::{Span, Time},
+};
 
 /// Some sinks or addresses, each once. A single one may be written without brackets.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(from = "WrittenNames")]
+#[derive(Clone, Debug, Default)]
 pub struct Names(pub Vec<String>);
 
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "a name, or a list of names")]
-enum WrittenNames {
-    One(String),
-    List(Option<Vec<String>>),
-}
-
-impl From<WrittenNames> for Names {
-    fn from(written: WrittenNames) -> Self {
-        let mut names = match written {
-            WrittenNames::One(name) => vec![name],
-            WrittenNames::List(names) => names.unwrap_or_default(),
-        };
-        names.sort();
-        names.dedup();
-        Self(names)
+impl<'de> Deserialize<'de> for Names {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let names: BTreeSet<String> = one_or_more::<_, Option<String>>(deserializer)?.into_iter().flatten().collect();
+        Ok(Self(names.into_iter().collect()))
     }
 }
 

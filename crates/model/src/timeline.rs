@@ -35,6 +35,8 @@ pub enum EntryKind {
     Began,
     /// A watched workflow whose source keeps no time.
     FirstSeen,
+    /// A watched workflow had ended before it was first seen.
+    FoundEnded,
     /// A watched row was deleted while it was open.
     Deleted,
     /// A watched workflow ended as it stood.

@@ -50,7 +50,7 @@ pub use self::{
     upkeep::{Reindexer, Retention, erase},
     uptime::MARK_EVERY,
     workflows::{NO_SERVICE, Runner, Stored, Workflows, first_id_at, lock_workflow},
-    writes::{Write, Writer, store_writes},
+    writes::{Write, Writer, correct_start, store_writes},
 };
 use crate::uptime::Uptime;
 

@@ -15,7 +15,7 @@ use model::{
     watch::{Sighting, observe},
 };
 use sqlx::PgConnection;
-use store::{Clock, Error, Flows, NewRecord, Pool, Result, Store, Stored, Write, store_writes};
+use store::{Clock, Error, Flows, NewRecord, Pool, Result, Store, Stored, Write, correct_start, store_writes};
 use uuid::Uuid;
 
 /// A flow of one source.
@@ -136,7 +136,15 @@ impl Sightings {
             let is_later = known.as_ref().is_none_or(|known| known.at <= sighting.seen.at);
             remark.is_some() || (is_later && (has_moved(sighting) || has_new_detail(sighting)))
         };
-        let Some(sighting) = see(&before.workflow).filter(is_news) else { return Ok(()) };
+        let Some(sighting) = see(&before.workflow) else { return Ok(()) };
+        let is_same_row = known.as_ref().is_some_and(|it| it.created.is_some() && it.created == sighting.seen.created);
+        let is_elsewhen = |start: &Time| (*start - before.header.started_at).num_minutes() != 0;
+        if let Some(start) = sighting.started_at.filter(|_| is_same_row).filter(is_elsewhen) {
+            correct_start(&mut tx, before.workflow.id, start).await?;
+        }
+        if !is_news(&sighting) {
+            return Ok(tx.commit().await?);
+        }
         if before.is_new() {
             let started_at = sighting.started_at.unwrap_or(sighting.seen.at);
             before.header = Arc::new(Header { started_at, ..Header::clone(&before.header) });

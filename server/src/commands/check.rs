@@ -100,7 +100,9 @@ fn reads_as_config(file: &Path) -> bool {
 fn check_config(file: &Path) -> anyhow::Result<String> {
     let config = Config::load(file)?;
     let (services, flows) = (count(config.services.len(), "service"), count(config.flow_files.len(), "flow"));
-    Ok(format!("{}: a configuration with {services} and {flows}\n", file.display()))
+    let warnings: Vec<String> =
+        config.warnings().iter().map(|it| format!("{}: warning: {it}\n", file.display())).collect();
+    Ok(format!("{}: a configuration with {services} and {flows}\n{}", file.display(), warnings.concat()))
 }
 
 pub fn located<T>(file: &Path, checked: Result<T, Vec<Finding>>) -> anyhow::Result<T> {

@@ -110,6 +110,7 @@ fn brokers() -> Brokers {
 }
 
 fn log_warnings(config: &Config) {
+    config.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
     for checked in &config.flow_files {
         for warning in &checked.warnings {
             tracing::warn!(flow = checked.flow.name, line = warning.line, "{}", warning.message.replace('\n', " "));

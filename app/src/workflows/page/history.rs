@@ -38,7 +38,16 @@ pub fn entry_title(story: &Story, entry: &Entry) -> String {
     let is_about =
         |call: &&model::view::CallView| Some(&call.step) == entry.step.as_ref() && Some(call.op) == entry.detail.op;
     let call = story.situation.calls.iter().find(is_about);
-    let step = call.map_or_else(|| entry.step.clone().unwrap_or_default(), call_title);
+    // A watched row may have left a step that was only there to say where it stood.
+    let is_gone =
+        |name: &String| story.situation.watch.is_some() && story.workflow.steps.iter().all(|step| step.name != *name);
+    let name =
+        || entry.step.clone().map(|name| if is_gone(&name) { t!("step-left") } else { name }).unwrap_or_default();
+    let step = call.map_or_else(name, call_title);
+    let stop = entry.detail.stop.as_ref().map(|stop| match call {
+        Some(_) => stop_title(stop, call),
+        None => viewer().language.stop_title(stop, &step, &step),
+    });
     let what = match (entry.kind, call.map(|call| (call.op, call.kind))) {
         (EntryKind::Done, Some((Op::Check, _))) => "entry-passed".to_owned(),
         (EntryKind::Done, Some((Op::Run, Kind::Hold))) => "entry-held".to_owned(),
@@ -54,7 +63,7 @@ pub fn entry_title(story: &Story, entry: &Entry) -> String {
         actor = entry.actor.clone().unwrap_or_default(),
         error =
             entry.detail.failure.as_ref().map(|failure| viewer().language.failure_name(failure)).unwrap_or_default(),
-        stop = entry.detail.stop.as_ref().map(|stop| stop_title(stop, call)).unwrap_or_default(),
+        stop = stop.unwrap_or_default(),
         changes = entry.detail.changes.len(),
         version = entry.detail.version.unwrap_or_default(),
     )

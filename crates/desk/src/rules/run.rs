@@ -114,7 +114,8 @@ impl Rules {
         let keys_last = self.config.services.get(&cause.service).map_or(usual_keys_last(), |it| it.keys_last);
         let is_own_call = workflow.current().is_some_and(|call| call.progress != Progress::Forked);
         let is_stuck = workflow.state.stop.is_some() && !workflow.is_paused();
-        if !is_stuck || !is_own_call || workflow.is_watched() || workflow.is_past_keys(keys_last, self.clock.now()) {
+        let is_for_people = workflow.is_watched() || workflow.needs_approval(Action::Retry);
+        if !is_stuck || !is_own_call || is_for_people || workflow.is_past_keys(keys_last, self.clock.now()) {
             return Ok(false);
         }
         let (mut line, mut branch) = (vec![workflow.id.0], workflow.state.branch.clone());

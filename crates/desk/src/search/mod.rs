@@ -31,7 +31,7 @@ const COUNT_CAP: usize = 10_000;
 const SEARCH_COUNT_CAP: usize = 100;
 
 const SUMMARIES: &str =
-    "select w.id, w.source, w.flow, w.version, case when is_branch(w.id) then split_part(w.key, chr(10), 1) else w.key end as key, w.status, w.started_at, w.first_seen, w.ended_at, o.step,
+    "select w.id, w.source, w.flow, w.version, case when is_branch(w.id) then split_part(w.key, chr(10), 1) else w.key end as key, w.status, w.started_at, w.first_seen, case when not w.is_end_unknown then w.ended_at end as ended_at, o.step,
            w.amount::text, w.currency,
            coalesce(o.cause, (select coalesce(raised_for, case when failing_with is not null then cause end)
                               from cases where workflow_id = w.id and closed_at is null)) as cause

@@ -82,7 +82,8 @@ impl WorkflowViews {
             Some((id, others)) => (Some(id), Some(others)),
             None => (compensated_by.fetch_optional(&self.pool).await?, None),
         };
-        let Some(id) = id else { return Ok(()) };
+        // Workflows whose reason is not known have nothing in common.
+        let Some(id) = id.filter(|id| id != "unexplained") else { return Ok(()) };
         let known = self.causes.describe(&[&id]).await?.remove(&id).unwrap_or_default();
         match others {
             Some(others) => (context.others_queued, context.runbook) = (others, known.runbook),

@@ -14,7 +14,7 @@ use crate::{
     sinks::{envelope, open},
 };
 
-const ADDRESSES: &str = "from: '데스크 <desk@example.com>', to: [ops@example.com, lead@example.com]";
+const ADDRESSES: &str = "from: '데스크 <desk@example.com>', to: 'ops@example.com, lead@example.com'";
 
 struct Mailpit {
     process: Child,

@@ -124,6 +124,33 @@ async fn a_rule_leaves_what_is_paused_owned_awaiting_approval_or_refused() {
 }
 
 #[tokio::test]
+async fn a_rule_never_asks_for_approval() {
+    let rig =
+        Rig::with_config(&format!("{CONFIG}{AFTER_OUTAGE}"), &flow(&[&format!("{GIVES_UP}, approval: true")])).await;
+    rig.service.on("/ship", [Answer::status(503)]);
+    stuck(&rig, "marked").await;
+
+    recover(&rig).await;
+
+    rig.database.until_some_row("select from rule_tries").await;
+    until_rules_have_looked(&rig).await;
+    assert_eq!(rig.database.count("select count(*) from audit where actor like '% (rule)'").await, 0);
+}
+
+#[test]
+fn a_rule_or_a_team_that_no_flow_has_is_warned_of() {
+    let text =
+        "rules: [{ name: a, if: { flow: orders, step: ship }, then: retry }]\nteams: { warehose: {}, depot: {} }";
+    let mut config = Config::parse(text.as_bytes(), Path::new("s.yaml")).unwrap();
+    config.flow_files.push(model::flow::Flow::check(flow(&["ship, team: depot"]).as_bytes(), None).unwrap());
+    let warnings = config.warnings();
+    assert!(
+        warnings.len() == 2 && warnings[0].contains("flow \"orders\"") && warnings[1].contains("warehose"),
+        "{warnings:?}"
+    );
+}
+
+#[tokio::test]
 async fn a_rule_leaves_what_is_past_its_keys() {
     let config = format!("services: {{ shop: {{ url: SERVICE, keys_last: 2s }} }}\n{AFTER_OUTAGE}");
     let rig = Rig::with_config(&config, &flow(&[GIVES_UP])).await;

@@ -34,7 +34,10 @@ impl Workflow {
             step: self.current().map(|call| self.step(call).name.clone()),
             revision: self.state.revision,
             started_at: header.started_at,
-            ended_at: timeline.last().map(|entry| entry.at).filter(|_| self.status().has_ended()),
+            ended_at: timeline
+                .last()
+                .map(|entry| entry.at)
+                .filter(|_| self.status().has_ended() && !self.is_end_unknown()),
             payload: self.payload.current().clone(),
             steps: self.true_steps().map(|index| self.step_view(index)).collect(),
             branches: self.branches(),
@@ -135,8 +138,11 @@ impl Workflow {
             (0..waits).filter(|&step| goes_on && steps[step].has(&|it| it.confirm.is_some()) && !is_skipped(step));
         let runs = |range: std::ops::Range<usize>| range.map(|step| (step, Op::Run));
         let all = runs(0..waits).chain(confirms.map(|step| (step, Op::Confirm))).chain(runs(waits..steps.len()));
+        // A step of a row may have been done and undone between two looks.
+        let is_unclear =
+            self.state.seen.as_ref().is_some_and(|seen| seen.as_is.is_some() || (seen.has_gaps && !goes_on));
         all.filter(|&(step, op)| {
-            self.state.call(step, op).is_none() && self.untold().is_none() && !self.is_marker(step)
+            self.state.call(step, op).is_none() && self.untold().is_none() && !is_unclear && !self.is_marker(step)
         })
         .map(|(step, op)| pending_call(&steps[step], op))
         .collect()

@@ -36,6 +36,9 @@ pub struct Seen {
     pub as_is: Option<String>,
     /// The source keeps no start, so ages count from when we first saw it.
     pub first_seen: bool,
+    /// It had already ended when we first saw it, and the source does not say when.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_end_unknown: bool,
     /// Steps can be done and undone between two looks, leaving no trace.
     pub has_gaps: bool,
     /// An error that the row still holds from a step that it has got past.

@@ -36,6 +36,8 @@ pub fn observe(before: &Workflow, sighting: Sighting) -> Decision {
 
     let mut seen = sighting.seen;
     seen.first_seen = before.state.seen.as_ref().map_or(sighting.started_at.is_none(), |seen| seen.first_seen);
+    let was_never_open = before.state.seen.as_ref().is_none_or(|seen| seen.is_end_unknown);
+    seen.is_end_unknown = was_never_open && seen.has_gaps && matches!(sighting.phase, Phase::Ended(_));
     let state = State {
         revision: before.state.revision + 1,
         phase: sighting.phase,
@@ -103,6 +105,7 @@ fn news(before: &Workflow, after: &Workflow, started_at: Option<Time>, now: Time
     let is_deleted = after.state.seen.as_ref().is_some_and(|seen| seen.is_deleted);
     let ending = match after.status() {
         _ if after.state.phase == before.state.phase => None,
+        _ if is_first && after.is_end_unknown() => Some(EntryKind::FoundEnded),
         _ if is_deleted => Some(EntryKind::Deleted),
         Status::Completed => Some(EntryKind::Completed),
         Status::Compensated => Some(EntryKind::Compensated),
@@ -114,6 +117,13 @@ fn news(before: &Workflow, after: &Workflow, started_at: Option<Time>, now: Time
         after.state.calls.iter().filter_map(|call| call.ended_at).max().filter(|_| after.status() != Status::Resolved);
     entries.extend(ending.map(|kind| plain(last_call.unwrap_or(now), kind)));
     entries
+}
+
+impl Workflow {
+    /// Whether it is watched, and ended at some time before we first saw it.
+    pub fn is_end_unknown(&self) -> bool {
+        self.state.seen.as_ref().is_some_and(|seen| seen.is_end_unknown)
+    }
 }
 
 impl Sighting {

@@ -1,12 +1,12 @@
 //! E-mail over SMTP, as plain text.
 
-use std::{path::Path, sync::Arc, time::Duration};
+use std::{path::Path, str::FromStr, sync::Arc, time::Duration};
 
 use config::{read_authorities, sink};
 use futures::future::BoxFuture;
 use lettre::{
     AsyncSmtpTransport, AsyncTransport, Message, Tokio1Executor,
-    message::{Mailbox, header::ContentType},
+    message::{Mailbox, Mailboxes, header::ContentType},
     transport::smtp::{
         self,
         authentication::Credentials,
@@ -45,8 +45,9 @@ pub fn open(settings: &sink::Mail, folder: &Path) -> Result<Arc<dyn Sink>, Strin
         server =
             server.credentials(Credentials::new(decoded(url.username()), decoded(url.password().unwrap_or_default())));
     }
-    let to = to.iter().map(|address| mailbox(address)).collect::<Result<_, _>>()?;
-    Ok(Arc::new(Mail { transport: server.build(), from: mailbox(from)?, to, timeout: *timeout }))
+    let to: Vec<Mailboxes> = to.iter().map(|list| address(list)).collect::<Result<_, _>>()?;
+    let to = to.into_iter().flatten().collect();
+    Ok(Arc::new(Mail { transport: server.build(), from: address(from)?, to, timeout: *timeout }))
 }
 
 fn trust(settings: &sink::Mail, host: &str, folder: &Path) -> Result<TlsParameters, String> {
@@ -59,7 +60,7 @@ fn trust(settings: &sink::Mail, host: &str, folder: &Path) -> Result<TlsParamete
     parameters.build().map_err(|error| error.to_string())
 }
 
-fn mailbox(address: &str) -> Result<Mailbox, String> {
+fn address<T: FromStr>(address: &str) -> Result<T, String> {
     let remedy = "Write one such as desk@example.com, or \"Desk <desk@example.com>\".";
     address.trim().parse().map_err(|_| format!("{address:?} is no e-mail address.\n{remedy}"))
 }

@@ -14,7 +14,8 @@ const ID: Role = Role("id", &[], "id dbid sequencenumber outboxid messageid even
 const EVENT_ID: Role = Role("event_id", &[], "eventid");
 const TOPIC: Role =
     Role("topic", &[], "topic eventtype type destination messagetype eventname routingkey subject name channel kind");
-const KEY: Role = Role("key", &[], "key aggregateid partitionkey messagekey entityid correlationid orderid sagaid");
+const KEY: Role =
+    Role("key", &[], "key aggregateid partitionkey messagekey msgkey entityid correlationid orderid sagaid");
 pub(super) const STATUS: Role = Role("status", &[ColumnKind::Other], "status state statusname outboxstatus");
 pub(super) const PAYLOAD: Role =
     Role("payload", &[], "payload serializedevent content body data eventdata eventpayload message");

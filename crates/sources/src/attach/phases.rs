@@ -3,7 +3,7 @@
 use model::watch::RowPhase::{self, *};
 
 use super::{
-    found::{Found, Role},
+    found::{Candidate, Found, Role},
     print::{list, scalar},
     sample::{MOST_VALUES, Sampler},
     words::{is_one_of, phase_of, plain_phase},
@@ -13,14 +13,15 @@ use crate::catalogue::{Column, ColumnKind, plain};
 pub(super) const PHASE: Role = Role(
     "phase",
     &[ColumnKind::Other, ColumnKind::Number],
-    "phase sagastatus status sagastate state currentstate currentstatus workflowstatus workflowstate processstatus statusname",
+    "phase sagastatus status sagastate state aasmstate currentstate currentstatus workflowstatus workflowstate processstatus statusname",
 );
 const UNDO_STATUS: Role =
     Role("", &[ColumnKind::Other], "compensationstatus compensatedstatus compensationstate rollbackstatus");
 const COMPLETED: Role = Role("", &[], "completed iscompleted iscomplete completedat succeeded succeededat");
 const FINISHED: Role = Role("", &[], "finished isfinished finishedat done isdone ended endedat endstate");
 pub(super) const COMPENSATING: Role = Role("", &[], "compensating iscompensating rollingback isrollingback");
-const COMPENSATED: Role = Role("", &[], "compensated iscompensated compensatedat rolledback isrolledback rolledbackat");
+pub(super) const COMPENSATED: Role =
+    Role("", &[], "compensated iscompensated compensatedat rolledback isrolledback rolledbackat undoneat revertedat");
 const FAILED: Role = Role("", &[], "failed isfailed hasfailed failedat");
 
 const ALL: [RowPhase; 11] =
@@ -37,11 +38,17 @@ pub(super) struct Phases {
 
 /// A column that says one thing by being true, or by having a time.
 #[derive(Clone, Copy)]
-struct Flag<'a>(Option<&'a Column>);
+pub(super) struct Flag<'a>(Option<&'a Column>);
 
-impl Flag<'_> {
+impl<'a> Flag<'a> {
+    /// The table's flag for this role, if it has one.
+    pub fn of(candidate: &'a Candidate, role: &Role) -> Self {
+        let is_flag = |column: &&Column| column.is_flag || (column.kind() == ColumnKind::Time && column.is_nullable);
+        Self(candidate.columns_for(role).into_iter().find(is_flag))
+    }
+
     /// The test that it is set, or that it is not. None if there is no such column.
-    fn is(self, is_set: bool) -> Option<String> {
+    pub fn is(self, is_set: bool) -> Option<String> {
         let test = match (self.0?.kind() == ColumnKind::Time, is_set) {
             (true, true) => "{ not: null }",
             (true, false) => "null",
@@ -139,8 +146,7 @@ impl Phases {
     }
 
     fn add_flags(&mut self, found: &Found) {
-        let is_flag = |column: &&Column| column.is_flag || (column.kind() == ColumnKind::Time && column.is_nullable);
-        let flag = |role: &Role| Flag(found.candidate.columns_for(role).into_iter().find(is_flag));
+        let flag = |role: &Role| Flag::of(&found.candidate, role);
         let [completed, finished, compensating, compensated, failed] =
             [&COMPLETED, &FINISHED, &COMPENSATING, &COMPENSATED, &FAILED].map(flag);
         self.add(Compensated, compensated.is(true), &[]);

@@ -17,7 +17,7 @@ pub(super) const CREATED: Role = Role(
     &[ColumnKind::Time, ColumnKind::Number],
     "createdat createdon createdonutc createdatutc createdtime creationtime createtime createddate creationdate datecreated \
      created startedat startedon starttime insertedat publicationdate occurredat occurredon occurredonutc receivedat \
-     timestamp senttime",
+     timestamp senttime regdt regdate",
 );
 
 const KEY_NAMES: &str = "idempoten dedup inbox receivedmessage processedmessage processedevent consumedmessage consumedevent handledmessage";

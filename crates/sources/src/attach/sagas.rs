@@ -21,7 +21,7 @@ pub(super) const ID: Role =
 pub(super) const BUSINESS_KEY: Role = Role(
     "key",
     &[],
-    "businesskey businessid ordernumber orderno orderid bookingid referenceid reference externalid aggregateid entityid \
+    "businesskey businessid ordernumber orderno ordno orderid bookingid bookingref bookingreference referenceid reference externalid aggregateid entityid \
      correlationkey correlationid sagaid",
 );
 const KIND: Role = Role(
@@ -33,14 +33,23 @@ pub(super) const STEP: Role = Role(
     "step",
     &[ColumnKind::Number, ColumnKind::Other],
     "completedsteps finishedsteps stepsdone stepscompleted step currentstep currentstepname currentstepindex currentstage \
-     stepindex stepnumber stepname laststep lastcompletedstep",
+     stepindex stepnumber stepno stepname laststep lastcompletedstep",
 );
 const PAYLOAD: Role =
     Role("payload", &[], "payload data context sagadata body input currenteventpayload statedata state");
-pub(super) const ERROR: Role =
-    Role("last_error", &[ColumnKind::Other], "lasterror error errormessage failurereason failuremessage errorreason");
+pub(super) const ERROR: Role = Role(
+    "last_error",
+    &[ColumnKind::Other],
+    "lasterror error errormessage errormsg errmsg failurereason failuremessage errorreason",
+);
 /// These name the saga, so a table that has one of them in several rows is a log of its sagas.
 const SAGA: Role = Role("", &[], "sagaid workflowid");
+
+const DELETED: Role = Role("", &[], "deletedat discardedat removedat isdeleted deleted delyn deleteyn deletedyn");
+
+/// Words of a step that only some sagas reach.
+const OFF_THE_PATH: &str = "refund refunding release releasing cancel cancelling canceling cancellation void reverse reversal \
+    restore restock return unreserve unlock revoke abort reject fail failure error timeout retry manual";
 
 /// The settings for a saga table. An error says why it is left out. `tables` may have the table of its steps.
 pub(super) async fn describe(
@@ -64,6 +73,8 @@ pub(super) async fn describe(
         found.columns.push(("type", kind.clone()));
     }
     found.map(&[&BUSINESS_KEY, &ERROR, &CREATED]);
+
+    leave_out_deleted(&mut found);
 
     let mut is_counted = false;
     if !step_table::describe(sampler, &mut found, tables).await {
@@ -93,6 +104,21 @@ pub(super) async fn describe(
     found.settings.push("# search: [email]    # payload fields that find a row".to_owned());
     found.settings.push("# private: [email]   # payload fields that support does not see".to_owned());
     Ok(found)
+}
+
+/// A row that is only marked as deleted is one that its runner no longer sees.
+fn leave_out_deleted(found: &mut Found) {
+    let Some(column) = found.candidate.column_for(&DELETED) else { return };
+    let test = match column.kind() {
+        _ if column.is_flag => "{ not: true }",
+        ColumnKind::Time if column.is_nullable => "null",
+        _ if column.is_text() && plain(&column.name).ends_with("yn") => "{ not: \"Y\" }",
+        _ => return,
+    };
+    found.settings.push(format!("where: {{ {}: {test} }}", scalar(&column.name)));
+    found
+        .notes
+        .push(format!("Rows of {} that {} marks as deleted are not watched.", found.candidate.shown, column.name));
 }
 
 /// The column that tells its rows apart.
@@ -179,7 +205,9 @@ async fn name_steps(sampler: &Sampler<'_>, found: &mut Found, step: &Column) {
         }
     };
     found.settings.push(format!("steps: [{}]", names.iter().map(listed).collect::<Vec<_>>().join(", ")));
-    let is_ordered = !step.labels.is_empty() && !step.labels.is_sorted();
+    // `RefundCard` may be an undo or a step. Either way, the enum may not be a list of steps that all run.
+    let may_branch = names.iter().any(|name| has_one_of(OFF_THE_PATH, name));
+    let is_ordered = !step.labels.is_empty() && !step.labels.is_sorted() && !may_branch;
     let are_past = names.iter().any(|name| words(name).last().is_some_and(|word| word.ends_with("ed")));
     let (shown, column) = (&found.candidate.shown, &step.name);
     if is_ordered && has_one_of("current", column) && !are_past {

@@ -4,6 +4,7 @@ use model::watch::RowPhase;
 
 use super::{
     found::{Candidate, Found, Role},
+    phases::{COMPENSATED, Flag},
     print::{list, scalar},
     sagas::{ERROR, id_of},
     sample::Sampler,
@@ -96,7 +97,8 @@ async fn settings(sampler: &Sampler<'_>, found: &Found, child: &Candidate, saga:
     }
     lines.push(of_status("done", &[RowPhase::Completed, RowPhase::Done])?);
     lines.extend(of_status("failed", &[RowPhase::Failed]));
-    lines.extend(of_status("undone", &[RowPhase::Compensated]));
+    let is_marked = Flag::of(child, &COMPENSATED).is(true).map(|test| format!("undone: {{ {test} }}"));
+    lines.extend(is_marked.or(of_status("undone", &[RowPhase::Compensated])));
     lines.extend(filter("ahead", status, &values, &|value| is_one_of("pending notstarted", value)));
     Some(lines)
 }

@@ -4,11 +4,12 @@ mod committer;
 mod effects;
 mod posts;
 mod rows;
+mod start;
 mod write;
 
 use sqlx::PgConnection;
 
-pub use self::{committer::Writer, write::Write};
+pub use self::{committer::Writer, start::correct_start, write::Write};
 use self::{effects::store_effects, rows::store_rows};
 use crate::Result;
 

@@ -128,8 +128,16 @@ pub(super) async fn store_rows(
                     lapses_at,
                 });
             }
-            RowChange::Sighting { payload, first_seen, late_at, row_id } => {
-                let case = store_sighting(connection, write, payload, *first_seen, *late_at, row_id.as_deref()).await?;
+            RowChange::Sighting { payload, first_seen, is_end_unknown, late_at, row_id } => {
+                let case = store_sighting(
+                    connection,
+                    write,
+                    payload,
+                    (*first_seen, *is_end_unknown),
+                    *late_at,
+                    row_id.as_deref(),
+                )
+                .await?;
                 won.push((index, case));
             }
         }
@@ -147,15 +155,17 @@ async fn store_sighting(
     connection: &mut PgConnection,
     write: &Write,
     payload: &Json,
-    first_seen: bool,
+    (first_seen, is_end_unknown): (bool, bool),
     late_at: Time,
     row_id: Option<&str>,
 ) -> Result<Option<i64>> {
     let query = sqlx::query_scalar(
         "with kept as (
-             insert into workflows (id, source, flow, version, key, status, started_at, ended_at, payload, state, first_seen, row_id)
-             values ($1, $2, $3, $4, $5, $6, $7, $8, $9, case when $8::timestamptz is not null then $10 end, $11, $16)
-             on conflict (id) do update set version = $4, status = $6, ended_at = $8, payload = $9, state = excluded.state),
+             insert into workflows (id, source, flow, version, key, status, started_at, ended_at, payload, state, first_seen, row_id,
+                                    is_end_unknown)
+             values ($1, $2, $3, $4, $5, $6, $7, $8, $9, case when $8::timestamptz is not null then $10 end, $11, $16, $17)
+             on conflict (id) do update set version = $4, status = $6, ended_at = $8, payload = $9, state = excluded.state,
+                 is_end_unknown = $17),
          ended as (delete from open_workflows where id = $1 and $8 is not null returning case_id),
          open as (
              insert into open_workflows as o (id, fence, step, cause, late_at, state, stuck_at, fix_by, case_id)
@@ -184,5 +194,5 @@ async fn store_sighting(
         .bind(payload.as_str());
     let query =
         query.bind(&write.state).bind(first_seen).bind(&write.step).bind(&write.cause).bind(late_at).bind(write.fix_by);
-    Ok(query.bind(row_id).fetch_one(connection).await?)
+    Ok(query.bind(row_id).bind(is_end_unknown).fetch_one(connection).await?)
 }

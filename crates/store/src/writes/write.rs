@@ -61,7 +61,7 @@ pub(crate) enum RowChange {
     /// A later one. It wins if its fence and its owner's lease hold.
     Update,
     /// What was seen of a team's workflow. It always wins, since its caller holds a lock on the key.
-    Sighting { payload: Json, first_seen: bool, late_at: Time, row_id: Option<String> },
+    Sighting { payload: Json, first_seen: bool, is_end_unknown: bool, late_at: Time, row_id: Option<String> },
 }
 
 /// What a write changes beyond its workflow's own rows. A write that has none needs no transaction.
@@ -161,7 +161,13 @@ impl Write {
         }
         let late_at = flow.escalate_after.after(before.header.started_at);
         let row_id = origin.map(|origin| origin.id.clone()).filter(|id| *id != before.header.key);
-        write.row = RowChange::Sighting { payload: payload.current().clone(), first_seen, late_at, row_id };
+        write.row = RowChange::Sighting {
+            payload: payload.current().clone(),
+            first_seen,
+            is_end_unknown: decision.workflow.is_end_unknown(),
+            late_at,
+            row_id,
+        };
         Ok(write)
     }
 

@@ -66,6 +66,29 @@ async fn flags_and_a_table_of_steps_are_found() {
     assert_eq!(team.proposal.matches("- table:").count(), 1, "{}", team.proposal);
 }
 
+async fn an_undo_in_an_enum_is_not_said_to_have_run_and_a_deleted_row_is_left_out() {
+    let steps = "('ReserveSeat', 'ChargeCard', 'RefundCard', 'Done')";
+    let setup = format!(
+        "[[create type step as enum {steps};||]]
+        create table booking_sagas (id text primary key, current_step [[step||enum{steps}]], aasm_state text, deleted_at timestamptz);
+        insert into booking_sagas values ('good', 'Done', 'Succeeded', null), ('going', 'ChargeCard', 'Running', null), ('gone', 'ChargeCard', 'Running', now())"
+    );
+    let team = attach(&setup, false).await;
+    team.has_sagas(&[("good", "booking completed"), ("going", "booking running at ChargeCard")]).await;
+    assert!(!team.proposal.contains("booking gone"), "{}", team.proposal);
+}
+
+async fn a_step_that_was_undone_is_never_said_to_stand() {
+    let setup = "create table a_sagas (id text primary key, status text); insert into a_sagas values ('marked', 'ROLLING_BACK');
+        create table a_saga_steps (id serial primary key, a_saga_id text, name text, status text, compensated_at timestamptz);
+        insert into a_saga_steps (a_saga_id, name, status, compensated_at) values ('marked', 'stock', 'completed', null), ('marked', 'card', 'completed', now());
+        create table b_sagas (id text primary key, status text); insert into b_sagas values ('silent', 'ROLLED_BACK');
+        create table b_saga_steps (id serial primary key, b_saga_id text, name text, status text);
+        insert into b_saga_steps (b_saga_id, name, status) values ('silent', 'card', 'completed')";
+    let expected = [("marked", "a compensating at unknown +stock"), ("silent", "b compensated")];
+    attach(setup, false).await.has_sagas(&expected).await;
+}
+
 async fn an_outbox_and_keys_are_known_by_their_columns() {
     let setup = "create table domain_events (id serial primary key, event_type text, payload jsonb, occurred_at timestamptz, dispatched_at timestamptz);
         insert into domain_events (occurred_at, dispatched_at) values (now() - interval '25 minutes', null), (now(), now());
@@ -94,6 +117,8 @@ on_both!(
     names_from_rows_and_a_number_that_may_count_either_way_say_nothing_of_other_steps,
     a_table_is_known_by_its_values_and_a_state_that_may_be_the_last_is_unknown,
     flags_and_a_table_of_steps_are_found,
+    an_undo_in_an_enum_is_not_said_to_have_run_and_a_deleted_row_is_left_out,
+    a_step_that_was_undone_is_never_said_to_stand,
     an_outbox_and_keys_are_known_by_their_columns,
     ordinary_tables_and_a_log_of_sagas_are_not_taken_for_any,
 );

@@ -98,6 +98,38 @@ async fn open_rows_are_watched_and_ended_ones_are_read_through_by_their_id() {
     assert!(queue.groups.iter().flat_map(|group| &group.rows).all(|row| row.only_watched));
 }
 
+async fn a_row_that_had_ended_gets_no_time_of_ending_and_no_step_is_said_not_to_have_started() {
+    let team = Team::new("").await;
+
+    let undone = team.find("ord-1002").await;
+
+    assert_eq!((undone.ended_at, undone.timeline.last().unwrap().kind), (None, EntryKind::FoundEnded));
+    assert_eq!(undone.situation.unwrap().calls, []);
+    assert_eq!(team.find("ord-1008").await.situation.unwrap().calls, []);
+    let filter = WorkflowFilter { q: Some("ord-1002".into()), ..WorkflowFilter::default() };
+    let listed = team.rig.engine.desk.search.list(&caller(Role::Support), &filter).await.unwrap();
+    assert_eq!(listed.items[0].ended_at, None);
+}
+
+async fn setting_the_zone_corrects_the_rows_that_are_already_watched() {
+    let setup = "create table sagas (id text primary key, step int, phase text, created_at [[timestamp||datetime]]);
+                 insert into sagas values ('a', 0, 'forward', '2100-01-01 09:00:00')";
+    let sagas = "table: sagas, flow: order, steps: [pay]";
+    let team = Team::with(setup, "zone: UTC", sagas).await;
+    team.until_watched(1).await;
+    team.rig.engine.shutdown().await;
+
+    let config =
+        format!("sources: {{ team: {{ {}, sagas: [{{ {sagas} }}], zone: Asia/Seoul }} }}", team.tables.address());
+    let _restarted = team.rig.another_node(&config).await;
+
+    let corrected = "select from workflows w join open_workflows using (id) join timeline t on t.workflow_id = w.id
+                     where started_at = '2100-01-01 00:00Z' and t.at = started_at and late_at = '2100-01-01 00:05Z'";
+    team.rig.database.until_some_row(corrected).await;
+    let counted = "select sum(count)::int8 from tallies where outcome = 'started' and at = '2100-01-01 09:00Z'";
+    assert_eq!(team.rig.database.count(&format!("select coalesce(({counted}), 0)")).await, 0);
+}
+
 async fn what_the_runner_does_becomes_the_timeline_and_a_deleted_row_closes_its_case() {
     let team = Team::new("").await;
     team.until_watched(6).await;
@@ -257,6 +289,8 @@ async fn a_closed_case_silences_its_alert_and_a_row_that_sticks_again_gets_a_new
 
 crate::tables::on_both!(
     open_rows_are_watched_and_ended_ones_are_read_through_by_their_id,
+    a_row_that_had_ended_gets_no_time_of_ending_and_no_step_is_said_not_to_have_started,
+    setting_the_zone_corrects_the_rows_that_are_already_watched,
     what_the_runner_does_becomes_the_timeline_and_a_deleted_row_closes_its_case,
     each_action_is_one_update_audited_before_and_after_and_wakes_the_runner,
     an_action_on_a_row_that_the_runner_has_just_moved_writes_nothing,
