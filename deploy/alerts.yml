@@ -88,6 +88,12 @@ groups:
         annotations:
           summary: Workflows are waiting for the service {{ $labels.source }}, which no running node declares.
 
+      - alert: SagadeskRefusals
+        expr: max by (source) (sagadesk_alert{kind="refusal_share"}) == 1
+        labels: { severity: warning }
+        annotations:
+          summary: Services are refusing more {{ $labels.source }} workflows than usual. The page Causes says why.
+
       - alert: SagadeskPaused
         expr: max(sagadesk_paused) == 1
         for: 5m

@@ -41,3 +41,20 @@ export async function confirm(page: Page, button: string, reason: string): Promi
   await dialog(page).getByLabel(/^(Reason|Reference)/).fill(reason);
   await dialog(page).getByRole('button', { name: button, exact: true }).click();
 }
+
+/** One cause of the queue, with its rows. */
+export const group = (page: Page, cause: string): Locator => page.locator('.group').filter({ hasText: cause });
+
+/** Opens the cause of the queue that has this text in its line or in a row, unless it is open. */
+export async function unfold(page: Page, text: string): Promise<Locator> {
+  const fold = group(page, text).locator('.fold');
+  await expect(fold).toBeVisible({ timeout: 60_000 });
+  if ((await fold.getAttribute('open')) === null) await fold.locator('summary').click();
+  return group(page, text);
+}
+
+/** Chooses from the menu of a row of the queue. */
+export async function fromMenu(row: Locator, item: string): Promise<void> {
+  await row.getByLabel(/^More for/).click();
+  await row.getByText(item, { exact: true }).click();
+}

@@ -15,12 +15,14 @@ const FLOW: string = `
 name: parcel
 title: { en: Parcel, ko: 소포 }
 search: [email]
+amount: { value: $.total, currency: $.currency }
 steps:
   - name: pay
     run: POST depot/pay
     undo: POST depot/refund
   - name: ship
     run: POST depot/ship
+    runbook: https://wiki.example.com/shipping
     on_refusal: fix
     retry: { first: 1h }
 `;
@@ -54,6 +56,7 @@ export class Team {
     this.received.set(workflow, [...(this.received.get(workflow) ?? []), body]);
     const lacking = [...this.shortages].find((item) => request.url === '/ship' && body.includes(`"${item}"`));
     if (lacking) return void response.writeHead(409).end(JSON.stringify({ code: `no_${lacking}` }));
+    if (request.url === '/pay' && body.includes('"declined"')) return void response.writeHead(402).end('{"code": "CardDeclined"}');
     if (request.url === '/ship' && body.includes('"unanswered"')) return void response.writeHead(502).end();
     const refuses = request.url === '/ship' && body.includes('"00000"');
     response.writeHead(refuses ? 422 : 200).end(refuses ? '{"code": "<b>UnknownPostcode</b>"}' : '{}');

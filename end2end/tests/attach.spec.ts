@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import type { Locator, Page } from '@playwright/test';
-import { answer, choose, confirm, enterDemo, expect, search, status, test, visit } from '../harness';
+import { answer, choose, confirm, enterDemo, expect, search, status, test, unfold, visit } from '../harness';
 import { Team } from '../harness/team';
 
 const psql = (url: string, input: string): string => execFileSync('psql', ['-XAtq', '-v', 'ON_ERROR_STOP=1', url], { input, encoding: 'utf8' }).trim();
@@ -37,6 +37,7 @@ const failingUndo = (page: Page): Locator => page.locator('.group').filter({ has
 
 test("a stuck row of a team's own table is retried, and their runner finishes the compensation", ({ page }) =>
   withOwnTable(page, true, async (url) => {
+    await unfold(page, 'Undoing “payment” keeps failing');
     await expect(failingUndo(page)).toContainText('order ord-1005');
     await expect(failingUndo(page).getByRole('link', { name: /^Retry/ })).toHaveCount(3);
 
@@ -55,6 +56,7 @@ test("a stuck row of a team's own table is retried, and their runner finishes th
 
 test('the queue offers no retry for a table that is only watched, and says why', ({ page }) =>
   withOwnTable(page, false, async () => {
+    await unfold(page, 'Undoing “payment” keeps failing');
     await expect(failingUndo(page)).toContainText('order ord-1006');
     await expect(failingUndo(page)).toContainText('Its source is only watched.');
     await expect(failingUndo(page).getByRole('link', { name: /^Retry/ })).toHaveCount(0);

@@ -23,5 +23,5 @@ test('an operator sees which line of a basket is short, and mends that line alon
 
   await visit(page, `${shop.url}/flows/basket`);
   await expect(page.locator('.diagram > li > .fork > .arm')).toHaveCount(2);
-  await expect(page.locator('.diagram .each')).toContainText(/Reserve the stock.*here now · usually .* of the last/s);
+  await expect(page.locator('.diagram .each')).toContainText(/Reserve the stock.*here now.*usually .* of the last/s);
 });

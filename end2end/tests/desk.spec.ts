@@ -1,4 +1,4 @@
-import { answer, confirm, dialog, enterDemo, expect, search, status, test, visit } from '../harness';
+import { answer, confirm, dialog, enterDemo, expect, fromMenu, search, status, test, unfold, visit } from '../harness';
 
 test('support answers a customer with one typed value and Enter, and copies the answer', async ({ newPage, shop }) => {
   const page = await newPage({ permissions: ['clipboard-read', 'clipboard-write'] });
@@ -57,13 +57,10 @@ test('an update does not wipe a half-typed note', async ({ page, shop }) => {
   await expect(page.getByLabel('Add a note…')).toHaveValue('The customer will wait');
 });
 
-test('an operator retries from the queue in two clicks', async ({ page, team }) => {
+test('an operator retries one row of an open cause in two clicks', async ({ page, team }) => {
   const { id } = await team.start('two-clicks', '{"postcode": "00000"}');
   await team.signIn(page, 'operator-1');
-  await page.getByRole('link', { name: /^\d+ more$/ }).or(page.getByRole('link', { name: 'Parcel two-clicks' })).first().waitFor();
-  const cause = await page.getByRole('link', { name: /^Retry \d+…$/ }).first().getAttribute('href');
-  await visit(page, `${team.url}/queue?cause=${new URL(cause ?? '', team.url).searchParams.get('of')}`);
-
+  await unfold(page, 'UnknownPostcode');
   await page.getByRole('row').filter({ hasText: 'two-clicks' }).getByRole('link', { name: 'Retry…' }).click();
   await expect(dialog(page).getByLabel('Reason')).toBeFocused();
   await page.keyboard.type('The depot says that it is mended');
@@ -84,14 +81,14 @@ test('a case is taken, snoozed and assigned', async ({ newPage, team }) => {
 
   await operator.getByRole('link', { name: /^Queue/ }).click();
   await operator.getByRole('link', { name: 'Mine 1' }).click();
-  await operator.getByRole('row').filter({ hasText: 'Parcel owned' }).getByRole('link', { name: 'Snooze…' }).click();
+  await fromMenu(operator.getByRole('row').filter({ hasText: 'Parcel owned' }), 'Snooze…');
   await confirm(operator, 'Snooze', 'The customer calls back at five');
   await expect(operator.getByRole('link', { name: 'Snoozed 1' })).toBeVisible();
   await expect(operator.getByText('Parcel owned')).toHaveCount(0);
 
   await team.signIn(manager, 'manager-1');
   await visit(manager, `${team.url}/queue?snoozed=true`);
-  await manager.getByRole('link', { name: 'Assign…' }).click();
+  await fromMenu(manager.getByRole('row').filter({ hasText: 'Parcel owned' }), 'Assign…');
   await dialog(manager).getByRole('combobox').selectOption('operator-1');
   await confirm(manager, 'Assign', 'Shift change');
   await expect(manager.getByRole('row').filter({ hasText: 'Parcel owned' })).toContainText('operator-1');

@@ -2,7 +2,7 @@ import AxeBuilder from '@axe-core/playwright';
 import type { Page } from '@playwright/test';
 import { confirm, enterDemo, expect, hydrated, search, test, visit } from '../harness';
 
-const PAGES = ['workflows', 'queue', 'bulk', 'services', 'outbox', 'outbox/shipping', 'idempotency', 'dashboard', 'cases', 'flows', 'flows/preorder', 'audit', 'settings', 'password'];
+const PAGES = ['workflows', 'queue', 'queue?late=true', 'causes', 'bulk', 'services', 'outbox', 'outbox/shipping', 'idempotency', 'dashboard', 'cases', 'flows', 'flows/preorder', 'audit', 'settings', 'password'];
 const LOOKS = [
   { language: 'en', colorScheme: 'light', width: 1440 },
   { language: 'ko', colorScheme: 'dark', width: 390 },
@@ -27,11 +27,12 @@ for (const { language, colorScheme, width } of LOOKS) {
     await expect(page.getByRole('link', { name: 'Fix and retry…' })).toBeVisible();
     const workflow = page.url();
     const message = new URL((await page.locator('a[href*="/message?"]').first().getAttribute('href')) ?? '', workflow).href;
+    const cause = new URL((await page.getByRole('link', { name: 'History of this cause' }).getAttribute('href')) ?? '', workflow).href;
     const preview = `${shop.url}/queue?ticked=retry&id=${workflow.split('/').at(-1)}`;
     await visit(page, preview);
     await confirm(page, 'Retry 1 workflow', 'To have a result to look at');
     await page.waitForURL(/bulk/);
-    const others = [page.url(), preview, message, workflow, `${workflow}?action=fix`, `${shop.url}/settings?user=admin-1&do=set_role`];
+    const others = [page.url(), cause, preview, message, workflow, `${workflow}?action=fix`, `${shop.url}/settings?user=admin-1&do=set_role`];
     await page.context().addCookies([{ name: 'sagadesk_language', value: language, url: shop.url }]);
 
     for (const url of [...PAGES.map((path) => `${shop.url}/${path}`), ...others]) {

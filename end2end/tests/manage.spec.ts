@@ -35,7 +35,7 @@ test('a manager lands on what is late and who has it, and each figure leads to i
       await visit(page, `${team.url}/dashboard`);
       await page.getByRole('link', { name: figure }).click();
       await expect(page.getByRole('heading', { level: 1 })).not.toHaveText('Dashboard');
-      await expect(page.locator('tbody tr'), figure).toHaveCount(rows);
+      await expect(page.locator('tbody:not(.group) tr, .group .row'), figure).toHaveCount(rows);
     }
 
     await visit(page, `${team.url}/dashboard`);

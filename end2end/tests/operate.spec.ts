@@ -1,7 +1,4 @@
-import type { Locator, Page } from '@playwright/test';
-import { choose, confirm, dialog, expect, hydrated, status, test, visit } from '../harness';
-
-const group = (page: Page, cause: string): Locator => page.locator('.group').filter({ hasText: cause });
+import { choose, confirm, dialog, expect, group, hydrated, status, test, unfold, visit } from '../harness';
 
 test('an operator retries all with one cause in two clicks, and sees each result', async ({ page, team }) => {
   const [mugs] = await Promise.all([team.startShortOf('mugs', 13), team.startShortOf('bowls', 2)]);
@@ -24,14 +21,15 @@ test('an operator retries all with one cause in two clicks, and sees each result
 
 test('a workflow links to the others with its cause, if there are any', async ({ page, team }) => {
   const [[fork], [knife]] = await Promise.all([team.startShortOf('forks', 3), team.startShortOf('knives', 1)]);
-  const link = page.getByRole('link', { name: 'See the others with this cause' });
+  const link = page.getByRole('link', { name: /^\d+ others? ha(s|ve) this cause$/ });
   await team.signIn(page, 'support-1', `${team.url}/workflows/${knife.id}`);
   await expect(status(page)).toHaveText('Blocked');
   await expect(link).toHaveCount(0);
 
   await visit(page, `${team.url}/workflows/${fork.id}`);
+  await expect(link).toHaveText('2 others have this cause');
   await link.click();
-  await expect(page.locator('.group tbody tr')).toHaveCount(3);
+  await expect(page.locator('.group .row:visible')).toHaveCount(3);
   await expect(group(page, 'no_forks')).toBeVisible();
 });
 
@@ -42,6 +40,7 @@ for (const javaScriptEnabled of [true, false]) {
     await team.signIn(page, 'operator-1');
     await team.signIn(other, 'operator-2');
 
+    await unfold(page, `no_${item}`);
     for (const n of [0, 1]) await page.getByLabel(`Select Parcel ${item}-${n}`).check();
     await page.getByRole('button', { name: 'Compensate selected…' }).click();
     await expect(dialog(page)).toBeVisible();
@@ -62,9 +61,9 @@ for (const javaScriptEnabled of [true, false]) {
 }
 
 test('a slow bulk action is cancelled part-way', async ({ page, team }) => {
-  await team.startShortOf('forks', 40);
+  await team.startShortOf('ladles', 40);
   await team.signIn(page, 'operator-1');
-  await group(page, 'no_forks').getByRole('link', { name: 'Retry 40…' }).click();
+  await group(page, 'no_ladles').getByRole('link', { name: 'Retry 40…' }).click();
   await dialog(page).getByLabel('Pace').selectOption('1');
   await confirm(page, 'Retry 40 workflows', 'Perhaps restocked');
 
@@ -109,7 +108,7 @@ test('a fix to a step that needs approval waits for a manager', async ({ newPage
   expect(team.received.get(id)).toHaveLength(1);
 
   await manager.getByRole('link', { name: 'To approve 1' }).click();
-  await manager.getByRole('link', { name: 'refund R-7' }).click();
+  await manager.getByRole('link', { name: 'refund R-7', exact: true }).click();
   await choose(manager, 'Approve');
   await expect(dialog(manager)).toContainText('04524');
   await confirm(manager, 'Approve', 'Heard the recording');

@@ -8,7 +8,7 @@ test('a parked message is retried, and its alert clears', async ({ page, shop })
   const mine = parked.filter({ hasText: number });
   await expect(mine.first()).toContainText('413', { timeout: 60_000 });
   await expect(page.locator('.alert').first()).toContainText('has a message unpublished for');
-  await visit(page, `${shop.url}/queue`);
+  await visit(page, `${shop.url}/queue?late=true`);
   await expect(page.locator('.group').filter({ hasText: 'Parked messages' }).getByText(number).first()).toBeVisible();
 
   // The demo parks messages of its own, and the alert stays until those have gone too.

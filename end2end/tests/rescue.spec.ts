@@ -1,4 +1,4 @@
-import { answer, choose, confirm, dialog, enterDemo, expect, hydrated, search, status, test } from '../harness';
+import { answer, choose, confirm, dialog, enterDemo, expect, hydrated, search, status, test, unfold } from '../harness';
 
 const seconds = (timer: string | null) => (timer ?? '').split(':').reduce((sum, part) => sum * 60 + Number(part), 0);
 
@@ -70,7 +70,7 @@ test('compensating names the undos, and runs them last first', async ({ page, sh
 test('a refund that keeps failing is in the queue, and is marked done by hand', async ({ page, shop }) => {
   const number = await shop.order({ card: 'stolen-no-refunds' });
   await enterDemo(page, shop.url, 'Operator');
-  const group = page.locator('.group').filter({ hasText: 'Undoing “Charge the card” keeps failing' });
+  const group = await unfold(page, 'Undoing “Charge the card” keeps failing');
   const row = group.getByRole('row').filter({ hasText: number });
   await expect(row).toContainText('Stuck', { timeout: 60_000 });
   const timer = await row.getByRole('timer').textContent();

@@ -1,4 +1,4 @@
-import { answer, choose, confirm, dialog, expect, search, status, test } from '../harness';
+import { answer, choose, confirm, dialog, expect, search, status, test, unfold } from '../harness';
 import { Team } from '../harness/team';
 import { Temporal } from '../harness/temporal';
 
@@ -28,7 +28,7 @@ test.afterAll(async () => {
 test('an order on Temporal that is short of stock is found, and completes in the same run after a retry', async ({ page }) => {
   const order = await temporal.order('1042', { email: 'kim@example.com', sku: 'lamp' });
   await team.signIn(page, 'operator-1');
-  await page.locator('.group').filter({ hasText: 'StockShortage: no # left' }).getByRole('link', { name: 'Order 1042' }).click();
+  await (await unfold(page, 'StockShortage: no # left')).getByRole('link', { name: 'Order 1042' }).click();
   await expect(status(page)).toHaveText('Blocked');
   await expect(answer(page)).toContainText('The card was charged.');
   await expect(answer(page).getByRole('timer')).toHaveText([/^Next try\d+:\d\d$/, /^Time left to fix\d+:\d\d$/]);

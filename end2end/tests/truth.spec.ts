@@ -1,5 +1,5 @@
 // What the desk says must be so, and what a person has opened must stay.
-import { answer, choose, confirm, dialog, enterDemo, expect, search, status, test, visit } from '../harness';
+import { answer, choose, confirm, dialog, enterDemo, expect, fromMenu, search, status, test, unfold, visit } from '../harness';
 
 test('support copies a text with nothing meant for staff, and is shown it when the browser refuses', async ({ newPage, shop }) => {
   const number = await shop.order({ card: 'stolen' });
@@ -55,6 +55,7 @@ test("ending a colleague's pause warns first, and the loser of two Takes is told
   await visit(first, `${team.url}/workflows/${id}`);
   await choose(first, 'Pause');
   await confirm(first, 'Pause', 'Sending it by courier');
+  await unfold(second, 'held-by-one');
   const row = second.getByRole('row', { name: /held-by-one/ });
   await expect(row).toContainText('Paused by operator-1: “Sending it by courier”');
 
@@ -63,7 +64,7 @@ test("ending a colleague's pause warns first, and the loser of two Takes is told
   await expect(first.getByRole('button', { name: 'Leave' })).toBeVisible();
   await row.getByRole('button', { name: 'Take' }).click();
   await expect(second.getByRole('alert')).toHaveText('operator-1 took this case first.');
-  await row.getByRole('link', { name: 'Snooze…' }).click();
+  await fromMenu(row, 'Snooze…');
   await expect(dialog(second).getByRole('heading')).toHaveText('Snooze · Parcel held-by-one');
 
   await visit(second, `${team.url}/workflows/${id}`);

@@ -27,9 +27,17 @@ use crate::{
 };
 
 /// The fold is made once, so that no update opens or closes it. The style sheet hides the rows while it is closed.
-pub fn group(id: String, group: Memo<Option<CauseGroup>>, filters: Filters, is_open: bool, selection: Selection) -> AnyView {
+pub fn group(
+    id: String,
+    group: Memo<Option<CauseGroup>>,
+    filters: Filters,
+    is_open: bool,
+    selection: Selection,
+) -> AnyView {
     let filters = StoredValue::new(filters);
-    let part = move |draw: fn(&CauseGroup, &Filters) -> AnyView| move || group.read().as_ref().map(|it| draw(it, &filters.read_value()));
+    let part = move |draw: fn(&CauseGroup, &Filters) -> AnyView| {
+        move || group.read().as_ref().map(|it| draw(it, &filters.read_value()))
+    };
     let ids = move || group.read().iter().flat_map(|group| &group.rows).map(id_of).collect::<Vec<_>>();
     let each = move |id: String| {
         let found = Memo::new(move |_| group.read().as_ref()?.rows.iter().find(|row| id_of(row) == id).cloned());
@@ -65,10 +73,13 @@ fn title(group: &CauseGroup, _: &Filters) -> AnyView {
         let note = handling.note.as_ref().map(|note| format!(" · “{}”", clip(&note.text, 80)));
         detail = name_of(workflow) + &note.unwrap_or_default();
     }
-    let undone_at = group.rows.iter().filter(|row| row.on_deadline == OnDeadline::Undo).filter_map(|row| row.fix_by).min();
+    let undone_at =
+        group.rows.iter().filter(|row| row.on_deadline == OnDeadline::Undo).filter_map(|row| row.fix_by).min();
     let count = group.count;
-    let deadline = undone_at.map(|at| view! { " · " {move || t!("queue-undone-in", count = count, time = timer(at - now()))} });
-    view! { <b>{title}</b> " " {novelty_pill(group.novelty)} <small class="quiet">{detail}{deadline}</small> }.into_any()
+    let deadline =
+        undone_at.map(|at| view! { " · " {move || t!("queue-undone-in", count = count, time = timer(at - now()))} });
+    view! { <b>{title}</b> " " {novelty_pill(group.novelty)} <small class="quiet">{detail}{deadline}</small> }
+        .into_any()
 }
 
 fn figures(group: &CauseGroup, filters: &Filters) -> AnyView {
@@ -100,7 +111,8 @@ fn statuses(group: &CauseGroup) -> AnyView {
     if group.rows.iter().any(|row| row.message.is_some()) {
         return view! { <MessagePill state=MessageState::Parked /> }.into_any();
     }
-    let statuses: std::collections::BTreeSet<Status> = group.rows.iter().flat_map(|row| &row.workflow).map(|it| it.status).collect();
+    let statuses: std::collections::BTreeSet<Status> =
+        group.rows.iter().flat_map(|row| &row.workflow).map(|it| it.status).collect();
     statuses.into_iter().map(|status| view! { <StatusPill status /> }).collect_view().into_any()
 }
 
@@ -123,7 +135,10 @@ fn offers(group: &CauseGroup, filters: &Filters) -> Vec<(String, String)> {
     match (&group.cause, group.id.strip_prefix("parked-")) {
         (_, Some(source)) => vec![(t!("queue-retry"), href_with(&format!("/outbox/{source}"), &[("all", "retry")]))],
         (Some(Cause { stop: Some(Stop::ServicePaused(service)), .. }), _) => {
-            vec![(format!("{}…", t!("service-action-resume")), href_with("/services", &[("service", service), ("do", "resume")]))]
+            vec![(
+                format!("{}…", t!("service-action-resume")),
+                href_with("/services", &[("service", service), ("do", "resume")]),
+            )]
         }
         (Some(cause), _) if takes_bulk_actions(cause) && count > 0 && !is_only_watched(group) => match cause.op {
             Op::Check | Op::Run => vec![bulk("retry"), bulk("compensate")],
@@ -153,7 +168,15 @@ fn actions(group: &CauseGroup, filters: &Filters) -> AnyView {
 fn advice(group: &CauseGroup, _: &Filters) -> AnyView {
     let recovery = group.recovery.clone().zip(group.cause.as_ref()).map(|(recovery, cause)| {
         let service = cause.service.clone();
-        move || t!("queue-recovery", service = service.as_str(), count = recovery.calls, shown = number(recovery.calls), length = age(now() - recovery.since))
+        move || {
+            t!(
+                "queue-recovery",
+                service = service.as_str(),
+                count = recovery.calls,
+                shown = number(recovery.calls),
+                length = age(now() - recovery.since)
+            )
+        }
     });
     let only_watched = (viewer().may(Right::Act) && is_only_watched(group)).then(|| t!("why-not-only-watched"));
     view! {

@@ -5,8 +5,14 @@ use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 
 /// The keys, each with the key of the words for what it does.
-const KEYS: [(&str, &str); 6] =
-    [("↑ ↓", "keys-move"), ("→ ←", "keys-fold"), ("x", "keys-select"), ("t", "keys-take"), ("a", "keys-act"), ("m", "keys-menu")];
+const KEYS: [(&str, &str); 6] = [
+    ("↑ ↓", "keys-move"),
+    ("→ ←", "keys-fold"),
+    ("x", "keys-select"),
+    ("t", "keys-take"),
+    ("a", "keys-act"),
+    ("m", "keys-menu"),
+];
 
 /// The line under the table that names the keys. They need scripts.
 pub fn legend() -> impl IntoView {
@@ -74,7 +80,9 @@ fn press(key: &str, row: &Element) -> Option<()> {
 /// Moves the focus through the row's menu if that is open, and otherwise through the rows.
 fn step(row: &Element, by: isize) -> Option<()> {
     let (stops, here) = match find(row, ".row-menu[open]") {
-        Some(menu) => (visible("item").into_iter().filter(|it| menu.contains(Some(it))).collect(), document().active_element()?),
+        Some(menu) => {
+            (visible("item").into_iter().filter(|it| menu.contains(Some(it))).collect(), document().active_element()?)
+        }
         None => (visible("stop"), find(row, ".stop").or_else(|| find(&row.parent_element()?, ".stop"))?.into()),
     };
     let next = stops.iter().position(|stop| **stop == here).map_or(Some(0), |place| place.checked_add_signed(by));

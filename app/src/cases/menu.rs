@@ -20,6 +20,7 @@ pub fn actions_cell(id: &str, about: &str, main: Option<(String, String)>, items
             </Disclosure>
         }
     });
-    let main = main.map(|(label, address)| view! { <a class="button small main" href=address data-noscroll>{label}</a> });
+    let main =
+        main.map(|(label, address)| view! { <a class="button small main" href=address data-noscroll>{label}</a> });
     view! { <td class="row-actions"><div class="actions">{main}{menu}</div></td> }.into_any()
 }

@@ -61,7 +61,10 @@ pub fn QueuePage() -> impl IntoView {
         let export = in_effect(&filters).export();
         let is_empty = Memo::new(move |_| board.read().queue.groups.is_empty());
         Effect::new(|| {
-            let listeners = [window_event_listener(ev::keydown, keyboard::on_key), window_event_listener(ev::click, keyboard::on_click)];
+            let listeners = [
+                window_event_listener(ev::keydown, keyboard::on_key),
+                window_event_listener(ev::click, keyboard::on_click),
+            ];
             on_cleanup(|| listeners.into_iter().for_each(WindowListenerHandle::remove));
         });
         view! {
@@ -150,7 +153,10 @@ fn summary(queue: &Queue) -> impl IntoView + use<> {
         Some(amount) => t!("queue-at-stake", amount = amount, causes = causes, shown = shown),
         None => t!("queue-waiting", count = number(queue.matching), causes = causes, shown = shown),
     };
-    let highest = queue.highest.as_ref().map(|(team, count)| t!("queue-highest", team = team.as_str(), count = *count, shown = number(*count)));
+    let highest = queue
+        .highest
+        .as_ref()
+        .map(|(team, count)| t!("queue-highest", team = team.as_str(), count = *count, shown = number(*count)));
     let uncounted = uncounted(&queue.at_stake).map(|text| view! { " " <span class="quiet">"(" {text} ")"</span> });
     view! { <p class="at-stake"><b>{waiting}</b>{uncounted} " " {highest}</p> }
 }

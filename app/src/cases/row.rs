@@ -76,8 +76,14 @@ fn actions(row: &QueueRow) -> AnyView {
     let discard = row.message.as_ref().and_then(|_| dialog("discard"));
     let discard = discard.map(|address| item(format!("{}…", t!("message-action-discard")), address));
     let of_case = row.case.iter().flat_map(|case| case.actions.iter().map(|&action| (case.id, action)));
-    let of_case = of_case.filter(|(_, action)| *action != CaseAction::Take).map(|(id, action)| case_control(id, action, "item"));
-    actions_cell(&id_of(row), &name_of_row(row).unwrap_or_default(), retry, discard.into_iter().chain(of_case).collect())
+    let of_case =
+        of_case.filter(|(_, action)| *action != CaseAction::Take).map(|(id, action)| case_control(id, action, "item"));
+    actions_cell(
+        &id_of(row),
+        &name_of_row(row).unwrap_or_default(),
+        retry,
+        discard.into_iter().chain(of_case).collect(),
+    )
 }
 
 /// How long is left to fix it, and what happens then.

@@ -68,7 +68,8 @@ fn row(it: &CauseSummary) -> impl IntoView + use<> {
     let (title, detail) = viewer().language.group_words(&it.id, it.cause.as_ref(), it.step_title.as_ref());
     let history = it.history.clone().unwrap_or_default();
     let figure = |label: String, count: i64, amounts: Option<&model::money::Totals>| {
-        let amounts = amounts.filter(|it| !it.sums.is_empty()).map(|it| view! { " " <small class="quiet">{sums(it)}</small> });
+        let amounts =
+            amounts.filter(|it| !it.sums.is_empty()).map(|it| view! { " " <small class="quiet">{sums(it)}</small> });
         view! { <td class="figure end" class:none={count == 0} data-label=label>{number(count)}{amounts}</td> }
     };
     let ended = commonest(&history.endings);

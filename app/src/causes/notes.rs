@@ -58,7 +58,11 @@ fn note(cause: String, CauseNote { id, at, author, text, may_remove }: CauseNote
 
 /// Adds a note, or removes the one that `remove` names.
 #[cfg(feature = "ssr")]
-pub async fn change_note(desk: &desk::Desk, caller: &model::access::Caller, fields: &crate::Fields) -> store::Result<String> {
+pub async fn change_note(
+    desk: &desk::Desk,
+    caller: &model::access::Caller,
+    fields: &crate::Fields,
+) -> store::Result<String> {
     match fields.find("remove") {
         Some(_) => desk.causes.remove_note(caller, fields.text("id"), fields.parsed("remove")?).await?,
         None => drop(desk.causes.add_note(caller, fields.text("id"), fields.text("text")).await?),

@@ -109,7 +109,11 @@ fn over_time(CauseDetail { summary, zone, buckets, .. }: &CauseDetail) -> AnyVie
     ];
     let column = |&CauseBucket { since, until, cases, compensated }: &CauseBucket| {
         let cases = Bar { count: cases, list: case_list(CaseEvent::Opened, since, until, &summary.id) };
-        Column { since, until, bars: [cases, Bar { count: compensated, list: compensated_list(since, until, &summary.id) }] }
+        Column {
+            since,
+            until,
+            bars: [cases, Bar { count: compensated, list: compensated_list(since, until, &summary.id) }],
+        }
     };
     chart(t!("chart-times-seen"), zone, series, buckets.iter().map(column).collect())
 }

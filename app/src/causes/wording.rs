@@ -31,7 +31,12 @@ pub fn commonest(endings: &Endings) -> Option<String> {
 
 /// What ended the cases of an episode. It is still going on if it reaches the oldest case that is open.
 pub fn last_time(episode: &Episode, oldest_open: Option<Time>) -> String {
-    let is_current = episode.endings.total() < episode.cases || oldest_open.is_some_and(|oldest| oldest <= episode.last_at);
+    let is_current =
+        episode.endings.total() < episode.cases || oldest_open.is_some_and(|oldest| oldest <= episode.last_at);
     let ended = commonest(&episode.endings).unwrap_or_default();
-    if is_current { t!("ended-so-far", ended = ended) } else { t!("ended-last-time", date = date(episode.last_at), ended = ended) }
+    if is_current {
+        t!("ended-so-far", ended = ended)
+    } else {
+        t!("ended-last-time", date = date(episode.last_at), ended = ended)
+    }
 }

@@ -80,7 +80,8 @@ pub fn chart(about: String, zone: &str, series: [Series; 2], columns: Vec<Column
         }
         .into_any(),
     };
-    let legend = series.iter().map(|series| view! { <span class=series.tone>{series.name.clone()}</span> }).collect_view();
+    let legend =
+        series.iter().map(|series| view! { <span class=series.tone>{series.name.clone()}</span> }).collect_view();
     view! {
         <section class="card stack">
             <header class="spread"><h2>{title}</h2><p class="legend">{legend}{zone.to_owned()}</p></header>

@@ -92,7 +92,10 @@ fn custom_period(filters: &Filters, board: &Dashboard) -> impl IntoView + use<> 
     };
     let (from, to) = (day("from", board.since), day("to", board.until - chrono::TimeDelta::hours(2)));
     let is_current = board.period.is_none().then_some("true");
-    let (name, label) = (format!("period {}", filters.query()), is_current.map_or_else(|| t!("period-custom"), |_| format!("{from} – {to}")));
+    let (name, label) = (
+        format!("period {}", filters.query()),
+        is_current.map_or_else(|| t!("period-custom"), |_| format!("{from} – {to}")),
+    );
     view! {
         <Disclosure name class="menu period">
             <summary class="chip" aria-current=is_current>{label}</summary>

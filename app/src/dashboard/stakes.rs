@@ -30,8 +30,10 @@ pub fn approvals(board: &Dashboard) -> Option<AnyView> {
         view! { <a href=href_with("/queue", &[("approval", "true"), ("snoozed", "any")])>{t!("queue-more", count = number(more))}</a> }
     });
     let table = view! { <Table columns=&["workflow", "action", "amount", "asked-by", "waiting-for"]>{rows}</Table> };
-    (!board.approvals.is_empty())
-        .then(|| view! { <section class="card stack approvals"><h2>{t!("dashboard-approvals")}</h2>{table}{more}</section> }.into_any())
+    (!board.approvals.is_empty()).then(|| {
+        view! { <section class="card stack approvals"><h2>{t!("dashboard-approvals")}</h2>{table}{more}</section> }
+            .into_any()
+    })
 }
 
 pub fn losses(board: &Dashboard) -> impl IntoView + use<> {
@@ -47,7 +49,8 @@ pub fn losses(board: &Dashboard) -> impl IntoView + use<> {
         }
     };
     let all = (board.compensated > 0).then(|| t!("dashboard-lost", count = number(board.compensated)));
-    let total: Vec<String> = [all, language.totals(&board.lost), uncounted(&board.lost)].into_iter().flatten().collect();
+    let total: Vec<String> =
+        [all, language.totals(&board.lost), uncounted(&board.lost)].into_iter().flatten().collect();
     view! {
         <section class="card stack losses">
             <h2>{t!("dashboard-losses")}</h2>

@@ -70,7 +70,8 @@ fn figures(flow: &FlowView, step: &str) -> Option<AnyView> {
         view! { <a href=href_with("/workflows", &[("flow", &flow.name), (filter, step)])>{text}</a> }
     };
     let usual = usual_ms.map(|ms| link("ran", t!("flow-usual", time = length(chrono::TimeDelta::milliseconds(ms)))));
-    let failures = (runs > 0).then(|| link("failed", t!("flow-failed", failed = number(failed as i64), runs = number(runs as i64))));
+    let failures = (runs > 0)
+        .then(|| link("failed", t!("flow-failed", failed = number(failed as i64), runs = number(runs as i64))));
     Some(view! { <span class="figures">{link("step", t!("flow-here-now", count = number(open)))}{usual}{failures}</span> }.into_any())
 }
 

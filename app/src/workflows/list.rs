@@ -20,7 +20,8 @@ use crate::{
     words::{key, own},
 };
 
-const FILTERS: &[&str] = &["q", "status", "flow", "source", "step", "ran", "failed", "compensated_by", "within", "since", "until", "after"];
+const FILTERS: &[&str] =
+    &["q", "status", "flow", "source", "step", "ran", "failed", "compensated_by", "within", "since", "until", "after"];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Listing {

@@ -11,7 +11,8 @@ use serde_json::{Map, Value, json};
 use crate::{Address, Config, TableName, place};
 
 /// The keys that mean the same here as in a flow of ours.
-const OF_A_FLOW: [&str; 8] = ["title", "search", "private", "amount", "links", "related", "escalate_after", "escalation"];
+const OF_A_FLOW: [&str; 8] =
+    ["title", "search", "private", "amount", "links", "related", "escalate_after", "escalation"];
 
 /// The settings of one saga table.
 #[derive(Clone, Deserialize)]

@@ -65,6 +65,11 @@ impl Sum {
     /// The sum in a tally of compensations, whose `detail` is a flow and any currency.
     pub fn of_tally(detail: &str, amount: Option<String>, count: i64) -> Self {
         let (flow, currency) = detail.split_once(' ').unwrap_or((detail, ""));
-        Self { flow: Some(flow.to_owned()), currency: (!currency.is_empty()).then(|| currency.to_owned()), amount, count }
+        Self {
+            flow: Some(flow.to_owned()),
+            currency: (!currency.is_empty()).then(|| currency.to_owned()),
+            amount,
+            count,
+        }
     }
 }

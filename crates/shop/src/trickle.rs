@@ -89,7 +89,8 @@ async fn order(services: &Services, sinks: &Sinks, desk: &Desk, kind: Kind) {
         }
         if let Kind::OverCredited = kind {
             let customer = serde_json::json!({ "email": order.payload["customer"]["email"] });
-            let payload = serde_json::json!({ "order_id": format!("GW-{}", order.id), "amount": 200_000, "customer": customer });
+            let payload =
+                serde_json::json!({ "order_id": format!("GW-{}", order.id), "amount": 200_000, "customer": customer });
             desk.start("goodwill", &checkout::Order { id: format!("GW-{}", order.id), payload }).await?;
         }
         let flow = match kind {

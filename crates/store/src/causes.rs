@@ -7,7 +7,10 @@ use uuid::Uuid;
 use crate::Result;
 
 /// Records why these workflows began to be undone, in the transaction that has written them.
-pub(crate) async fn record_compensations(connection: &mut PgConnection, all: Vec<(Uuid, &Compensation, Time)>) -> Result<()> {
+pub(crate) async fn record_compensations(
+    connection: &mut PgConnection,
+    all: Vec<(Uuid, &Compensation, Time)>,
+) -> Result<()> {
     if all.is_empty() {
         return Ok(());
     }

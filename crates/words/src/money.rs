@@ -40,7 +40,8 @@ mod tests {
     #[test]
     fn each_language_writes_an_amount_its_own_way() {
         let amounts = [("1890000", "KRW"), ("-1234.5", "USD"), ("0.125", "CHF")];
-        let written = |language: Language| amounts.map(|(value, code)| language.money(&Money::read(value, code, false).unwrap()));
+        let written =
+            |language: Language| amounts.map(|(value, code)| language.money(&Money::read(value, code, false).unwrap()));
         assert_eq!(written(Language::English), ["₩1,890,000", "−$1,234.50", "CHF\u{a0}0.125"]);
         assert_eq!(written(Language::Korean), ["1,890,000원", "−US$1,234.50", "CHF\u{a0}0.125"]);
     }

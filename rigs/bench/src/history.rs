@@ -12,6 +12,8 @@ pub const FIRST_KEY: i64 = 100_000_000;
 /// One workflow in this many had a case that is now closed.
 const HAD_A_CASE: i64 = 200;
 
+/// One workflow in this many was refused and compensated.
+const REFUSED: i64 = 50;
 /// An id of version 7 for the time `at`.
 const ID: &str = "(lpad(to_hex((extract(epoch from at) * 1000)::int8), 12, '0') || '7' || substr(replace(gen_random_uuid()::text, '-', ''), 14))::uuid";
 
@@ -30,8 +32,9 @@ pub async fn begin(site: &Site, open_cases: i64) -> Result<()> {
          select {ID} as id, at, n, w.id as original
          from (select n, now() - random() * interval '29 days' as at from generate_series(1, {open_cases}) as n order by at) as times
          join workflows w on w.flow = 'stuck-' || n % {CAUSES};
-         insert into workflows (id, source, flow, version, key, status, started_at, payload)
-         select c.id, source, flow, version, 's' || n, status, at, payload from copies c join workflows w on w.id = original;
+         insert into workflows (id, source, flow, version, key, status, started_at, payload, amount, currency)
+         select c.id, source, flow, version, 's' || n, status, at, payload, n * 10, case when n % 7 = 0 then 'USD' else 'KRW' end
+         from copies c join workflows w on w.id = original;
          insert into timeline
          select c.id, revision, position, c.at, kind, step, actor, detail, payload_edit from copies c join timeline on workflow_id = original;
          insert into open_workflows (id, fence, step, cause, late_at, state, stuck_at)
@@ -47,7 +50,7 @@ pub async fn begin(site: &Site, open_cases: i64) -> Result<()> {
     .await
 }
 
-/// Adds completed workflows, spread over the month, until there are `to` of them.
+/// Adds ended workflows, spread over the month, until there are `to` of them.
 pub async fn grow(site: &Site, from: i64, to: i64) -> Result<()> {
     let bar = progress(format!("Growing the history to {to} workflows"), (to - from).unsigned_abs());
     site.execute("create unlogged table terms (term text collate \"C\", id uuid)").await?;
@@ -58,8 +61,15 @@ pub async fn grow(site: &Site, from: i64, to: i64) -> Result<()> {
                  select {ID} as id, at, n
                  from (select n, now() - interval '30 days' * ({to} - n) / ({to} - {from}) as at from generate_series({first}::int8, {last}) as n) as times),
              added as (
-                 insert into workflows (id, source, flow, version, key, status, started_at, ended_at, payload, state, recent)
-                 select c.id, source, flow, version, {FIRST_KEY} + n, status, at, at + interval '50 ms', payload, state, recent from copies c, done),
+                 insert into workflows (id, source, flow, version, key, status, started_at, ended_at, payload, state, recent, amount, currency)
+                 select c.id, source, flow, version, {FIRST_KEY} + n, case when n % {REFUSED} = 1 then 'compensated' else status end,
+                        at, at + random() ^ 4 * interval '20 s', payload, state, recent, 39000, 'KRW'
+                 from copies c, done),
+             refused as (
+                 insert into compensations (workflow_id, at, started_at, flow, cause_id, cause, is_refusal, amount, currency)
+                 select id, at, at, 'order', left(md5(cause), 12), cause, true, 39000, 'KRW'
+                 from copies, format('{{\"flow\":\"order\",\"step\":\"charge\",\"refused\":true,\"error\":\"Declined%s\"}}', n / {REFUSED} % 5) as cause
+                 where n % {REFUSED} = 1),
              noted as (
                  insert into terms
                  select unnest(array[({FIRST_KEY} + n)::text, 'customer' || n * 7919 % {customers} || '@examplecom']), id from copies)
@@ -80,6 +90,9 @@ pub async fn grow(site: &Site, from: i64, to: i64) -> Result<()> {
          create index search_terms_by_ending on search_terms (reverse(term), workflow_id) include (term) where term >= ' '",
     )
     .await?;
+    while site.number("(select count(*) from cause_events)").await? > 0.0 {
+        tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+    }
     site.execute("vacuum analyze").await?;
     site.execute("checkpoint").await
 }

@@ -28,12 +28,17 @@ pub async fn times(options: &Options, sizes: &[i64], open_cases: i64) -> Result<
             sqlx::query_scalar("select id::text from workflows tablesample system (1) order by random() limit 1000")
                 .fetch_all(&site.pool)
                 .await?;
+        let commonest = |table: &str| {
+            let query = format!("select cause_id from {table} group by 1 order by count(*) desc limit 1");
+            sqlx::query_scalar::<_, String>(sqlx::AssertSqlSafe(query)).fetch_one(&site.pool)
+        };
+        let (stuck, refused) = (commonest("cases").await?, commonest("compensations").await?);
         let any = |below: i64| rand::random_range(0..below);
         // Each with text that the right page has.
-        let pages: [(&str, &dyn Fn() -> String, &str); 9] = [
+        let pages: [(&str, &dyn Fn() -> String, &str); 14] = [
             (
                 "search for a key",
-                &|| format!("/workflows?status=completed&q={}", FIRST_KEY + any(size)),
+                &|| format!("/workflows?status=completed&q={}", FIRST_KEY + any(size / 2) * 2),
                 "/workflows/0",
             ),
             (
@@ -50,7 +55,12 @@ pub async fn times(options: &Options, sizes: &[i64], open_cases: i64) -> Result<
             ("search for four last digits", &|| format!("/workflows?flow=order&q={:04}", any(10_000)), "/workflows/0"),
             ("list", &|| "/workflows".to_owned(), "/workflows/0"),
             ("workflow", &|| format!("/workflows/{}", ids[any(ids.len() as i64) as usize]), "Timeline"),
-            ("queue", &|| "/queue".to_owned(), "/workflows/0"),
+            ("queue", &|| "/queue".to_owned(), "is waiting in"),
+            ("causes", &|| "/causes".to_owned(), "Declined"),
+            ("cause of cases", &|| format!("/causes/{stuck}?period=30d"), "Times seen per day"),
+            ("cause of compensations", &|| format!("/causes/{refused}?period=30d"), "Times seen per day"),
+            ("workflows that a cause compensated", &|| format!("/workflows?compensated_by={refused}"), "/workflows/0"),
+            ("flow", &|| "/flows/order".to_owned(), "usually"),
             ("30-day dashboard", &|| "/dashboard?period=30d".to_owned(), "stuck-0"),
         ];
         println!("{size} workflows, {open_cases} open cases, {:.1} GB:", site.number(HISTORY).await? / 1e9);

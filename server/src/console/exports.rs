@@ -133,7 +133,16 @@ fn workflow(it: WorkflowSummary, language: Language) -> Vec<Cell> {
         .collect()
 }
 
-const QUEUE: &[&str] = &["column-flow", "column-key", "column-cause", "case-owner", "case-opened", "column-fix-by", "column-amount", "column-currency"];
+const QUEUE: &[&str] = &[
+    "column-flow",
+    "column-key",
+    "column-cause",
+    "case-owner",
+    "case-opened",
+    "column-fix-by",
+    "column-amount",
+    "column-currency",
+];
 
 fn queued(
     QueueRow { workflow, message, transaction, case, fix_by, cause_id, .. }: QueueRow,
@@ -148,7 +157,16 @@ fn queued(
         .or(transaction.map(|it| (it.source, it.gid)))
         .unzip();
     let (owner, opened_at) = case.map(|case| (case.owner, case.opened_at)).unzip();
-    vec![flow.into(), key.into(), cause, owner.flatten().into(), Cell::Time(opened_at), Cell::Time(fix_by), value, currency]
+    vec![
+        flow.into(),
+        key.into(),
+        cause,
+        owner.flatten().into(),
+        Cell::Time(opened_at),
+        Cell::Time(fix_by),
+        value,
+        currency,
+    ]
 }
 
 const CASES: &[&str] = &[

@@ -28,7 +28,11 @@ pub fn CancelDialog(story: Signal<Story>) -> impl IntoView {
     move || {
         let (asked, story) = (asked.get(), story.get_untracked());
         let offer = story.situation.context.cancel.filter(|_| !asked.is_empty())?;
-        let fields = vec![("id", story.workflow.id.to_string()), ("offer", <&str>::from(offer).to_owned()), ("request", t!("support-request"))];
+        let fields = vec![
+            ("id", story.workflow.id.to_string()),
+            ("offer", <&str>::from(offer).to_owned()),
+            ("request", t!("support-request")),
+        ];
         let (confirm, close) = (t!(key("support", offer)), href(&story.path()));
         let title = format!("{confirm} · {}", story.name());
         Some(untrack(|| {
@@ -42,7 +46,11 @@ pub fn CancelDialog(story: Signal<Story>) -> impl IntoView {
 }
 
 #[cfg(feature = "ssr")]
-pub async fn cancel(desk: &desk::Desk, caller: &model::access::Caller, fields: &crate::Fields) -> store::Result<String> {
+pub async fn cancel(
+    desk: &desk::Desk,
+    caller: &model::access::Caller,
+    fields: &crate::Fields,
+) -> store::Result<String> {
     let (id, reason) = (fields.parsed("id")?, model::action::checked_reason(fields.text("reason"))?);
     if fields.text("offer") == <&str>::from(CancelOffer::Cancel) {
         let revision = desk.actions.cancel(caller, id, &reason).await?.revision;

@@ -135,7 +135,8 @@ impl Cases {
         let ids: Vec<&str> = groups.iter().map(|(id, _)| *id).collect();
         let (rows, mut described) = tokio::try_join!(self.first_rows(filter, &ids, each), self.causes.describe(&ids))?;
         let services: Vec<&str> = described.values().flat_map(|it| &it.cause).map(|cause| &*cause.service).collect();
-        let recoveries: Vec<(String, Time, i64)> = sqlx::query_as(RECOVERIES).bind(services).fetch_all(&self.pool).await?;
+        let recoveries: Vec<(String, Time, i64)> =
+            sqlx::query_as(RECOVERIES).bind(services).fetch_all(&self.pool).await?;
         let mut groups: HashMap<&str, Group> = groups.into_iter().collect();
         let fill = |rows: &[QueueRow]| {
             let id = rows[0].cause_id.clone();
@@ -143,7 +144,8 @@ impl Cases {
             let first = rows[0].workflow.as_ref().filter(|workflow| workflow.cause.is_some());
             let cause = first.and_then(|workflow| workflow.cause.clone());
             let failing = cause.as_ref().filter(|cause| !cause.refused && cause.stop.is_none());
-            let recovery = recoveries.iter().find(|(service, ..)| failing.is_some_and(|cause| cause.service == *service));
+            let recovery =
+                recoveries.iter().find(|(service, ..)| failing.is_some_and(|cause| cause.service == *service));
             Some(CauseGroup {
                 novelty: self.causes.novelty(&known, true),
                 last_time: known.history.as_ref().and_then(|history| history.last_time()).cloned(),
@@ -165,7 +167,8 @@ impl Cases {
 
 /// The team at the highest level that any case has reached, and how many cases it has.
 fn highest_team(slices: &[Slice]) -> Option<(String, i64)> {
-    let team = slices.iter().filter(|slice| slice.team.is_some()).max_by_key(|slice| (slice.level, &slice.team))?.team.clone();
+    let team =
+        slices.iter().filter(|slice| slice.team.is_some()).max_by_key(|slice| (slice.level, &slice.team))?.team.clone();
     let cases = slices.iter().filter(|slice| slice.team == team).map(|slice| slice.sum.count).sum();
     Some((team?, cases))
 }

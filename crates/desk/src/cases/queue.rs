@@ -11,7 +11,11 @@ use model::{
     time::Time,
     view::{CaseFilter, Page, QueueRow, WorkflowSummary},
 };
-use sqlx::{AssertSqlSafe, FromRow, Postgres, postgres::{PgArguments, PgRow}, query::QueryAs};
+use sqlx::{
+    AssertSqlSafe, FromRow, Postgres,
+    postgres::{PgArguments, PgRow},
+    query::QueryAs,
+};
 use store::Result;
 use uuid::Uuid;
 
@@ -72,7 +76,10 @@ struct Row {
 }
 
 /// A query that uses [`PASSES`], with the filter bound.
-pub(super) fn filtered<T: for<'r> FromRow<'r, PgRow>>(sql: String, filter: &CaseFilter) -> QueryAs<'static, Postgres, T, PgArguments> {
+pub(super) fn filtered<T: for<'r> FromRow<'r, PgRow>>(
+    sql: String,
+    filter: &CaseFilter,
+) -> QueryAs<'static, Postgres, T, PgArguments> {
     let texts = [&filter.cause, &filter.owner, &filter.team, &filter.flow, &filter.source];
     let query = texts
         .into_iter()
@@ -171,4 +178,3 @@ impl Cases {
         Ok(rows.filter(|row| row.workflow.is_some() || row.message.is_some() || row.transaction.is_some()).collect())
     }
 }
-

@@ -34,7 +34,10 @@ impl Causes {
         let (mut all, mut flows) = (HashMap::new(), HashMap::new());
         for (id, cause, history) in rows {
             let cause: Option<Cause> = cause.as_deref().map(serde_json::from_str).transpose()?;
-            let mut described = Described { history: history.as_deref().map(serde_json::from_str).transpose()?, ..Described::default() };
+            let mut described = Described {
+                history: history.as_deref().map(serde_json::from_str).transpose()?,
+                ..Described::default()
+            };
             if let Some(Cause { flow, step, .. }) = &cause {
                 if !flows.contains_key(flow) {
                     flows.insert(flow.clone(), self.flows.latest(flow).await?);

@@ -20,7 +20,8 @@ impl Causes {
         let text = checked_note(text)?;
         let id = self.summary(id).await?.id;
         let mut tx = self.pool.begin().await?;
-        let insert = sqlx::query_as("insert into cause_notes (cause_id, author, text) values ($1, $2, $3) returning id, at");
+        let insert =
+            sqlx::query_as("insert into cause_notes (cause_id, author, text) values ($1, $2, $3) returning id, at");
         let (note, at) = insert.bind(&id).bind(&caller.name).bind(&text).fetch_one(&mut *tx).await?;
         NewRecord::new(caller, "note", format!("cause {id}")).commit_with(tx).await?;
         Ok(CauseNote { id: note, at, author: caller.name.clone(), text, may_remove: true })
@@ -39,7 +40,9 @@ impl Causes {
     }
 
     pub(super) async fn notes_of(&self, caller: &Caller, id: &str) -> Result<Vec<CauseNote>> {
-        let query = sqlx::query_as("select id, at, author, text from cause_notes where cause_id = $1 order by id desc limit $2");
+        let query = sqlx::query_as(
+            "select id, at, author, text from cause_notes where cause_id = $1 order by id desc limit $2",
+        );
         let note = |(id, at, author, text): (_, _, String, _)| CauseNote {
             may_remove: caller.may(Right::Administer) || (caller.may(Right::Act) && author == caller.name),
             text: caller.sight_of(text),

@@ -90,7 +90,8 @@ impl Causes {
         if !has_turn {
             return Ok(0);
         }
-        let events: Vec<EventRow> = sqlx::query_as(TAKE).persistent(false).bind(BATCH as i64).fetch_all(&mut *tx).await?;
+        let events: Vec<EventRow> =
+            sqlx::query_as(TAKE).persistent(false).bind(BATCH as i64).fetch_all(&mut *tx).await?;
         let ids: Vec<&str> = events.iter().map(|event| event.cause_id.as_str()).collect();
         let known = sqlx::query_as::<_, (String, String)>("select id, history from causes where id = any($1)");
         let mut causes: BTreeMap<String, (Option<&str>, CauseHistory)> = BTreeMap::new();

@@ -53,7 +53,9 @@ impl Calendar {
         let days = (to - from).num_days() + 1;
         let is_in_range = |day: NaiveDate| (1970..=9999).contains(&chrono::Datelike::year(&day));
         if !(1..=MOST_DAYS).contains(&days) || !is_in_range(from) || !is_in_range(to) {
-            let detail = format!("A period has from 1 to {MOST_DAYS} days, and its first comes before its last. Choose other days.");
+            let detail = format!(
+                "A period has from 1 to {MOST_DAYS} days, and its first comes before its last. Choose other days."
+            );
             return Err(Problem::invalid(detail).into());
         }
         let query = sqlx::query_scalar(

@@ -19,7 +19,9 @@ const APPROVALS: i64 = 5;
 impl Figures {
     /// The amounts of the open cases, and of the failing workflows that are not yet late.
     pub(super) async fn at_stake(&self, open: &[OpenCases]) -> Result<Totals> {
-        let failing = sqlx::query_as("select flow, currency, sum(amount)::text as amount, count(*) from queued_failures group by 1, 2");
+        let failing = sqlx::query_as(
+            "select flow, currency, sum(amount)::text as amount, count(*) from queued_failures group by 1, 2",
+        );
         let mut totals = self.amounts.total(&failing.persistent(false).fetch_all(&self.pool).await?).await?;
         for cases in open {
             self.amounts.add(&mut totals, &cases.sum).await?;
@@ -28,13 +30,19 @@ impl Figures {
     }
 
     pub(super) async fn waiting_approvals(&self) -> Result<Vec<WaitingApproval>> {
-        let query = sqlx::query_as("select workflow_id, request, actor, asked_at from open_approvals order by id limit $1");
+        let query =
+            sqlx::query_as("select workflow_id, request, actor, asked_at from open_approvals order by id limit $1");
         let rows: Vec<(Uuid, String, String, Time)> = query.bind(APPROVALS).fetch_all(&self.pool).await?;
         let mut workflows = self.search.summaries_of(&rows.iter().map(|(id, ..)| *id).collect::<Vec<_>>()).await?;
         let mut approvals = Vec::new();
         for (id, request, asked_by, asked_at) in rows {
             let action = serde_json::from_str::<ActionRequest>(&request)?.action;
-            approvals.extend(workflows.remove(&id).map(|workflow| WaitingApproval { workflow, action, asked_by, asked_at }));
+            approvals.extend(workflows.remove(&id).map(|workflow| WaitingApproval {
+                workflow,
+                action,
+                asked_by,
+                asked_at,
+            }));
         }
         Ok(approvals)
     }

@@ -2,7 +2,10 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use model::{time::Time, view::{Durations, FlowFigures}};
+use model::{
+    time::Time,
+    view::{Durations, FlowFigures},
+};
 use store::Result;
 
 use super::{Figures, figures::OpenCases};
@@ -89,8 +92,9 @@ impl Tallies {
     pub fn flows(&self, open: &[OpenCases]) -> Vec<FlowFigures> {
         let ran =
             self.0.iter().filter(|it| !it.source.is_empty()).map(|it| (&it.name, &it.source, &*it.outcome, it.count));
-        let late =
-            open.iter().filter_map(|it| Some((it.sum.flow.as_ref()?, it.workflow_source.as_ref()?, "late", it.sum.count)));
+        let late = open
+            .iter()
+            .filter_map(|it| Some((it.sum.flow.as_ref()?, it.workflow_source.as_ref()?, "late", it.sum.count)));
         let mut counts = BTreeMap::<_, BTreeMap<&str, i64>>::new();
         for (flow, source, outcome, count) in ran.chain(late) {
             *counts.entry((flow, source)).or_default().entry(outcome).or_default() += count;
@@ -99,7 +103,16 @@ impl Tallies {
             let [started, completed, compensated, resolved, late] =
                 ["started", "completed", "compensated", "resolved", "late"]
                     .map(|it| counts.get(it).copied().unwrap_or(0));
-            FlowFigures { flow: flow.clone(), source: source.clone(), started, completed, compensated, resolved, late, took: self.durations(flow, source) }
+            FlowFigures {
+                flow: flow.clone(),
+                source: source.clone(),
+                started,
+                completed,
+                compensated,
+                resolved,
+                late,
+                took: self.durations(flow, source),
+            }
         });
         let mut figures: Vec<FlowFigures> = figures.collect();
         figures.sort_by_key(|flow| Reverse(flow.started));

@@ -114,7 +114,9 @@ impl Conditions<'_> {
         if let Some(cause) = &filter.compensated_by {
             // Saying so saves looking for a completed one among all that were compensated.
             let is_possible = filter.status != Some(Status::Completed);
-            query.push(format_args!(" and {is_possible} and w.id in (select workflow_id from compensations where cause_id = "));
+            query.push(format_args!(
+                " and {is_possible} and w.id in (select workflow_id from compensations where cause_id = "
+            ));
             query.push_bind(storable(cause)).push(")");
         }
         if let Some(since) = filter.since {

@@ -55,7 +55,9 @@ impl WorkflowViews {
             let readable = Readable { payload: &view.payload, private };
             let flow = self.present_flow(stored).await?;
             let links = flow.links.iter();
-            context.links = links.filter_map(|(label, link)| Some(TeamLink { label: label.clone(), url: link.fill(&readable)? })).collect();
+            context.links = links
+                .filter_map(|(label, link)| Some(TeamLink { label: label.clone(), url: link.fill(&readable)? }))
+                .collect();
             context.amount = workflow.flow.amount.as_ref().and_then(|amount| amount.of(&readable));
             context.related = self.sharing_values(caller, workflow.id, &flow, &readable).await?;
             context.cancel = cancel_offer(stored, &flow).filter(|_| !caller.may(Right::Act));
@@ -74,7 +76,8 @@ impl WorkflowViews {
 
     async fn add_cause(&self, root: WorkflowId, is_held_up: bool, context: &mut Context) -> Result<()> {
         let queued = if is_held_up { self.cases.group_of(root).await? } else { None };
-        let compensated_by = sqlx::query_scalar("select cause_id from compensations where workflow_id = $1").bind(root.0);
+        let compensated_by =
+            sqlx::query_scalar("select cause_id from compensations where workflow_id = $1").bind(root.0);
         let (id, others) = match queued {
             Some((id, others)) => (Some(id), Some(others)),
             None => (compensated_by.fetch_optional(&self.pool).await?, None),
@@ -89,10 +92,17 @@ impl WorkflowViews {
         Ok(())
     }
 
-    async fn sharing_values(&self, caller: &Caller, id: WorkflowId, flow: &Flow, readable: &Readable<'_>) -> Result<Vec<RelatedWorkflow>> {
+    async fn sharing_values(
+        &self,
+        caller: &Caller,
+        id: WorkflowId,
+        flow: &Flow,
+        readable: &Readable<'_>,
+    ) -> Result<Vec<RelatedWorkflow>> {
         let paths = flow.related.iter().flat_map(|pattern| pattern.find(readable.payload)).map(|(path, _)| path);
         let term_at = |path: Path| Some((search::term(&readable.at(&path)?.scalar_text()?), path));
-        let values: Vec<(String, Path)> = paths.filter_map(term_at).filter(|(term, _)| !term.is_empty()).take(RELATED).collect();
+        let values: Vec<(String, Path)> =
+            paths.filter_map(term_at).filter(|(term, _)| !term.is_empty()).take(RELATED).collect();
         if values.is_empty() {
             return Ok(Vec::new());
         }

@@ -87,7 +87,13 @@ impl WorkflowViews {
         Ok(view)
     }
 
-    async fn masked(&self, caller: &Caller, stored: &Stored, private: Private, mut view: WorkflowView) -> Result<WorkflowView> {
+    async fn masked(
+        &self,
+        caller: &Caller,
+        stored: &Stored,
+        private: Private,
+        mut view: WorkflowView,
+    ) -> Result<WorkflowView> {
         self.hide_bulk_reasons(stored.workflow.root(), &mut view).await?;
         if stored.fields.private.is_empty() {
             return Ok(view);

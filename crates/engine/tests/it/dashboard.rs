@@ -20,8 +20,12 @@ const HISTORY: &str = "
     select '2026-02-28 12:00Z', '2026-02-28 13:00Z', null from generate_series(1, 3)";
 
 async fn board(rig: &Rig, period: Period, zone: &str, until: Option<&str>) -> Dashboard {
-    let filter =
-        DashboardFilter { period: Some(period), zone: Some(zone.into()), until: until.map(|at| at.parse().unwrap()), ..DashboardFilter::default() };
+    let filter = DashboardFilter {
+        period: Some(period),
+        zone: Some(zone.into()),
+        until: until.map(|at| at.parse().unwrap()),
+        ..DashboardFilter::default()
+    };
     rig.engine.desk.dashboard.figures(&caller(Role::Manager), &filter).await.unwrap()
 }
 

@@ -4,10 +4,12 @@
 
 mod accounts;
 mod alerts;
+mod amounts;
 mod attach;
 mod bulk;
 mod calls;
 mod cases;
+mod causes;
 mod choreography;
 mod clock;
 mod config;
@@ -38,5 +40,6 @@ mod services;
 mod sharing;
 mod sinks;
 mod starting;
+mod support;
 mod tls;
 mod vacuum;

@@ -84,13 +84,24 @@ mod tests {
     fn a_value_stays_in_its_place() {
         let link = Link::try_from("https://admin.example.com/orders/{id}?tab=1".to_owned()).unwrap();
         let fill = |payload| link.fill(&Json::parse(payload).unwrap());
-        assert_eq!(fill(r#"{"id": "a/b?c#\"한"}"#).unwrap(), "https://admin.example.com/orders/a%2Fb%3Fc%23%22%ED%95%9C?tab=1");
+        assert_eq!(
+            fill(r#"{"id": "a/b?c#\"한"}"#).unwrap(),
+            "https://admin.example.com/orders/a%2Fb%3Fc%23%22%ED%95%9C?tab=1"
+        );
         assert_eq!([r#"{"id": ".."}"#, r#"{"id": {}}"#, "{}"].map(fill), [None, None, None]);
     }
 
     #[test]
     fn only_a_page_on_a_written_host_is_a_link() {
-        for text in ["javascript:alert(1)", "{url}", "https://{host}/a", "https://a.example{x}", "//a.example", "/\\a", "https:///{a}"] {
+        for text in [
+            "javascript:alert(1)",
+            "{url}",
+            "https://{host}/a",
+            "https://a.example{x}",
+            "//a.example",
+            "/\\a",
+            "https:///{a}",
+        ] {
             assert!(Link::try_from(text.to_owned()).is_err(), "{text}");
         }
     }

@@ -44,8 +44,8 @@ pub use causes::{CauseBucket, CauseDetail, CauseFilter, CauseNote, CauseSummary,
 pub use compensation::Compensation;
 pub use context::{CancelOffer, Context, RelatedWorkflow, TeamLink};
 pub use dashboard::{
-    Bucket, CaseEvent, CauseCount, Dashboard, DashboardFilter, FlowFigures, Held, HistoryFilter, PastCase, Period,
-    Spread, Durations, Loss, WaitingApproval,
+    Bucket, CaseEvent, CauseCount, Dashboard, DashboardFilter, Durations, FlowFigures, Held, HistoryFilter, Loss,
+    PastCase, Period, Spread, WaitingApproval,
 };
 pub use flow::{ArmPlan, CallPlan, CheckResult, FlowView, StepFigures, StepPlan, VersionView};
 pub use idempotency::{Found, IdempotencyHealth, Key, KeyState, Related};

@@ -28,7 +28,10 @@ const RUNBOOKS: [(&str, &str, &[&str]); 3] = [
     (
         "shipping",
         "When the carrier refuses a parcel",
-        &["Ask the customer for the right postcode.", "Open the order, choose Fix and retry, and correct address.postcode."],
+        &[
+            "Ask the customer for the right postcode.",
+            "Open the order, choose Fix and retry, and correct address.postcode.",
+        ],
     ),
 ];
 

@@ -10,8 +10,8 @@ use super::{
 };
 use crate::{
     Announcement, NewRecord, Result, announce,
-    causes::record_compensations,
     cases::{CaseUpdate, open_stuck_cases, update_cases},
+    causes::record_compensations,
 };
 
 /// Each write comes with its workflow's open case.
@@ -60,7 +60,19 @@ impl<'a> Batch<'a> {
     }
 
     async fn store(self, connection: &mut PgConnection) -> Result<()> {
-        let Self { entries, terms, headings, late_ats, amounts, compensations, announcements, newly_stuck, cases, records, posts } = self;
+        let Self {
+            entries,
+            terms,
+            headings,
+            late_ats,
+            amounts,
+            compensations,
+            announcements,
+            newly_stuck,
+            cases,
+            records,
+            posts,
+        } = self;
         if !entries.is_empty() || !terms.is_empty() {
             insert_history(connection, entries, terms).await?;
         }

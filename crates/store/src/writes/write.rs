@@ -110,7 +110,8 @@ impl Write {
             let (payload, traceparent) = (workflow.payload.first().clone(), before.traceparent.clone());
             // No key that is sent has a line break, so this is none of theirs.
             let branch_key = is_branch.then(|| format!("{}\n{}", before.header.key, workflow.id));
-            write.row = RowChange::Insert { branch_key, payload, traceparent, late_at, terms, amount: amount_of(workflow) };
+            write.row =
+                RowChange::Insert { branch_key, payload, traceparent, late_at, terms, amount: amount_of(workflow) };
         } else {
             let is_open = write.ended_at.is_none();
             let is_moved = decision.records.iter().any(|record| record.entry.kind == EntryKind::Move);
