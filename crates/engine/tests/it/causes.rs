@@ -27,9 +27,9 @@ async fn causes_when(rig: &Rig, holds: impl Fn(&[CauseSummary]) -> bool) -> Vec<
 
 #[tokio::test]
 async fn a_cause_remembers_what_ended_it_and_is_back_again() {
-    let step = "pay, fix_within: 1ms, runbook: 'https://wiki.example.com/pay'";
+    let step = "pay, on_refusal: fix, fix_within: 1ms, runbook: 'https://wiki.example.com/pay'";
     let rig = Rig::with_config(&format!("{CONFIG}alerts: {{ back_after: 1ms }}"), &flow(&[step])).await;
-    rig.service.on("/pay", [Answer::status(503)]);
+    rig.service.on("/pay", [Answer::status(422)]);
     let mut stuck = Vec::new();
     for key in 0..5 {
         stuck.push(rig.until(rig.start(&key.to_string(), "{}").await, Status::Stuck).await);
@@ -51,7 +51,7 @@ async fn a_cause_remembers_what_ended_it_and_is_back_again() {
     let endings = [(Ending::Retry, 2), (Ending::Fix, 1), (Ending::Compensate, 1), (Ending::Resolve, 1)];
     assert_eq!((history.endings.ranked(), history.compensated, history.episodes.len()), (endings.to_vec(), 1, 1));
 
-    rig.service.on("/pay", [Answer::status(503)]);
+    rig.service.on("/pay", [Answer::status(422)]);
     rig.until(rig.start("later", "{}").await, Status::Stuck).await;
     causes_when(&rig, |all| all[0].history.as_ref().unwrap().episodes.len() == 2).await;
     let group =
