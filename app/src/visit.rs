@@ -63,7 +63,8 @@ pub async fn as_caller<T, F: Future<Output = store::Result<T>>>(
     use leptos::prelude::{expect_context, use_context};
     let (visit, response) = (expect_context::<Visit>(), use_context::<leptos_axum::ResponseOptions>());
     let result = match visit.caller() {
-        Ok(caller) => operation(visit.desk, caller).await.map_err(Problem::from),
+        // Boxed, since a debug build of Leptos copies a future many times over on the stack.
+        Ok(caller) => Box::pin(operation(visit.desk, caller)).await.map_err(Problem::from),
         Err(problem) => Err(problem),
     };
     result.map_err(|problem| {

@@ -56,7 +56,7 @@ export class Team {
     this.received.set(workflow, [...(this.received.get(workflow) ?? []), body]);
     const lacking = [...this.shortages].find((item) => request.url === '/ship' && body.includes(`"${item}"`));
     if (lacking) return void response.writeHead(409).end(JSON.stringify({ code: `no_${lacking}` }));
-    if (request.url === '/pay' && body.includes('"declined"')) return void response.writeHead(402).end('{"code": "CardDeclined"}');
+    if (request.url === '/pay' && body.includes('"empty"')) return void response.writeHead(402).end('{"code": "CardDeclined"}');
     if (request.url === '/ship' && body.includes('"unanswered"')) return void response.writeHead(502).end();
     const refuses = request.url === '/ship' && body.includes('"00000"');
     response.writeHead(refuses ? 422 : 200).end(refuses ? '{"code": "<b>UnknownPostcode</b>"}' : '{}');

@@ -143,11 +143,26 @@ test('the queue is worked by keyboard, and an update leaves what is open, ticked
   await page.close();
 });
 
+test('an operator sends the signal that a step is waiting for', async ({ page, fresh }) => {
+  await fresh.revise('steps:', 'steps:\n  - { name: deposit, wait: { for: paid, within: 1h, save: { receipt: $.receipt } } }');
+  const headers = { authorization: `Bearer ${fresh.staffToken}` };
+  const { id } = await (await page.request.post(`${fresh.url}/api/v1/workflows`, { headers, data: { flow: 'parcel', key: 'unpaid' } })).json();
+  await fresh.signIn(page, 'operator-1', `${fresh.url}/workflows/${id}`);
+  await choose(page, 'Send the signal “paid”');
+  await confirm(page, 'Send the signal', 'It is on the statement');
+  await expect(dialog(page).getByRole('alert')).toContainText('receipt');
+  await dialog(page).getByLabel('Its values').fill('{"receipt": "R-77"}');
+  await confirm(page, 'Send the signal', 'It is on the statement');
+  await expect(status(page)).toHaveText('Completed');
+  expect(fresh.received.get(id)?.at(-1)).toBe('{"receipt":"R-77"}');
+  await page.close();
+});
+
 test('a manager lands on the money that waits, why orders are lost and what needs approval', async ({ newPage, fresh }) => {
   const [operator, page] = [await newPage(), await newPage({ timezoneId: 'America/New_York' })];
   await fresh.start('fine', parcel(1, 'KRW', {}));
   await fresh.start('waits', parcel(78_000, 'KRW', { postcode: '00000' }));
-  for (const n of Array(10).keys()) await fresh.start(`lost-${n}`, parcel(0.1, 'USD', { card: 'declined' }));
+  for (const n of Array(10).keys()) await fresh.start(`lost-${n}`, parcel(0.1, 'USD', { card: 'empty' }));
   const { id } = await fresh.start('R-9', '{"postcode": "00000"}', 'refund');
   await fresh.signIn(operator, 'operator-1', `${fresh.url}/workflows/${id}`);
   await choose(operator, 'Compensate');

@@ -138,6 +138,7 @@ fn form(name: FormName) -> (&'static [Role], String) {
         FormName::Note => (STAFF, "id=ID&text=Called"),
         FormName::Cancel => (STAFF, "id=ID&offer=ask"),
         FormName::CauseNote => (OPERATORS, "id=late&text=Restock"),
+        FormName::Signal => (OPERATORS, "id=ID&name=paid"),
         FormName::Reveal => (STAFF, "id=ID&field=phone"),
         FormName::Act => (OPERATORS, "id=ID&action=pause&revision=1"),
         FormName::Case => (OPERATORS, "id=77&action=take"),

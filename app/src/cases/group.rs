@@ -154,12 +154,13 @@ fn is_only_watched(group: &CauseGroup) -> bool {
 
 fn actions(group: &CauseGroup, filters: &Filters) -> AnyView {
     let mut offers = offers(group, filters).into_iter();
+    let alone = filters.get("cause").is_empty().then(|| filters.link(&[("cause", &group.id)]));
     let open = match &group.rows[..] {
-        [QueueRow { workflow: Some(only), .. }] => Some((t!("open"), href(&format!("/workflows/{}", only.id)))),
-        _ => None,
+        [QueueRow { workflow: Some(only), .. }] => Some(href(&format!("/workflows/{}", only.id))),
+        _ => alone.clone(),
     };
-    let main = offers.next().or(open);
-    let alone = filters.get("cause").is_empty().then(|| (t!("queue-only-this"), filters.link(&[("cause", &group.id)])));
+    let main = offers.next().or(open.map(|address| (t!("open"), address)));
+    let alone = alone.map(|address| (t!("queue-only-this"), address));
     let others = offers.chain(alone).chain([(t!("cause-history"), cause_href(&group.id))]);
     actions_cell(&group.id, &words(group).0, main, others.map(|(label, address)| item(label, address)).collect())
 }

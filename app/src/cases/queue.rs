@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::{CaseDialog, group::group, keyboard, row::name_of_row};
 use crate::{
     bulk::BulkDialog,
-    components::{Glyph, Icon, Outcome, number, uncounted},
+    components::{Glyph, Icon, Outcome, number},
     filters::Filters,
     live::{Steady, live_page},
     viewer::{href, href_with, viewer},
@@ -157,8 +157,9 @@ fn summary(queue: &Queue) -> impl IntoView + use<> {
         .highest
         .as_ref()
         .map(|(team, count)| t!("queue-highest", team = team.as_str(), count = *count, shown = number(*count)));
-    let uncounted = uncounted(&queue.at_stake).map(|text| view! { " " <span class="quiet">"(" {text} ")"</span> });
-    view! { <p class="at-stake"><b>{waiting}</b>{uncounted} " " {highest}</p> }
+    let is_partial = !queue.at_stake.sums.is_empty() && queue.at_stake.without_amount > 0;
+    let uncounted = is_partial.then(|| t!("queue-uncounted", count = number(queue.at_stake.without_amount)));
+    view! { <p class="at-stake"><b>{waiting}</b> " " {highest} " " <span class="quiet">{uncounted}</span></p> }
 }
 
 /// Causes are folded, unless the queue is narrowed or has only one.

@@ -141,6 +141,7 @@ fn what_ended_it(it: &CauseSummary) -> impl IntoView + use<> {
 fn episodes(it: &CauseSummary) -> Option<AnyView> {
     let row = |Episode { began_at, last_at, cases, compensated, endings }: Episode| {
         let span = move || match date(began_at) == date(last_at) {
+            true if began_at.timestamp() == last_at.timestamp() => moment(began_at),
             true => format!("{} – {}", moment(began_at), crate::clock::time_of_day(last_at)),
             false => format!("{} – {}", moment(began_at), moment(last_at)),
         };

@@ -10,4 +10,4 @@ pub use actions::{act, decide};
 pub use list::ListPage;
 pub use page::{WorkflowPage, change};
 #[cfg(feature = "ssr")]
-pub use page::{add_note, cancel, erase, reveal};
+pub use page::{add_note, cancel, erase, reveal, send_signal};

@@ -1,15 +1,20 @@
 use serde::{Deserialize, Serialize};
 use strum::{EnumIter, EnumString, IntoStaticStr};
 
-/// The test cards that the payments service knows.
+/// The test cards that the payments service knows. A payload has a card's token, since its bare name would be taken
+/// out of an error such as `CardDeclined`.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, EnumIter, EnumString, IntoStaticStr)]
-#[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Card {
+    #[serde(rename = "tok-valid", alias = "valid")]
     Valid,
+    #[serde(rename = "tok-declined", alias = "declined")]
     Declined,
+    #[serde(rename = "tok-no-refunds", alias = "no-refunds")]
     NoRefunds,
+    #[serde(rename = "tok-stolen", alias = "stolen")]
     Stolen,
+    #[serde(rename = "tok-stolen-no-refunds", alias = "stolen-no-refunds")]
     StolenNoRefunds,
 }
 

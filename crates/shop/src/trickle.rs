@@ -118,7 +118,7 @@ async fn fill(services: &Services, kind: Kind) -> anyhow::Result<Basket> {
     let plain = Basket {
         sku: sku.into(),
         quantity: rand::random_range(1..=3),
-        email: format!("customer{}@example.com", rand::random_range(100..1000)),
+        email: format!("customer{}@example.com", rand::random_range(100..130)),
         postcode: format!("{:05}", rand::random_range(1_000..64_000)),
         card: Card::Valid,
     };

@@ -50,6 +50,7 @@ pub fn answer(story: &Story) -> impl IntoView + use<> {
                 <ul class="facts">{situation.facts.iter().map(fact).collect_view()}</ul>
                 {remarks(story).into_iter().map(|text| view! { <p class="note warn"><Icon glyph=Glyph::Warning />{text}</p> }).collect_view()}
                 <p class="quiet">{next(story)} " " {troubled}{is_whole.then(|| view! { <CopyButton label=t!("copy-for-customer") text=to_copy /> })}</p>
+                {super::signal::awaited(story)}
                 {super::context::cause(story)}
                 {is_whole.then(|| view! {
                     <Disclosure name class="more">

@@ -11,6 +11,7 @@ mod headline;
 mod history;
 mod payload;
 mod related;
+mod signal;
 mod timeline;
 
 pub use answer::sentence;
@@ -29,6 +30,8 @@ pub use payload::Document;
 #[cfg(feature = "ssr")]
 pub use payload::reveal;
 use serde::{Deserialize, Serialize};
+#[cfg(feature = "ssr")]
+pub use signal::send_signal;
 
 use super::actions::{ActionBar, ActionDialog, ApprovalCard};
 use crate::{
@@ -141,6 +144,7 @@ pub fn WorkflowPage() -> impl IntoView {
                 </div>
                 <ActionDialog story />
                 <cancel::CancelDialog story />
+                <signal::SignalDialog story />
                 <erase::EraseDialog story />
                 <crate::cases::CaseDialog assignees=Signal::derive(move || story.read().assignees.clone()) name_of_case=Callback::new(move |_| Some(story.read_untracked().name())) />
             }

@@ -83,7 +83,7 @@ impl Cases {
         let others =
             sqlx::query_as("select (select count(*) from queued_failures), (select count(*) from open_approvals)");
         let counts = async { Ok(tokio::try_join!(held.fetch_all(&self.pool), others.fetch_one(&self.pool))?) };
-        let (queue, (held, (not_yet_late, to_approve))) = tokio::try_join!(self.matching(filter), counts)?;
+        let (queue, (held, (not_yet_late, to_approve))) = tokio::try_join!(Box::pin(self.matching(filter)), counts)?;
         let (mut queue, mut owned) = (Queue { not_yet_late, to_approve, ..queue }, HashMap::new());
         for (owner, is_snoozed, count) in held {
             queue.open_cases += count;
@@ -126,7 +126,7 @@ impl Cases {
             rows += each.min(group.count as usize);
             rows <= ROWS
         });
-        queue.groups = self.filled(filter, groups, each).await?;
+        queue.groups = Box::pin(self.filled(filter, groups, each)).await?;
         Ok(queue)
     }
 

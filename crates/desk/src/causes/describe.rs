@@ -10,11 +10,15 @@ use store::Result;
 
 use super::Causes;
 
-/// A cause that is only failing workflows has no history yet. One of those then gives its words.
+/// A cause that has no history yet takes its words from a failing workflow, a case or a compensation. Each is sought as
+/// the start of a range, since with `=` and a limit the planner would rather scan the table.
 const KNOWN: &str = "
-    select id, coalesce(cause, (select cause from open_workflows where failing_with = asked.id and case_id is null limit 1),
-                               (select cause from cases where cause_id = asked.id limit 1),
-                               (select cause from compensations where cause_id = asked.id limit 1)), history
+    select id, case when history is not null then cause else (
+        select cause from (
+            (select failing_with, cause from open_workflows where failing_with >= asked.id and case_id is null order by 1 limit 1)
+            union all (select cause_id, cause from cases where cause_id >= asked.id order by 1 limit 1)
+            union all (select cause_id, cause from compensations where cause_id >= asked.id order by 1 limit 1)) as first(id, cause)
+        where first.id = asked.id limit 1) end, history
     from unnest($1::text[]) as asked(id) left join causes using (id)";
 
 /// A cause's words, its runbook and its history.

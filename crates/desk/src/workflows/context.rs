@@ -8,7 +8,7 @@ use model::{
     flow::Flow,
     ids::WorkflowId,
     json::{Json, Path, Pattern, Values},
-    machine::Phase,
+    machine::{Phase, Workflow},
     privacy::HIDDEN,
     search,
     view::{CancelOffer, Context, RelatedWorkflow, TeamLink, WorkflowView},
@@ -47,7 +47,7 @@ impl WorkflowViews {
         let Some(situation) = &mut view.situation else { return Ok(()) };
         let workflow = &stored.workflow;
         let trace_id = (!workflow.is_watched() && situation.erased_at.is_none()).then(|| stored.trace.to_string());
-        let mut context = Context { trace_id, ..Context::default() };
+        let mut context = Context { trace_id, awaited_signal: awaited_signal(workflow), ..Context::default() };
         self.add_cause(workflow.root(), situation.cause.is_some(), &mut context).await?;
         situation.shared_cause = context.cause_id.clone().filter(|_| context.others_queued > 0);
         if workflow.state.branch.is_none() {
@@ -125,6 +125,11 @@ impl WorkflowViews {
     pub(crate) async fn support_may_cancel(&self, flow: &str) -> Result<bool> {
         Ok(self.flows.latest(&model::text::storable(flow)).await?.first().is_some_and(|flow| flow.support_may_cancel))
     }
+}
+
+fn awaited_signal(workflow: &Workflow) -> Option<String> {
+    let call = workflow.current().filter(|call| call.waits_until().is_some() && !workflow.is_watched())?;
+    workflow.step(call).signal(call.op).map(str::to_owned)
 }
 
 /// Nothing is offered once the workflow has ended or turned back.

@@ -82,7 +82,7 @@ impl WorkflowViews {
             view = self.masked(caller, &stored, private, view).await?;
         }
         if caller.may(Right::Read) {
-            self.add_context(caller, &stored, &mut view).await?;
+            Box::pin(self.add_context(caller, &stored, &mut view)).await?;
         }
         Ok(view)
     }

@@ -26,6 +26,8 @@ pub struct Context {
     pub others_compensated: i64,
     /// The runbook of the step that holds it up.
     pub runbook: Option<String>,
+    /// The name of the signal that its current step is waiting for.
+    pub awaited_signal: Option<String>,
     /// For support: what they can do for a customer who wants it cancelled.
     pub cancel: Option<CancelOffer>,
 }

@@ -79,7 +79,10 @@ async fn every_start_opens_with_each_kind_of_trouble_under_new_numbers() {
             payloads.push(workflow["payload"].clone());
         }
         let cards: Vec<_> = payloads.iter().map(|payload| &payload["card"]).collect();
-        assert_eq!(cards, ["stolen-no-refunds", "valid", "valid", "declined", "stolen", "valid"]);
+        assert_eq!(
+            cards,
+            ["tok-stolen-no-refunds", "tok-valid", "tok-valid", "tok-declined", "tok-stolen", "tok-valid"]
+        );
         assert_eq!(shop.call("inventory/reserve", &start.to_string(), payloads[1]["item"].clone()).await.0, 409);
         assert_eq!(shop.call("shipping/ship", &start.to_string(), payloads[2]["address"].clone()).await.0, 422);
     }

@@ -104,3 +104,12 @@ request-request-lapsed = The earlier request ({ $action }) had lapsed, because t
 request-approved-not-done = The request ({ $action }) was approved, but not carried out.
 request-approved-unconfirmed = The request ({ $action }) was approved, but whether it was carried out is not known.
 request-erased = erased
+
+## Sending a signal by hand
+
+signal-send = Send the signal
+signal-send-named = Send the signal “{ $name }”
+signal-will = The step takes it as if its service had sent it. Check first that what it says has happened.
+signal-body = Its values, as JSON
+done-signal = The signal was recorded.
+done-signal-repeated = That signal had come already, so nothing was changed.

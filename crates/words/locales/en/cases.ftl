@@ -107,3 +107,4 @@ keys-take = take
 keys-act = main action
 keys-menu = menu
 bulk-at-stake = Their amounts come to { $amount }.
+queue-uncounted = Not in the sum: { $count } with no amount.

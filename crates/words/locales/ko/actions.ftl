@@ -104,3 +104,12 @@ request-request-lapsed = 앞선 요청({ $action })은 워크플로가 진행되
 request-approved-not-done = 요청({ $action })은 승인되었지만 실행되지 않았습니다.
 request-approved-unconfirmed = 요청({ $action })은 승인되었지만 실행 여부는 확인되지 않았습니다.
 request-erased = 삭제됨
+
+## Sending a signal by hand
+
+signal-send = 신호 보내기
+signal-send-named = ‘{ $name }’ 신호 보내기
+signal-will = 서비스가 보낸 신호와 똑같이 처리됩니다. 실제로 일어난 일인지 먼저 확인하세요.
+signal-body = 신호의 값(JSON)
+done-signal = 신호가 기록되었습니다.
+done-signal-repeated = 이미 받은 신호여서 바뀐 것이 없습니다.

@@ -92,3 +92,4 @@ keys-take = 맡기
 keys-act = 주요 작업
 keys-menu = 메뉴
 bulk-at-stake = 금액 합계는 { $amount }입니다.
+queue-uncounted = 금액 미상 { $count }건은 합계에서 빠져 있습니다.
