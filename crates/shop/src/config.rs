@@ -14,6 +14,7 @@ const SAGAS: &str = "    sagas:
         flow: subscription
         title: { en: Subscription, ko: 구독 }
         search: [email]
+        amount: { value: $.price, currency: USD }
         steps:
           - { name: account, title: { en: Open the account, ko: 계정 개설 } }
           - { name: charge, title: { en: Charge the first month, ko: 첫 달 결제 } }

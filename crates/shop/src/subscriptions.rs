@@ -39,7 +39,7 @@ pub async fn run(pool: PgPool) {
 async fn start(pool: &PgPool, is_troubled: bool) -> sqlx::Result<()> {
     let insert = sqlx::query(
         "insert into subscription_saga (id, payload)
-         select 'sub-' || n, jsonb_build_object('email', 'member' || n || '@example.com', 'plan', $1::text, 'account', $2::text)
+         select 'sub-' || n, jsonb_build_object('email', 'member' || n || '@example.com', 'plan', $1::text, 'price', 9.99, 'account', $2::text)
          from (select count(*) + 1001 as n from subscription_saga) next",
     );
     let (plan, account) = if is_troubled { ("retired", "closed") } else { ("monthly", "open") };

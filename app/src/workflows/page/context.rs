@@ -55,6 +55,6 @@ pub fn related(story: &Story) -> Option<AnyView> {
     let related = &story.situation.context.related;
     (!related.is_empty()).then(|| {
         let lines = related.iter().map(line).collect_view();
-        view! { <section class="card stack related-workflows"><h2>{t!("related-workflows")}</h2><ol class="notes">{lines}</ol></section> }.into_any()
+        view! { <section class="card stack related-workflows"><h2>{t!("related-workflows")}</h2><ol>{lines}</ol></section> }.into_any()
     })
 }
