@@ -4,10 +4,12 @@
 
 mod accounts;
 mod alerts;
+mod amounts;
 mod attach;
 mod bulk;
 mod calls;
 mod cases;
+mod causes;
 mod choreography;
 mod clock;
 mod config;
@@ -41,6 +43,7 @@ mod services;
 mod sharing;
 mod sinks;
 mod starting;
+mod support;
 mod tables;
 mod tls;
 mod vacuum;
