@@ -67,6 +67,7 @@ steps:
   - name: reserve
     title: { en: Reserve the stock, ko: 재고 확보 }
     runbook: /shop/runbooks/stock
+    team: warehouse
     run:
       call: POST inventory/orders/{order_id}/reserve
       body: { sku: $.item.sku, quantity: $.item.quantity }

@@ -48,6 +48,12 @@ sources:
 escalation:
   - {{ after: 0s, team: operations, notify: desk }}
   - {{ after: 3m, team: managers, notify: desk }}
+  - {{ after: 15m, team: directors, notify: desk, hours: office }}
+hours:
+  office: {{ zone: Asia/Seoul, days: mon-fri, from: "09:00", to: "18:00" }}
+approvers: {{ notify: desk }}
+rules:
+  - {{ name: after-outage, if: {{ recovered: true }}, then: retry }}
 "#
     )
 }

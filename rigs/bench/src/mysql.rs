@@ -36,7 +36,7 @@ pub async fn watching(options: &Options, finished: u64) -> Result<()> {
     let proposal = String::from_utf8(attached.stdout)?;
     let index =
         proposal.lines().find_map(|line| line.strip_prefix("#   alter table")).context("attach printed no index")?;
-    execute(format!("alter table {index} analyze table {DATABASE}.order_saga")).await?;
+    execute(format!("use {DATABASE}; alter table {index} analyze table {DATABASE}.order_saga")).await?;
 
     let mut site = Site::create(options, "").await?;
     site.add_node(&proposal.replace("${SAGADESK_BENCH_DATABASE_URL}", &url))?;

@@ -199,10 +199,6 @@ impl StepRule<'_> {
             }
             _ => Place { standing, untold: standing.is_none().then_some(Untold::OtherSteps), ..Place::default() },
         };
-        // The saga was undone, and its steps show no sign of it, so they do not say what stands.
-        if standing == Some(0) && !place.finished.is_empty() && place.finished.iter().all(|(_, op)| *op == Op::Run) {
-            (place.finished, place.untold) = (Vec::new(), Some(Untold::OtherSteps));
-        }
         if self.steps.is_empty() && place.extra.is_empty() {
             // A flow must have a step.
             self.mark(&mut place, None, None);

@@ -99,6 +99,11 @@ impl SagaRow {
         if self.phase == Ended || (is_between && !is_counted) {
             place.untold = Some(Untold::Outcome);
         }
+        // The saga was undone, and its table of steps shows no sign of it, so that does not say what stands.
+        let has_only_runs = !place.finished.is_empty() && place.finished.iter().all(|(_, op)| *op == Op::Run);
+        if self.phase == Compensated && has_only_runs {
+            (place.finished, place.untold) = (Vec::new(), Some(Untold::OtherSteps));
+        }
         let is_counted = is_counted && place.standing.is_some() && !rule.is_in_json;
         Reading { row: self, phase, place, is_unclear, is_counted }
     }
