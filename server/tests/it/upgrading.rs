@@ -88,8 +88,13 @@ async fn a_released_database_opens_whole_on_two_nodes_at_once() {
         }
         found.extend(differences(&now, then, then["key"].as_str().unwrap_or(path)));
     }
-    // Its table does not say whether the failed undo had its effect, and that release took it for none.
-    assert_eq!(found, [r#"R-1.situation.facts.state: "done" is now "undoing""#]);
+    // Its table does not say whether the failed undo had its effect, and that release took it for none. Nor does it
+    // say whether the step after it ran, which that release took for not started.
+    let corrected = [
+        r#"R-1.situation.calls.state: "pending" is now "unknown""#,
+        r#"R-1.situation.facts.state: "done" is now "undoing""#,
+    ];
+    assert_eq!(found, corrected);
     assert_eq!(it.services.calls(), [""; 0]);
 }
 

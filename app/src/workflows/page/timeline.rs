@@ -42,6 +42,7 @@ pub fn timeline(story: &Story) -> impl IntoView + use<> {
 fn look_of(call: &CallView) -> (&'static str, Glyph) {
     match call.state {
         CallState::Pending | CallState::Skipped => ("quiet", Glyph::Pending),
+        CallState::Unknown => ("quiet", Glyph::Question),
         CallState::Waiting => ("busy", Glyph::Clock),
         CallState::Running => ("busy", Glyph::Forward),
         CallState::Failing => ("warn", Glyph::Clock),

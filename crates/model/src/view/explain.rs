@@ -141,10 +141,11 @@ impl Workflow {
         // A step of a row may have been done and undone between two looks.
         let is_unclear =
             self.state.seen.as_ref().is_some_and(|seen| seen.as_is.is_some() || (seen.has_gaps && !goes_on));
+        let state = if is_unclear { CallState::Unknown } else { CallState::Pending };
         all.filter(|&(step, op)| {
-            self.state.call(step, op).is_none() && self.untold().is_none() && !is_unclear && !self.is_marker(step)
+            self.state.call(step, op).is_none() && self.untold().is_none() && !self.is_marker(step)
         })
-        .map(|(step, op)| pending_call(&steps[step], op))
+        .map(|(step, op)| CallView { state, ..pending_call(&steps[step], op) })
         .collect()
     }
 

@@ -233,6 +233,8 @@ pub enum CallState {
     Done,
     DoneByHand,
     GivenUp,
+    /// A watched row does not say whether the call was made.
+    Unknown,
 }
 
 /// The payload values that a finished step sent. A later fix does not reach it.

@@ -49,3 +49,4 @@ why-not-unreadable = Its input is encrypted, binary or not one JSON object.
 problem-unconfirmed = The request was sent to Temporal, but its effect has not shown. Check that the workflow's worker is running and, for a fix, that it listens for the signal. Look at the workflow before acting again.
 entry-found-ended = First seen, when it had already ended. Its table does not say when that was.
 step-left = an earlier step
+call-unknown = not known

@@ -49,3 +49,4 @@ why-not-unreadable = 입력이 암호화되었거나, 바이너리이거나, 하
 problem-unconfirmed = Temporal에 요청을 보냈지만 결과가 확인되지 않았습니다. 워커가 실행 중인지, 수정이라면 워크플로가 그 신호를 받는지 확인하세요. 다시 조치하기 전에 워크플로를 살펴보세요.
 entry-found-ended = 처음 확인했을 때 이미 종료되어 있었습니다. 종료 시각은 테이블에 없습니다.
 step-left = 이전 단계
+call-unknown = 알 수 없음

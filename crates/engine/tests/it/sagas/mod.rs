@@ -104,8 +104,10 @@ async fn a_row_that_had_ended_gets_no_time_of_ending_and_no_step_is_said_not_to_
     let undone = team.find("ord-1002").await;
 
     assert_eq!((undone.ended_at, undone.timeline.last().unwrap().kind), (None, EntryKind::FoundEnded));
-    assert_eq!(undone.situation.unwrap().calls, []);
-    assert_eq!(team.find("ord-1008").await.situation.unwrap().calls, []);
+    for row in [undone, team.find("ord-1008").await] {
+        let states: Vec<_> = row.situation.unwrap().calls.iter().map(|call| call.state).collect();
+        assert_eq!(states, [model::view::CallState::Unknown; 4]);
+    }
     let filter = WorkflowFilter { q: Some("ord-1002".into()), ..WorkflowFilter::default() };
     let listed = team.rig.engine.desk.search.list(&caller(Role::Support), &filter).await.unwrap();
     assert_eq!(listed.items[0].ended_at, None);
