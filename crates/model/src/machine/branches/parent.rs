@@ -3,7 +3,7 @@
 use super::{Branch, Command, Fan, Mail, News, Post, Stage, Trouble};
 use crate::{
     action::WhyNot,
-    machine::{Call, Op, Progress, Stop, Turn, Workflow},
+    machine::{Call, Op, Phase, Progress, Stop, Turn, Workflow},
     time::Time,
     timeline::{Detail, EntryKind},
 };
@@ -78,6 +78,7 @@ impl Turn<'_> {
         // The error may quote another item, which its branch does not have.
         news.trouble.iter_mut().for_each(|trouble| trouble.cause.forget_values(&self.workflow.payload));
         let (now, before) = (self.world.now, self.workflow.trouble().cloned());
+        let goes_forward = self.workflow.state.phase == Phase::Forward;
         let Some(run) = self.run_of(step) else { return };
         let Some(fan) = run.fan.as_deref_mut().filter(|fan| number < fan.stages.len()) else { return };
         fan.note_trouble(number, news.trouble);
@@ -97,14 +98,17 @@ impl Turn<'_> {
             run.paused_to = run.paused_to.or(run.roll_back_at.and(Some(now)));
         }
         let has_turned_back = was_going && matches!(news.stage, Stage::Undoing | Stage::Undone);
-        if has_turned_back && news.fails_parent {
+        // A person may compensate from inside a branch that was only being left out.
+        let is_overtaken = !was_going && goes_forward && news.is_compensated && fan.failed.is_none();
+        let has_failed = news.fails_parent && (has_turned_back || is_overtaken);
+        if has_failed {
             fan.failed.get_or_insert(number);
         }
         // It may have stopped at a mark before it turned back, and it will not be told to undo.
         if has_turned_back && !fan.is_waiting {
             self.tell(step, vec![number], Command::Resume);
         }
-        if has_turned_back {
+        if has_turned_back || has_failed {
             let branch = self.workflow.flow.steps[step].fork.as_ref().map(|fork| fork.name_of(number));
             let kind = if news.fails_parent { EntryKind::BranchFailed } else { EntryKind::BranchLeftOut };
             self.record(kind, Detail { branch, ..Detail::default() });

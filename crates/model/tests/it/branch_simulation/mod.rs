@@ -185,3 +185,10 @@ fn no_effect_of_a_branch_is_doubled_lost_or_left_standing() {
     println!("{seeds} seeds with branches: {endings:?}");
     assert!(endings.len() == 2 && endings.values().all(|count| *count > seeds / 5), "too few of some ending");
 }
+
+#[test]
+fn compensating_inside_a_branch_that_is_being_left_out_undoes_the_whole_workflow() {
+    for seed in [17_932, 39_497] {
+        assert_eq!(simulate(seed), Status::Compensated, "seed {seed}");
+    }
+}
