@@ -60,6 +60,8 @@ fn row(story: &Story, call: &CallView, is_current: bool, axis: Axis) -> impl Int
     // The tries of a stuck call stopped at its last failure, though the call has not ended.
     let last_try = call.failure.as_ref().map(|failure| failure.at).filter(|_| call.state == CallState::Stopped);
     let (from, to) = (call.started_at.or(call.ended_at).or(last_try), call.ended_at.or(last_try));
+    // A table may say that a step is done and not when.
+    let from = from.filter(|_| to.is_some() || call.state != CallState::Done);
     let tries = (call.tries > 1).then(|| t!("tries", count = call.tries));
     let by_hand = matches!(call.state, CallState::DoneByHand | CallState::Skipped | CallState::Waiting)
         .then(|| t!(key("call", call.state)));
