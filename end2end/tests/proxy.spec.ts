@@ -6,6 +6,7 @@ import { freePort } from '../harness/port';
 import { Team } from '../harness/team';
 
 const PREFIX = '/ops/sagas';
+const OURS_OR_THE_RUNBOOK: RegExp = /^(\/ops\/sagas\/|#|https:\/\/wiki\.example\.com\/shipping$)/;
 
 /** Passes on what is under the prefix, with or without it, and notes anything else. */
 async function startProxy(strips: boolean, target: () => string, strays: string[]): Promise<Server> {
@@ -29,7 +30,7 @@ for (const [strips, javaScriptEnabled] of [[false, true], [true, false]]) {
     const base = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}${PREFIX}`;
     const staysUnderPrefix = async () => {
       for (const [selector, attribute] of [['[href]', 'href'], ['[action]', 'action'], ['[src]', 'src']]) {
-        for (const element of await page.locator(selector).all()) expect(await element.getAttribute(attribute)).toMatch(/^(\/ops\/sagas\/|#)/);
+        for (const element of await page.locator(selector).all()) expect(await element.getAttribute(attribute)).toMatch(OURS_OR_THE_RUNBOOK);
       }
     };
     try {
