@@ -59,7 +59,10 @@ impl Simulation {
             }
         }
         if action == MarkDone {
-            self.services.do_by_hand(&before.step(&call).name, call.op);
+            // On a step that is shown as done, it only tells the workflow to go on.
+            if !call.is_done() {
+                self.services.do_by_hand(&before.step(&call).name, call.op);
+            }
             // Whoever has shipped by hand overrules a cancellation.
             self.services.is_cancelled &= !before.step(&call).is_irreversible();
         }
