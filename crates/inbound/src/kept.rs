@@ -28,6 +28,10 @@ const DUE: &str = "
     select distinct flow, key from due where exists (select from workflows w where (w.flow, w.key) = (due.flow, due.key))";
 
 impl Receiver {
+    /// A condition that [`Self::tend_kept`] has work, or is about to.
+    pub const HAS_KEPT_DUE: &str =
+        "(select least(min(next_try_at), min(expires_at)) from inbound_messages) < now() + interval '2 seconds'";
+
     /// Keeps a message for its workflow or, with a `refusal`, for a person.
     pub(crate) async fn keep(&self, message: &Message<'_>, refusal: Option<String>) -> Result<()> {
         if !message.is_verified {

@@ -17,7 +17,7 @@ impl Receiver {
     /// Reads the named inbound's topic whenever this node has that job. Never returns.
     pub async fn read(self: Arc<Self>, name: String, from: Subscription, broker: Arc<dyn Sink>) {
         loop {
-            let assignment = self.jobs.until_assigned(&name, Job::ReadInbound).await;
+            let assignment = self.jobs.until_assigned(&name, Job::ReadInbound, &store::Rest::default()).await;
             if let Err(fault) = self.read_while(&assignment, &name, &from, &*broker).await {
                 self.jobs.beat(&name, Job::ReadInbound, Some(&fault)).await;
             }

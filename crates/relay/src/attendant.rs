@@ -8,7 +8,7 @@ use std::{
 use futures::future::join_all;
 use model::view::OutboxHealth;
 use sources::Outbox;
-use store::{Assignment, Job, Measured, Result, Store, store_measurement};
+use store::{AN_ANNOUNCEMENT_IS_PENDING, Assignment, Job, Measured, Rest, Result, Store, store_measurement};
 use tokio::time::sleep;
 
 use crate::{
@@ -20,26 +20,34 @@ use crate::{
 const BEAT_EVERY: Duration = Duration::from_secs(1);
 const MEASURE_EVERY: Duration = Duration::from_secs(2);
 const MEASURE_AT_LEAST_EVERY: Duration = Duration::from_secs(30);
+const MEASURE_AT_REST_EVERY: Duration = Duration::from_secs(60);
 
 /// Relays one outbox to its sinks, if it has any, and measures it.
 pub struct Attendant {
     store: Arc<Store>,
     outbox: Arc<Outbox>,
     sinks: Vec<(String, Arc<dyn Sink>)>,
+    /// Only our own outbox is known to be empty without asking it.
+    rest: Rest,
 }
 
 impl Attendant {
     pub fn new(store: &Arc<Store>, outbox: &Arc<Outbox>, sinks: &Sinks) -> Self {
         let sinks = outbox.sinks.iter().filter_map(|name| Some((name.clone(), sinks.get(name)?))).collect();
-        Self { store: store.clone(), outbox: outbox.clone(), sinks }
+        let rest = match outbox.is_own() {
+            true => store.jobs.lookout.rest_until(AN_ANNOUNCEMENT_IS_PENDING),
+            false => Rest::default(),
+        };
+        Self { store: store.clone(), outbox: outbox.clone(), sinks, rest }
     }
 
     /// Does so whenever this node has the job. Returns once the node is stopping and the deliveries in flight have ended.
     pub async fn run(self) {
-        let Self { store, outbox, sinks } = &self;
+        let Self { store, outbox, sinks, rest } = &self;
+        let between_beats = rest.clone().at_most(store.config.alerts.relay_silent.duration() / 3);
         let stopping = &store.jobs.stopping;
         let job = if outbox.sinks.is_empty() { Job::WatchOutbox } else { Job::Relay };
-        while let Some(assignment) = stopping.run_until_cancelled(store.jobs.until_assigned(outbox.name(), job)).await {
+        while let Some(assignment) = stopping.run_until_cancelled(store.jobs.until_assigned(outbox.name(), job, &between_beats)).await {
             let ending = stopping.child_token();
             let mut relays = Vec::new();
             for (name, sink) in sinks {
@@ -48,12 +56,12 @@ impl Attendant {
             let alongside = async {
                 tokio::select! {
                     () = ending.cancelled() => {}
-                    () = self.beat_while_sure(&assignment, &relays) => {}
+                    () = self.beat_while_sure(&assignment, &relays, &between_beats) => {}
                     () = self.keep_measuring(&relays) => {}
                 }
                 ending.cancel();
             };
-            tokio::join!(alongside, join_all(relays.iter().cloned().map(Relay::run)));
+            tokio::join!(alongside, join_all(relays.iter().map(|relay| relay.clone().run(rest))));
         }
     }
 
@@ -74,6 +82,9 @@ impl Attendant {
                 tracing::warn!(source, %error, "measuring an outbox failed");
             }
             sleep(wait).await;
+            if figures.is_ok_and(|figures| figures.delivered_last_minute == Some(0)) {
+                self.rest.clone().at_most(MEASURE_AT_REST_EVERY).take().await;
+            }
         }
     }
 
@@ -90,13 +101,14 @@ impl Attendant {
         Ok(health)
     }
 
-    async fn beat_while_sure(&self, assignment: &Assignment, relays: &[Arc<Relay>]) {
+    async fn beat_while_sure(&self, assignment: &Assignment, relays: &[Arc<Relay>], rest: &Rest) {
         while assignment.is_sure() {
             if relays.iter().any(|relay| relay.has_looked()) {
                 let fault = relays.iter().find_map(|relay| relay.fault());
                 self.store.jobs.beat(self.outbox.name(), Job::Relay, fault.as_deref()).await;
             }
             sleep(BEAT_EVERY).await;
+            rest.take().await;
         }
     }
 }

@@ -13,6 +13,11 @@ use crate::{Pool, Result};
 
 /// How long a delivered announcement is kept.
 pub const KEEP_ANNOUNCEMENTS_FOR: Span = Span::seconds(7 * 86_400);
+
+/// A condition that our outbox has a message to deliver.
+pub const AN_ANNOUNCEMENT_IS_PENDING: &str = "(select min(sink) from announcements where published_at is null) is not null";
+/// A condition that [`address_confirms`] has work.
+pub const A_CONFIRM_IS_UNADDRESSED: &str = "(select min(sink) from announcements where published_at is null) = ''";
 const CLEAN_BATCH: i64 = 5000;
 
 /// A message for our outbox.

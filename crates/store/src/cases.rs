@@ -8,6 +8,10 @@ use crate::{Pool, Result, lock_workflow};
 
 const LATE_BATCH: u64 = 1000;
 
+/// A condition that [`open_late_cases`] has work, or is about to.
+pub const A_WORKFLOW_IS_LATE: &str =
+    "(select min(late_at) from open_workflows where case_id is null) < now() + interval '2 seconds'";
+
 /// Opens a case for each of these workflows, in the transaction that has made them stuck.
 pub(crate) async fn open_stuck_cases(connection: &mut PgConnection, newly_stuck: &[Uuid]) -> Result<()> {
     if !newly_stuck.is_empty() {

@@ -9,7 +9,7 @@ use tokio::task::JoinHandle;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use uuid::Uuid;
 
-use crate::{Clock, Lease, Pool, Result};
+use crate::{Clock, Lease, Lookout, Pool, Rest, Result};
 
 /// How soon a job whose node has gone is taken up, and a failed one is run again.
 const LOOK_AGAIN: Duration = Duration::from_secs(1);
@@ -35,6 +35,15 @@ pub enum Job {
 /// One run of a periodic job, on the state that it keeps between runs.
 pub type Work<T> = for<'a> fn(&'a mut T) -> BoxFuture<'a, Result<()>>;
 
+/// How long a job waits after each run, and its leave to rest after that.
+pub struct Period(pub Duration, pub Rest);
+
+impl From<Duration> for Period {
+    fn from(wait: Duration) -> Self {
+        Self(wait, Rest::default())
+    }
+}
+
 /// This node's right to do a [`Job`]. It lasts as long as the lease that it was taken under.
 #[derive(Clone)]
 pub struct Assignment {
@@ -54,6 +63,7 @@ pub struct Jobs {
     pool: Pool,
     clock: Arc<Clock>,
     lease: Arc<Lease>,
+    pub lookout: Arc<Lookout>,
     /// Cancelled when the node should take on no more work.
     pub stopping: CancellationToken,
     /// Cancelled when the work taken on is finished, or out of time.
@@ -64,7 +74,8 @@ pub struct Jobs {
 impl Jobs {
     pub fn new(pool: &Pool, clock: &Arc<Clock>, lease: &Arc<Lease>) -> Self {
         let (stopping, stopped, tasks) = Default::default();
-        Self { pool: pool.clone(), clock: clock.clone(), lease: lease.clone(), stopping, stopped, tasks }
+        let lookout = Arc::new(Lookout::new());
+        Self { pool: pool.clone(), clock: clock.clone(), lease: lease.clone(), lookout, stopping, stopped, tasks }
     }
 
     /// Starts a task that a shutdown waits for.
@@ -85,14 +96,16 @@ impl Jobs {
     }
 
     /// Runs `work` now and then again `period` after each run, until the node has stopped.
-    pub fn every<T: Send + 'static>(&self, period: Duration, what: &'static str, mut state: T, work: Work<T>) {
-        let pool = self.pool.clone();
+    pub fn every<T: Send + 'static>(&self, period: impl Into<Period>, what: &'static str, mut state: T, work: Work<T>) {
+        let (pool, Period(period, rest)) = (self.pool.clone(), period.into());
         self.spawn_until(&self.stopped, async move {
             loop {
-                if let Err(error) = pool.with_timeout(work(&mut state)).await {
-                    tracing::warn!(%error, "{what} failed");
-                }
+                let outcome = pool.with_timeout(work(&mut state)).await;
+                let outcome = outcome.inspect_err(|error| tracing::warn!(%error, "{what} failed"));
                 tokio::time::sleep(period).await;
+                if outcome.is_ok() {
+                    rest.take().await;
+                }
             }
         });
     }
@@ -100,18 +113,24 @@ impl Jobs {
     /// The same on one node at a time, until the node is stopping. How each run went is stored as its heartbeat.
     pub fn every_on_one_node<T: Send + 'static>(
         self: &Arc<Self>,
-        period: Duration,
+        period: impl Into<Period>,
         (source, job): (&str, Job),
         mut state: T,
         work: Work<T>,
     ) {
         let (jobs, source) = (self.clone(), source.to_owned());
+        let Period(period, rest) = period.into();
         self.spawn_until(&self.stopping, async move {
             loop {
-                jobs.until_assigned(&source, job).await;
+                jobs.until_assigned(&source, job, &rest).await;
                 let fault = work(&mut state).await.err().map(|error| error.to_string());
                 jobs.beat(&source, job, fault.as_deref()).await;
-                tokio::time::sleep(if fault.is_some() { period.min(5 * LOOK_AGAIN) } else { period }).await;
+                if fault.is_some() {
+                    tokio::time::sleep(period.min(5 * LOOK_AGAIN)).await;
+                } else {
+                    tokio::time::sleep(period).await;
+                    rest.take().await;
+                }
             }
         });
     }
@@ -137,7 +156,7 @@ impl Jobs {
     }
 
     /// Waits until this node has the job.
-    pub async fn until_assigned(&self, source: &str, job: Job) -> Assignment {
+    pub async fn until_assigned(&self, source: &str, job: Job, rest: &Rest) -> Assignment {
         loop {
             match self.take(source, job).await {
                 Ok(Some(assignment)) => return assignment,
@@ -145,6 +164,7 @@ impl Jobs {
                 Err(error) => tracing::warn!(source, ?job, %error, "taking a job failed"),
             }
             tokio::time::sleep(LOOK_AGAIN).await;
+            rest.take().await;
         }
     }
 

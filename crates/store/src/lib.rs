@@ -14,6 +14,7 @@ mod flows;
 mod inbox;
 mod jobs;
 mod lease;
+mod lookout;
 mod measurements;
 mod pauses;
 mod runners;
@@ -31,18 +32,19 @@ use sqlx::PgPool;
 
 pub use self::{
     announcements::{
-        Announcement, Courier, KEEP_ANNOUNCEMENTS_FOR, address_confirms, announce, remove_old_announcements,
+        A_CONFIRM_IS_UNADDRESSED, AN_ANNOUNCEMENT_IS_PENDING, Announcement, Courier, KEEP_ANNOUNCEMENTS_FOR, address_confirms, announce, remove_old_announcements,
     },
     audit::NewRecord,
-    cases::{ask_for_case, detach_case, open_late_cases, raise_case},
+    cases::{A_WORKFLOW_IS_LATE, ask_for_case, detach_case, open_late_cases, raise_case},
     clock::Clock,
     database::{Pool, Vacuum},
     error::{Error, Result, outage, parse_word},
     failures::{Failure, Failures, Fate, Heading, Refusal, Stage},
     flows::{Flows, load_flow, retire_flow},
     inbox::{Inbox, place_of_signal},
-    jobs::{Assignment, Job, Jobs},
+    jobs::{Assignment, Job, Jobs, Period},
     lease::{Lease, NODES},
+    lookout::{Lookout, Rest},
     measurements::{Measured, Measurement, measurement, store_measurement},
     pauses::{Pauses, pause_before_launch, put_off_deadlines},
     runners::{ACTION_TIMEOUT, Acted, Instruction, LOOK_UP_TIMEOUT, Run, Runners},
@@ -77,14 +79,15 @@ impl Store {
         let clock = Arc::new(Clock::default());
         let lease = Arc::new(Lease::new(&pool, &config, &clock, runner));
         let jobs = Arc::new(Jobs::new(&pool, &clock, &lease));
+        let pauses = Arc::new(Pauses::new(&pool, &clock, runner));
         let uptime = Arc::new(Uptime {
             pool: pool.clone(),
             config: config.clone(),
             clock: clock.clone(),
             lease: lease.clone(),
             jobs: jobs.clone(),
+            pauses: pauses.clone(),
         });
-        let pauses = Arc::new(Pauses::new(&pool, &clock, runner));
         let flows = Arc::new(Flows::new(&pool));
         let workflows = Arc::new(Workflows {
             pool: pool.clone(),
@@ -94,7 +97,7 @@ impl Store {
             flows: flows.clone(),
         });
         let writer = Arc::new(Writer::start(&pool, &config, &clock, &jobs));
-        let inbox = Arc::new(Inbox { pool: pool.clone(), workflows: workflows.clone() });
+        let inbox = Arc::new(Inbox { pool: pool.clone(), workflows: workflows.clone(), lookout: jobs.lookout.clone() });
         let failures = Arc::new(Failures { pool: pool.clone() });
         Self { config, pool, clock, lease, uptime, jobs, pauses, flows, workflows, writer, inbox, failures }
     }

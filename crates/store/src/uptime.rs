@@ -1,13 +1,19 @@
 //! Marks that someone is alive to run workflows. A gap between two marks is an outage, which counts against no
 //! deadline. A mark in the future shows that the database's clock was set back.
+//!
+//! A node's mark also asks whether the pauses have changed and whether any job has work, so an idle node asks little else.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use chrono::TimeDelta;
 use config::Config;
 use model::time::Time;
+use sqlx::AssertSqlSafe;
 
-use crate::{Clock, Jobs, Lease, NODES, Pool, Result, clock::LEAST_STEP};
+use crate::{Clock, Jobs, Lease, NODES, Pauses, Pool, Result, clock::LEAST_STEP, pauses::digest_of_pauses};
 
 /// How often a runner marks itself alive.
 pub const MARK_EVERY: Duration = Duration::from_secs(1);
@@ -16,8 +22,7 @@ pub const MARK_EVERY: Duration = Duration::from_secs(1);
 const MARK: &str = "
     with before as (select *, clock_timestamp() as at from (select * from uptime where runner = $1 for update) as locked),
     outage as (insert into outages select runner, seen_at, at from before where next_by < at on conflict do nothing),
-    marked as (update uptime u set seen_at = at, next_by = at + interval '3 seconds' from before where u.runner = $1)
-    select seen_at, next_by, at from before";
+    marked as (update uptime u set seen_at = at, next_by = at + interval '3 seconds' from before where u.runner = $1)";
 
 /// Waking too early is harmless, since each workflow then corrects its own times. So every node may do this.
 const WAKE_EARLIER: &str = "
@@ -43,6 +48,7 @@ pub struct Uptime {
     pub(crate) clock: Arc<Clock>,
     pub(crate) lease: Arc<Lease>,
     pub(crate) jobs: Arc<Jobs>,
+    pub(crate) pauses: Arc<Pauses>,
 }
 
 impl Uptime {
@@ -61,8 +67,12 @@ impl Uptime {
         if self.jobs.stopping.is_cancelled() {
             return Ok(());
         }
-        let mark = sqlx::query_as(MARK).bind(&self.lease.runner).fetch_one(&self.pool);
-        let (seen_at, next_by, now): (Time, Time, Time) = mark.await?;
+        let (lookout, asked_at) = (&self.jobs.lookout, Instant::now());
+        let mark = format!("{MARK} select seen_at, next_by, at, {}, {} from before", digest_of_pauses(), lookout.question());
+        let mark = sqlx::query_as(AssertSqlSafe(mark)).bind(&self.lease.runner).fetch_one(&self.pool);
+        let (seen_at, next_by, now, digest, answers): (Time, Time, Time, String, Option<Vec<bool>>) =
+            mark.await.inspect_err(|_| lookout.wake())?;
+        self.clock.observe(now, asked_at);
         if next_by < now {
             let seconds = (now - seen_at).num_seconds();
             tracing::info!(seconds, "nothing was running; that time counts against no deadline");
@@ -70,6 +80,7 @@ impl Uptime {
         if self.lease.runner != NODES {
             return Ok(());
         }
+        answers.into_iter().for_each(|answers| lookout.hear(answers));
         let found_step = Some(seen_at - now).filter(|step| *step >= LEAST_STEP);
         if let Some(step) = self.clock.take_new_step().max(found_step) {
             tracing::warn!(seconds = step.num_seconds(), "the database's clock was set back; timers move with it");
@@ -77,6 +88,9 @@ impl Uptime {
         }
         if let Some(step) = found_step {
             self.shift_by(MOVE_TIMERS_BACK, step).await?;
+        }
+        if !self.pauses.confirm(&digest, now) {
+            lookout.wake();
         }
         Ok(())
     }

@@ -13,9 +13,9 @@ use std::{
 };
 
 use config::Config;
-use futures::future::join_all;
+use futures::{FutureExt, future::join_all};
 use model::{ids::WorkflowId, machine::Input};
-use store::{Clock, Inbox, Lease, NO_SERVICE, Pauses, Pool, Result, Runner, Store, Stored, Workflows};
+use store::{Clock, Inbox, Lease, NO_SERVICE, Pauses, Pool, Rest, Result, Runner, Store, Stored, Workflows};
 use uuid::Uuid;
 
 use crate::{
@@ -61,8 +61,23 @@ impl Waker {
         }
     }
 
+    /// A condition that a call is in flight somewhere, which [`Self::release_orphans`] may have to take over.
+    pub const HAS_CALLS_OUT: &str = "(select owner from open_workflows where owner is not null order by 1 limit 1) is not null";
+
+    /// A condition that a workflow has mail, or is due or about to be.
+    pub fn has_work(&self) -> String {
+        // These are names, which hold no quote.
+        let names = self.config.service_names().join(",");
+        format!(
+            "exists (select from branch_mail) or now() + interval '2 seconds' > least(
+                 (select min(lapses_at) from open_workflows),
+                 (select min((select min(wake_at) from open_workflows where service = name and (cause is not null) = is_retry))
+                  from unnest(string_to_array('{NO_SERVICE},{names}', ',')) as name, unnest(array[false, true]) as is_retry))"
+        )
+    }
+
     /// Wakes workflows as they fall due. Never returns.
-    pub async fn run(self: Arc<Self>) {
+    pub async fn run(self: Arc<Self>, rest: Rest) {
         let mut resting = HashMap::new();
         loop {
             match self.pool.with_timeout(self.wake_due(&mut resting)).await {
@@ -73,7 +88,10 @@ impl Waker {
                     tokio::time::sleep(Duration::from_secs(1)).await;
                 }
             }
-            let _ = tokio::time::timeout(POLL_EVERY, self.coordinator.alarm.notified()).await;
+            tokio::select! {
+                () = self.coordinator.alarm.notified() => {}
+                () = tokio::time::sleep(POLL_EVERY).then(|()| rest.take()) => {}
+            }
         }
     }
 

@@ -7,8 +7,6 @@ use uuid::Uuid;
 use super::Waker;
 use crate::drive::Transition;
 
-const BATCH: i64 = 500;
-
 /// Steps from one service's name to the next in the index, so it costs nothing for the workflows that are served.
 const NOT_YET_NOTED: &str = r#"
     with recursive awaited(service) as (
@@ -19,14 +17,19 @@ const NOT_YET_NOTED: &str = r#"
     select o.id from awaited, lateral (
         select id from open_workflows
         where service = awaited.service and wake_at is not null and coalesce(cause, '') not like '%"why":"no_service"%'
-        limit $1) as o
+        limit 500) as o
     where service <> '' and not exists (
         select from nodes where runner = '' and expires_at > now() and awaited.service = any(services))"#;
 
 impl Waker {
+    /// A condition that [`Self::note_missing_services`] has work.
+    pub fn has_missing_services() -> String {
+        format!("exists ({NOT_YET_NOTED})")
+    }
+
     /// Gives each its cause, which the page, the queue and an alert then show.
     pub async fn note_missing_services(&self) -> Result<()> {
-        let ids: Vec<Uuid> = sqlx::query_scalar(NOT_YET_NOTED).bind(BATCH).fetch_all(&self.pool).await?;
+        let ids: Vec<Uuid> = sqlx::query_scalar(NOT_YET_NOTED).fetch_all(&self.pool).await?;
         if ids.is_empty() || self.lease.holder().is_none() {
             return Ok(());
         }

@@ -33,6 +33,16 @@ impl Alerts {
         query.fetch_all(&self.pool).await?.into_iter().map(alert).collect()
     }
 
+    /// How long the next check can wait while nothing happens here. What is outside can fail at any time.
+    pub fn longest_rest(&self) -> Duration {
+        let config::Config { sources, temporal, inbound, alerts, .. } = &*self.config;
+        if !sources.is_empty() || !temporal.is_empty() || !inbound.is_empty() {
+            return Duration::ZERO;
+        }
+        let shortest = [alerts.oldest_stuck, alerts.oldest_transaction, alerts.oldest_unpublished];
+        shortest.map(|limit| limit.duration() / 4).into_iter().fold(Duration::from_secs(30), Duration::min)
+    }
+
     /// Starts and stops alerts by the present readings.
     pub async fn check(&self) -> Result<()> {
         let mut tx = self.pool.begin().await?;

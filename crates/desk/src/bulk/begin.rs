@@ -91,6 +91,7 @@ impl BulkActions {
             .detail(json!({ "action": request.action, "workflows": ids.len(), "per_second": pace }))
             .commit_with(tx)
             .await?;
+        self.jobs.lookout.wake();
         self.show(caller, id, &BulkFilter::default()).await
     }
 

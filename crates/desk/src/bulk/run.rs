@@ -39,6 +39,9 @@ struct Running {
 }
 
 impl BulkActions {
+    /// A condition that a bulk action has not ended.
+    pub const IS_RUNNING: &str = "exists (select from bulk_actions where ended_at is null)";
+
     /// Takes the next second's items of each bulk action that is due.
     pub async fn run_due(self: &Arc<Self>) -> Result<()> {
         let Some(node) = self.lease.holder().filter(|_| !self.jobs.stopping.is_cancelled()) else {

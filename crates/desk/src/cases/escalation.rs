@@ -8,6 +8,16 @@ use super::{Cases, load::case_rows};
 const BATCH: i64 = 2000;
 
 impl Cases {
+    /// A condition that [`Self::escalate_cases`] has work, or is about to.
+    pub const HAS_ESCALATIONS: &str = "
+        (select min(next_level_at) from cases where closed_at is null) < now() + interval '2 seconds'
+        or exists (select from approvals where not is_told)
+        or exists (select from service_pauses where resumed_at is null)
+        or exists (
+            select from notices n
+            where sent_at is null or not exists (select from cases where id = n.case_id and closed_at is null)
+               or approval_id is not null and not exists (select from open_approvals where id = n.approval_id))";
+
     /// Moves the cases that are due up a level, and tells their teams.
     pub async fn escalate_cases(&self) -> Result<()> {
         self.blame_pauses().await?;

@@ -75,9 +75,12 @@ impl EventRow {
 }
 
 impl Causes {
+    /// A condition that [`Self::record_events`] has work.
+    pub const HAS_EVENTS: &str = "exists (select from cause_events)";
+
     /// Takes the events that are waiting. One node does so at a time, so that they are added in order.
     pub async fn record_events(&self) -> Result<()> {
-        let is_due = sqlx::query_scalar("select exists (select from cause_events)");
+        let is_due = sqlx::query_scalar(sqlx::AssertSqlSafe(format!("select {}", Self::HAS_EVENTS)));
         let mut is_due: bool = is_due.fetch_one(&self.pool).await?;
         let began = std::time::Instant::now();
         while is_due && began.elapsed().as_secs() < 1 {

@@ -25,6 +25,9 @@ struct Tally {
 }
 
 impl Figures {
+    /// A condition that [`Self::sum_tallies`] has work.
+    pub const HAS_LOOSE_TALLIES: &str = "(select min(at) from tallies where not is_summed) is not null";
+
     /// Adds the loose counts into those of each five minutes and each day.
     pub async fn sum_tallies(&self) -> Result<()> {
         let sum = sqlx::query(

@@ -43,6 +43,9 @@ const IS_IN_HAND: &str = "
         or exists (select from open_approvals where workflow_id = any($1))";
 
 impl Rules {
+    /// A condition that a workflow is stuck, which a rule may be for.
+    pub const HAS_STUCK: &str = "(select min(stuck_at) from open_workflows) is not null";
+
     /// Runs each rule until it has nothing to do, or for ten seconds.
     pub async fn run(&self) -> Result<()> {
         let causes: Vec<(String, String)> = sqlx::query_as(CAUSES).fetch_all(&self.pool).await?;

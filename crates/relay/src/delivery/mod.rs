@@ -21,7 +21,7 @@ use std::{
 
 use parking_lot::Mutex;
 use sources::{Outbox, down};
-use store::{Assignment, Clock, Failures, Pool, Result, Store};
+use store::{Assignment, Clock, Failures, Pool, Rest, Result, Store};
 use tokio::sync::{Notify, Semaphore, mpsc};
 use tokio_util::sync::CancellationToken;
 
@@ -96,14 +96,14 @@ impl Relay {
     }
 
     /// Relays until `ending` is cancelled and the deliveries in flight have ended.
-    pub async fn run(self: Arc<Self>) {
+    pub async fn run(self: Arc<Self>, rest: &Rest) {
         let (marks, to_mark) = mpsc::channel(marker::QUEUE);
         let out_of_time = async {
             self.ending.cancelled().await;
             tokio::time::sleep(GRACE).await;
         };
         tokio::select! {
-            _ = async { tokio::join!(self.keep_scanning(marks), self.keep_marking(to_mark)) } => {}
+            _ = async { tokio::join!(self.keep_scanning(marks, rest), self.keep_marking(to_mark)) } => {}
             () = out_of_time => {}
             () = self.keep_following_log(), if self.outbox.settings.capture == model::view::Capture::Cdc => {}
         }

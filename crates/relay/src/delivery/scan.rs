@@ -8,10 +8,11 @@ use std::{
     time::{Duration, Instant},
 };
 
+use futures::FutureExt;
 use model::text::clip;
 use rand::seq::IteratorRandom;
 use sources::{Queued, SCAN_ROWS};
-use store::{Error, Result};
+use store::{Error, Rest, Result};
 use tokio::{sync::mpsc, task::JoinSet, time::sleep};
 
 use super::{PAUSE_AFTER_FAULT, Part, Relay, gate::PROBE_EVERY, marker::Mark};
@@ -48,7 +49,7 @@ struct Scanner<'a> {
 
 impl Relay {
     /// Returns when the relay is ending and its lanes have ended.
-    pub(super) async fn keep_scanning(self: &Arc<Self>, marks: mpsc::Sender<Mark>) {
+    pub(super) async fn keep_scanning(self: &Arc<Self>, marks: mpsc::Sender<Mark>, rest: &Rest) {
         let mut scanner = Scanner {
             relay: self,
             marks,
@@ -57,7 +58,7 @@ impl Relay {
             next_poll: None,
             next_probe: Instant::now(),
         };
-        self.ending.run_until_cancelled(scanner.run()).await;
+        self.ending.run_until_cancelled(scanner.run(rest)).await;
         while scanner.lanes.join_next().await.is_some() {}
     }
 
@@ -100,7 +101,7 @@ impl Relay {
 }
 
 impl Scanner<'_> {
-    async fn run(&mut self) {
+    async fn run(&mut self, rest: &Rest) {
         loop {
             while self.lanes.try_join_next().is_some() {}
             let outcome = self.look().await;
@@ -111,7 +112,7 @@ impl Scanner<'_> {
             let until_poll = self.next_poll.map_or(TICK, |at| at.saturating_duration_since(Instant::now()));
             tokio::select! {
                 () = self.relay.alarm.notified() => self.next_poll = None,
-                () = sleep(until_poll.min(TICK)) => {}
+                () = sleep(until_poll.min(TICK)).then(|()| rest.take()) => {}
             }
         }
     }

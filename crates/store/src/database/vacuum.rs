@@ -30,6 +30,11 @@ impl Vacuum {
         Self { pool: pool.clone(), not_before: Instant::now() }
     }
 
+    /// A condition that a table needs it.
+    pub fn is_due() -> String {
+        format!("({DUE}) is not null")
+    }
+
     /// Vacuums the tables that need it, unless it is backing off.
     pub async fn run(&mut self) -> Result<()> {
         let began = Instant::now();

@@ -21,12 +21,13 @@ use model::{
 use sqlx::PgConnection;
 use uuid::Uuid;
 
-use crate::{Pool, Result, Runner, Stored, Workflows};
+use crate::{Lookout, Pool, Result, Runner, Stored, Workflows};
 
 /// The signals that workflows have been sent.
 pub struct Inbox {
     pub(crate) pool: Pool,
     pub(crate) workflows: Arc<Workflows>,
+    pub(crate) lookout: Arc<Lookout>,
 }
 
 /// A signal as it is kept.
@@ -71,6 +72,7 @@ impl Inbox {
         );
         let insert = insert.bind(id.0).bind(&signal.name).bind(signal.number as i32).bind(&step.name);
         insert.bind(&signal.actor).bind(signal.body.as_str()).bind(&signal.reason).execute(tx).await?;
+        self.lookout.wake();
         Ok(true)
     }
 

@@ -8,13 +8,11 @@ use uuid::Uuid;
 use super::{Inbox, read};
 use crate::{Result, Runner, Stored};
 
-const BATCH: usize = 200;
-
 const CHANGED: &str = "
     select distinct workflow_id from signals s left join open_workflows o on o.id = s.workflow_id
     where is_pending and (o.id is null or seen_at_fence is distinct from o.fence)
       and exists (select from workflows where id = s.workflow_id)
-    limit $1";
+    limit 200";
 
 /// A workflow that is to be woken joins the line that waits for no service. One that is locked is looked at again.
 const NOTE: &str = "
@@ -33,9 +31,14 @@ const NOTE: &str = "
 type Look = (Uuid, String, i32, i64, bool, bool);
 
 impl Inbox {
+    /// A condition that [`Self::pass_signals_on`] has work.
+    pub fn has_signals_to_pass() -> String {
+        format!("exists ({CHANGED})")
+    }
+
     /// Makes each workflow due that would take a signal which has come, and raises those that need a person.
     pub async fn pass_signals_on(&self) -> Result<()> {
-        let ids: Vec<Uuid> = sqlx::query_scalar(CHANGED).bind(BATCH as i64).fetch_all(&self.pool).await?;
+        let ids: Vec<Uuid> = sqlx::query_scalar(CHANGED).fetch_all(&self.pool).await?;
         if ids.is_empty() {
             return Ok(());
         }

@@ -16,7 +16,7 @@ use self::restore::IS_MOVED;
 pub use self::restore::pause_before_launch;
 use crate::{Clock, Pool, Result};
 
-/// They are read twice a second. After a longer silence the database may have been away, which is an outage.
+/// They are read twice a second, or confirmed by each mark of an idle node. After a longer silence the database may have been away, which is an outage.
 const FRESH_FOR: TimeDelta = TimeDelta::milliseconds(1500);
 
 #[derive(Default)]
@@ -28,6 +28,8 @@ struct KnownPauses {
     /// What a person has paused, by name.
     paused: HashSet<String>,
     read_at: Time,
+    /// What [`digest_of_pauses`] gave just before they were read.
+    digest: String,
 }
 
 #[derive(sqlx::FromRow)]
@@ -47,6 +49,11 @@ const PAUSES: &str = "
     union all
     select '*', seen_at, null, true from uptime where runner in ('', $1) and next_by < now()
     order by began_at";
+
+/// An expression that changes whenever a reading of the pauses would. `$1` is the runner.
+pub(crate) fn digest_of_pauses() -> String {
+    format!("concat((select {IS_MOVED} from database_identity), md5(array(select p from ({PAUSES}) as p)::text))")
+}
 
 /// The pauses and outages, as this node last read them.
 pub struct Pauses {
@@ -73,9 +80,9 @@ impl Pauses {
     pub async fn read_pauses(&self) -> Result<()> {
         let _turn = self.reading.lock().await;
         let asked_at = Instant::now();
-        let look =
-            sqlx::query_as(AssertSqlSafe(format!("select clock_timestamp(), {IS_MOVED} from database_identity")));
-        let (read_at, is_moved): (Time, bool) = look.fetch_one(&self.pool).await?;
+        let look = format!("select clock_timestamp(), {IS_MOVED}, {} from database_identity", digest_of_pauses());
+        let look = sqlx::query_as(AssertSqlSafe(look)).bind(&self.runner);
+        let (read_at, is_moved, digest): (Time, bool, String) = look.fetch_one(&self.pool).await?;
         self.clock.observe(read_at, asked_at);
         if is_moved {
             self.adopt_database().await?;
@@ -85,8 +92,18 @@ impl Pauses {
         let paused: HashSet<String> = open.map(|row| row.service.clone()).collect();
         let is_all_paused = paused.contains(Pause::EVERYTHING);
         let all = rows.into_iter().map(|row| Pause { service: row.service, from: row.began_at, until: row.ended_at });
-        *self.known.write() = KnownPauses { all: all.collect(), is_all_paused, paused, read_at };
+        *self.known.write() = KnownPauses { all: all.collect(), is_all_paused, paused, read_at, digest };
         Ok(())
+    }
+
+    /// Counts the last reading as made at this time, if the pauses then had its digest. Returns whether they had.
+    pub(crate) fn confirm(&self, digest: &str, at: Time) -> bool {
+        let mut known = self.known.write();
+        let is_same = known.digest == digest;
+        if is_same {
+            known.read_at = at;
+        }
+        is_same
     }
 
     /// Whether all of sagadesk is paused.

@@ -37,6 +37,9 @@ impl Reindexer {
         Self { pool: pool.clone(), flows: flows.clone(), workflows: workflows.clone() }
     }
 
+    /// A condition that a flow is to be indexed again.
+    pub const IS_DUE: &str = "exists (select from reindexing where due_at <= now())";
+
     /// Works for about a second, so that a long pass leaves the database to others in between.
     pub async fn reindex(&self) -> Result<()> {
         let began = std::time::Instant::now();
@@ -46,7 +49,7 @@ impl Reindexer {
 
     /// Returns whether there was anything to do.
     async fn reindex_batch(&self) -> Result<bool> {
-        let is_due = sqlx::query_scalar("select exists (select from reindexing where due_at <= now())");
+        let is_due = sqlx::query_scalar(sqlx::AssertSqlSafe(format!("select {}", Self::IS_DUE)));
         let is_due: bool = is_due.fetch_one(&self.pool).await?;
         if !is_due {
             return Ok(false);

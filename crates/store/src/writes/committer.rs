@@ -19,7 +19,7 @@ use tokio::{
 
 use super::{store_without_effects, store_writes, write::Write};
 use crate::{
-    Clock, Jobs, Pool, Result, Stored,
+    Clock, Jobs, Lookout, Pool, Result, Stored,
     database::{BEGIN, TRUSTED_FOR},
 };
 
@@ -44,7 +44,7 @@ impl Writer {
     /// Starts the committer's task.
     pub fn start(pool: &Pool, config: &Arc<Config>, clock: &Arc<Clock>, jobs: &Jobs) -> Self {
         let (queue, writes) = mpsc::channel(QUEUE);
-        jobs.spawn_until(&jobs.stopped, Committer { pool: pool.clone(), kept: None }.run(writes));
+        jobs.spawn_until(&jobs.stopped, Committer { pool: pool.clone(), lookout: jobs.lookout.clone(), kept: None }.run(writes));
         Self { config: config.clone(), clock: clock.clone(), queue }
     }
 
@@ -65,6 +65,7 @@ impl Writer {
 
 struct Committer {
     pool: Pool,
+    lookout: Arc<Lookout>,
     /// The last connection and when it was used. The pool would test it each time, and give one whose caches are cold.
     kept: Option<(PgConnection, Instant)>,
 }
@@ -82,6 +83,7 @@ impl Committer {
             // Nodes that race for the same workflows then lock them in the same order, and do not deadlock.
             batch.sort_by_key(|queued| queued.write.id);
             self.commit_batch(batch).await;
+            self.lookout.wake();
         }
     }
 
