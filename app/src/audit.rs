@@ -9,9 +9,8 @@ use model::{
 
 use crate::{
     clock::Moment,
-    components::{Disclosure, Empty, Table},
+    components::{Disclosure, Empty, Steady, Table, live_page},
     filters::Filters,
-    live::{Steady, live_page},
     viewer::{href, viewer},
     visit::Failed,
 };

@@ -1,6 +1,6 @@
-//! What only a browser does: hydrate, tick, listen for pulses and tell the server its time zone.
+//! What only a browser does: tick, listen for pulses and tell the server its time zone.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use chrono::{Local, TimeDelta, Utc};
 use leptos::{ev, prelude::*};
@@ -8,23 +8,13 @@ use wasm_bindgen::{JsCast, prelude::*};
 use web_sys::{EventSource, HtmlDocument, HtmlElement, MessageEvent};
 
 use crate::{
-    Pulse, Viewer,
+    Pulse,
     live::Live,
-    shell::App,
     viewer::{href, viewer},
 };
 
 /// Pulses come every two seconds.
 const SILENCE: TimeDelta = TimeDelta::seconds(7);
-
-#[wasm_bindgen]
-pub fn hydrate() {
-    console_error_panic_hook::set_once();
-    let handed = document().body().and_then(|body| body.get_attribute("data-viewer"));
-    let Some(viewer) = handed.and_then(|json| serde_json::from_str::<Viewer>(&json).ok()) else { return };
-    leptos::server_fn::client::set_server_url(viewer.prefix.clone().leak());
-    leptos::mount::hydrate_body(move || view! { <App viewer=Arc::new(viewer) /> });
-}
 
 pub fn come_alive(live: Live) {
     tell_time_zone();

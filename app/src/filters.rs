@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     clock::moment,
-    forms::Hidden,
+    components::Hidden,
     viewer::{href_with, parameters, path_with},
 };
 
@@ -21,6 +21,11 @@ pub struct Filters {
 }
 
 impl Filters {
+    /// These filters as the queue applies them: snoozed cases are out of sight unless asked for.
+    pub fn for_queue(&self) -> Self {
+        if self.get("snoozed").is_empty() { self.with(&[("snoozed", "false")]) } else { self.clone() }
+    }
+
     pub fn of_address(path: impl Fn() -> String + Send + Sync + 'static, names: &'static [&str]) -> Memo<Self> {
         let query = parameters();
         let given = move |name: &&str| {

@@ -17,6 +17,7 @@ mod causes;
 mod clock;
 mod components;
 mod dashboard;
+mod fields;
 mod filters;
 mod flows;
 mod forms;
@@ -24,22 +25,24 @@ mod idempotency;
 mod inbound;
 mod live;
 mod outbox;
+mod pulse;
 mod services;
 mod settings;
 mod shell;
 mod viewer;
 mod visit;
+mod wording;
 mod workflows;
 
+pub use ::words::Language;
+pub use fields::{Answer, Fields, Rejected};
 pub use filters::Filters;
-pub use forms::{Answer, Fields, Rejected};
 #[cfg(feature = "ssr")]
 pub use forms::{FormName, carry_out};
-pub use live::Pulse;
+pub use pulse::Pulse;
 #[cfg(feature = "ssr")]
 pub use shell::document;
 pub use viewer::{Theme, Viewer};
 pub use visit::Failed;
 #[cfg(feature = "ssr")]
 pub use visit::Visit;
-pub use words::Language;

@@ -10,9 +10,9 @@ use model::{
 
 use crate::{
     clock::moment,
-    components::{Empty, Glyph, Icon, Outcome, ReasonDialog, Table, number},
+    components::{Empty, Glyph, Icon, Outcome, ReasonDialog, Steady, Table, live_page, number},
     inbound,
-    live::{Steady, live, live_page},
+    live::live,
     viewer::{href, href_with, parameter, viewer},
     visit::Failed,
     words::key,
@@ -57,7 +57,7 @@ pub fn Pauses() -> impl IntoView {
         let what = if is_everything { t!("all-is-paused") } else { t!("service-is-paused", service = service) };
         let why = match actor.as_str() {
             ServicePause::AFTER_RESTORE => t!("all-paused-by-restore", time = moment(since)),
-            _ if reason == model::privacy::HIDDEN => t!("service-paused-at", actor = actor, time = moment(since)),
+            _ if reason == model::text::HIDDEN => t!("service-paused-at", actor = actor, time = moment(since)),
             _ => t!("service-paused-by", actor = actor, time = moment(since), reason = reason),
         };
         let link = if is_everything && viewer().may(Right::Act) {

@@ -81,3 +81,39 @@ test('support that posts an action directly is refused, and nothing changes', as
   await expect(dialog(page).getByRole('alert')).toContainText('Your role may not do this');
   expect(await team.workflow(before.id)).toMatchObject({ status: 'blocked', revision: before.revision });
 });
+
+for (const javaScriptEnabled of [true, false]) {
+  test(`a long history and many notes are read a page at a time, ${javaScriptEnabled ? 'with' : 'without'} scripts`, async ({ newPage, team }) => {
+    const page = await newPage({ javaScriptEnabled });
+    const { id } = await team.start(`long-${javaScriptEnabled}`, '{"postcode": "00000"}');
+    const post = async (path: string, body: object) => {
+      const headers = { authorization: `Bearer ${team.staffToken}` };
+      const response = await fetch(`${team.url}/api/v1/workflows/${id}/${path}`, { method: 'POST', headers, body: JSON.stringify(body) });
+      expect(response.ok, await response.text()).toBe(true);
+    };
+    for (let n = 1; n <= 230; n++) await post('notes', { text: `note ${n}` });
+    for (let n = 1; n <= 60; n++) {
+      for (const action of ['pause', 'retry']) {
+        await expect(async () => post('actions', { action, reason: `${action} ${n}`, revision: (await team.workflow(id)).revision })).toPass();
+      }
+    }
+    await team.signIn(page, 'operator-1', `${team.url}/workflows/${id}`);
+
+    const [notes, history] = [page.locator('.notes .typed'), page.locator('.history li')];
+    await expect(page.locator('#notes')).toContainText('131 to 230 of 230');
+    await expect(notes.last()).toHaveText('note 230');
+    for (const first of ['note 31', 'note 1']) {
+      await page.locator('#notes').getByRole('link', { name: 'Earlier' }).click();
+      await expect(notes.first()).toHaveText(first);
+    }
+    await expect(notes).toHaveCount(30);
+
+    await expect(history).toHaveCount(100);
+    await expect(page.locator('.history blockquote').last()).toHaveText('retry 60');
+    await page.locator('#history').getByRole('link', { name: 'Earlier' }).click();
+    await expect(page.locator('.history blockquote').last()).not.toHaveText('retry 60');
+    await expect(notes.first()).toHaveText('note 1');
+    await page.locator('#history').getByRole('link', { name: 'Later' }).click();
+    await expect(page.locator('.history blockquote').last()).toHaveText('retry 60');
+  });
+}

@@ -1,11 +1,11 @@
 //! The headers that every answer carries, unless it has set its own.
 
+use accounts::LOCK_SECONDS;
 use axum::{
     extract::State,
     http::{HeaderName, HeaderValue, StatusCode, header},
     response::Response,
 };
-use desk::accounts::LOCK_SECONDS;
 use engine::Engine;
 
 const STRICT: [(HeaderName, &str); 6] = [

@@ -3,10 +3,7 @@
 use leptos::prelude::*;
 use leptos_meta::Title;
 
-use crate::{
-    components::Outcome,
-    forms::{Hidden, PlainForm},
-};
+use crate::components::{Hidden, Outcome, PlainForm};
 
 #[component]
 pub fn PasswordPage() -> impl IntoView {

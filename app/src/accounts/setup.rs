@@ -5,9 +5,7 @@ use leptos_meta::Title;
 use model::problem::ProblemKind;
 
 use crate::{
-    components::ProblemPage,
-    forms::{Hidden, PlainForm, refusal_of, typed},
-    shell::LanguageSwitch,
+    components::{Hidden, LanguageSwitch, PlainForm, ProblemPage, refusal_of, typed},
     viewer::parameter,
 };
 

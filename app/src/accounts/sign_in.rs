@@ -5,9 +5,7 @@ use leptos_meta::Title;
 use model::access::Role;
 
 use crate::{
-    components::ProblemNote,
-    forms::{PlainForm, refusal_of, typed},
-    shell::LanguageSwitch,
+    components::{LanguageSwitch, PlainForm, ProblemNote, refusal_of, typed},
     viewer::{href, href_with, parameter, viewer},
     words::key,
 };

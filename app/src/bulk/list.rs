@@ -7,8 +7,7 @@ use model::view::Bulk;
 use super::progress::{state, title};
 use crate::{
     clock::Moment,
-    components::{Empty, Table},
-    live::{Steady, live_page},
+    components::{Empty, Steady, Table, live_page},
     viewer::href,
     visit::Failed,
 };

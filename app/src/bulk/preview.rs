@@ -9,13 +9,12 @@ use model::{
 
 use crate::{
     Fields,
-    cases::in_effect,
     components::{Dialog, ProblemNote, ReasonDialog, StatusPill, money, number, uncounted},
     filters::Filters,
     viewer::{parameters, viewer},
     visit::Failed,
+    wording::{handling, name_of},
     words::key,
-    workflows::wording::{handling, name_of},
 };
 
 const PACES: [u16; 4] = [1, 10, 50, 200];
@@ -34,7 +33,7 @@ pub fn BulkDialog(filters: Memo<Filters>) -> impl IntoView {
         let query = query.read();
         let action: Action = query.find("all").or(query.find("ticked"))?.parse().ok()?;
         let chosen = match (query.find("of"), query.find("on")) {
-            (Some(cause), _) => vec![("filter", in_effect(&filters.read()).with(&[("cause", cause)]).query())],
+            (Some(cause), _) => vec![("filter", filters.read().for_queue().with(&[("cause", cause)]).query())],
             (_, Some(version)) => vec![("on", version.to_owned())],
             _ => query.0.iter().filter(|(name, _)| name == "id").map(|(_, id)| ("workflow", id.clone())).collect(),
         };

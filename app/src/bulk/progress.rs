@@ -11,13 +11,12 @@ use strum::VariantArray;
 
 use crate::{
     clock::moment,
-    components::{Meter, Outcome, ReasonDialog, StatusPill, Table, number},
+    components::{Meter, Outcome, ReasonDialog, StatusPill, Steady, Table, live_page, number},
     filters::Filters,
-    live::{Steady, live_page},
     viewer::{href, parameter, viewer},
     visit::Failed,
+    wording::link_to,
     words::key,
-    workflows::wording::link_to,
 };
 
 #[server(prefix = "/console", endpoint = "bulk", input = Json)]

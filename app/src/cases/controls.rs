@@ -5,8 +5,7 @@ use leptos_router::hooks::use_location;
 use model::view::{Case, CaseAction};
 
 use crate::{
-    components::ReasonDialog,
-    forms::{Form, Hidden},
+    components::{Form, Hidden, ReasonDialog},
     viewer::{href, parameter, path_with, viewer},
     words::key,
 };

@@ -3,11 +3,11 @@
 use leptos::prelude::*;
 use model::{
     access::Right,
-    flow::OnDeadline,
-    machine::{Op, Stop},
+    flow::{OnDeadline, Op},
+    machine::{Cause, Stop},
     status::Status,
     text::clip,
-    view::{Cause, CauseGroup, MessageState, QueueRow},
+    view::{CauseGroup, MessageState, QueueRow},
 };
 
 use super::{
@@ -17,13 +17,12 @@ use super::{
     row::{id_of, row},
 };
 use crate::{
-    causes::{cause_href, last_time, novelty_pill, runbook_link},
     clock::{age, now, timer},
     components::{Disclosure, StatusPill, number, sums, uncounted},
     filters::Filters,
     outbox::MessagePill,
     viewer::{href, href_with, viewer},
-    workflows::wording::name_of,
+    wording::{cause_href, last_time, name_of, novelty_pill, runbook_link},
 };
 
 /// The fold is made once, so that no update opens or closes it. The style sheet hides the rows while it is closed.

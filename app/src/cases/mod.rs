@@ -12,4 +12,4 @@ mod row;
 pub use controls::act;
 pub use controls::{CaseDialog, case_controls, owner_of};
 pub use escalation::Escalation;
-pub use queue::{QueuePage, in_effect};
+pub use queue::QueuePage;

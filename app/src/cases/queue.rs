@@ -14,9 +14,8 @@ use serde::{Deserialize, Serialize};
 use super::{CaseDialog, group::group, keyboard, row::name_of_row};
 use crate::{
     bulk::BulkDialog,
-    components::{Glyph, Icon, Outcome, number},
+    components::{Glyph, Icon, Outcome, Steady, live_page, number},
     filters::Filters,
-    live::{Steady, live_page},
     viewer::{href, href_with, viewer},
     visit::Failed,
 };
@@ -37,7 +36,7 @@ pub struct Board {
 async fn read_queue(filters: Filters) -> Result<Board, Failed> {
     let is_refresh = expect_context::<crate::Visit>().is_refresh;
     crate::visit::as_caller(|desk, caller| async move {
-        let filter = in_effect(&filters).read(desk.clock.now())?;
+        let filter = filters.for_queue().read(desk.clock.now())?;
         let queue = if is_refresh {
             desk.cases.shared_queue(&caller, &filter, &desk.cache).await?
         } else {
@@ -48,17 +47,12 @@ async fn read_queue(filters: Filters) -> Result<Board, Failed> {
     .await
 }
 
-/// Snoozed cases are out of sight unless asked for.
-pub fn in_effect(filters: &Filters) -> Filters {
-    if filters.get("snoozed").is_empty() { filters.with(&[("snoozed", "false")]) } else { filters.clone() }
-}
-
 #[component]
 pub fn QueuePage() -> impl IntoView {
     let filters = Filters::of_address(|| "/queue".to_owned(), FILTERS);
     let page = live_page(filters, read_queue, |board| {
         let (selection, filters) = (Selection::default(), board.read_untracked().filters.clone());
-        let export = in_effect(&filters).export();
+        let export = filters.for_queue().export();
         let is_empty = Memo::new(move |_| board.read().queue.groups.is_empty());
         Effect::new(|| {
             let listeners = [

@@ -20,7 +20,7 @@ use crate::{
     components::{StatusPill, money},
     outbox::MessagePill,
     viewer::{href, href_with, viewer},
-    workflows::wording::{handling, name_of},
+    wording::{handling, name_of},
 };
 
 /// What tells a row from all others, wherever it moves.

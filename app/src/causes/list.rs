@@ -4,15 +4,14 @@ use leptos::{prelude::*, server_fn::codec::Json};
 use leptos_meta::Title;
 use model::view::{AlertSubject, CauseSummary, Page};
 
-use super::{cause_href, novelty_pill, wording::commonest};
 use crate::{
     alerts::Alerts,
     clock::{age, now},
-    components::{Empty, number, sums},
+    components::{Empty, Steady, live_page, number, sums},
     filters::Filters,
-    live::{Steady, live_page},
     viewer::viewer,
     visit::Failed,
+    wording::{cause_href, commonest, novelty_pill},
 };
 
 #[server(prefix = "/console", endpoint = "causes", input = Json)]

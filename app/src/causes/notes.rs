@@ -8,8 +8,7 @@ use model::{
 
 use crate::{
     clock::Moment,
-    components::inert,
-    forms::{Form, Hidden, typed},
+    components::{Form, Hidden, inert, page_of, typed},
     viewer::viewer,
 };
 
@@ -29,10 +28,15 @@ pub fn Notes(cause: Signal<CauseDetail>) -> impl IntoView {
             </Form>
         }
     });
+    let list = move || {
+        let all = notes.read();
+        let (shown, links) = page_of("notes", all.len());
+        view! { {links} <ol class="notes">{all[shown].iter().map(|it| note(id.get_value(), it.clone())).collect_view()}</ol> }
+    };
     view! {
         <section class="card stack case">
             <h2>{t!("notes")}</h2>
-            <ol class="notes">{move || notes.get().into_iter().map(|it| note(id.get_value(), it)).collect_view()}</ol>
+            {list}
             {move || notes.read().is_empty().then(|| view! { <p class="quiet">{t!("cause-no-notes")}</p> })}
             {form}
         </section>

@@ -10,15 +10,15 @@ use model::{
 };
 use strum::VariantArray;
 
-use super::{notes::Notes, novelty_pill, runbook_link};
+use super::notes::Notes;
 use crate::{
     clock::{Moment, age, date, moment, now},
-    components::{Bar, Column, Meter, Outcome, Series, Table, chart, number, uncounted},
+    components::{Bar, Column, Meter, Outcome, Series, Steady, Table, chart, live_page, number, uncounted},
     dashboard::{case_list, compensated_list},
     filters::Filters,
-    live::{Steady, live_page},
     viewer::{href_with, viewer},
     visit::Failed,
+    wording::{novelty_pill, runbook_link},
     words::key,
 };
 

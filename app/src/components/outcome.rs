@@ -2,9 +2,9 @@
 
 use leptos::prelude::*;
 
-use super::{Glyph, Icon, ProblemNote};
+use super::{Glyph, Icon, ProblemNote, answer};
 use crate::{
-    forms::{Answer, LastForm, answer},
+    fields::{Answer, LastForm},
     live::live,
     viewer::{parameter, parameters, path_with, viewer},
 };

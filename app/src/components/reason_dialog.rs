@@ -2,8 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::Dialog;
-use crate::forms::{Form, Hidden, typed};
+use super::{Dialog, Form, Hidden, typed};
 
 #[component]
 pub fn ReasonDialog(

@@ -8,15 +8,13 @@ use model::{
 };
 
 use crate::{
-    causes::cause_href,
     clock::{Moment, length},
-    components::{Empty, Table, number},
+    components::{Empty, Steady, Table, live_page, number},
     filters::Filters,
-    live::{Steady, live_page},
     viewer::viewer,
     visit::Failed,
+    wording::{cause_href, link_to},
     words::key,
-    workflows::wording::link_to,
 };
 
 #[server(prefix = "/console", endpoint = "case_history", input = Json)]

@@ -17,9 +17,8 @@ use strum::VariantArray;
 use crate::{
     alerts::Alerts,
     clock::local,
-    components::{Bar, Column, Disclosure, Series, chart},
+    components::{Bar, Column, Disclosure, Series, Steady, chart, live_page},
     filters::Filters,
-    live::{Steady, live_page},
     viewer::{href, href_with},
     visit::Failed,
     words::key,

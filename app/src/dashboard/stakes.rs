@@ -8,8 +8,8 @@ use crate::{
     clock::{age, now},
     components::{Meter, Table, money, number, uncounted},
     viewer::{href_with, viewer},
+    wording::link_to,
     words::key,
-    workflows::wording::link_to,
 };
 
 /// The oldest requests, if there are any.

@@ -2,8 +2,7 @@
 
 use leptos::prelude::*;
 use model::{
-    flow::{Condition, Kind},
-    machine::Op,
+    flow::{Condition, Kind, Op},
     view::{ArmPlan, CallPlan, FlowView, StepFigures, StepPlan},
 };
 

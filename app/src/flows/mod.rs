@@ -13,9 +13,8 @@ use model::{
 use crate::{
     bulk::BulkDialog,
     clock::Moment,
-    components::{Empty, Table, number},
+    components::{Empty, Steady, Table, live_page, number},
     filters::Filters,
-    live::{Steady, live_page},
     viewer::{href, href_with, viewer},
     visit::Failed,
     words::own,

@@ -7,8 +7,7 @@ use model::view::{AlertSubject, Found, IdempotencyHealth, Key};
 use super::keys::{card, release_dialog, unanswered};
 use crate::{
     alerts::Alerts,
-    components::{Beat, Empty, Glyph, Icon, Outcome, Table, number, size},
-    live::live_page,
+    components::{Beat, Empty, Glyph, Icon, Outcome, Table, live_page, number, size},
     viewer::{href, parameter},
     visit::Failed,
 };

@@ -8,8 +8,7 @@ use model::view::{Message, MessageAction, MessageState};
 use super::rows::{MessagePill, message_href};
 use crate::{
     clock::Moment,
-    components::{CopyButton, Outcome, ReasonDialog, number},
-    live::live_page,
+    components::{CopyButton, Outcome, ReasonDialog, live_page, number},
     viewer::{href, href_with, parameter},
     visit::Failed,
     words::key,

@@ -7,8 +7,7 @@ use model::view::{AlertSubject, Message, OutboxHealth};
 use super::rows::{condition, count, delay, oldest, parked};
 use crate::{
     alerts::Alerts,
-    components::{Beat, Empty, Table, size},
-    live::{Steady, live_page},
+    components::{Beat, Empty, Steady, Table, live_page, size},
     viewer::href,
     visit::Failed,
 };

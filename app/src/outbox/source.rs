@@ -18,8 +18,7 @@ use super::{
 use crate::{
     alerts::Alerts,
     clock::{Moment, length},
-    components::{Beat, Glyph, Icon, Outcome, ProblemNote, Stat, Table, number, size},
-    live::{Steady, live_page},
+    components::{Beat, Glyph, Icon, Outcome, ProblemNote, Stat, Steady, Table, live_page, number, size},
     viewer::{href, href_with, parameter},
     visit::Failed,
     words::key,

@@ -19,7 +19,11 @@ pub use {
     users::{act_on_user, add_user},
 };
 
-use crate::{components::Outcome, live::live_page, visit::Failed, words::key};
+use crate::{
+    components::{Outcome, live_page},
+    visit::Failed,
+    words::key,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settings {

@@ -5,8 +5,7 @@ use model::view::SinkState;
 
 use crate::{
     clock::Moment,
-    components::{Glyph, Icon, Table},
-    forms::{Form, Hidden},
+    components::{Form, Glyph, Hidden, Icon, Table},
 };
 
 pub fn sinks(sinks: Vec<SinkState>) -> impl IntoView {

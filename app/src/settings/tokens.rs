@@ -7,8 +7,8 @@ use strum::VariantArray;
 use super::RoleChoice;
 use crate::{
     clock::{Moment, moment, now},
-    components::{CopyButton, ReasonDialog, Table},
-    forms::{Answer, Hidden, PlainForm, answer, typed},
+    components::{CopyButton, Hidden, PlainForm, ReasonDialog, Table, answer, typed},
+    fields::Answer,
     viewer::{href, href_with, parameter, viewer},
     words::key,
 };

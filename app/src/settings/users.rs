@@ -11,8 +11,7 @@ use super::RoleChoice;
 use crate::{
     accounts::NewPassword,
     clock::Moment,
-    components::{ReasonDialog, Table},
-    forms::{Form, typed},
+    components::{Form, ReasonDialog, Table, typed},
     viewer::{href, href_with, parameter},
     words::key,
 };

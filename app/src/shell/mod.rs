@@ -2,6 +2,8 @@
 
 #[cfg(feature = "ssr")]
 mod document;
+#[cfg(feature = "hydrate")]
+mod hydrate;
 mod navigation;
 mod top_bar;
 
@@ -17,7 +19,6 @@ use leptos_router::{
     path,
 };
 use model::problem::Problem;
-pub use top_bar::LanguageSwitch;
 
 use self::{navigation::Navigation, top_bar::TopBar};
 use crate::{
@@ -27,10 +28,11 @@ use crate::{
     bulk::{BulkListPage, BulkPage},
     cases::QueuePage,
     causes::{CausePage, CausesPage},
-    components::{ProblemPage, inert},
+    components::{Answered, FormSender, ProblemPage, inert},
     dashboard::{CaseHistoryPage, DashboardPage},
+    fields::LastForm,
     flows::{FlowPage, FlowsPage},
-    forms::{Answered, LastForm},
+    forms::submit,
     idempotency::IdempotencyPage,
     live::Live,
     outbox::{MessagePage, OutboxPage, OutboxSourcePage},
@@ -46,6 +48,7 @@ pub fn App(viewer: Arc<Viewer>) -> impl IntoView {
     provide_meta_context();
     provide_context(live);
     provide_context(Answered(StoredValue::new(viewer.answer.clone())));
+    provide_context(FormSender(|fields| Box::pin(submit(fields))));
     provide_context(viewer.clone());
     #[cfg(feature = "hydrate")]
     Effect::new(move || untrack(|| crate::browser::come_alive(live)));

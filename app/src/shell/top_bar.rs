@@ -3,10 +3,9 @@
 use leptos::prelude::*;
 
 use crate::{
-    Language, Theme,
+    Theme,
     clock::{time_of_day, zone},
-    components::{Glyph, Icon},
-    forms::PlainForm,
+    components::{Glyph, Icon, LanguageSwitch, PlainForm},
     live::live,
     viewer::{href, parameter, viewer},
     words::key,
@@ -46,16 +45,6 @@ fn Liveness() -> impl IntoView {
             {move || view! { <Icon glyph=state.read().1 /> }}
             {move || state.get().2}
         </span>
-    }
-}
-
-#[component]
-pub fn LanguageSwitch() -> impl IntoView {
-    let other = if viewer().language == Language::English { Language::Korean } else { Language::English };
-    view! {
-        <PlainForm name="language">
-            <button class="plain" name="language" value=other.code() lang=other.code()>{other.say("language-name", None)}</button>
-        </PlainForm>
     }
 }
 

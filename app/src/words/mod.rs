@@ -1,6 +1,6 @@
 //! The console's text, in the viewer's language.
 
-pub use ::words::{Language, key};
+pub use ::words::key;
 use model::text::Text;
 
 use crate::viewer::viewer;

@@ -4,10 +4,9 @@ use fluent_syntax::ast::Entry;
 use model::{
     access::Role,
     action::{Action, WhyNot},
-    machine::Fault,
+    machine::{EntryKind, Fault},
     problem::ProblemKind,
     status::Status,
-    timeline::EntryKind,
     view::{
         AlertKind, ApprovalAction, BulkResult, CallState, CaseAction, CaseEvent, KeyState, MessageAction, MessageState,
         Period, ServiceAction, UserAction,
@@ -15,7 +14,8 @@ use model::{
 };
 use strum::VariantArray;
 
-use super::{Language, key};
+use super::key;
+use crate::Language;
 
 fn keys(language: Language) -> BTreeSet<String> {
     let resource = fluent_syntax::parser::parse(language.file()).unwrap_or_else(|(_, errors)| panic!("{errors:?}"));
@@ -60,7 +60,7 @@ fn every_key_that_the_console_uses_has_text() {
         written,
         family::<Status>("status"),
         family::<Role>("role"),
-        family::<model::watch::Untold>("untold"),
+        family::<model::machine::Untold>("untold"),
         family::<Action>("done"),
         family::<WhyNot>("why-not"),
         family::<ProblemKind>("problem"),

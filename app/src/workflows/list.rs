@@ -9,14 +9,13 @@ use model::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::wording::link_to;
 use crate::{
     clock::{Moment, age, length, now},
-    components::{Empty, StatusPill, money, number},
+    components::{Empty, StatusPill, Steady, live_page, money, number},
     filters::Filters,
-    live::{Steady, live_page},
     viewer::{href, viewer},
     visit::Failed,
+    wording::link_to,
     words::{key, own},
 };
 
@@ -56,7 +55,7 @@ pub fn ListPage() -> impl IntoView {
         };
         let period = filters.period();
         let cause = Some(filters.get("compensated_by")).filter(|id| !id.is_empty());
-        let cause = cause.map(|id| view! { <a href=crate::causes::cause_href(id)>{t!("cause-history")}</a> });
+        let cause = cause.map(|id| view! { <a href=crate::wording::cause_href(id)>{t!("cause-history")}</a> });
         let is_cut = Memo::new(move |_| listing.read().page.is_cut);
         view! {
             <Title text=title.clone() />

@@ -3,7 +3,6 @@
 mod actions;
 mod list;
 mod page;
-pub mod wording;
 
 #[cfg(feature = "ssr")]
 pub use actions::{act, decide};

@@ -2,7 +2,7 @@
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use http::{HeaderMap, HeaderValue, header};
-use model::privacy::HIDDEN;
+use model::text::HIDDEN;
 use percent_encoding::percent_decode_str;
 use url::Url;
 

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use http::HeaderName;
 use model::{
-    document::text_or_map,
     flow::{Condition, NAME_REMEDY, is_name},
     json::{Json, Path},
+    text::text_or_map,
     time::Span,
 };
 use serde::{Deserialize, Deserializer};

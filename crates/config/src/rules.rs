@@ -3,8 +3,9 @@
 use model::{
     flow::{NAME_REMEDY, Step, is_name},
     json::{self, Segment},
+    machine::Cause,
     time::Span,
-    view::{Cause, USUAL_PACE},
+    view::USUAL_PACE,
 };
 use serde::Deserialize;
 

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, num::NonZeroU16, path::PathBuf};
 
 use http::{HeaderMap, HeaderName, HeaderValue, header};
-use model::{document::text_or_map, flow::ReplyRule, limits, time::Span};
+use model::{flow::ReplyRule, limits, text::text_or_map, time::Span};
 use serde::{Deserialize, Deserializer};
 use url::Url;
 

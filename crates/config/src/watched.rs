@@ -8,7 +8,7 @@ use model::{
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::{Config, Sagas, place};
+use crate::{Config, place};
 
 /// The keys that mean the same here as in a flow of ours.
 const OF_A_FLOW: [&str; 8] =
@@ -113,7 +113,7 @@ impl Config {
         let tables = self.sources.get(source).map_or(&[][..], |source| &source.sagas);
         let named = tables.iter().find(|table| table.flows().any(|known| known.name == flow));
         let typed = || tables.iter().filter(|table| table.columns.kind.is_some()).min_by_key(|it| it.layout.is_some());
-        self.is_writable(source) && named.or_else(typed).is_none_or(|table: &Sagas| table.layout.is_none())
+        self.is_writable(source) && named.or_else(typed).is_none_or(|table| table.layout.is_none())
     }
 
     pub(super) fn check_watched(&self) -> Result<(), (Path, String)> {

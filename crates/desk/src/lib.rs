@@ -1,7 +1,6 @@
 //! What people do and see. The HTTP API and the console both call these operations, which check the caller's role and
 //! write the audit record themselves, so that neither can forget to.
 
-pub mod accounts;
 mod actions;
 mod alerts;
 mod amounts;
@@ -9,6 +8,7 @@ mod approvals;
 mod audit;
 mod bulk;
 mod cache;
+mod calendar;
 mod cases;
 mod causes;
 mod dashboard;
@@ -25,6 +25,7 @@ mod workflows;
 
 use std::sync::Arc;
 
+use accounts::Accounts;
 use config::Config;
 use sources::{IdempotencyTable, Outboxes, Sources};
 use store::{Clock, Courier, Runners, Store};
@@ -36,9 +37,10 @@ pub use self::{
     audit::Audit,
     bulk::BulkActions,
     cache::ReadCache,
+    calendar::Calendar,
     cases::Cases,
     causes::Causes,
-    dashboard::{Calendar, Figures},
+    dashboard::Figures,
     flows::{FlowVersion, FlowVersions},
     inbound::Inbounds,
     keys::Keys,
@@ -50,7 +52,7 @@ pub use self::{
     watches::Watches,
     workflows::WorkflowViews,
 };
-use crate::{accounts::Accounts, approvals::Approvals};
+use crate::approvals::Approvals;
 
 /// Every operation, by what it is about.
 pub struct Desk {

@@ -6,10 +6,10 @@ use config::Config;
 use model::{
     access::{Caller, Right},
     action::checked_reason,
-    machine::Pause,
+    machine::{Cause, Pause},
     problem::{Problem, ProblemKind},
     time::Time,
-    view::{CallCounts, Cause, CoordinatorState, ServiceAction, ServiceHealth, ServicePause, ServiceRequest},
+    view::{CallCounts, CoordinatorState, ServiceAction, ServiceHealth, ServicePause, ServiceRequest},
 };
 use store::{NewRecord, Pauses, Pool, Result, put_off_deadlines};
 

@@ -13,8 +13,8 @@ use model::ids::OWN_SOURCE;
 use relay::{Attendant, sinks::Sinks};
 use sources::{Cursor, IdempotencyTable, Outboxes, Sources, clean_up_outbox, expire_keys, temporal::Namespaces};
 use store::{
-    A_CONFIRM_IS_UNADDRESSED, A_WORKFLOW_IS_LATE, Inbox, Job, Jobs, MARK_EVERY, Period, Reindexer, Retention, Store, Vacuum, address_confirms, open_late_cases,
-    remove_old_announcements,
+    A_CONFIRM_IS_UNADDRESSED, A_WORKFLOW_IS_LATE, Inbox, Job, Jobs, MARK_EVERY, Period, Reindexer, Retention, Store,
+    Vacuum, address_confirms, open_late_cases, remove_old_announcements,
 };
 use watch::{
     ChoreographyWatcher, Executions, NamespaceMemory, SagaTables, TableMemory, look_for_transactions, measure_keys,

@@ -123,7 +123,7 @@ impl Caller {
     /// The text if the caller may read private values, or else the mark that hides it.
     /// It is for text that a service wrote outside any flow, where nothing marks the private parts.
     pub fn sight_of(&self, text: String) -> String {
-        if self.may(Right::ReadPrivate) { text } else { crate::privacy::HIDDEN.to_owned() }
+        if self.may(Right::ReadPrivate) { text } else { crate::text::HIDDEN.to_owned() }
     }
 
     /// Refuses a caller whose role lacks this right, and names the roles that hold it.

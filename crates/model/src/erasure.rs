@@ -2,11 +2,8 @@
 
 use crate::{
     json::Json,
-    machine::{Edit, Failure, State},
-    privacy::HIDDEN,
-    timeline::Detail,
-    view::Cause,
-    watch::End,
+    machine::{Cause, Detail, Edit, End, Failure, State},
+    text::HIDDEN,
 };
 
 /// A value whose personal data can be erased in place.

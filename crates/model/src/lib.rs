@@ -19,6 +19,5 @@ pub mod search;
 pub mod status;
 pub mod text;
 pub mod time;
-pub mod timeline;
 pub mod view;
 pub mod watch;

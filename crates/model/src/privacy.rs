@@ -8,11 +8,8 @@ use crate::{
     json::{Change, Embedded, Json, Object, Path, Pattern, Segment},
     machine::{Payload, Workflow},
     quotations::{Quotations, Reach, fold},
-    view::WorkflowView,
+    text::HIDDEN,
 };
-
-/// The mark that is shown in place of a hidden value.
-pub const HIDDEN: &str = "••••";
 
 /// The members of a view that hold only what sagadesk, a flow or an account says: ids, times, states and names. Every
 /// other text is masked, so a member that is added later cannot leak.
@@ -68,7 +65,7 @@ const SAFE: &[&str] = &[
 
 /// What hides one workflow's private values.
 pub struct Mask<'a> {
-    patterns: &'a [Pattern],
+    pub(crate) patterns: &'a [Pattern],
     /// The fields' own names, folded. A service may respell a value past recognition, but it tends to keep the name.
     names: Vec<String>,
     /// Every value that the fields have had.
@@ -79,8 +76,7 @@ pub struct Mask<'a> {
 
 impl<'a> Mask<'a> {
     pub fn new(patterns: &'a [Pattern], payload: &Payload) -> Self {
-        let found = payload.history().flat_map(|document| patterns.iter().flat_map(|pattern| pattern.find(document)));
-        Self::of_values(patterns, found.flat_map(|(_, value)| value.texts()).collect())
+        Self::of_values(patterns, values_at(patterns, payload))
     }
 
     /// The same mask, which hides these values too.
@@ -118,25 +114,6 @@ impl<'a> Mask<'a> {
         }
     }
 
-    /// Hides the private values everywhere in a view, but for the `revealed` fields of its payload.
-    pub fn workflow(self, mut view: WorkflowView, revealed: &[Path]) -> serde_json::Result<WorkflowView> {
-        let payload = std::mem::replace(&mut view.payload, Json::null());
-        // A request for approval may quote values that never became the workflow's.
-        let requests = view.situation.iter().flat_map(|situation| &situation.requests);
-        let changes = requests.flat_map(|request| &request.changes).filter(|change| self.touches(&change.path));
-        let asked_for = changes.filter_map(|change| Json::parse(change.after.as_deref()?).ok());
-        let values = asked_for.flat_map(|value| value.texts()).chain(self.values.iter().cloned()).collect();
-        let mask = Self::of_values(self.patterns, values);
-
-        let mut view: WorkflowView = mask.whole(&view)?;
-        view.payload = mask.payload(&payload, &Path::default(), revealed);
-        if let Some(situation) = &mut view.situation {
-            let private = mask.patterns.iter().flat_map(|pattern| pattern.find(&payload)).map(|(path, _)| path);
-            situation.masked = private.filter(|path| !revealed.contains(path)).collect();
-        }
-        Ok(view)
-    }
-
     /// Any view, with all of its text masked that is not declared [safe](SAFE).
     pub fn whole<T: Serialize + DeserializeOwned>(&self, view: &T) -> serde_json::Result<T> {
         serde_json::from_str(self.part_of_view(&Json::of(view)).as_str())
@@ -161,7 +138,7 @@ impl<'a> Mask<'a> {
     }
 
     /// Other fields lose only what is unmistakably a copy: a flat 101 must not blank part of a total of 101000.
-    fn payload(&self, value: &Json, path: &Path, revealed: &[Path]) -> Json {
+    pub(crate) fn payload(&self, value: &Json, path: &Path, revealed: &[Path]) -> Json {
         if self.patterns.iter().any(|pattern| pattern.matches(path)) {
             return if revealed.contains(path) { value.clone() } else { Json::of(&HIDDEN) };
         }
@@ -202,9 +179,7 @@ pub struct Private {
 impl Private {
     /// Every value that its fields have had in this payload.
     pub fn values_in(&self, payload: &Payload) -> Vec<String> {
-        let found =
-            payload.history().flat_map(|document| self.patterns.iter().flat_map(|pattern| pattern.find(document)));
-        found.flat_map(|(_, value)| value.texts()).collect()
+        values_at(&self.patterns, payload)
     }
 
     /// What is private in a branch of the workflow that this is about. A value stays private under whatever name it is
@@ -221,6 +196,11 @@ impl Private {
         self.patterns.extend(paths.iter().map(Pattern::from));
         self
     }
+}
+
+fn values_at(patterns: &[Pattern], payload: &Payload) -> Vec<String> {
+    let found = payload.history().flat_map(|document| patterns.iter().flat_map(|pattern| pattern.find(document)));
+    found.flat_map(|(_, value)| value.texts()).collect()
 }
 
 fn find_copies(value: &Json, path: &Path, secrets: &HashSet<&str>, found: &mut Vec<Path>) {

@@ -1,11 +1,11 @@
 //! Words for people.
 
-use std::collections::BTreeMap;
-
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
+use std::{collections::BTreeMap, fmt, marker::PhantomData};
 use utoipa::ToSchema;
 
-use crate::document::text_or_map;
+/// The mark that is shown in place of a hidden value.
+pub const HIDDEN: &str = "••••";
 
 /// A title or sentence by language code. A plain string in a file serves every language.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, ToSchema)]
@@ -56,6 +56,35 @@ impl<'de> Deserialize<'de> for Text {
             Self,
         )
     }
+}
+
+/// Reads a value that has a short form, a string, and a long form, a map. Unlike an untagged enum it keeps the
+/// errors from inside either form.
+pub fn text_or_map<'de, D: Deserializer<'de>, Long: Deserialize<'de>, T>(
+    deserializer: D,
+    expecting: &'static str,
+    from_text: fn(&str) -> Result<T, String>,
+    from_map: fn(Long) -> T,
+) -> Result<T, D::Error> {
+    struct Either<Long, T>(&'static str, fn(&str) -> Result<T, String>, fn(Long) -> T, PhantomData<Long>);
+
+    impl<'de, Long: Deserialize<'de>, T> de::Visitor<'de> for Either<Long, T> {
+        type Value = T;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str(self.0)
+        }
+
+        fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+            self.1(text).map_err(E::custom)
+        }
+
+        fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
+            Long::deserialize(de::value::MapAccessDeserializer::new(map)).map(self.2)
+        }
+    }
+
+    deserializer.deserialize_any(Either(expecting, from_text, from_map, PhantomData))
 }
 
 /// The first `most` characters, with an ellipsis if there were more.

@@ -47,7 +47,9 @@ impl Attendant {
         let between_beats = rest.clone().at_most(store.config.alerts.relay_silent.duration() / 3);
         let stopping = &store.jobs.stopping;
         let job = if outbox.sinks.is_empty() { Job::WatchOutbox } else { Job::Relay };
-        while let Some(assignment) = stopping.run_until_cancelled(store.jobs.until_assigned(outbox.name(), job, &between_beats)).await {
+        while let Some(assignment) =
+            stopping.run_until_cancelled(store.jobs.until_assigned(outbox.name(), job, &between_beats)).await
+        {
             let ending = stopping.child_token();
             let mut relays = Vec::new();
             for (name, sink) in sinks {

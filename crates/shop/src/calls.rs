@@ -9,7 +9,7 @@ use participant::Error;
 use serde::Serialize;
 use sqlx::PgPool;
 
-use crate::{services::Services, text::Text};
+use crate::text::Text;
 
 pub const SCHEMA: &str = "
     create table if not exists calls (
@@ -51,15 +51,18 @@ pub async fn record(
     Ok(response)
 }
 
-/// What all the services received for one order, oldest first.
-pub async fn of_order(services: &Services, order_id: &str) -> sqlx::Result<Vec<Received>> {
+/// What these services, each with its database, received for one order, oldest first.
+pub async fn of_order(
+    services: impl IntoIterator<Item = (&str, &PgPool)>,
+    order_id: &str,
+) -> sqlx::Result<Vec<Received>> {
     let select = r#"
         select to_char(received_at at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"') as at,
                $2 as service, action, key, status
         from calls where order_id = $1"#;
     let mut calls: Vec<Received> = Vec::new();
-    for service in services.all() {
-        calls.extend(sqlx::query_as(select).bind(order_id).bind(service.name).fetch_all(&service.pool).await?);
+    for (name, pool) in services {
+        calls.extend(sqlx::query_as(select).bind(order_id).bind(name).fetch_all(pool).await?);
     }
     calls.sort_by(|a, b| a.at.cmp(&b.at));
     Ok(calls)

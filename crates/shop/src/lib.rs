@@ -10,7 +10,6 @@ mod database;
 mod desk;
 mod health;
 mod office;
-mod returns;
 mod services;
 mod sinks;
 mod subscriptions;
@@ -71,7 +70,8 @@ impl Shop {
         let desk = Desk::new(self.client.clone(), &desk_url, token);
         let deposits = async move { self.bank.run(self.client, format!("{desk_url}/inbound/deposits")).await };
         let orders = trickle::run(self.services.clone(), self.sinks.clone(), desk.clone());
-        let others = (returns::trickle(self.services.clone()), subscriptions::run(self.services.payments.pool.clone()));
+        let others =
+            (sinks::returns::trickle(self.services.clone()), subscriptions::run(self.services.payments.pool.clone()));
         let services = self.services.clone();
         tokio::spawn(self.stop.run_until_cancelled_owned(async move {
             tokio::join!(orders, others.0, others.1, deposits, services.sweep_holds())

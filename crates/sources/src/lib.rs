@@ -1,10 +1,10 @@
 //! Teams' databases and Temporal namespaces. Any of them may be down or slow, so nothing waits on one without a limit.
 //!
-//! Every statement on a team's database is here. The other crates get operations, and neither SQL nor connections.
+//! The crates of a running node get operations from here, and neither SQL nor connections. [`catalogue`] and
+//! [`database`] are public for the command `attach`, which has to read tables before any setting describes them.
 
-mod attach;
-mod catalogue;
-mod database;
+pub mod catalogue;
+pub mod database;
 mod housekeeping;
 mod keys;
 mod outbox;
@@ -13,7 +13,6 @@ mod source;
 pub mod temporal;
 
 pub use self::{
-    attach::attach,
     catalogue::Document,
     housekeeping::{Cursor, clean_up_outbox, expire_keys},
     keys::{IdempotencyTable, KeyFigures, KeyRow, MOST_PER_SOURCE, Viewer, Wanted},

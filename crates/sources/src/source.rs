@@ -53,7 +53,7 @@ impl Source {
         Self { name: name.to_owned(), config: config.clone(), pool }
     }
 
-    pub(crate) fn dialect(&self) -> Dialect {
+    pub fn dialect(&self) -> Dialect {
         match self.pool {
             Pool::Postgres(_) => Dialect::Postgres,
             Pool::MySql(_) => Dialect::MySql,
@@ -62,7 +62,7 @@ impl Source {
 
     /// Runs `work` in a transaction and commits it, all within `limit`. The transaction is read-only unless the source
     /// is writable. Whatever the database fails with becomes a `SourceDown` problem that gives the cause.
-    pub(crate) async fn within<T>(&self, limit: Duration, work: impl AsyncFnOnce(&mut Db) -> Result<T>) -> Result<T> {
+    pub async fn within<T>(&self, limit: Duration, work: impl AsyncFnOnce(&mut Db) -> Result<T>) -> Result<T> {
         let acquired = match &self.pool {
             Pool::Postgres(pool) => pool.acquire().await.map(Db::Postgres),
             Pool::MySql(pool) => pool.acquire().await.map(Db::MySql),

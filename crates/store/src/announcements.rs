@@ -15,7 +15,8 @@ use crate::{Pool, Result};
 pub const KEEP_ANNOUNCEMENTS_FOR: Span = Span::seconds(7 * 86_400);
 
 /// A condition that our outbox has a message to deliver.
-pub const AN_ANNOUNCEMENT_IS_PENDING: &str = "(select min(sink) from announcements where published_at is null) is not null";
+pub const AN_ANNOUNCEMENT_IS_PENDING: &str =
+    "(select min(sink) from announcements where published_at is null) is not null";
 /// A condition that [`address_confirms`] has work.
 pub const A_CONFIRM_IS_UNADDRESSED: &str = "(select min(sink) from announcements where published_at is null) = ''";
 const CLEAN_BATCH: i64 = 5000;

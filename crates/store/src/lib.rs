@@ -32,7 +32,8 @@ use sqlx::PgPool;
 
 pub use self::{
     announcements::{
-        A_CONFIRM_IS_UNADDRESSED, AN_ANNOUNCEMENT_IS_PENDING, Announcement, Courier, KEEP_ANNOUNCEMENTS_FOR, address_confirms, announce, remove_old_announcements,
+        A_CONFIRM_IS_UNADDRESSED, AN_ANNOUNCEMENT_IS_PENDING, Announcement, Courier, KEEP_ANNOUNCEMENTS_FOR,
+        address_confirms, announce, remove_old_announcements,
     },
     audit::NewRecord,
     cases::{A_WORKFLOW_IS_LATE, ask_for_case, detach_case, open_late_cases, raise_case},

@@ -89,7 +89,8 @@ impl Rest {
     /// Returns at once if the job may have work, and otherwise when it may.
     pub async fn take(&self) {
         let Some(Terms { mut outlook, condition, longest }) = self.0.clone() else { return };
-        let may_have_work = |it: &Outlook| it.woken_at.elapsed() < AWAKE_FOR || it.answers.get(condition) != Some(&false);
+        let may_have_work =
+            |it: &Outlook| it.woken_at.elapsed() < AWAKE_FOR || it.answers.get(condition) != Some(&false);
         let _ = tokio::time::timeout(longest, outlook.wait_for(may_have_work)).await;
     }
 }

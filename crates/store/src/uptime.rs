@@ -68,7 +68,8 @@ impl Uptime {
             return Ok(());
         }
         let (lookout, asked_at) = (&self.jobs.lookout, Instant::now());
-        let mark = format!("{MARK} select seen_at, next_by, at, {}, {} from before", digest_of_pauses(), lookout.question());
+        let mark =
+            format!("{MARK} select seen_at, next_by, at, {}, {} from before", digest_of_pauses(), lookout.question());
         let mark = sqlx::query_as(AssertSqlSafe(mark)).bind(&self.lease.runner).fetch_one(&self.pool);
         let (seen_at, next_by, now, digest, answers): (Time, Time, Time, String, Option<Vec<bool>>) =
             mark.await.inspect_err(|_| lookout.wake())?;

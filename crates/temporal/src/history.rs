@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use model::{
+    machine::{Activity, End},
     time::Time,
-    watch::{Activity, Closed, Described, End, History, Pending, Signalled},
+    watch::{Closed, Described, History, Pending, Signalled},
 };
 use temporalio_common::protos::temporal::api::{
     enums::v1::{EventType, PendingActivityState, WorkflowExecutionStatus as Status},

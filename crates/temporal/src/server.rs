@@ -4,9 +4,9 @@ use std::{path::Path, sync::Arc, time::Duration};
 
 use model::{
     ids::WorkflowId,
-    machine::Signal,
+    machine::{Signal, Tracked},
     problem::Problem,
-    watch::{Described, History, Tracked},
+    watch::{Described, History},
 };
 use sources::temporal::{Act, Answer, Begin, Cancel, Command, Report, RunId, Selection, Server, Unanswered};
 use temporalio_client::{

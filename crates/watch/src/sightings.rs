@@ -7,10 +7,9 @@ use model::{
     flow::Flow,
     ids::WorkflowId,
     json::Json,
-    machine::{Payload, Record, State, Workflow},
+    machine::{Entry, Payload, Record, State, Workflow},
     search,
     time::Time,
-    timeline::Entry,
     view::Header,
     watch::{Sighting, observe},
 };

@@ -1,10 +1,9 @@
 //! What calls, stops and causes are called.
 
 use model::{
-    flow::Kind,
-    machine::{Failure, Op, Pause, Stop},
+    flow::{Kind, Op},
+    machine::{Cause, Failure, Pause, Stop},
     text::Text,
-    view::Cause,
 };
 
 use crate::{Language, key};

@@ -8,8 +8,6 @@ use serde_json::{Value, json};
 
 use crate::{Options, percentile, site::Site, web::Connection};
 
-const WAL: &str = "pg_current_wal_lsn() - '0/0'";
-
 pub async fn cost(options: &Options) -> Result<()> {
     let site = Site::open(options, "").await?;
     let mut connection = site.connect().await?;
@@ -36,12 +34,12 @@ pub async fn cost(options: &Options) -> Result<()> {
     for lines in [100, 1000] {
         let (mut times, mut bytes, mut pages) = (Vec::new(), Vec::new(), Vec::new());
         for _ in 0..3 {
-            let before = site.number(WAL).await?;
+            let before = site.wal_bytes().await?;
             let (id, time) = run(&mut connection, "lines", lines).await?;
             while site.number("(select count(*) from open_workflows)").await? > 0.0 {
                 tokio::time::sleep(std::time::Duration::from_millis(20)).await;
             }
-            bytes.push(site.number(WAL).await? - before);
+            bytes.push(site.wal_bytes().await? - before);
             times.push(time);
             let began = Instant::now();
             console.send(Method::GET, &format!("/workflows/{id}"), String::new()).await?;

@@ -2,7 +2,9 @@
 
 mod branches;
 mod consoles;
+mod growth;
 mod history;
+mod idle;
 mod load;
 mod mock;
 mod mysql;
@@ -58,6 +60,10 @@ enum Bench {
     },
     /// Calls side by side, and an order of many lines
     Branches,
+    /// What ten times the steps, fixes, notes, early signals or distinct causes cost
+    Growth,
+    /// The statements of a node that has nothing to do
+    Idle,
     /// Steady load with retention running
     Steady {
         #[arg(default_value_t = 30)]
@@ -98,6 +104,8 @@ async fn main() -> anyhow::Result<()> {
                 Bench::Sagas => sagas::rate(options).await?,
                 Bench::Blocked { workflows } => sagas::beside_blocked(options, *workflows).await?,
                 Bench::Branches => branches::cost(options).await?,
+                Bench::Growth => growth::cost(options).await?,
+                Bench::Idle => idle::statements(options).await?,
                 Bench::Steady { minutes } => sagas::steady(options, *minutes).await?,
                 Bench::Consoles { consoles } => consoles::cost(options, *consoles).await?,
                 Bench::Nodes => sagas::nodes(options).await?,

@@ -1,5 +1,5 @@
 //! The services and the sink. A path that begins with `/down` answers 503, one with `/slow` takes a second, `/brief`
-//! takes 300 ms, and `/hook` notes each message.
+//! takes 300 ms, and `/hook` notes each message. `/refuse` answers 422, and `/refuse-anew` does with a new code each time.
 
 use std::{
     convert::Infallible,
@@ -51,6 +51,10 @@ async fn answer(heard: Arc<Heard>, request: Request<Incoming>) -> Result<Respons
     if path.starts_with("/down") {
         heard.failed_calls.fetch_add(1, Relaxed);
         *response.status_mut() = http::StatusCode::SERVICE_UNAVAILABLE;
+    } else if path.starts_with("/refuse") {
+        let letter = |_| if path == "/refuse" { 'X' } else { rand::random_range('A'..='Z') };
+        *response.body_mut() = format!(r#"{{"code":"NO_{}"}}"#, (0..8).map(letter).collect::<String>()).into();
+        *response.status_mut() = http::StatusCode::UNPROCESSABLE_ENTITY;
     } else if path == "/hook" {
         *heard.last_message_at.lock() = Some(Instant::now());
         let is_hot = head.headers.get("ce-subject").is_some_and(|key| key == "hot");

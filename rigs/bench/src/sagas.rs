@@ -29,10 +29,9 @@ pub async fn warm(options: &Options, settings: &str) -> Result<Site> {
 
 pub async fn rate(options: &Options) -> Result<()> {
     let (site, lanes) = (warm(options, "").await?, options.in_flight);
-    let wal = "pg_current_wal_lsn() - '0/0'";
-    let wal_before = site.number(wal).await?;
+    let wal_before = site.wal_bytes().await?;
     let Measured { per_second, p50_ms, p99_ms } = measure(&site, "Under load", lanes, options.window()).await?;
-    let wal_bytes = (site.number(wal).await? - wal_before) / (per_second * options.seconds as f64);
+    let wal_bytes = (site.wal_bytes().await? - wal_before) / (per_second * options.seconds as f64);
     println!(
         "{lanes} in flight: {per_second:.0} sagas/s, p50 {p50_ms:.0} ms, p99 {p99_ms:.0} ms, {:.0} MB at most",
         site.nodes[0].peak_megabytes()

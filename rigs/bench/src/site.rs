@@ -9,8 +9,8 @@ use std::{
     sync::Arc,
 };
 
+use accounts::Accounts;
 use anyhow::{Context, Result};
-use desk::accounts::Accounts;
 use http::{Method, header};
 use model::access::{Caller, Role};
 use serde_json::json;
@@ -108,6 +108,11 @@ impl Site {
 
     pub async fn execute(&self, statements: &str) -> Result<()> {
         Ok(sqlx::raw_sql(AssertSqlSafe(statements)).execute(&self.pool).await.map(drop)?)
+    }
+
+    /// How much has been written to the database's log.
+    pub async fn wal_bytes(&self) -> Result<f64> {
+        self.number("pg_current_wal_lsn() - '0/0'").await
     }
 
     pub async fn number(&self, query: &str) -> Result<f64> {

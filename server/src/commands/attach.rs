@@ -12,6 +12,6 @@ pub struct Attach {
 impl Attach {
     pub async fn run(self) -> anyhow::Result<()> {
         let url = self.url.try_into().map_err(|cause| anyhow::anyhow!("DATABASE_URL: {cause}"))?;
-        Ok(io::stdout().write_all(sources::attach(url).await?.as_bytes())?)
+        Ok(io::stdout().write_all(attach::attach(url).await?.as_bytes())?)
     }
 }

@@ -9,8 +9,7 @@ use anyhow::{anyhow, bail};
 use config::{Config, flows};
 use model::{
     document::{Document, Finding},
-    flow::{Arm, Checked, Flow, NeedsApproval, OnDeadline, OnRefusal, Step, Undo, When},
-    machine::Op,
+    flow::{Arm, Checked, Flow, NeedsApproval, OnDeadline, OnRefusal, Op, Step, Undo, When},
 };
 use strum::VariantArray;
 use words::Language;

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use desk::accounts::Accounts;
+use accounts::Accounts;
 use model::{
     access::{Caller, Role},
     time::Span,

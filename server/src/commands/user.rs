@@ -2,8 +2,8 @@
 
 use std::io::{self, BufRead, IsTerminal, Read, Write};
 
+use accounts::Accounts;
 use anyhow::{Context, ensure};
-use desk::accounts::Accounts;
 use model::access::{Caller, Role};
 
 use crate::database::Location;

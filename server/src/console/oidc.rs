@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use accounts::{Attempt, Callback};
 use app::{Fields, Rejected};
 use axum::{
     extract::{Query, State},
@@ -9,7 +10,6 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
 };
 use axum_extra::extract::CookieJar;
-use desk::accounts::{Attempt, Callback};
 
 use super::{
     Console, cookies,

@@ -4,7 +4,8 @@ use leptos::prelude::*;
 use model::{
     access::Right,
     action::{Action, WhyNot},
-    machine::{Op, Stop},
+    flow::Op,
+    machine::Stop,
     problem::{Problem, ProblemKind},
     status::Status,
     view::{CallState, UndoPlan},
@@ -15,14 +16,11 @@ use super::{
     fix::{FixFields, NewValues},
 };
 use crate::{
-    components::{Dialog, Glyph, Icon, ProblemNote, StatusPill},
-    forms::{Form, Hidden, refusal_of, typed},
+    components::{Dialog, Form, Glyph, Hidden, Icon, ProblemNote, StatusPill, refusal_of, typed},
     viewer::{href_with, parameter, viewer},
+    wording::call_title,
     words::key,
-    workflows::{
-        page::{Story, sentence},
-        wording::call_title,
-    },
+    workflows::page::{Story, sentence},
 };
 
 #[component]

@@ -7,8 +7,7 @@ use model::{
 };
 
 use crate::{
-    components::inert,
-    forms::{Hidden, typed},
+    components::{Hidden, inert, typed},
     words::own,
     workflows::page::Document,
 };

@@ -7,8 +7,7 @@ use super::Story;
 use crate::{
     cases::{Escalation, case_controls, owner_of},
     clock::{Moment, age, now},
-    components::inert,
-    forms::{Form, Hidden, typed},
+    components::{Form, Hidden, inert, page_of, typed},
 };
 
 /// The form is outside what updates, so a half-typed note stays.
@@ -28,10 +27,15 @@ pub fn CaseCard(story: Signal<Story>) -> impl IntoView {
             {controls.map(|controls| view! { <div class="actions">{controls}</div> })}
         }
     };
+    let notes = move || {
+        let all = &story.read().situation.notes;
+        let (shown, links) = page_of("notes", all.len());
+        view! { {links} <ol class="notes">{all[shown].iter().cloned().map(note).collect_view()}</ol> }
+    };
     view! {
         <section class="card stack case">
             {state}
-            <ol class="notes">{move || story.read().situation.notes.iter().cloned().map(note).collect_view()}</ol>
+            {notes}
             <Form name="note" class="stack">
                 <Hidden name="id" value=id />
                 <textarea name="text" rows="2" required maxlength="2000" placeholder=t!("note-hint") aria-label=t!("note-hint")>

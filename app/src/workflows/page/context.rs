@@ -5,11 +5,10 @@ use model::view::{RelatedWorkflow, TeamLink};
 
 use super::Story;
 use crate::{
-    causes::{cause_href, runbook_link},
     clock::Moment,
     components::{CopyButton, StatusPill, money, number},
     viewer::href_with,
-    workflows::wording::link_to,
+    wording::{cause_href, link_to, runbook_link},
 };
 
 /// How many others have its cause, with the cause's runbook and history.

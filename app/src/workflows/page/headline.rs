@@ -3,12 +3,10 @@
 use leptos::prelude::*;
 use model::{
     action::WhyNot,
-    flow::{Kind, OnDeadline},
-    machine::{Op, Pause, Stop},
+    flow::{Kind, OnDeadline, Op},
+    machine::{EntryKind, Pause, Stop, Untold},
     status::Status,
-    timeline::EntryKind,
     view::{CallState, CallView},
-    watch::Untold,
 };
 
 use super::{
@@ -17,8 +15,8 @@ use super::{
 };
 use crate::{
     clock::moment,
+    wording::{call_title, stop_title},
     words::{key, own},
-    workflows::wording::{call_title, stop_title},
 };
 
 pub fn headline(story: &Story) -> String {

@@ -2,34 +2,45 @@
 
 use leptos::prelude::*;
 use model::{
-    flow::Kind,
+    flow::{Kind, Op},
     json::Change,
-    machine::Op,
-    timeline::{Entry, EntryKind},
+    machine::{Entry, EntryKind},
     view::ApprovalRecord,
 };
 
 use super::Story;
 use crate::{
     clock::Moment,
+    components::page_of,
     viewer::viewer,
+    wording::{call_title, stop_title},
     words::key,
-    workflows::wording::{call_title, stop_title},
 };
 
+enum Line<'a> {
+    Entry(&'a Entry),
+    Request(&'a ApprovalRecord),
+}
+
 pub fn history(story: &Story) -> impl IntoView + use<> {
-    let (mut requests, mut items) = (story.situation.requests.iter().peekable(), Vec::new());
+    let (mut requests, mut lines) = (story.situation.requests.iter().peekable(), Vec::new());
     for entry in &story.workflow.timeline {
         // An entry's time is cut to the millisecond, and an approval comes before what it approved.
         let is_earlier = |request: &&ApprovalRecord| request.at.timestamp_millis() <= entry.at.timestamp_millis();
-        items.extend(std::iter::from_fn(|| requests.next_if(is_earlier)).map(request_item));
-        items.push(item(story, entry).into_any());
+        lines.extend(std::iter::from_fn(|| requests.next_if(is_earlier)).map(Line::Request));
+        lines.push(Line::Entry(entry));
     }
-    items.extend(requests.map(request_item));
+    lines.extend(requests.map(Line::Request));
+    let (shown, links) = page_of("history", lines.len());
+    let items = lines[shown].iter().map(|line| match line {
+        Line::Entry(entry) => item(story, entry).into_any(),
+        Line::Request(request) => request_item(request),
+    });
     view! {
         <section class="card">
             <h2>{t!("history")}</h2>
-            <ol class="history">{items}</ol>
+            {links}
+            <ol class="history">{items.collect_view()}</ol>
         </section>
     }
 }

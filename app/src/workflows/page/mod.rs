@@ -36,8 +36,7 @@ pub use signal::send_signal;
 use super::actions::{ActionBar, ActionDialog, ApprovalCard};
 use crate::{
     clock::{age, moment, now},
-    components::{Outcome, StatusPill, money},
-    live::live_page,
+    components::{Outcome, StatusPill, live_page, money},
     viewer::{href, parameter},
     visit::Failed,
     words::own,

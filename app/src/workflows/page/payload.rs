@@ -6,8 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Story;
 use crate::{
-    components::{CopyButton, Disclosure},
-    forms::{Form, Hidden},
+    components::{CopyButton, Disclosure, Form, Hidden},
     viewer::viewer,
 };
 

@@ -6,9 +6,8 @@ use model::view::{Key, Message};
 use super::Story;
 use crate::{
     clock::{date, length, moment},
-    components::Table,
+    components::{Table, live_part},
     idempotency::{KeyPill, unanswered},
-    live::live_part,
     outbox::{MessagePill, message_href},
     viewer::href_with,
     visit::Failed,
@@ -88,8 +87,7 @@ fn key(held: &Key, story: &Story) -> impl IntoView + use<> {
     let calls = || story.situation.calls.iter();
     let by_key = calls().find(|call| call.key.is_some_and(|key| key.to_string() == held.key));
     let call = by_key.or_else(|| calls().find(|call| Some(&call.step) == held.step.as_ref()));
-    let (title, expires_at) =
-        (call.map_or_else(|| held.key.clone(), crate::workflows::wording::call_title), held.expires_at);
+    let (title, expires_at) = (call.map_or_else(|| held.key.clone(), crate::wording::call_title), held.expires_at);
     view! {
         <tr>
             <td class="name"><a href=href_with("/idempotency", &[("key", &held.key)])>{title}</a></td>

@@ -5,8 +5,7 @@ use model::access::Right;
 
 use super::Story;
 use crate::{
-    components::{ReasonDialog, inert},
-    forms::typed,
+    components::{ReasonDialog, inert, typed},
     viewer::{href, href_with, parameter, viewer},
 };
 

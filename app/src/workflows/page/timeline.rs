@@ -3,20 +3,19 @@
 use leptos::prelude::*;
 use model::{
     access::Right,
-    flow::Kind,
-    machine::Op,
+    flow::{Kind, Op},
+    machine::{Entry, EntryKind},
     time::Time,
-    timeline::{Entry, EntryKind},
     view::{CallState, CallView},
 };
 
 use super::{Story, axis::Axis, history::entry_title};
 use crate::{
     clock::{Moment, hour_and_minute, length, moment, now},
-    components::{CopyButton, Disclosure, Glyph, Icon},
+    components::{CopyButton, Disclosure, Glyph, Icon, PAGE_ITEMS},
     viewer::viewer,
+    wording::call_title,
     words::key,
-    workflows::wording::call_title,
 };
 
 pub fn timeline(story: &Story) -> impl IntoView + use<> {
@@ -178,7 +177,7 @@ fn exchange(call: &CallView, timeline: &[Entry], is_watched: bool) -> impl IntoV
     }
 }
 
-/// When it became late, and when people acted.
+/// When it became late, and when people acted lately.
 fn people(story: &Story, axis: Axis) -> impl IntoView + use<> {
     let mark = |at: Time, tone: &str, glyph: Glyph, label: String, about: String| {
         let mark = view! {
@@ -197,11 +196,14 @@ fn people(story: &Story, axis: Axis) -> impl IntoView + use<> {
         .workflow
         .timeline
         .iter()
+        .rev()
         .filter(|entry| {
             !matches!(entry.kind, EntryKind::Started | EntryKind::Signal) && !entry.kind.is_untaken_signal()
         })
-        .filter_map(|entry| Some(mark(entry.at, "busy", Glyph::Hand, entry.actor.clone()?, entry_title(story, entry))));
-    let mut marks: Vec<_> = case.chain(taken).chain(acts).collect();
+        .filter_map(|entry| Some(mark(entry.at, "busy", Glyph::Hand, entry.actor.clone()?, entry_title(story, entry))))
+        .take(PAGE_ITEMS);
+    let mut marks: Vec<_> = acts.chain(taken).chain(case).collect();
+    marks.reverse();
     marks.sort_by_key(|(at, _)| *at);
     (!marks.is_empty()).then(|| {
         view! {

@@ -6,9 +6,8 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use model::{
     ids::WorkflowId,
-    machine::{Decision, Input, Request, Response},
+    machine::{Decision, Entry, Input, Request, Response},
     time::Time,
-    timeline::Entry,
 };
 use parking_lot::Mutex;
 use store::{Clock, Error, Inbox, Jobs, Lease, NewRecord, Pauses, Result, Store, Stored, Workflows, Writer};

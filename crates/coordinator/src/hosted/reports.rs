@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use model::{
-    machine::{Decision, Payload, Record, Workflow},
+    machine::{Decision, EntryKind, Payload, Record, Workflow},
     problem::ProblemKind,
-    timeline::EntryKind,
 };
 use sources::temporal::Report;
 use store::{Error, Flows, Result, Store, Workflows, Writer};

@@ -1,9 +1,6 @@
 //! What is rehearsed: each failure path, and the repeats and reorderings that a network can bring.
 
-use model::{
-    flow::{FailurePath, Flow},
-    machine::Op,
-};
+use model::flow::{FailurePath, Flow, Op};
 
 /// One run of a flow, with the faults that are injected into it.
 pub struct Scenario {

@@ -2,9 +2,10 @@
 
 use model::{
     access::{Caller, Right},
+    flow::Op,
     ids::WorkflowId,
     json::Json,
-    machine::{self, Input, Op, Stop},
+    machine::{self, Input, Stop},
     problem::{Problem, ProblemKind},
     view::{CheckResult, Surroundings},
 };

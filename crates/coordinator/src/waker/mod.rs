@@ -62,7 +62,8 @@ impl Waker {
     }
 
     /// A condition that a call is in flight somewhere, which [`Self::release_orphans`] may have to take over.
-    pub const HAS_CALLS_OUT: &str = "(select owner from open_workflows where owner is not null order by 1 limit 1) is not null";
+    pub const HAS_CALLS_OUT: &str =
+        "(select owner from open_workflows where owner is not null order by 1 limit 1) is not null";
 
     /// A condition that a workflow has mail, or is due or about to be.
     pub fn has_work(&self) -> String {

@@ -3,11 +3,11 @@
 use model::{
     access::{Caller, Right, Role},
     action::checked_reason,
-    flow::Outcome,
+    flow::{Op, Outcome},
     ids::WorkflowId,
     json::Json,
     limits,
-    machine::{Op, Signal, SignalFate},
+    machine::{Signal, SignalFate},
     problem::{Problem, ProblemKind},
 };
 use serde_json::json;

@@ -4,8 +4,8 @@ use model::{
     action::Action,
     ids::WorkflowId,
     json::Change,
+    machine::Entry,
     time::{Span, Time},
-    timeline::Entry,
     view::{ApprovalEvent, ApprovalRecord},
 };
 use serde::Deserialize;

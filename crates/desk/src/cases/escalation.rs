@@ -1,6 +1,6 @@
 //! Moves cases up their levels. The timer is a column, so it survives a restart, and the row's lock fires it once.
 
-use model::view::Cause;
+use model::machine::Cause;
 use store::Result;
 
 use super::{Cases, load::case_rows};

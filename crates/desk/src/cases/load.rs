@@ -4,8 +4,9 @@ use model::{
     access::{Caller, Right},
     escalation::{Level, Schedule},
     ids::{OWN_SOURCE, WorkflowId},
+    machine::Cause,
     time::Time,
-    view::{Case, CaseAction, Cause},
+    view::{Case, CaseAction},
 };
 use sqlx::{AssertSqlSafe, PgExecutor};
 use store::Result;

@@ -11,8 +11,6 @@ use store::{Result, raise_case};
 
 use super::{Cases, load::case_rows};
 
-const NOTES_SHOWN: i64 = 200;
-
 impl Cases {
     /// A note that `escalates` opens a case, or hands the open one to the next team now.
     pub async fn add_note(&self, caller: &Caller, id: WorkflowId, text: &str, escalates: bool) -> Result<Note> {
@@ -68,16 +66,11 @@ impl Cases {
         Ok(())
     }
 
-    /// The latest notes, oldest first.
+    /// A workflow's notes, oldest first.
     pub(crate) async fn notes_of(&self, id: WorkflowId) -> Result<Vec<Note>> {
-        let query = sqlx::query_as(
-            "select at, author, text, is_escalation from notes where workflow_id = $1 order by id desc limit $2",
-        );
-        let rows = query.bind(id.0).bind(NOTES_SHOWN).fetch_all(&self.pool).await?;
-        Ok(rows
-            .into_iter()
-            .rev()
-            .map(|(at, author, text, is_escalation)| Note { at, author, text, is_escalation })
-            .collect())
+        let query =
+            sqlx::query_as("select at, author, text, is_escalation from notes where workflow_id = $1 order by id");
+        let rows = query.bind(id.0).fetch_all(&self.pool).await?;
+        Ok(rows.into_iter().map(|(at, author, text, is_escalation)| Note { at, author, text, is_escalation }).collect())
     }
 }

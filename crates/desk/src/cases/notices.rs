@@ -1,6 +1,6 @@
 //! Tells teams of the cases that have reached them: one message for one cause, and none for a case that has closed.
 
-use model::{action::ActionRequest, json::Json, money::Totals, view::Cause};
+use model::{action::ActionRequest, json::Json, machine::Cause, money::Totals};
 use serde_json::{Value, json};
 use store::{Announcement, Result, announce, topics};
 use uuid::Uuid;

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use model::{
+    machine::Cause,
     text::Text,
-    view::{Cause, CauseHistory, Novelty},
+    view::{CauseHistory, Novelty},
 };
 use store::Result;
 

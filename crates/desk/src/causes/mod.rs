@@ -3,6 +3,7 @@
 mod describe;
 mod notes;
 mod record;
+mod rules;
 mod show;
 
 use std::sync::Arc;
@@ -10,8 +11,8 @@ use std::sync::Arc;
 use config::Config;
 use store::{Clock, Flows, Pool};
 
-pub(crate) use self::describe::Described;
-use crate::{Amounts, dashboard::Calendar};
+pub(crate) use self::{describe::Described, rules::RULE_MARK};
+use crate::{Amounts, Calendar};
 
 /// The history of every cause.
 pub struct Causes {

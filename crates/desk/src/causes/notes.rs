@@ -11,8 +11,6 @@ use store::{NewRecord, Result};
 
 use super::Causes;
 
-const NOTES_SHOWN: i64 = 100;
-
 impl Causes {
     /// Adds a note. The audit says who did, but does not copy the text, so that removing the note removes it.
     pub async fn add_note(&self, caller: &Caller, id: &str, text: &str) -> Result<CauseNote> {
@@ -40,9 +38,7 @@ impl Causes {
     }
 
     pub(super) async fn notes_of(&self, caller: &Caller, id: &str) -> Result<Vec<CauseNote>> {
-        let query = sqlx::query_as(
-            "select id, at, author, text from cause_notes where cause_id = $1 order by id desc limit $2",
-        );
+        let query = sqlx::query_as("select id, at, author, text from cause_notes where cause_id = $1 order by id");
         let note = |(id, at, author, text): (_, _, String, _)| CauseNote {
             may_remove: caller.may(Right::Administer) || (caller.may(Right::Act) && author == caller.name),
             text: caller.sight_of(text),
@@ -50,6 +46,6 @@ impl Causes {
             at,
             author,
         };
-        Ok(query.bind(id).bind(NOTES_SHOWN).fetch_all(&self.pool).await?.into_iter().rev().map(note).collect())
+        Ok(query.bind(id).fetch_all(&self.pool).await?.into_iter().map(note).collect())
     }
 }

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use model::{
-    machine::Op,
+    flow::Op,
+    machine::Cause,
     time::Time,
-    view::{Cause, CauseEvent, CauseHistory, Ending},
+    view::{CauseEvent, CauseHistory, Ending},
 };
 use store::Result;
 
-use super::Causes;
-use crate::rules::RULE_MARK;
+use super::{Causes, RULE_MARK};
 
 const BATCH: usize = 1000;
 

@@ -11,8 +11,8 @@ use model::{
 };
 use store::Result;
 
-use super::{Causes, Described};
-use crate::{amounts::Sum, rules::rules_of_cause};
+use super::{Causes, Described, rules::rules_of_cause};
+use crate::amounts::Sum;
 
 const PAGE: usize = 50;
 

@@ -2,9 +2,10 @@
 
 use model::{
     access::{Caller, Right},
+    machine::Cause,
     text::storable,
     time::Time,
-    view::{Cause, HistoryFilter, Page, PastCase},
+    view::{HistoryFilter, Page, PastCase},
 };
 use sqlx::{AssertSqlSafe, Postgres, postgres::PgArguments, query::QueryScalar};
 use store::Result;

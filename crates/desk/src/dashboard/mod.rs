@@ -1,6 +1,5 @@
 //! The figures that managers see, and the lists behind them.
 
-mod calendar;
 mod figures;
 mod history;
 mod stakes;
@@ -10,8 +9,7 @@ use std::sync::Arc;
 
 use store::{Clock, Flows, Pool};
 
-pub use self::calendar::Calendar;
-use crate::{Amounts, Causes, Search};
+use crate::{Amounts, Calendar, Causes, Search};
 
 /// Works the dashboard out, in the time zone of whoever reads it.
 pub struct Figures {

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use model::{
     access::Caller,
-    machine::{Op, State},
+    flow::Op,
+    machine::State,
     view::{FlowView, StepFigures},
 };
 use store::{Flows, Pool, Result};

@@ -8,13 +8,13 @@ use model::{
     access::{Caller, Role},
     action::{Action, ActionRequest},
     ids::WorkflowId,
-    machine::{Pause, Progress, Workflow},
-    view::Cause,
+    machine::{Cause, Pause, Progress, Workflow},
 };
 use store::{Error, Result};
 use uuid::Uuid;
 
-use super::{RULE_MARK, Rules};
+use super::Rules;
+use crate::causes::RULE_MARK;
 
 const SECOND: Duration = Duration::from_secs(1);
 /// One run ends after this many seconds' worth, so that a node which has lost the job stops.

@@ -9,8 +9,8 @@ use model::{
     ids::WorkflowId,
     json::{Json, Path, Pattern, Values},
     machine::{Phase, Workflow},
-    privacy::HIDDEN,
     search,
+    text::HIDDEN,
     view::{CancelOffer, Context, RelatedWorkflow, TeamLink, WorkflowView},
 };
 use store::{Result, Stored};

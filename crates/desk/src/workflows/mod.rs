@@ -11,11 +11,11 @@ use model::{
     action::{Action, WhyNot},
     ids::WorkflowId,
     json::{Json, Path},
-    machine::Workflow,
-    privacy::{HIDDEN, Mask, Private},
+    machine::{Entry, Workflow},
+    privacy::{Mask, Private},
     problem::Problem,
+    text::HIDDEN,
     time::Time,
-    timeline::Entry,
     view::{Situation, Surroundings, Unavailable, WorkflowView},
 };
 use serde_json::json;
@@ -102,7 +102,7 @@ impl WorkflowViews {
         let Private { patterns, mut inherited } = private;
         inherited.extend(self.values_fixed_in_branches(&stored.workflow).await?);
         let mask =
-            move |workflow: &Workflow| Mask::new(&patterns, &workflow.payload).and(inherited).workflow(view, &revealed);
+            move |workflow: &Workflow| view.masked(Mask::new(&patterns, &workflow.payload).and(inherited), &revealed);
         Ok(worked_out(&stored.workflow, mask).await??)
     }
 

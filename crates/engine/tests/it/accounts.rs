@@ -1,6 +1,6 @@
 //! The first admin, users, sessions and tokens.
 
-use desk::accounts::Accounts;
+use accounts::Accounts;
 use model::{
     access::{Caller, Role},
     problem::ProblemKind,

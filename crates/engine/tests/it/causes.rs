@@ -3,9 +3,9 @@
 use model::{
     access::Role,
     action::Action,
-    privacy::HIDDEN,
     problem::ProblemKind,
     status::Status,
+    text::HIDDEN,
     view::{
         AlertKind, CaseFilter, CauseFilter, CauseSummary, CausesFilter, DashboardFilter, Durations, Ending, Novelty,
         Period, WorkflowFilter,

@@ -113,7 +113,7 @@ async fn one_that_overtakes_its_start_is_kept_once_and_shown_until_then() {
         send(&rig, "stripe", body).await.unwrap();
     }
     let [message] = &kept(&rig, Role::Support).await[..] else { panic!("one message is kept") };
-    assert_eq!((message.key.as_deref(), message.body.as_deref()), (Some("1042"), Some(model::privacy::HIDDEN)));
+    assert_eq!((message.key.as_deref(), message.body.as_deref()), (Some("1042"), Some(model::text::HIDDEN)));
 
     for _ in 0..2 {
         send(&rig, "starts", r#"{"order": "1042", "data": {"total": 5}}"#).await.unwrap();

@@ -22,6 +22,7 @@ mod foreign;
 mod grants;
 mod harness;
 mod host;
+mod idle;
 mod inbound;
 mod keys;
 mod load;

@@ -7,7 +7,7 @@ use syn::visit::{self, Visit};
 
 use crate::harness::Database;
 
-const CRATES: [&str; 7] = ["store", "relay", "watch", "coordinator", "desk", "inbound", "engine"];
+const CRATES: [&str; 8] = ["store", "accounts", "relay", "watch", "coordinator", "desk", "inbound", "engine"];
 const VERBS: [&str; 4] = ["select", "insert", "update", "delete"];
 
 /// The texts in a file's code, and the values of its text constants.

@@ -4,7 +4,7 @@ mod lines;
 mod syntax;
 mod wording;
 
-use std::{fmt, marker::PhantomData};
+use std::fmt;
 
 use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
@@ -88,35 +88,6 @@ fn options() -> Options {
     }
     options.alias_limits.max_total_replayed_events = 50_000;
     options
-}
-
-/// Reads a value that has a short form, a string, and a long form, a map. Unlike an untagged enum it keeps the
-/// errors from inside either form.
-pub fn text_or_map<'de, D: Deserializer<'de>, Long: Deserialize<'de>, T>(
-    deserializer: D,
-    expecting: &'static str,
-    from_text: fn(&str) -> Result<T, String>,
-    from_map: fn(Long) -> T,
-) -> Result<T, D::Error> {
-    struct Either<Long, T>(&'static str, fn(&str) -> Result<T, String>, fn(Long) -> T, PhantomData<Long>);
-
-    impl<'de, Long: Deserialize<'de>, T> de::Visitor<'de> for Either<Long, T> {
-        type Value = T;
-
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str(self.0)
-        }
-
-        fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
-            self.1(text).map_err(E::custom)
-        }
-
-        fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
-            Long::deserialize(de::value::MapAccessDeserializer::new(map)).map(self.2)
-        }
-    }
-
-    deserializer.deserialize_any(Either(expecting, from_text, from_map, PhantomData))
 }
 
 /// Reads a list that may be written as its only item.

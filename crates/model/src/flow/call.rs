@@ -5,7 +5,11 @@ use std::{collections::BTreeMap, fmt};
 use serde::{Deserialize, Deserializer};
 
 use super::{Endpoint, ReplyRule, Template};
-use crate::{document::text_or_map, json::Path, text::Text, time::Span};
+use crate::{
+    json::Path,
+    text::{Text, text_or_map},
+    time::Span,
+};
 
 /// The payload fields to set, each from a path into a reply or a signal. Nothing else of either reaches the payload.
 pub type Save = BTreeMap<String, Path>;

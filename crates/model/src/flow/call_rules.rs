@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use http::{HeaderName, HeaderValue, Method};
 
-use super::{CallSpec, Endpoint, NAME_REMEDY, Outcome, Pending, Step, Target, Template, is_name};
-use crate::{document::nearest, limits, machine::Op};
+use super::{CallSpec, Endpoint, NAME_REMEDY, Op, Outcome, Pending, Step, Target, Template, is_name};
+use crate::{document::nearest, limits};
 
 const OWN_HEADERS: [&str; 5] = ["idempotency-key", "traceparent", "host", "content-length", "transfer-encoding"];
 

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Flow, Kind, Save, Step, Template, When};
-use crate::{json::Path, machine::Op, text::Text};
+use super::{Flow, Kind, Op, Save, Step, Template, When};
+use crate::{json::Path, text::Text};
 
 /// What a `for_each`, a `parallel` or a `flow` step runs, and what it keeps of that.
 #[derive(Debug)]

@@ -1,13 +1,12 @@
 //! What a step that runs branches must keep to.
 
 use super::{
-    Arm, Flow, Fork, NAME_REMEDY, OnDeadline, OnRefusal, Shape, Step, is_name,
+    Arm, Flow, Fork, NAME_REMEDY, OnDeadline, OnRefusal, Op, Shape, Step, is_name,
     rules::{Remark, check_order, place, place_of_step},
 };
 use crate::{
     json::{Path, Segment},
     limits,
-    machine::Op,
 };
 
 /// Where the steps of an arm are written, given the place of its fork's step. A single step has no list of its own.

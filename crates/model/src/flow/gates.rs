@@ -5,8 +5,8 @@ use serde_json::Value;
 
 use super::{Condition, Truth};
 use crate::{
-    document::text_or_map,
     json::{Path, Values},
+    text::text_or_map,
 };
 
 /// What lets a step run.

@@ -10,6 +10,7 @@ mod fork_rules;
 mod gates;
 mod link;
 mod linking;
+mod op;
 mod paths;
 mod private;
 mod replies;
@@ -29,6 +30,7 @@ pub use fork::{Arm, Fork, Leaf, Route, Shape};
 pub use gates::{NeedsApproval, When};
 pub use link::{Link, Runbook};
 pub use linking::Library;
+pub use op::Op;
 pub use paths::FailurePath;
 pub use private::hand_up;
 pub use replies::{NO_SERVICE_RULES, Outcome, ReplyRule, Ruling, ServiceRules};
@@ -41,7 +43,6 @@ pub use template::Template;
 use crate::{
     document::{Document, Finding},
     json::Pattern,
-    machine::Op,
     text::Text,
     time::Span,
 };

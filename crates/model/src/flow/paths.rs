@@ -1,7 +1,6 @@
 //! The ways in which a workflow can fail.
 
-use super::{Flow, Kind, Leaf};
-use crate::machine::Op;
+use super::{Flow, Kind, Leaf, Op};
 
 /// One way in which a workflow can fail. Each names steps by their place among the flow's [leaves](Flow::leaves).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

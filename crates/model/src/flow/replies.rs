@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
-use super::{Condition, Operand};
-use crate::{document::one_or_more, machine::Op};
+use super::{Condition, Op, Operand};
+use crate::document::one_or_more;
 
 /// What a reply says about its call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, IntoStaticStr, VariantArray)]

@@ -2,11 +2,10 @@
 
 use strum::VariantArray;
 
-use super::{Flow, NAME_REMEDY, Step, Undo, When, call_rules::check_operation, fork_rules, is_name};
+use super::{Flow, NAME_REMEDY, Op, Step, Undo, When, call_rules::check_operation, fork_rules, is_name};
 use crate::{
     json::{Path, Segment},
     limits,
-    machine::Op,
 };
 
 /// An error or a warning: the path of a value in the flow file, and what to say about it.

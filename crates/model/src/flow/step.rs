@@ -5,9 +5,10 @@ use strum::{IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 
 use super::{
-    CallSpec, Confirm, Fork, NeedsApproval, OnDeadline, OnRefusal, Pending, ReplyRule, Retry, Save, Shape, Undo, When,
+    CallSpec, Confirm, Fork, NeedsApproval, OnDeadline, OnRefusal, Op, Pending, ReplyRule, Retry, Save, Shape, Undo,
+    When,
 };
-use crate::{machine::Op, text::Text, time::Span};
+use crate::{text::Text, time::Span};
 
 /// One step of a flow: its calls or its wait, and the settings for retrying and undoing it.
 #[derive(Debug, Deserialize)]

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::{
-    CallSpec, Flow,
+    CallSpec, Flow, Op,
     rules::{Remark, place},
 };
-use crate::{json::Path, machine::Op};
+use crate::json::Path;
 
 /// A warning for each thing in the flow that is allowed but seldom meant.
 pub fn warnings(flow: &Flow) -> Vec<Remark> {

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{Failure, Op, Phase, Progress, Rules, Stop, Turn, Verdict, Workflow};
+use super::{Failure, Phase, Progress, Rules, Stop, Turn, Verdict, Workflow};
 use crate::{
     action::{Action, ActionRequest, WhyNot, checked_reason},
-    flow::Flow,
+    flow::{Flow, Op},
     json::{Path, Values},
+    machine::Detail,
     problem::{Problem, ProblemKind},
     status::Status,
-    timeline::Detail,
 };
 
 impl Workflow {

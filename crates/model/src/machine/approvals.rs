@@ -1,9 +1,9 @@
 //! Which actions need a second person: all that could change what a step marked `approval` does.
 
-use super::{Op, Phase, Workflow};
+use super::{Phase, Workflow};
 use crate::{
     action::{Action, ActionRequest},
-    flow::{CallSpec, Flow, Fork, Kind, NeedsApproval, Shape, Step},
+    flow::{CallSpec, Flow, Fork, Kind, NeedsApproval, Op, Shape, Step},
     json::{Json, Path, Values},
 };
 

@@ -2,12 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Op, Phase, Turn, Workflow};
+use super::{Phase, Turn, Workflow};
 use crate::{
     action::{Action, WhyNot, checked_reason},
+    flow::Op,
+    machine::{Detail, EntryKind},
     problem::{Problem, ProblemKind},
     status::Status,
-    timeline::{Detail, EntryKind},
 };
 
 /// A request that a workflow go no further, and be undone.

@@ -1,10 +1,10 @@
 //! Which call comes next, forward or back.
 
-use super::{Call, Command, Op, Phase, Progress, Stop, Turn, Workflow};
+use super::{Call, Command, Phase, Progress, Stop, Turn, Workflow};
 use crate::{
-    flow::Truth,
+    flow::{Op, Truth},
+    machine::{Detail, EntryKind},
     status::Status,
-    timeline::{Detail, EntryKind},
 };
 
 impl Workflow {

@@ -1,9 +1,9 @@
 //! What a person's retry does, and the fix that it may bring.
 
-use super::{Call, Edit, Op, Phase, Progress, Rules, Stop, Turn, Workflow, fill};
+use super::{Call, Edit, Phase, Progress, Rules, Stop, Turn, Workflow, fill};
 use crate::{
     action::WhyNot,
-    flow::When,
+    flow::{Op, When},
     json::{Json, Path},
     limits,
     problem::{Problem, ProblemKind},

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use super::{Call, Op, Phase, Rules, Turn, Workflow};
+use super::{Call, Phase, Rules, Turn, Workflow};
 use crate::{
-    flow::Kind,
+    flow::{Kind, Op},
     limits,
+    machine::{Detail, EntryKind},
     time::{Span, Time},
-    timeline::{Detail, EntryKind},
 };
 
 impl Workflow {

@@ -4,11 +4,11 @@
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Call, Op, Progress, Stop, Turn, fill};
+use super::{Call, Progress, Stop, Turn, fill};
 use crate::{
-    flow::{CallSpec, Target},
+    flow::{CallSpec, Op, Target},
     json::Json,
-    timeline::{Detail, EntryKind},
+    machine::{Detail, EntryKind},
 };
 
 /// A message to put in the outbox. Temporal stores it in histories: add fields with defaults, and rename nothing.

@@ -8,7 +8,9 @@ mod actions;
 mod approvals;
 mod branches;
 mod cancelling;
+mod cause;
 mod course;
+mod error_text;
 mod fixes;
 mod holds;
 mod judging;
@@ -21,16 +23,19 @@ mod pending;
 mod replies;
 mod request;
 mod saving;
+mod seen;
 mod signals;
 mod skipping;
 mod state;
 mod subjects;
+mod timeline;
 mod tries;
 
 use std::sync::Arc;
 
 pub use branches::{Branch, Command, Family, Fan, Letter, Mail, News, Post, Stage, Trouble};
 pub use cancelling::Cancellation;
+pub use cause::Cause;
 use chrono::TimeDelta;
 pub use fixes::{save_to_add, suggested_save};
 pub use judging::Judgement;
@@ -40,8 +45,10 @@ pub use pauses::Pause;
 pub use payload::{Edit, Payload, Snapshot};
 pub(crate) use request::fill;
 pub use request::{Request, seed_of};
+pub use seen::{Activity, End, Origin, Seen, Tracked, Untold};
 pub use signals::{Signal, SignalFate};
-pub use state::{Call, Op, PendingTimes, Phase, Progress, State, Stop};
+pub use state::{Call, PendingTimes, Phase, Progress, State, Stop};
+pub use timeline::{Detail, Entry, EntryKind};
 
 use crate::{
     action::ActionRequest,
@@ -51,7 +58,6 @@ use crate::{
     problem::Problem,
     status::Status,
     time::{Span, Time},
-    timeline::{Detail, Entry, EntryKind},
 };
 
 /// One run of a flow, as the state machine sees it: its flow's version, its state and its payload.

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Op, Progress, Rules, Turn, Workflow};
+use super::{Progress, Rules, Turn, Workflow};
 use crate::{
     action::{Action, WhyNot},
-    flow::Flow,
+    flow::{Flow, Op},
     problem::{Problem, ProblemKind},
 };
 

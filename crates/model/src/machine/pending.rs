@@ -7,8 +7,8 @@ use std::time::Duration;
 use super::{Call, Judgement, PendingTimes, Progress, Reply, Response, Stop, Turn, Workflow, replies::detail_of};
 use crate::{
     flow::{CallSpec, OnRefusal, Operand, Outcome},
+    machine::EntryKind,
     time::{Span, Time},
-    timeline::EntryKind,
 };
 
 impl Workflow {

@@ -1,9 +1,9 @@
 //! What the end of a try does to the workflow.
 
-use super::{Judgement, Op, Progress, Reply, Response, Stop, Turn, Verdict};
+use super::{Judgement, Progress, Reply, Response, Stop, Turn, Verdict};
 use crate::{
-    flow::{OnRefusal, Outcome},
-    timeline::{Detail, EntryKind},
+    flow::{OnRefusal, Op, Outcome},
+    machine::{Detail, EntryKind},
 };
 
 const REPLY_CHARS: usize = 4000;

@@ -5,9 +5,9 @@ use std::time::Duration;
 use http::{HeaderValue, Method};
 use uuid::Uuid;
 
-use super::{Call, Op, Rules, Snapshot, Workflow};
+use super::{Call, Rules, Snapshot, Workflow};
 use crate::{
-    flow::{CallSpec, ReplyRule, Template},
+    flow::{CallSpec, Op, ReplyRule, Template},
     json::{Json, Path},
 };
 

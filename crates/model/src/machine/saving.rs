@@ -1,7 +1,8 @@
 //! What a finished call or wait leaves in the payload: the values that its `save` names, and nothing else.
 
-use super::{Call, Edit, Op, Progress, Rules, Stop, Turn, Workflow};
+use super::{Call, Edit, Progress, Rules, Stop, Turn, Workflow};
 use crate::{
+    flow::Op,
     json::{Json, Object, Path},
     limits,
 };

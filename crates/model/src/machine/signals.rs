@@ -3,14 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Call, Judgement, Op, Phase, Progress, Stop, Turn, Workflow, World, judging::as_response, replies::detail_of,
+    Call, Judgement, Phase, Progress, Stop, Turn, Workflow, World, judging::as_response, replies::detail_of,
     state::is_default, subjects::About,
 };
 use crate::{
-    flow::Outcome,
+    flow::{Op, Outcome},
     json::Json,
+    machine::{Detail, EntryKind},
     status::Status,
-    timeline::{Detail, EntryKind},
 };
 
 /// A named message to a workflow, for the wait or the call that it answers.

@@ -1,7 +1,10 @@
 //! Going on without a step that has begun. One that may have had its effect is undone first.
 
-use super::{Op, Phase, Progress, Turn, Workflow};
-use crate::timeline::{Detail, EntryKind};
+use super::{Phase, Progress, Turn, Workflow};
+use crate::{
+    flow::Op,
+    machine::{Detail, EntryKind},
+};
 
 impl Workflow {
     /// Whether the current call is the check or the run of an optional step.

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use strum::{IntoStaticStr, VariantArray};
+use strum::IntoStaticStr;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{Branch, Failure, Fan};
-use crate::{json::Path, status::Status, time::Time};
+use super::{Branch, Failure, Fan, Seen};
+use crate::{flow::Op, json::Path, status::Status, time::Time};
 
 /// What is stored of a workflow between inputs: its phase, its calls, and why it is stuck if it is.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,7 +33,7 @@ pub struct State {
     pub serial: u64,
     /// Set for a workflow that something else runs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub seen: Option<crate::watch::Seen>,
+    pub seen: Option<Seen>,
     /// Set for a branch of another workflow.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub branch: Option<Box<Branch>>,
@@ -52,18 +52,6 @@ pub enum Phase {
     Confirming,
     Undoing,
     Ended(Status),
-}
-
-/// Which of a step's calls.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema, IntoStaticStr, VariantArray)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Op {
-    Check,
-    #[default]
-    Run,
-    Confirm,
-    Undo,
 }
 
 /// Why a workflow is stuck.

@@ -1,8 +1,11 @@
 //! Which effect a signal or a poll's reply speaks of. A provider sends word of every attempt at an order to one address,
 //! and word of an earlier attempt must not decide this one.
 
-use super::{Call, Op, Snapshot, Workflow};
-use crate::json::{Json, Path, Segment};
+use super::{Call, Snapshot, Workflow};
+use crate::{
+    flow::Op,
+    json::{Json, Path, Segment},
+};
 
 /// What an answer is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use super::{Call, Op, Progress, Rules, Stop, Turn, Workflow};
+use super::{Call, Progress, Rules, Stop, Turn, Workflow};
 use crate::{
-    flow::OnDeadline,
+    flow::{OnDeadline, Op},
+    machine::{Detail, EntryKind},
     time::{Span, Time},
-    timeline::{Detail, EntryKind},
 };
 
 impl Workflow {

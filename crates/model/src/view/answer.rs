@@ -6,14 +6,13 @@ use utoipa::ToSchema;
 
 use super::{Fact, Situation, StepState, Tally};
 use crate::{
-    flow::{Kind, OnRefusal, Says, Undo},
+    flow::{Kind, OnRefusal, Op, Says, Undo},
     json::{Embedded, Json, Path, Pattern, Values},
-    machine::{Call, Op, Phase, Progress, Verdict, Workflow},
-    privacy::{HIDDEN, Mask},
+    machine::{Call, Phase, Progress, Untold, Verdict, Workflow},
+    privacy::Mask,
     status::Status,
-    text::{Text, clip, with_thousands},
+    text::{HIDDEN, Text, clip, with_thousands},
     time::Time,
-    watch::Untold,
 };
 
 /// What the answer depends on beyond the workflow's own state.

@@ -3,11 +3,10 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Cause;
 use crate::{
     ids::WorkflowId,
     json::Json,
-    machine::{Fan, Stage, Workflow},
+    machine::{Cause, Fan, Stage, Workflow},
     status::Status,
     text::Text,
 };

@@ -9,8 +9,9 @@ use uuid::Uuid;
 use super::{CaseFilter, Handling, WorkflowSummary};
 use crate::{
     action::{Action, WhyNot},
+    flow::Op,
     ids::WorkflowId,
-    machine::{Call, Op, Phase, Progress, State, Workflow},
+    machine::{Call, Phase, Progress, State, Workflow},
     problem::Problem,
     status::Status,
 };

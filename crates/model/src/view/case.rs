@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Cause, Episode, Novelty, Recovery, WorkflowSummary};
-use crate::{escalation::Handover, flow::OnDeadline, money::Totals, text::Text, time::Span};
+use super::{Episode, Novelty, Recovery, WorkflowSummary};
+use crate::{escalation::Handover, flow::OnDeadline, machine::Cause, money::Totals, text::Text, time::Span};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Case {

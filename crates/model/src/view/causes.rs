@@ -4,8 +4,8 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Cause, CauseHistory, Novelty, Period};
-use crate::{money::Totals, text::Text};
+use super::{CauseHistory, Novelty, Period};
+use crate::{machine::Cause, money::Totals, text::Text};
 
 /// A cause, with what it holds up now and what it has done before.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

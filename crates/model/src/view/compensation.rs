@@ -1,11 +1,10 @@
 //! Why a workflow began to be undone.
 
-use super::Cause;
 use crate::{
+    flow::Op,
     ids::WorkflowId,
-    machine::{Call, Decision, Op, Phase, Progress, Stop, Workflow},
+    machine::{Call, Cause, Decision, EntryKind, Phase, Progress, Stop, Workflow},
     status::Status,
-    timeline::EntryKind,
 };
 
 /// Why a workflow began to be undone.

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Cause, WorkflowSummary};
-use crate::{action::Action, money::Totals, text::Text};
+use super::WorkflowSummary;
+use crate::{action::Action, machine::Cause, money::Totals, text::Text};
 
 #[derive(
     Clone,

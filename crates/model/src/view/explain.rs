@@ -3,18 +3,16 @@
 use strum::VariantArray;
 
 use super::{
-    CallState, CallView, Cause, Header, Situation, StepState, StepView, Surroundings, Unavailable, UndoPlan,
-    WorkflowView,
+    CallState, CallView, Header, Situation, StepState, StepView, Surroundings, Unavailable, UndoPlan, WorkflowView,
 };
 use crate::{
     access::{Caller, Right},
     action::Action,
-    flow::{CallSpec, Step, When},
-    machine::{Call, Failure, Op, Phase, Progress, Stop, Workflow, fill, save_to_add},
+    flow::{CallSpec, Op, Step, When},
+    machine::{Call, Cause, Entry, Failure, Phase, Progress, Stop, Workflow, fill, save_to_add},
     privacy::Mask,
     status::Status,
     text::clip,
-    timeline::Entry,
 };
 
 const BODY_CHARS: usize = 4000;

@@ -6,9 +6,9 @@ use strum::VariantArray;
 use utoipa::ToSchema;
 
 use crate::{
-    flow::{Arm, Condition, Flow, Kind, OnRefusal, ReplyRule, When},
+    flow::{Arm, Condition, Flow, Kind, OnRefusal, Op, ReplyRule, When},
     json::Change,
-    machine::{Failure, Op},
+    machine::Failure,
     text::Text,
 };
 

@@ -4,8 +4,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::Cause;
-use crate::{ids::WorkflowId, money::Money, status::Status, text::Text};
+use crate::{ids::WorkflowId, machine::Cause, money::Money, status::Status, text::Text};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Page<T> {

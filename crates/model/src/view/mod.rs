@@ -8,18 +8,17 @@ mod audit;
 mod branches;
 mod bulk;
 mod case;
-mod cause;
 mod cause_history;
 mod causes;
 mod compensation;
 mod context;
 mod dashboard;
-mod error_text;
 mod explain;
 mod flow;
 mod idempotency;
 mod inbound;
 mod list;
+mod masked;
 mod outbox;
 mod service;
 mod sink;
@@ -39,7 +38,6 @@ pub use case::{
     Case, CaseAction, CaseFilter, CaseRequest, CauseGroup, Handling, Note, ParkedMessage, PreparedTransaction, Queue,
     QueueRow,
 };
-pub use cause::Cause;
 pub use cause_history::{CauseEvent, CauseHistory, Ending, Endings, Episode, Novelty};
 pub use causes::{CauseBucket, CauseDetail, CauseFilter, CauseNote, CauseRule, CauseSummary, CausesFilter, Recovery};
 pub use compensation::Compensation;

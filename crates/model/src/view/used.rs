@@ -2,8 +2,9 @@
 
 use super::Used;
 use crate::{
+    flow::Op,
     json::{Change, Json, Object, Path},
-    machine::{Call, Op, Progress, Snapshot, Workflow},
+    machine::{Call, Progress, Snapshot, Workflow},
 };
 
 /// Of a step that sends the whole payload. The dialog of a fix shows no more.

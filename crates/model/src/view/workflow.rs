@@ -6,16 +6,15 @@ use strum::{IntoStaticStr, VariantArray};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::{BranchView, Case, Cause, Tally};
+use super::{BranchView, Case, Tally};
 use crate::{
     action::{Action, WhyNot},
-    flow::{Condition, Kind, OnDeadline},
+    flow::{Condition, Kind, OnDeadline, Op},
     ids::WorkflowId,
     json::{Change, Json, Path},
-    machine::{Failure, Op, Stop},
+    machine::{Cause, Entry, Failure, Stop},
     status::Status,
     text::Text,
-    timeline::Entry,
 };
 
 /// What is stored about a workflow beside its state.
@@ -271,7 +270,7 @@ pub struct Watch {
     pub as_is: Option<String>,
     /// What its table does not say.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub untold: Option<crate::watch::Untold>,
+    pub untold: Option<crate::machine::Untold>,
     pub is_deleted: bool,
     pub temporal: Option<TemporalRun>,
 }

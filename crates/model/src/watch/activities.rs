@@ -1,11 +1,12 @@
 //! Reads a Temporal execution's activities as the calls of a flow.
 
-use super::{Activity, Closed, Described, End, History, Pending, Seen, Sighting, Tracked, observe::failure};
+use super::{Closed, Described, History, Pending, Sighting, observe::failure};
 use crate::{
     action::WhyNot,
+    flow::Op,
     json::Json,
     limits,
-    machine::{Call, Op, Phase, Progress, Stop, Workflow},
+    machine::{Activity, Call, End, Phase, Progress, Seen, Stop, Tracked, Workflow},
     status::Status,
     time::{Span, Time},
 };

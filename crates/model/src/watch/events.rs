@@ -3,10 +3,11 @@
 
 use serde::Deserialize;
 
-use super::{Seen, Sighting};
+use super::Sighting;
 use crate::{
+    flow::Op,
     json::Json,
-    machine::{Op, Phase, Stop},
+    machine::{Phase, Seen, Stop},
     status::Status,
     time::{Span, Time},
 };

@@ -1,12 +1,11 @@
 //! A team's own workflow on Temporal, as its server describes it.
 
-use serde::{Deserialize, Serialize};
 use strum::Display;
 
 use crate::{
     action::{Action, WhyNot},
     json::Json,
-    machine::{Phase, Workflow},
+    machine::{Activity, Phase, Tracked, Workflow},
     time::Time,
 };
 
@@ -71,26 +70,6 @@ pub struct History {
     pub error: Option<String>,
 }
 
-/// One activity in a run's history, and how it ended if it has.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Activity {
-    pub id: String,
-    pub kind: String,
-    pub at: Time,
-    pub tries: u32,
-    pub end: Option<(Time, End)>,
-}
-
-/// How an activity ended.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum End {
-    Done,
-    ByHand,
-    Failed(String),
-    Cancelled,
-}
-
 /// A signal that a run received.
 #[derive(Clone, Debug)]
 pub struct Signalled {
@@ -98,29 +77,6 @@ pub struct Signalled {
     pub body: Option<Json>,
     /// The workflow's code did something in answer. The server accepts a signal that nothing listens for.
     pub was_taken: bool,
-}
-
-/// What a workflow's state keeps of its execution. This is a stored format.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Tracked {
-    pub id: String,
-    pub run: String,
-    pub first_run: String,
-    pub is_closed: bool,
-    /// The latest of each kind of activity in the runs before this one.
-    pub earlier: Vec<Activity>,
-    /// The id of the pending activity that the workflow is at.
-    pub activity: Option<String>,
-    /// Its tries as the server counts them, which begins again at a reset.
-    pub tries_since_reset: u32,
-    /// Its time limit has all but passed. Temporal would begin a further try, and give it up at once.
-    pub is_out_of_time: bool,
-    pub is_cancelled: bool,
-    pub why_no_fix: Option<WhyNot>,
-    pub knows_undos: bool,
-    /// The server can pause and reset activities.
-    pub can_steer: bool,
 }
 
 impl Workflow {

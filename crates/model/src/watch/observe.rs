@@ -2,11 +2,13 @@
 
 use super::Sighting;
 use crate::{
-    machine::{Call, Decision, Failure, Op, Payload, Phase, Progress, Record, State, Verdict, Workflow},
+    flow::Op,
+    machine::{
+        Call, Decision, Detail, Entry, EntryKind, Failure, Payload, Phase, Progress, Record, State, Verdict, Workflow,
+    },
     status::Status,
     text::{clip, storable},
     time::Time,
-    timeline::{Detail, Entry, EntryKind},
 };
 
 /// The decision that follows from a sighting: the new state, and timeline entries for what is new in it. `before` has
@@ -128,7 +130,7 @@ impl Workflow {
 
 impl Sighting {
     /// The workflow as it was last seen, but ended where it stood.
-    pub fn closing(workflow: &Workflow, seen: super::Seen) -> Self {
+    pub fn closing(workflow: &Workflow, seen: crate::machine::Seen) -> Self {
         let finished =
             workflow.state.calls.iter().filter(|call| call.is_done()).map(|call| (call.step, call.op, call.ended_at));
         Self {

@@ -3,8 +3,12 @@
 use serde::Deserialize;
 use uuid::Uuid;
 
-use super::Untold;
-use crate::{flow::is_name, limits, machine::Op, text::clip};
+use crate::{
+    flow::{Op, is_name},
+    limits,
+    machine::Untold,
+    text::clip,
+};
 
 /// The name of the step that stands for a place which the row does not name.
 const UNKNOWN: &str = "unknown";

@@ -1,10 +1,11 @@
 //! A row of a team's saga table, and what it means.
 
-use super::{Origin, Position, Seen, ShownStep, Sighting, StepRule, Untold, place::Place};
+use super::{Position, ShownStep, Sighting, StepRule, place::Place};
 use crate::{
     action::{Action, WhyNot},
+    flow::Op,
     json::Json,
-    machine::{Op, Phase, Stop, Workflow},
+    machine::{Origin, Phase, Seen, Stop, Untold, Workflow},
     status::Status,
     time::Time,
 };

@@ -1,6 +1,6 @@
 //! Equal faults have one cause, unlike ones do not, and no cause holds a customer's value.
 
-use sagadesk_model::view::Cause;
+use sagadesk_model::machine::Cause;
 
 use crate::run::{Run, reply};
 

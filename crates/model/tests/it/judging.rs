@@ -2,9 +2,8 @@
 
 use sagadesk_model::{
     action::Action,
-    machine::{Reply, Response, Stop},
+    machine::{EntryKind, Reply, Response, Stop},
     status::Status,
-    timeline::EntryKind,
 };
 
 use crate::run::{Run, reply, status, timed_out};

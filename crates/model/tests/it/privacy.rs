@@ -45,7 +45,7 @@ fn other_fields_of_the_payload_are_left_whole_but_for_copies() {
     let header = Header { source: "sagadesk".into(), version: 1, key: "1042".into(), started_at: run.now };
     let view = run.workflow.view(&header, Vec::new(), &Caller::new("support-1", Role::Support));
 
-    let masked = Mask::new(&private, &run.workflow.payload).workflow(view, &["to[1].name".parse().unwrap()]).unwrap();
+    let masked = view.masked(Mask::new(&private, &run.workflow.payload), &["to[1].name".parse().unwrap()]).unwrap();
 
     let expected = json!({
         "name": "••••", "phone": "••••", "unit": "••••", "total": 101000, "quantity": 101,

@@ -8,12 +8,12 @@ use sagadesk_model::{
     ids::WorkflowId,
     json::Json,
     machine::{
-        self, Decision, Edit, Fault, Input, Payload, Reply, Request, Response, Rules, Signal, Stop, Workflow, World,
+        self, Decision, Edit, Entry, Fault, Input, Payload, Reply, Request, Response, Rules, Signal, Stop, Workflow,
+        World,
     },
     problem::Problem,
     status::Status,
     time::{Span, Time},
-    timeline::Entry,
 };
 
 pub const DAY: Duration = Duration::from_secs(86_400);

@@ -5,10 +5,9 @@ use std::time::Duration;
 use sagadesk_model::{
     action::{Action, WhyNot},
     flow::Flow,
-    machine::{Input, Stop},
+    machine::{EntryKind, Input, Stop},
     problem::ProblemKind,
     status::Status,
-    timeline::EntryKind,
 };
 
 use crate::run::{Run, json, marked_final, reply, status, timed_out};

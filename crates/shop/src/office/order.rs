@@ -28,13 +28,13 @@ pub async fn calls(
     State(office): State<Office>,
     Path(Text(number)): Path<Text>,
 ) -> Result<Json<Vec<Received>>, Failure> {
-    Ok(Json(calls::of_order(&office.services, &number).await?))
+    Ok(Json(calls::of_order(office.services.all().map(|it| (it.name, &it.pool)), &number).await?))
 }
 
 pub async fn page(State(office): State<Office>, Path(Text(number)): Path<Text>) -> Result<Html<String>, Failure> {
     let checkout = checkout::find(&office.services.orders.pool, &number).await?;
     // An order started straight through the desk's API has calls but no checkout.
-    let calls = calls::of_order(&office.services, &number).await?;
+    let calls = calls::of_order(office.services.all().map(|it| (it.name, &it.pool)), &number).await?;
     if checkout.is_none() && calls.is_empty() {
         return Err(Failure::new(StatusCode::NOT_FOUND, format!("The shop has no order {number}.")));
     }

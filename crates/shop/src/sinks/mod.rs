@@ -2,6 +2,7 @@
 
 pub mod confirmations;
 mod message;
+pub mod returns;
 pub mod switch;
 
 use std::{
@@ -24,7 +25,7 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use self::switch::Switch;
-use crate::{returns, services::Services};
+use crate::services::Services;
 
 const DESK_MESSAGES_KEPT: usize = 12;
 

@@ -8,7 +8,7 @@ use crate::database::{Dialect, quote};
 
 /// Displays as its quoted name.
 #[derive(Clone, Default)]
-pub(crate) struct Column {
+pub struct Column {
     pub dialect: Dialect,
     pub name: String,
     /// As a cast spells it on PostgreSQL, where a domain has the name of the type beneath it. On MySQL it has no length.
@@ -35,7 +35,7 @@ pub(crate) struct Column {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum ColumnKind {
+pub enum ColumnKind {
     Time,
     Number,
     Boolean,

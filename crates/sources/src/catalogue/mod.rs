@@ -12,11 +12,13 @@ mod table;
 mod time;
 mod zone;
 
-pub use self::document::Document;
-pub(crate) use self::{
+pub use self::{
     column::{Column, ColumnKind},
+    document::Document,
+    table::{Table, plain},
+};
+pub(crate) use self::{
     conditions::{Tests, all_of, any_of, by_first_rule, passes},
     slices::{Extent, Position},
-    table::{Table, plain},
     time::{TimeColumn, is_past},
 };

@@ -16,14 +16,14 @@ pub(crate) type Position = Vec<String>;
 
 /// How large a table is, from the catalogue and the lengths of its files.
 #[derive(Clone, Copy, sqlx::FromRow)]
-pub(crate) struct Extent {
+pub struct Extent {
     /// Of the largest partition, since a slice takes the same pages of each.
     pages: i64,
     /// None until the database has analysed the table.
     pub estimated_rows: Option<i64>,
 }
 
-pub(crate) struct Slice {
+pub struct Slice {
     /// Selects the slice's rows.
     pub condition: String,
     /// Where the next slice begins, or None at the end of the table.

@@ -15,7 +15,7 @@ use crate::{
 
 /// Displays as its quoted name.
 #[derive(Clone)]
-pub(crate) struct Table {
+pub struct Table {
     pub dialect: Dialect,
     pub name: TableName,
     pub is_view: bool,
@@ -39,7 +39,7 @@ pub(super) fn quoted(table: &TableName) -> String {
 }
 
 /// A name as it is compared in any spelling: `created_at` is `"CreatedAt"` too.
-pub(crate) fn plain(name: &str) -> String {
+pub fn plain(name: &str) -> String {
     name.to_lowercase().replace(['_', '-', ' '], "")
 }
 
@@ -52,7 +52,7 @@ impl Source {
     }
 
     /// What the catalogue says, whether or not we can read the rows.
-    pub(crate) async fn describe(&self, db: &mut Db, name: &TableName) -> Result<Table> {
+    pub async fn describe(&self, db: &mut Db, name: &TableName) -> Result<Table> {
         let (found, remedy) = match db.dialect() {
             Dialect::Postgres => {
                 (postgres::describe(name, db.postgres()?).await?, "Create it with `sagadesk sql`, or correct `table`.")

@@ -12,7 +12,7 @@ const HOUR_MS: i128 = 3_600_000;
 
 /// Each string is an SQL expression. Those that read the column give an instant.
 #[derive(Clone)]
-pub(crate) struct TimeColumn {
+pub struct TimeColumn {
     pub column: Column,
     /// The time that it holds. It may be infinite.
     pub instant: String,

@@ -11,7 +11,7 @@ use crate::database::{Db, Dialect};
 
 /// The time zone of a source's local times.
 #[derive(Clone, Default)]
-pub(crate) struct Zone {
+pub struct Zone {
     pub name: String,
     /// The configuration names it. Otherwise it is the database's, which the team's own sessions need not use.
     pub(super) is_declared: bool,

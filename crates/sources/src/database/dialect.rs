@@ -6,7 +6,7 @@ use model::time::Time;
 
 /// The kind of a team's database.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Dialect {
+pub enum Dialect {
     #[default]
     Postgres,
     /// MySQL or MariaDB.
@@ -14,7 +14,7 @@ pub(crate) enum Dialect {
 }
 
 /// A name as our sessions spell it.
-pub(crate) fn quote(name: &str) -> String {
+pub fn quote(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 

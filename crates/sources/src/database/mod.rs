@@ -12,35 +12,30 @@ use sqlx::{
 };
 use store::{Error, Result};
 
-pub(crate) use self::{
-    dialect::{Dialect, quote},
-    errors::{is_bad_value, refusal, without_values},
-};
+pub use self::dialect::{Dialect, quote};
+pub(crate) use self::errors::{is_bad_value, refusal, without_values};
 
 /// A connection, in a transaction.
-pub(crate) enum Db {
+pub enum Db {
     Postgres(PoolConnection<Postgres>),
     MySql(PoolConnection<MySql>),
 }
 
 /// What a row of either database can be read as.
-pub(crate) trait Record:
-    for<'r> FromRow<'r, PgRow> + for<'r> FromRow<'r, MySqlRow> + Send + Unpin + 'static
-{
-}
+pub trait Record: for<'r> FromRow<'r, PgRow> + for<'r> FromRow<'r, MySqlRow> + Send + Unpin + 'static {}
 
 impl<T: for<'r> FromRow<'r, PgRow> + for<'r> FromRow<'r, MySqlRow> + Send + Unpin + 'static> Record for T {}
 
 /// The values of a statement that is being put together. PostgreSQL takes them as parameters. MySQL has no arrays, so
 /// there they are written into the statement.
 #[derive(Clone)]
-pub(crate) struct Values {
+pub struct Values {
     pub dialect: Dialect,
     parameters: PgArguments,
 }
 
 /// A statement and its values.
-pub(crate) struct Statement(String, PgArguments);
+pub struct Statement(String, PgArguments);
 
 impl From<String> for Statement {
     fn from(text: String) -> Self {

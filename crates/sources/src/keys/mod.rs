@@ -47,7 +47,7 @@ impl IdempotencyTable {
     }
 
     /// Some of its rows.
-    pub(crate) async fn sample(&self, most: usize) -> Result<Vec<KeyRow>> {
+    pub async fn sample(&self, most: usize) -> Result<Vec<KeyRow>> {
         let read = async |db: &mut Db| {
             let select = self.describe(db).await?.select_in_order("true", "", most);
             db.all(select).await

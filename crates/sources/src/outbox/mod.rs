@@ -93,7 +93,7 @@ fn own_source(pool: &Pool) -> Arc<Source> {
 
 impl Outbox {
     /// An outbox that no relay of ours delivers.
-    pub(crate) fn watched(source: &Arc<Source>, settings: config::Outbox) -> Self {
+    pub fn watched(source: &Arc<Source>, settings: config::Outbox) -> Self {
         Self { source: source.clone(), settings, sinks: Vec::new(), catalogued: Mutex::default() }
     }
 

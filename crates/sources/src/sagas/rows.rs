@@ -5,9 +5,10 @@ use std::time::Duration;
 use model::{
     json::Json,
     limits,
+    machine::Origin,
     text::storable,
     time::Time,
-    watch::{Origin, Position, RowPhase, SagaRow},
+    watch::{Position, RowPhase, SagaRow},
 };
 use store::Result;
 
@@ -64,7 +65,7 @@ impl RawRow {
         self.business_key.as_deref().filter(is_fit)
     }
 
-    pub(crate) fn phase(&self) -> RowPhase {
+    pub fn phase(&self) -> RowPhase {
         self.phase.parse().unwrap_or(RowPhase::Unknown)
     }
 }
@@ -118,7 +119,7 @@ impl SagaTable {
     }
 
     /// Some of the rows that are open, or else of any that are watched.
-    pub(crate) async fn sample(&self, are_open: bool, most: usize, limit: Duration) -> Result<Vec<RawRow>> {
+    pub async fn sample(&self, are_open: bool, most: usize, limit: Duration) -> Result<Vec<RawRow>> {
         let read = self.source.within(limit, async |db| {
             let shape = self.shape(db).await?;
             let condition = if are_open { &shape.is_open } else { &shape.is_watched };

@@ -9,7 +9,7 @@ use crate::{
     database::{Db, Dialect, Values},
 };
 
-pub(crate) struct Shape {
+pub struct Shape {
     pub table: Table,
     pub(super) id: Column,
     pub(super) business_key: Option<Column>,
@@ -33,7 +33,7 @@ pub(crate) struct Shape {
 }
 
 impl SagaTable {
-    pub(crate) async fn shape(&self, db: &mut Db) -> Result<Shape> {
+    pub async fn shape(&self, db: &mut Db) -> Result<Shape> {
         let settings = &self.settings;
         let table = self.source.table(db, &settings.table, &settings.layout).await?;
         let (names, dialect) = (&settings.columns, table.dialect);

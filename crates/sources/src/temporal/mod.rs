@@ -10,10 +10,10 @@ use futures::future::BoxFuture;
 use model::{
     ids::WorkflowId,
     json::Json,
-    machine::Signal,
+    machine::{Signal, Tracked},
     problem::Problem,
     time::Time,
-    watch::{Described, History, Tracked},
+    watch::{Described, History},
 };
 use store::{Error, Result};
 use tokio::{

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use model::watch::{Activity, Closed, Described, History, Tracked, latest_of_each};
+use model::{
+    machine::{Activity, Tracked},
+    watch::{Closed, Described, History, latest_of_each},
+};
 use store::Result;
 use tokio::time::Instant;
 use uuid::Uuid;

@@ -11,10 +11,11 @@ mod unused;
 use std::sync::Arc;
 
 use model::{
+    flow::Op,
     ids::WorkflowId,
     json::Json,
     limits,
-    machine::{Decision, Input, Op, Signal, Workflow},
+    machine::{Decision, Input, Signal, Workflow},
     problem::{Problem, ProblemKind},
     text::clip,
 };

@@ -1,9 +1,6 @@
 //! Signals that need a person. Somebody may have paid for an order that was cancelled, or not paid for one that shipped.
 
-use model::{
-    machine::{Signal, Stop},
-    view::Cause,
-};
+use model::machine::{Cause, Signal, Stop};
 
 use super::Inbox;
 use crate::{Result, Stored, lock_workflow};

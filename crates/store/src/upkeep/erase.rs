@@ -4,11 +4,9 @@ use model::{
     access::Caller,
     erasure::Erase,
     ids::WorkflowId,
-    machine::{Edit, State},
+    machine::{Cause, Detail, Edit, State},
     problem::{Problem, ProblemKind},
     search,
-    timeline::Detail,
-    view::Cause,
 };
 use serde::{Serialize, de::DeserializeOwned};
 use sqlx::PgConnection;

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use model::{
     json::{Json, Path},
+    machine::Cause,
     search,
-    view::Cause,
 };
 use sqlx::PgConnection;
 use uuid::Uuid;

@@ -3,9 +3,8 @@
 
 use model::{
     erasure::Erase,
-    machine::{Edit, Record},
+    machine::{Detail, Edit, Entry, EntryKind, Record},
     time::Time,
-    timeline::{Detail, Entry, EntryKind},
 };
 
 use crate::Result;

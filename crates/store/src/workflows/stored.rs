@@ -7,10 +7,9 @@ use model::{
     access::Caller,
     action::{Action, WhyNot},
     ids::{EVENTS_SOURCE, OWN_SOURCE},
-    machine::Workflow,
+    machine::{Entry, Workflow},
     search::Fields,
     time::Time,
-    timeline::Entry,
     view::Header,
 };
 use uuid::Uuid;

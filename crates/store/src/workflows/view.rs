@@ -2,10 +2,10 @@
 
 use model::{
     access::Caller,
-    machine::Op,
+    flow::Op,
+    machine::{Detail, Entry, EntryKind},
     text::clip,
     time::Time,
-    timeline::{Detail, Entry, EntryKind},
     view::WorkflowView,
 };
 

@@ -44,7 +44,10 @@ impl Writer {
     /// Starts the committer's task.
     pub fn start(pool: &Pool, config: &Arc<Config>, clock: &Arc<Clock>, jobs: &Jobs) -> Self {
         let (queue, writes) = mpsc::channel(QUEUE);
-        jobs.spawn_until(&jobs.stopped, Committer { pool: pool.clone(), lookout: jobs.lookout.clone(), kept: None }.run(writes));
+        jobs.spawn_until(
+            &jobs.stopped,
+            Committer { pool: pool.clone(), lookout: jobs.lookout.clone(), kept: None }.run(writes),
+        );
         Self { config: config.clone(), clock: clock.clone(), queue }
     }
 

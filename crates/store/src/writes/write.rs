@@ -5,13 +5,12 @@ use std::sync::Arc;
 use model::{
     flow::OnDeadline,
     json::{Json, Path},
-    machine::{Decision, Emit, Record, Workflow},
+    machine::{Cause, Decision, Emit, EntryKind, Record, Workflow},
     money::Money,
     search,
     status::Status,
     time::Time,
-    timeline::EntryKind,
-    view::{Cause, Compensation, Header},
+    view::{Compensation, Header},
 };
 use serde_json::json;
 use uuid::Uuid;

@@ -9,9 +9,9 @@ use model::{
     access::Caller,
     action::{Action, ActionRequest, checked_reason},
     json::Json,
+    machine::{Detail, Entry, Seen},
     problem::{Problem, ProblemKind},
-    timeline::{Detail, Entry},
-    watch::{Seen, Sighting},
+    watch::Sighting,
 };
 use serde_json::json;
 use sources::{RawRow, RowId};

@@ -6,9 +6,9 @@ use config::SagaFlow;
 use model::{
     ids::WorkflowId,
     limits,
-    machine::Workflow,
+    machine::{Seen, Untold, Workflow},
     time::Time,
-    watch::{Position, Reading, SagaRow, Seen, Sighting, Untold},
+    watch::{Position, Reading, SagaRow, Sighting},
 };
 use sources::{RawRow, RowId};
 use store::{Error, Result};

@@ -6,9 +6,9 @@ use model::{
     access::Caller,
     action::{Action, ActionRequest, WhyNot, checked_reason},
     json::Json,
+    machine::{Detail, End, Entry, Tracked},
     problem::{Problem, ProblemKind},
-    timeline::{Detail, Entry},
-    watch::{Described, End, History, Pending, Sighting, Tracked},
+    watch::{Described, History, Pending, Sighting},
 };
 use serde_json::json;
 use sources::temporal::{Command, Namespace, Unanswered};
@@ -50,7 +50,7 @@ impl Executions {
         let entry = Entry { at: self.clock.now(), kind: action.into(), step, actor: Some(caller.name.clone()), detail };
         let intent = stored.audit_of_action(&entry).ok_or_else(|| Problem::invalid("That is no action."))?;
         let Some(command) = command else {
-            let seen = model::watch::Seen { at: self.clock.now(), ..workflow.state.seen.clone().unwrap_or_default() };
+            let seen = model::machine::Seen { at: self.clock.now(), ..workflow.state.seen.clone().unwrap_or_default() };
             let (remark, watched) = (Some(Remark { entry, audit: intent }), Watched::of(stored));
             return self
                 .sightings

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use model::{
     ids::WorkflowId,
+    machine::{Seen, Tracked},
     text::{clip, storable},
     time::Time,
-    watch::{Described, Execution, Seen, Sighting, Tracked},
+    watch::{Described, Execution, Sighting},
 };
 use sources::temporal::Namespace;
 use store::{Result, Stored};

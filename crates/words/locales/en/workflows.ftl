@@ -56,6 +56,9 @@ column-started = Started
 column-took = Took
 page-first = ← First page
 page-next = Next page →
+page-earlier = ← Earlier
+page-later = Later →
+page-place = { $first } to { $last } of { $all }
 
 ## The plain answer
 

@@ -56,6 +56,9 @@ column-started = 시작
 column-took = 소요 시간
 page-first = ← 첫 페이지
 page-next = 다음 페이지 →
+page-earlier = ← 이전
+page-later = 이후 →
+page-place = { $all }건 중 { $first }~{ $last }
 
 ## The plain answer
 

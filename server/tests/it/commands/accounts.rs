@@ -1,4 +1,4 @@
-use desk::accounts::Accounts;
+use accounts::Accounts;
 use sqlx::PgPool;
 
 use crate::harness::{Outcome, Site};

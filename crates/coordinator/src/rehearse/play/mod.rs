@@ -8,12 +8,11 @@ use std::time::Duration;
 use config::usual_keys_last;
 use model::{
     action::{Action, ActionRequest},
-    flow::{Endpoint, Outcome as Says},
+    flow::{Endpoint, Op, Outcome as Says},
     ids::WorkflowId,
     json::{Json, Path},
     machine::{
-        self, Decision, Family, Fault, Input, Op, Reply, Request, Response, Rules, Stop, Workflow, World,
-        suggested_save,
+        self, Decision, Family, Fault, Input, Reply, Request, Response, Rules, Stop, Workflow, World, suggested_save,
     },
     status::Status,
     text::clip,

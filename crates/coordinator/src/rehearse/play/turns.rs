@@ -1,8 +1,9 @@
 //! Which of a workflow and its branches has the next turn.
 
 use model::{
+    flow::Op,
     ids::WorkflowId,
-    machine::{Input, Op, Workflow},
+    machine::{Input, Workflow},
 };
 use store::{Error, Result};
 

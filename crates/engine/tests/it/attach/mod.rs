@@ -29,7 +29,7 @@ async fn database(setup: &str) -> Tables {
 }
 
 async fn propose(tables: &Tables) -> store::Result<String> {
-    sources::attach(tables.url().to_string().try_into().unwrap()).await
+    attach::attach(tables.url().to_string().try_into().unwrap()).await
 }
 
 async fn attach(setup: &str, is_writable: bool) -> Attached {

@@ -3,9 +3,9 @@
 use model::{
     access::Role,
     action::Action,
+    machine::Untold,
     status::Status,
     view::{Standing, StepState, WorkflowFilter, WorkflowView},
-    watch::Untold,
 };
 
 use super::Team;

@@ -7,9 +7,9 @@ mod other_tables;
 use model::{
     access::Role,
     action::Action,
+    machine::EntryKind,
     problem::ProblemKind,
     status::Status,
-    timeline::EntryKind,
     view::{CaseAction, CaseFilter, CaseRequest, WorkflowFilter, WorkflowView},
 };
 use sqlx::ConnectOptions;

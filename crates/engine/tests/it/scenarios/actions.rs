@@ -3,9 +3,9 @@
 use model::{
     access::Role,
     action::Action,
+    machine::EntryKind,
     problem::ProblemKind,
     status::Status,
-    timeline::EntryKind,
     view::{AuditFilter, WorkflowView},
 };
 use strum::VariantArray;

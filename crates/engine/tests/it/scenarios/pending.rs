@@ -1,7 +1,11 @@
 //! Rules, answers that come later, messages and optional steps.
 
 use model::{
-    access::Role, action::Action, machine::Stop, problem::ProblemKind, status::Status, timeline::EntryKind,
+    access::Role,
+    action::Action,
+    machine::{EntryKind, Stop},
+    problem::ProblemKind,
+    status::Status,
     view::CaseFilter,
 };
 

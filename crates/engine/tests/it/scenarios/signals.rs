@@ -2,10 +2,9 @@
 
 use model::{
     access::Role,
-    machine::Stop,
+    machine::{EntryKind, Stop},
     problem::ProblemKind,
     status::Status,
-    timeline::EntryKind,
     view::{CaseAction, CaseFilter, CaseRequest},
 };
 

@@ -1,6 +1,11 @@
 //! The ways a flow ends, and what is undone on each.
 
-use model::{action::Action, machine::Stop, status::Status, timeline::EntryKind, view::StepState};
+use model::{
+    action::Action,
+    machine::{EntryKind, Stop},
+    status::Status,
+    view::StepState,
+};
 
 use crate::harness::{Answer, Rig, flow, json};
 

@@ -5,10 +5,10 @@ use uuid::Uuid;
 use super::{Branch, Fan, Stage};
 use crate::{
     action::Action,
-    flow::{Arm, CallSpec, Flow, Fork, NO_SERVICE_RULES, Shape, Step},
+    flow::{Arm, CallSpec, Flow, Fork, NO_SERVICE_RULES, Op, Shape, Step},
     json::{Json, Path, Segment, Values},
     limits,
-    machine::{Call, Decision, Op, Payload, Progress, Rules, Snapshot, State, Stop, Turn, Workflow, World},
+    machine::{Call, Decision, Payload, Progress, Rules, Snapshot, State, Stop, Turn, Workflow, World},
     problem::Problem,
     time::{Span, Time},
 };

@@ -5,13 +5,11 @@ use serde::{Deserialize, Serialize};
 use super::{Command, Mail, News, Post, Stage, Trouble};
 use crate::{
     action::{Action, ActionRequest, WhyNot},
-    flow::Route,
+    flow::{Op, Route},
     ids::WorkflowId,
     json::Object,
-    machine::{Call, Op, Phase, Progress, Stop, Turn, Workflow, state::is_default},
+    machine::{Call, Cause, Detail, EntryKind, Phase, Progress, Stop, Turn, Workflow, state::is_default},
     status::Status,
-    timeline::{Detail, EntryKind},
-    view::Cause,
 };
 
 /// What makes a workflow a branch of another. This is a stored format.

@@ -2,10 +2,9 @@
 
 use super::{Post, Stage};
 use crate::{
-    flow::Kind,
+    flow::{Kind, Op},
     json::{Json, Object},
-    machine::{Op, Progress, Turn},
-    timeline::{Detail, EntryKind},
+    machine::{Detail, EntryKind, Progress, Turn},
 };
 
 impl Turn<'_> {

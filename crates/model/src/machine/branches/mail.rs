@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Stage;
-use crate::{ids::WorkflowId, json::Json, time::Time, view::Cause};
+use crate::{ids::WorkflowId, json::Json, machine::Cause, time::Time};
 
 /// What a decision asks of the store on behalf of branches. It is done in the decision's own commit.
 #[derive(Clone, Debug, Serialize, Deserialize)]

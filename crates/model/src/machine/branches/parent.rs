@@ -3,9 +3,9 @@
 use super::{Branch, Command, Fan, Mail, News, Post, Stage, Trouble};
 use crate::{
     action::WhyNot,
-    machine::{Call, Op, Phase, Progress, Stop, Turn, Workflow},
+    flow::Op,
+    machine::{Call, Detail, EntryKind, Phase, Progress, Stop, Turn, Workflow},
     time::Time,
-    timeline::{Detail, EntryKind},
 };
 
 impl Workflow {

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use sagadesk_model::{
+    flow::Op,
     ids::WorkflowId,
-    machine::{Family, Op, Progress, Request, Response, Workflow},
+    machine::{Family, Progress, Request, Response, Workflow},
     status::Status,
 };
 use uuid::Uuid;

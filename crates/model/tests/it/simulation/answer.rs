@@ -1,8 +1,7 @@
 //! Holds the plain answer against what the services really did.
 
 use sagadesk_model::{
-    flow::{Kind, Step},
-    machine::Op,
+    flow::{Kind, Op, Step},
     view::{Standing, Surroundings},
 };
 use serde_json::{Value, json};

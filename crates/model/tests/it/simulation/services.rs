@@ -3,12 +3,11 @@
 use std::collections::{HashMap, hash_map::Entry};
 
 use sagadesk_model::{
-    flow::{NeedsApproval, Step, When},
+    flow::{NeedsApproval, Op, Step, When},
     json::{Json, Path},
-    machine::{Call, Op, Phase, Progress, Request, Response},
+    machine::{Call, EntryKind, Phase, Progress, Request, Response},
     status::Status,
     time::Time,
-    timeline::EntryKind,
 };
 use uuid::Uuid;
 

@@ -12,7 +12,7 @@ use super::{
     sample::Sampler,
     words::plain_phase,
 };
-use crate::catalogue::{Table, plain};
+use sources::catalogue::{Table, plain};
 
 /// Each layout with its name.
 pub(super) struct Libraries(Vec<(&'static str, Layout)>);

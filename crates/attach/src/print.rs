@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use config::layout::Sort;
 
 use super::{found::Found, preview::Preview};
-use crate::{
+use sources::{
     catalogue::{Column, Table},
     database::{Dialect, quote},
 };

@@ -6,9 +6,9 @@ use utoipa::ToSchema;
 
 use crate::{
     action::Action,
-    flow::Ruling,
+    flow::{Op, Ruling},
     json::Change,
-    machine::{Failure, Op, Stop},
+    machine::{Failure, Stop},
     time::Time,
 };
 

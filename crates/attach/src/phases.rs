@@ -8,7 +8,7 @@ use super::{
     sample::{MOST_VALUES, Sampler},
     words::{is_one_of, phase_of, plain_phase},
 };
-use crate::catalogue::{Column, ColumnKind, plain};
+use sources::catalogue::{Column, ColumnKind, plain};
 
 pub(super) const PHASE: Role = Role(
     "phase",

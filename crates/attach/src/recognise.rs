@@ -9,7 +9,7 @@ use super::{
     sample::Sampler,
     words::{is_about_undoing, is_one_of},
 };
-use crate::catalogue::ColumnKind;
+use sources::catalogue::ColumnKind;
 
 /// When a row was made.
 pub(super) const CREATED: Role = Role(

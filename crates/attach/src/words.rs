@@ -2,7 +2,7 @@
 
 use model::watch::RowPhase;
 
-use crate::catalogue::plain;
+use sources::catalogue::plain;
 
 /// Whole values, each with its phase.
 const PHASES: [(RowPhase, &str); 8] = [

@@ -4,19 +4,19 @@ use std::{collections::HashSet, path::Path, sync::Arc};
 
 use config::{Config, SourceUrl};
 use model::{
-    flow::Flow,
+    flow::{Flow, Op},
     ids::WorkflowId,
     json::Json,
-    machine::{Op, Payload, State, Workflow},
+    machine::{Payload, State, Untold, Workflow},
     text::clip,
     time::Time,
     view::MessageFilter,
-    watch::{ShownStep, Untold, observe},
+    watch::{ShownStep, observe},
 };
 use store::{Error, Result};
 
 use super::{LIMIT, print::Configuration};
-use crate::{
+use sources::{
     IdempotencyTable, Outbox, RawRow, Rows, SagaTable, Source,
     catalogue::{Column, Table},
 };
@@ -124,15 +124,16 @@ async fn messages(outbox: &Outbox) -> Result<Vec<String>> {
         .pending
         .map_or("The backlog is unknown".to_owned(), |pending| format!("{pending} not delivered{oldest}"));
     let rows = outbox.list(Rows::All, &MessageFilter::default()).await?.unwrap_or_default();
-    let line = |row: &crate::MessageRow| {
+    let line = |row: &sources::MessageRow| {
         format!("{} {}: {}", clip(&row.heading.topic, 60), clip(&row.heading.id, 60), row.state)
     };
     Ok([backlog].into_iter().chain(rows.iter().take(OTHERS_SHOWN).map(|row| line(row).trim().to_owned())).collect())
 }
 
 async fn keys(table: &IdempotencyTable) -> Result<Vec<String>> {
-    let line =
-        |row: &crate::KeyRow| format!("{}: {}", clip(&row.key, 60), if row.is_running { "running" } else { "stored" });
+    let line = |row: &sources::KeyRow| {
+        format!("{}: {}", clip(&row.key, 60), if row.is_running { "running" } else { "stored" })
+    };
     Ok(table.sample(OTHERS_SHOWN).await?.iter().map(line).collect())
 }
 

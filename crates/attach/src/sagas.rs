@@ -14,7 +14,7 @@ use super::{
     step_table,
     words::{has_one_of, is_about_undoing, is_one_of, phase_of, plain_phase, without_undoing, words},
 };
-use crate::catalogue::{Column, ColumnKind, plain};
+use sources::catalogue::{Column, ColumnKind, plain};
 
 pub(super) const ID: Role =
     Role("id", &[], "id sagaid correlationid workflowid instanceid processid transactionid uuid orderid");

@@ -5,7 +5,8 @@ use std::{sync::Arc, time::Duration};
 use participant::{Delivery, Error, enqueue};
 use serde_json::{Value, json};
 
-use crate::{services::Services, sinks::Message};
+use super::Message;
+use crate::services::Services;
 
 const EVERY: Duration = Duration::from_secs(20);
 

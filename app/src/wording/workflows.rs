@@ -1,4 +1,4 @@
-//! The same things called the same on every page.
+//! A workflow's name, its calls and its stops, the same on every page.
 
 use leptos::prelude::*;
 use model::{

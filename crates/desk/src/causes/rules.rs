@@ -1,8 +1,11 @@
 //! What the rules have done about one cause.
 
 use config::Config;
-use model::view::{Cause, CauseRule};
+use model::{machine::Cause, view::CauseRule};
 use store::{Pool, Result};
+
+/// What follows a rule's name in the audit. No user's or token's name may hold a bracket, so none can pass for a rule.
+pub(crate) const RULE_MARK: &str = " (rule)";
 
 const STATE: &str = "
     select coalesce(retries, 0), last_at,
@@ -12,7 +15,7 @@ const STATE: &str = "
     from (select) as one left join rule_counts on (cause_id, rule) = ($1, $2)";
 
 /// The rules that are for this cause.
-pub(crate) async fn rules_of_cause(
+pub(super) async fn rules_of_cause(
     pool: &Pool,
     config: &Config,
     id: &str,

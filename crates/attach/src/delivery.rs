@@ -8,7 +8,7 @@ use super::{
     recognise::CREATED,
     sample::Sampler,
 };
-use crate::catalogue::{ColumnKind, plain};
+use sources::catalogue::{ColumnKind, plain};
 
 const ID: Role = Role("id", &[], "id dbid sequencenumber outboxid messageid eventid seq sequence position uuid");
 const EVENT_ID: Role = Role("event_id", &[], "eventid");

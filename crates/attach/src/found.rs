@@ -8,7 +8,7 @@ use super::{
     print::{name_for, scalar},
     words::words,
 };
-use crate::catalogue::{Column, ColumnKind, Table, plain};
+use sources::catalogue::{Column, ColumnKind, Table, plain};
 
 /// Any table of the database.
 #[derive(Clone)]

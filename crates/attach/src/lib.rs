@@ -24,7 +24,7 @@ use self::{
     libraries::Libraries,
     sample::Sampler,
 };
-use crate::{Source, database::Dialect};
+use sources::{Source, database::Dialect};
 
 /// For each statement.
 const LIMIT: Duration = Duration::from_secs(15);

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    flow::Kind,
+    flow::{Kind, Op},
     json::Json,
-    machine::{Call, Failure, Fault, Op, Payload, Stop, Verdict, Workflow},
+    machine::{Call, Failure, Fault, Payload, Stop, Verdict, Workflow},
 };
 
 // Why a workflow is held up, in a form that others held up for the same reason share.
@@ -72,7 +72,7 @@ impl Cause {
     }
 
     /// The place of a call, with nothing yet of what went wrong there.
-    pub(super) fn at(workflow: &Workflow, call: &Call) -> Self {
+    pub(crate) fn at(workflow: &Workflow, call: &Call) -> Self {
         Self {
             flow: workflow.flow.name.clone(),
             step: workflow.step(call).name.clone(),
@@ -84,7 +84,7 @@ impl Cause {
     }
 
     /// The cause that a call has through this failure.
-    pub(super) fn of_failure(workflow: &Workflow, call: &Call, failure: &Failure) -> Self {
+    pub(crate) fn of_failure(workflow: &Workflow, call: &Call, failure: &Failure) -> Self {
         Self {
             refused: failure.verdict == Verdict::Refused,
             status: failure.status,

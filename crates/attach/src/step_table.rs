@@ -10,7 +10,7 @@ use super::{
     sample::Sampler,
     words::{is_about_undoing, is_one_of, plain_phase},
 };
-use crate::catalogue::{Column, ColumnKind, plain};
+use sources::catalogue::{Column, ColumnKind, plain};
 
 const NAME: Role = Role("name", &[], "stepname step name steptype stepid activity activityname action");
 const ORDER: Role = Role(

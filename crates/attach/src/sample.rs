@@ -1,7 +1,7 @@
 //! What only a table's rows can tell.
 
 use super::{LIMIT, found::Candidate};
-use crate::{Source, catalogue::Column};
+use sources::{Source, catalogue::Column};
 
 /// This many rows are read from each end of a table.
 const ROWS: usize = 50_000;

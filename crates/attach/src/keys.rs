@@ -9,7 +9,7 @@ use super::{
     sample::Sampler,
     words::is_one_of,
 };
-use crate::catalogue::ColumnKind;
+use sources::catalogue::ColumnKind;
 
 const ROLES: [&Role; 8] = [
     &Role("key", &[], "key idempotencykey idempotentkey dedupkey dedupekey messageid requestid eventid id"),
