@@ -16,6 +16,7 @@ mod flows;
 mod inbound;
 mod keys;
 mod messages;
+mod private;
 mod rules;
 mod search;
 mod services;

@@ -18,7 +18,7 @@ pub use self::{
     keys::{IdempotencyTable, KeyFigures, KeyRow, MOST_PER_SOURCE, Viewer, Wanted},
     outbox::{
         Delivery, Event, Events, MESSAGES_PER_PAGE, MessageRow, Outbox, Outboxes, Pace, PendingOfKeys, Queued, Reread,
-        Rows, SCAN_ROWS, drop_slot, fingerprint,
+        Rows, drop_slot, fingerprint,
     },
     sagas::{Digest, MOST_OPEN, RawRow, RowId, SURVEY_TIMEOUT, SagaTable, Survey, Surveyor},
     source::{Source, Sources, down, open_sources},

@@ -2,15 +2,16 @@
 
 use std::collections::HashMap;
 
-use model::{
-    privacy::Mask,
-    time::Time,
-    view::{Handling, Note},
-};
 use store::Result;
 use uuid::Uuid;
 
 use super::Cases;
+use crate::private::{private_of, values_fixed_in_branches};
+use model::{
+    privacy::{Mask, Private},
+    time::Time,
+    view::{Handling, Note},
+};
 
 /// A pause lasts until the next action. It is read from the timeline, which has it for every kind of workflow.
 const PAUSES: &str = "
@@ -38,7 +39,11 @@ impl Cases {
         for stored in self.workflows.load_many(&spoken_of).await? {
             let id = stored.workflow.id.0;
             let handling = Handling { pause: pauses.remove(&id), note: notes.remove(&id) };
-            all.insert(id, Mask::new(&stored.fields.private, &stored.workflow.payload).whole(&handling)?);
+            let Private { patterns, mut inherited } = private_of(&self.workflows, &stored).await?;
+            if !patterns.is_empty() {
+                inherited.extend(values_fixed_in_branches(&self.pool, &self.workflows, &stored.workflow).await?);
+            }
+            all.insert(id, Mask::new(&patterns, &stored.workflow.payload).and(inherited).whole(&handling)?);
         }
         Ok(all)
     }

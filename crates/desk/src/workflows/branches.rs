@@ -6,8 +6,7 @@ use model::{
     privacy::Private,
     view::{Situation, Surroundings},
 };
-use store::{Result, Stored};
-use uuid::Uuid;
+use store::Result;
 
 use super::WorkflowViews;
 
@@ -15,38 +14,6 @@ use super::WorkflowViews;
 const TOLD_BRANCHES: usize = 20;
 
 impl WorkflowViews {
-    /// What is private in a workflow. A branch inherits that from each of its ancestors.
-    pub(super) async fn private_of(&self, stored: &Stored) -> Result<Private> {
-        let mut private = Private { patterns: stored.fields.private.clone(), inherited: Vec::new() };
-        let Some(branch) = stored.workflow.state.branch.as_ref().filter(|_| !private.patterns.is_empty()) else {
-            return Ok(private);
-        };
-        let mut line: Vec<Workflow> = Vec::new();
-        for &ancestor in &branch.ancestors {
-            line.push(self.workflows.load(ancestor).await?.workflow);
-        }
-        line.push(stored.workflow.clone());
-        for pair in line.windows(2) {
-            private = private.handed_down(&pair[0], &pair[1]);
-        }
-        Ok(private)
-    }
-
-    /// The private values that people's fixes have put into a workflow's branches. A note on it may quote them.
-    pub(super) async fn values_fixed_in_branches(&self, workflow: &Workflow) -> Result<Vec<String>> {
-        let mut values = Vec::new();
-        if workflow.has_family() {
-            let query = sqlx::query_scalar(
-                r#"select distinct id from branches join timeline on workflow_id = id where root_id = $1 and payload_edit like '{"fixed%'"#,
-            );
-            let ids: Vec<Uuid> = query.persistent(false).bind(workflow.root().0).fetch_all(&self.pool).await?;
-            for branch in self.workflows.load_many(&ids).await? {
-                values.extend(self.private_of(&branch).await?.values_in(&branch.workflow.payload));
-            }
-        }
-        Ok(values)
-    }
-
     /// Adds the flow's words for the refusal in a branch, and the facts of the steps in a `parallel` or another flow.
     pub(super) async fn add_what_branches_say(
         &self,

@@ -22,7 +22,11 @@ use serde_json::json;
 use store::{Clock, Error, Flows, Inbox, Pool, Result, Runners, Stored, Workflows};
 use strum::VariantArray;
 
-use crate::{Cases, Causes, Keys, Messages, Search, approvals::Approvals};
+use crate::{
+    Cases, Causes, Keys, Messages, Search,
+    approvals::Approvals,
+    private::{private_of, values_fixed_in_branches},
+};
 
 /// Shows one workflow to a caller, with what that caller may not see masked.
 pub struct WorkflowViews {
@@ -57,7 +61,7 @@ impl WorkflowViews {
             Vec::new()
         };
         let moving = self.workflows.destination(&stored, None).await?.map(|(version, _)| version);
-        let private = self.private_of(&stored).await?;
+        let private = private_of(&self.workflows, &stored).await?;
         let (now, patterns, pending) = (self.clock.now(), private.patterns.clone(), signals.clone());
         let explain =
             move |workflow: &Workflow| workflow.situation(&Surroundings { now, private: &patterns, signals: &pending });
@@ -100,7 +104,7 @@ impl WorkflowViews {
         }
         let revealed = self.revealed(caller, view.id).await?;
         let Private { patterns, mut inherited } = private;
-        inherited.extend(self.values_fixed_in_branches(&stored.workflow).await?);
+        inherited.extend(values_fixed_in_branches(&self.pool, &self.workflows, &stored.workflow).await?);
         let mask =
             move |workflow: &Workflow| view.masked(Mask::new(&patterns, &workflow.payload).and(inherited), &revealed);
         Ok(worked_out(&stored.workflow, mask).await??)
@@ -129,7 +133,8 @@ impl WorkflowViews {
     pub async fn reveal(&self, caller: &Caller, id: WorkflowId, field: &Path) -> Result<Json> {
         caller.require(Right::ReadWorkflows)?;
         let stored = self.workflows.load_for(caller, id).await?;
-        let is_private = self.private_of(&stored).await?.patterns.iter().any(|pattern| pattern.matches(field));
+        let is_private =
+            private_of(&self.workflows, &stored).await?.patterns.iter().any(|pattern| pattern.matches(field));
         let value = stored.workflow.payload.current().at(field).filter(|_| is_private);
         let value = value.ok_or_else(|| Problem::not_found(format!("private field {field} in this payload")))?;
         let record = stored.audit_record(caller, "reveal").detail(json!({ "field": field }));

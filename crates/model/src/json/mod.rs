@@ -77,6 +77,12 @@ impl Json {
         self.as_str().starts_with('[').then(|| serde_json::from_str(self.as_str()).ok())?
     }
 
+    /// Its items with these numbers, if it is a list that has them. No other item is copied.
+    pub fn items_at(&self, numbers: &[usize]) -> Option<Vec<Json>> {
+        let all: Vec<&RawValue> = serde_json::from_str(self.as_str()).ok()?;
+        numbers.iter().map(|&number| Some(Self((*all.get(number)?).to_owned().into()))).collect()
+    }
+
     /// A string's characters, or a number or boolean as it is written.
     pub fn scalar_text(&self) -> Option<String> {
         match self.as_str().as_bytes().first()? {

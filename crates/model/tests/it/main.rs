@@ -24,6 +24,7 @@ mod replies;
 mod requests;
 mod run;
 mod saving;
+mod seeds;
 mod simulation;
 mod strategies;
 mod undoing;

@@ -27,22 +27,28 @@ struct Past {
 }
 
 impl Relay {
-    pub(super) async fn run_lane(self: Arc<Self>, key: String, queue: Vec<Queued>, marks: mpsc::Sender<Mark>) {
-        for message in queue {
+    /// Returns how many messages it was given.
+    pub(super) async fn run_lane(self: Arc<Self>, key: String, queue: Vec<Queued>, marks: mpsc::Sender<Mark>) -> usize {
+        let (given, mut last) = (queue.len(), None);
+        for (place, message) in (1..).zip(queue) {
             let (delivery, outcome) = match self.deliver(&message).await {
                 Ok(delivery) => (delivery, Ok(())),
                 Err(error) => (None, Err(error)),
             };
             if !self.note(Part::Lane, &outcome) {
-                self.ending.run_until_cancelled(sleep(PAUSE_AFTER_FAULT)).await;
+                Box::pin(self.ending.run_until_cancelled(sleep(PAUSE_AFTER_FAULT))).await;
             }
-            let Some(delivery) = delivery else { break };
-            if marks.send(Mark::Delivered(delivery)).await.is_err() {
+            if delivery.is_none() || place == given {
+                last = delivery;
+                break;
+            }
+            if marks.send(Mark { delivery, ended: None }).await.is_err() {
                 break;
             }
         }
         // The marker is gone only when the relay is ending.
-        let _ = marks.send(Mark::LaneEnded(key)).await;
+        let _ = marks.send(Mark { delivery: last, ended: Some(key) }).await;
+        given
     }
 
     /// Returns nothing if the lane must end. While the sink is down, this waits for it.
@@ -78,7 +84,7 @@ impl Relay {
                 return Ok(None);
             }
             was_tried = true;
-            self.ending.run_until_cancelled(sleep(self.back_off(failures).min(LONGEST_PAUSE))).await;
+            Box::pin(self.ending.run_until_cancelled(sleep(self.back_off(failures).min(LONGEST_PAUSE)))).await;
         }
     }
 

@@ -9,10 +9,11 @@ use super::{PAUSE_AFTER_FAULT, Part, Relay};
 /// Lanes wait when this many deliveries are unmarked, which bounds what a crash sends twice.
 pub const QUEUE: usize = 1000;
 
-pub(super) enum Mark {
-    Delivered(Delivery),
-    /// Comes after the key's deliveries, and frees it for another lane once those are marked.
-    LaneEnded(String),
+/// What a lane tells the marker.
+pub(super) struct Mark {
+    pub delivery: Option<Delivery>,
+    /// The lane's key, in its last mark. The key is free for another lane once its deliveries are marked.
+    pub ended: Option<String>,
 }
 
 impl Relay {
@@ -22,18 +23,17 @@ impl Relay {
         while marks.recv_many(&mut batch, QUEUE).await > 0 {
             let (mut deliveries, mut keys) = (Vec::new(), Vec::new());
             for mark in batch.drain(..) {
-                match mark {
-                    Mark::Delivered(delivery) => deliveries.push(delivery),
-                    Mark::LaneEnded(key) => keys.push(key),
-                }
+                deliveries.extend(mark.delivery);
+                keys.extend(mark.ended);
             }
             while !deliveries.is_empty() && !self.note(Part::Marker, &self.mark(&deliveries).await) {
                 if self.ending.run_until_cancelled(sleep(PAUSE_AFTER_FAULT)).await.is_none() {
                     return;
                 }
             }
-            for key in keys {
-                self.lanes.lock().remove(&key);
+            if !keys.is_empty() {
+                let mut lanes = self.lanes.lock();
+                keys.iter().for_each(|key| _ = lanes.remove(key));
                 self.wake();
             }
         }

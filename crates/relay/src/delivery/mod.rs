@@ -14,7 +14,7 @@ mod scan;
 mod tally;
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, HashSet},
     sync::Arc,
     time::Duration,
 };
@@ -58,8 +58,8 @@ pub(super) struct Relay {
     large_bytes: Semaphore,
     /// What the table has done that the catalogue did not foretell, by the part that met it.
     table_faults: Mutex<BTreeMap<Part, String>>,
-    /// The keys that have a lane, and how many messages each was given.
-    lanes: Mutex<HashMap<String, usize>>,
+    /// The keys that have a lane, or marks that are not yet committed.
+    lanes: Mutex<HashSet<String>>,
     alarm: Notify,
     faults: Mutex<BTreeMap<Part, Option<String>>>,
     pub tally: Mutex<Tally>,

@@ -3,20 +3,29 @@
 //! Each scan is one statement from the oldest pending row on. A cursor would pass rows whose transactions commit late.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::HashSet,
     sync::Arc,
     time::{Duration, Instant},
 };
 
 use futures::FutureExt;
+use indexmap::IndexMap;
 use model::text::clip;
 use rand::seq::IteratorRandom;
-use sources::{Queued, SCAN_ROWS};
+use sources::{Document, Queued};
 use store::{Error, Rest, Result};
 use tokio::{sync::mpsc, task::JoinSet, time::sleep};
 
 use super::{PAUSE_AFTER_FAULT, Part, Relay, gate::PROBE_EVERY, marker::Mark};
 
+const SCAN_ROWS: usize = 4000;
+/// Each scan walks past the backlogs of hot and parked keys, so beside those it pays to take more at once.
+const WIDE_SCAN_ROWS: usize = 16_000;
+/// About what the payloads of a wide scan may take.
+const WIDE_SCAN_BYTES: usize = 20 << 20;
+/// A scan is wide only if the one before it was used up this quickly. Otherwise its messages would wait long in memory.
+const QUICKLY: Duration = Duration::from_millis(1500);
+/// The next scan begins when fewer lanes than this are running, so that the sink has work meanwhile.
 const LANES: usize = 1000;
 /// With this many messages in lanes, a further key is given only a few, so that hot keys leave room for the others.
 const ROOMY: usize = 4000;
@@ -40,7 +49,11 @@ struct Failed {
 struct Scanner<'a> {
     relay: &'a Arc<Relay>,
     marks: mpsc::Sender<Mark>,
-    lanes: JoinSet<()>,
+    lanes: JoinSet<usize>,
+    /// How many messages the running lanes were given.
+    in_lanes: usize,
+    /// When the last scan began and its payloads' mean size, if it was full.
+    last_full_scan: Option<(Instant, usize)>,
     waiting_keys: HashSet<String>,
     /// None while there is reason to scan at once.
     next_poll: Option<Instant>,
@@ -54,6 +67,8 @@ impl Relay {
             relay: self,
             marks,
             lanes: JoinSet::new(),
+            in_lanes: 0,
+            last_full_scan: None,
             waiting_keys: HashSet::new(),
             next_poll: None,
             next_probe: Instant::now(),
@@ -87,8 +102,8 @@ impl Relay {
     }
 
     /// The oldest pending messages of `keys`, or of all keys but those.
-    async fn scan(&self, keys: &[&str], is_wanted: bool) -> Result<Vec<Queued>> {
-        let messages = self.outbox.scan(self.named_sink(), keys, is_wanted).await?;
+    async fn scan(&self, keys: &[&str], is_wanted: bool, most: usize) -> Result<Vec<Queued>> {
+        let messages = self.outbox.scan(self.named_sink(), keys, is_wanted, most).await?;
         // An id that a sequence fills may have been repeated by an import, and consumers would drop the second.
         let mut ids = HashSet::with_capacity(messages.len());
         let repeated = messages.iter().find(|message| !ids.insert((&message.heading.id, &message.event_id)));
@@ -103,7 +118,9 @@ impl Relay {
 impl Scanner<'_> {
     async fn run(&mut self, rest: &Rest) {
         loop {
-            while self.lanes.try_join_next().is_some() {}
+            while let Some(ended) = self.lanes.try_join_next() {
+                self.in_lanes -= ended.unwrap_or_default();
+            }
             let outcome = self.look().await;
             if !self.relay.note(Part::Scan, &outcome) {
                 self.next_poll = None;
@@ -119,16 +136,16 @@ impl Scanner<'_> {
 
     async fn look(&mut self) -> Result<()> {
         let relay = self.relay;
-        // In this order: a lane records its failure before it gives up its key, so the key is in one or the other.
-        let mut busy: HashSet<String> = relay.lanes.lock().keys().cloned().collect();
         let most_lanes = LANES.max(2 * usize::from(relay.outbox.settings.max_in_flight.get()));
-        if busy.len() >= most_lanes {
+        if self.lanes.len() >= most_lanes {
             self.next_poll = None;
             return Ok(());
         }
         if relay.table_faults.lock().contains_key(&Part::Marker) {
             return Ok(());
         }
+        // In this order: a lane records its failure before it gives up its key, so the key is in one or the other.
+        let mut busy = relay.lanes.lock().clone();
         let mut failed = relay.pool.with_timeout(relay.failed()).await?;
         if relay.evidence.lock().refusal_of_all().is_some() {
             self.hold_back_retries(&mut failed);
@@ -140,15 +157,17 @@ impl Scanner<'_> {
 
         let mut has_more = is_freed || self.next_poll.is_none_or(|at| at <= Instant::now());
         // A key that got its lane in this look sits out the rest of it, however quickly that lane ends.
-        while has_more && busy.len() < most_lanes {
+        while has_more && self.lanes.len() < most_lanes {
             let began = Instant::now();
             let keys: Vec<&String> = if is_swamped {
                 failed.due_keys.difference(&failed.waiting_keys).filter(|key| !busy.contains(*key)).collect()
             } else {
                 busy.union(&failed.waiting_keys).collect()
             };
-            let messages = relay.scan(&keys.into_iter().map(String::as_str).collect::<Vec<_>>(), is_swamped).await?;
-            has_more = messages.len() == SCAN_ROWS;
+            let (keys, most): (Vec<&str>, _) = (keys.into_iter().map(String::as_str).collect(), self.rows_to_scan());
+            let messages = relay.scan(&keys, is_swamped, most).await?;
+            has_more = messages.len() == most;
+            self.last_full_scan = has_more.then(|| (began, payload_bytes(&messages) / most));
             self.next_poll = (!has_more).then(|| began + relay.outbox.settings.poll_every().duration());
             busy.extend(self.open_lanes(messages, &failed, began));
             if !has_more {
@@ -161,6 +180,16 @@ impl Scanner<'_> {
             return Err(Error::Internal(format!("{MOST_FAILURES} messages are failing or parked. {remedy}")));
         }
         Ok(())
+    }
+
+    fn rows_to_scan(&self) -> usize {
+        let has_backlogs = !self.waiting_keys.is_empty() || self.in_lanes >= self.lanes.len() + MANY / 2;
+        match self.last_full_scan {
+            Some((began, bytes)) if has_backlogs && began.elapsed() < QUICKLY => {
+                (WIDE_SCAN_BYTES / bytes.max(1)).clamp(SCAN_ROWS, WIDE_SCAN_ROWS)
+            }
+            _ => SCAN_ROWS,
+        }
     }
 
     /// While the sink refuses everything, one retry a second finds out when it stops. New messages are still tried once
@@ -176,23 +205,30 @@ impl Scanner<'_> {
 
     /// Returns the keys.
     fn open_lanes(&mut self, messages: Vec<Queued>, failed: &Failed, found_at: Instant) -> Vec<String> {
-        let mut lanes = self.relay.lanes.lock();
-        let share = if lanes.values().sum::<usize>() < ROOMY { MANY } else { FEW };
-        let (mut keys, mut queues) = (Vec::new(), HashMap::<String, Vec<Queued>>::new());
+        let share = if self.in_lanes < ROOMY { MANY } else { FEW };
+        let mut queues = IndexMap::<String, Vec<Queued>>::with_capacity(messages.len());
         for mut message in messages {
-            let queue = queues.entry(message.heading.key.clone()).or_default();
-            if queue.is_empty() {
-                keys.push(message.heading.key.clone());
-            }
+            // Most keys have one message, and a list that grows by itself begins with room for four.
+            let queue = queues.entry(message.heading.key.clone()).or_insert_with(|| Vec::with_capacity(1));
             if queue.len() < share {
                 (message.has_failed, message.found_at) = (failed.ids.contains(&message.heading.id), Some(found_at));
                 queue.push(message);
             }
         }
-        for (key, queue) in keys.iter().filter_map(|key| queues.remove_entry(key)) {
-            lanes.insert(key.clone(), queue.len());
+        let keys: Vec<String> = queues.keys().cloned().collect();
+        self.relay.lanes.lock().extend(keys.iter().cloned());
+        for (key, queue) in queues {
+            self.in_lanes += queue.len();
             self.lanes.spawn(self.relay.clone().run_lane(key, queue, self.marks.clone()));
         }
         keys
     }
+}
+
+fn payload_bytes(messages: &[Queued]) -> usize {
+    let bytes = |payload: &Document| match payload {
+        Document::Text(text) => text.len(),
+        Document::Binary(bytes) => bytes.len(),
+    };
+    messages.iter().filter_map(|message| message.payload.as_ref()).map(bytes).sum()
 }

@@ -1,9 +1,6 @@
 //! Writing to an outbox table what has become of its messages. No write reaches a row that it was not meant for.
 
-use std::{
-    collections::HashSet,
-    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
-};
+use std::{collections::HashSet, hash::BuildHasher};
 
 use futures::TryStreamExt;
 use model::{problem::Problem, view::Capture};
@@ -28,13 +25,7 @@ pub struct Delivery {
 
 /// Stands for all that a sink was sent of a message.
 pub fn fingerprint(heading: &Heading, event_id: &str, payload: &str) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one((
-        &heading.id,
-        &heading.topic,
-        &heading.key,
-        event_id,
-        payload,
-    ))
+    foldhash::quality::FixedState::default().hash_one((&heading.id, &heading.topic, &heading.key, event_id, payload))
 }
 
 /// A pending row that has the id of a delivered message.

@@ -26,7 +26,7 @@ pub use self::{
     list::{MESSAGES_PER_PAGE, MessageRow, Rows},
     marking::{Delivery, fingerprint},
     measure::Pace,
-    pending::{PendingOfKeys, Queued, Reread, SCAN_ROWS},
+    pending::{PendingOfKeys, Queued, Reread},
     slot::drop_slot,
 };
 use crate::{Source, Sources, database::Db, down};

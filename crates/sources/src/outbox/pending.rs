@@ -13,9 +13,6 @@ use crate::{
     database::{Db, Dialect, Values},
 };
 
-/// Each scan walks past the rows of the keys that have lanes, so it pays to take many at once.
-pub const SCAN_ROWS: usize = 4000;
-
 /// A larger payload is read only when its turn has come.
 const SMALL_PAYLOAD_BYTES: usize = 4096;
 
@@ -51,8 +48,14 @@ pub struct PendingOfKeys {
 }
 
 impl Outbox {
-    /// The oldest pending messages of `keys`, or of all keys but those. Only our own outbox takes a sink.
-    pub async fn scan(&self, of_sink: Option<&str>, keys: &[&str], is_wanted: bool) -> Result<Vec<Queued>> {
+    /// The `most` oldest pending messages of `keys`, or of all keys but those. Only our own outbox takes a sink.
+    pub async fn scan(
+        &self,
+        of_sink: Option<&str>,
+        keys: &[&str],
+        is_wanted: bool,
+        most: usize,
+    ) -> Result<Vec<Queued>> {
         let table = self.table_to_relay().await?;
         let OutboxTable { name, event_id, key, payload, sink, version, .. } = &*table;
         let (is_pending, document, mut values) =
@@ -61,9 +64,8 @@ impl Outbox {
         let is_for_sink = of_sink.map_or("true".to_owned(), |name| format!("{sink} = {}", values.text(name)));
         // Spelt out, since with a parameter the planner would expect few rows and sort the whole backlog.
         let has_key = format!("{}({})", if is_wanted { "" } else { "not " }, values.has(key, keys));
-        let rows = format!(
-            "from {name} m where {is_pending} and {is_for_sink} and {has_key} order by {order} limit {SCAN_ROWS}"
-        );
+        let rows =
+            format!("from {name} m where {is_pending} and {is_for_sink} and {has_key} order by {order} limit {most}");
         let if_small = format!("when octet_length({document}) <= {SMALL_PAYLOAD_BYTES} then {document}");
         let select = match name.dialect {
             // The stored size comes first because it is known without unpacking the value.

@@ -132,6 +132,21 @@ async fn an_operator_fixes_one_line_and_support_sees_no_private_value_in_it() {
 }
 
 #[tokio::test]
+async fn the_queue_hides_a_private_value_that_was_fixed_in_a_line_and_quoted_in_a_note() {
+    let rig = rig_with_lines("", "on_refusal: fix,").await;
+    rig.service.on("/reserve/lamp", [Answer::status(409)]);
+    let id = rig.start("1042", LINES).await;
+    let line = rig.until(id, Status::Blocked).await.branches[1].id;
+    rig.fix(&rig.view(line).await, r#"{"item": {"to": "Dee Specimen"}}"#).await.unwrap();
+    let cases = &rig.engine.desk.cases;
+    cases.add_note(&caller(Role::Operator), id, "Please ring Dee Specimen today.", true).await.unwrap();
+
+    let queue = cases.queue(&caller(Role::Support), &Default::default()).await.unwrap();
+    let text = serde_json::to_string(&queue).unwrap();
+    assert!(text.contains("Please ring") && !text.contains("Specimen"), "{text}");
+}
+
+#[tokio::test]
 async fn stuck_lines_make_one_case_and_a_retry_of_the_order_reaches_them_all() {
     let rig = rig_with_lines("at_once: 1,", "fix_within: 1ms,").await;
     for sku in ["mug", "lamp"] {

@@ -109,27 +109,27 @@ impl Turn<'_> {
 impl Workflow {
     /// The items of a `for_each` that has begun, as its branches have them. Any other step has none.
     pub fn items_of(&self, step: usize) -> Vec<Json> {
-        match (self.state.call(step, Op::Run), self.flow.steps[step].fork.as_ref().map(|fork| &fork.shape)) {
-            (Some(run), Some(Shape::ForEach { list, .. })) => {
-                self.payload_of(run).at(list).and_then(|list| list.items()).unwrap_or_default()
-            }
-            _ => Vec::new(),
-        }
+        self.list_of(step).and_then(|list| list.items()).unwrap_or_default()
+    }
+
+    fn list_of(&self, step: usize) -> Option<Json> {
+        let Shape::ForEach { list, .. } = &self.flow.steps[step].fork.as_ref()?.shape else { return None };
+        self.payload_of(self.state.call(step, Op::Run)?).at(list)
     }
 
     /// The decisions that create these branches of a step, and take each to its first call or wait.
     pub fn begin_branches(&self, step: usize, numbers: &[usize], now: Time) -> Vec<Decision> {
         let described = &self.flow.steps[step];
         let (Some(run), Some(fork)) = (self.state.call(step, Op::Run), &described.fork) else { return Vec::new() };
-        let (shared, items, like) =
-            (self.shared_payload(run, fork), self.items_of(step), self.branch_of(step, described));
+        let (shared, like) = (self.shared_payload(run, fork), self.branch_of(step, described));
+        let items = self.list_of(step).and_then(|list| list.items_at(numbers)).unwrap_or_default();
         // Nothing is judged or sent until a branch is first woken.
         let world = World { now, keys_last: &|_| Span::seconds(0), replies: NO_SERVICE_RULES, rules: Rules::CURRENT };
-        let begin = |&number: &usize| {
+        let begin = |(place, &number): (usize, &usize)| {
             let (arm, name) = (&fork.arms[fork.arm_of(number)], fork.name_of(number));
             let mut branch = Branch { number, is_optional: arm.optional, leaves: fork.save.clone(), ..like.clone() };
             branch.route.push((step, fork.arm_of(number)));
-            let payload = match (&fork.shape, items.get(number)) {
+            let payload = match (&fork.shape, items.get(place)) {
                 (Shape::ForEach { item, .. }, Some(value)) => shared.with(Path::member(item).segments(), value.clone()),
                 _ => shared.clone(),
             };
@@ -149,7 +149,7 @@ impl Workflow {
             let (id, payload) = (self.id.of_branch(step, number), Payload::new(payload, Vec::new()));
             Turn::begin(Self { id, flow: arm.flow.clone(), state, payload }, None, world)
         };
-        numbers.iter().map(begin).collect()
+        numbers.iter().enumerate().map(begin).collect()
     }
 
     /// What every branch of the step has in common.
@@ -181,9 +181,11 @@ impl Workflow {
                     self.flow.lists().into_iter().filter(|list| !named.iter().any(|path| path.overlaps(list)));
                 let is_removable = |list: &Path| list.segments().iter().all(|it| matches!(it, Segment::Name(_)));
                 let lists = unnamed.filter(|list| is_removable(list) && payload.at(list).is_some());
-                lists.fold(payload.whole(), |whole, list| {
-                    whole.patched(&Json::null().with(list.segments(), Json::null()))
-                })
+                let mut fields = payload.object();
+                for list in lists {
+                    fields.patch(&Json::null().with(list.segments(), Json::null()).object().unwrap_or_default());
+                }
+                fields.into()
             }
             _ => payload.whole(),
         }

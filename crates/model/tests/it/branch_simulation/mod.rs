@@ -1,5 +1,4 @@
 //! Nested branches under lost, late and repeated replies, slow mail, crashes, timers, cancellations and people.
-//! `SAGADESK_SEEDS` says how many.
 
 mod flows;
 mod ledger;
@@ -171,18 +170,8 @@ fn simulate(seed: u64) -> Status {
 
 #[test]
 fn no_effect_of_a_branch_is_doubled_lost_or_left_standing() {
-    let seeds: u64 = std::env::var("SAGADESK_SEEDS").map_or(10_000, |seeds| seeds.parse().unwrap());
-    let threads = std::thread::available_parallelism().unwrap().get();
-    let ending =
-        |seed| std::panic::catch_unwind(|| simulate(seed)).unwrap_or_else(|_| panic!("seed {seed} breaks that rule"));
-    let share = |first: usize| {
-        std::thread::spawn(move || (first as u64..seeds).step_by(threads).map(ending).collect::<Vec<_>>())
-    };
-    let mut endings = BTreeMap::new();
-    for status in (0..threads).map(share).collect::<Vec<_>>().into_iter().flat_map(|share| share.join().unwrap()) {
-        *endings.entry(status).or_insert(0) += 1;
-    }
-    println!("{seeds} seeds with branches: {endings:?}");
+    let endings = crate::seeds::endings(simulate);
+    let seeds: usize = endings.values().sum();
     assert!(endings.len() == 2 && endings.values().all(|count| *count > seeds / 5), "too few of some ending");
 }
 

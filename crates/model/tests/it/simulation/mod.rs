@@ -1,4 +1,4 @@
-//! Random flows under lost, late and repeated replies and signals, crashes, outages, timers, cancellations and people. `SAGADESK_SEEDS` says how many.
+//! Random flows under lost, late and repeated replies and signals, crashes, outages, timers, cancellations and people.
 
 mod answer;
 mod flows;
@@ -195,18 +195,7 @@ fn simulate(seed: u64) -> Run {
 
 #[test]
 fn the_rules_that_keep_money_safe_hold_and_every_workflow_ends_or_is_stuck() {
-    let seeds: u64 = std::env::var("SAGADESK_SEEDS").map_or(10_000, |seeds| seeds.parse().unwrap());
-    let threads = std::thread::available_parallelism().unwrap().get();
-    let ending = |seed| {
-        std::panic::catch_unwind(|| simulate(seed).status()).unwrap_or_else(|_| panic!("seed {seed} breaks that rule"))
-    };
-    let share = |first: usize| {
-        std::thread::spawn(move || (first as u64..seeds).step_by(threads).map(ending).collect::<Vec<_>>())
-    };
-    let mut endings = std::collections::BTreeMap::new();
-    for status in (0..threads).map(share).collect::<Vec<_>>().into_iter().flat_map(|share| share.join().unwrap()) {
-        *endings.entry(status).or_insert(0) += 1;
-    }
-    println!("{seeds} seeds: {endings:?}");
+    let endings = crate::seeds::endings(|seed| simulate(seed).status());
+    let seeds: usize = endings.values().sum();
     assert!(endings.len() == 3 && endings.values().all(|count| *count > seeds / 20), "too few of some ending");
 }
