@@ -4,6 +4,10 @@ alter table open_workflows add amount numeric, add currency text;
 alter table cases add amount numeric, add currency text;
 alter type workflow_start add attribute amount text, add attribute currency text;
 
+-- So that a flow's open workflows are counted without reading the history. Those that are only watched have neither.
+alter table open_workflows add flow_name text, add flow_version integer;
+update open_workflows o set flow_name = w.flow, flow_version = w.version from workflows w where w.id = o.id and w.version > 0;
+
 create or replace function store_writes(starts workflow_start[], steps workflow_turn[], ends workflow_turn[], with_cases boolean)
 returns table (won integer, open_case bigint) language plpgsql
 set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off as $$
@@ -21,9 +25,10 @@ begin
         winners as (select * from unnest(starts) where (id in (table created)) is true),
         findable as (insert into search_terms select unnest(terms), id from winners),
         opened as (
-            insert into open_workflows (id, fence, owner, wake_at, service, step, cause, late_at, state, recent, stuck_at, amount, currency)
+            insert into open_workflows (id, fence, owner, wake_at, service, step, cause, late_at, state, recent, stuck_at, amount, currency,
+                                        flow_name, flow_version)
             select id, 1, owner, wake_at, service, step, cause, late_at, state, recent, case when status = 'stuck' then now() end,
-                   amount::numeric, currency
+                   amount::numeric, currency, flow, version
             from winners where ended_at is null)
         select place, null::bigint from winners;
     end if;

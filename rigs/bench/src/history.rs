@@ -37,8 +37,8 @@ pub async fn begin(site: &Site, open_cases: i64) -> Result<()> {
          from copies c join workflows w on w.id = original;
          insert into timeline
          select c.id, revision, position, c.at, kind, step, actor, detail, payload_edit from copies c join timeline on workflow_id = original;
-         insert into open_workflows (id, fence, step, cause, late_at, state, stuck_at)
-         select c.id, fence, step, cause, 'infinity', state, at from copies c join open_workflows o on o.id = original;
+         insert into open_workflows (id, fence, step, cause, late_at, state, stuck_at, flow_name, flow_version)
+         select c.id, fence, step, cause, 'infinity', state, at, flow_name, flow_version from copies c join open_workflows o on o.id = original;
          analyze;
          insert into cases (workflow_id, cause, opened_at, owner, taken_at, level, team, next_level_at)
          select id, cause, at, case when n % 3 = 0 then 'operator-' || n % 20 end, case when n % 3 = 0 then at + random() * interval '1 hour' end,

@@ -35,7 +35,7 @@ pub async fn times(options: &Options, sizes: &[i64], open_cases: i64) -> Result<
         let (stuck, refused) = (commonest("cases").await?, commonest("compensations").await?);
         let any = |below: i64| rand::random_range(0..below);
         // Each with text that the right page has.
-        let pages: [(&str, &dyn Fn() -> String, &str); 14] = [
+        let pages: [(&str, &dyn Fn() -> String, &str); 16] = [
             (
                 "search for a key",
                 &|| format!("/workflows?status=completed&q={}", FIRST_KEY + any(size / 2) * 2),
@@ -61,6 +61,8 @@ pub async fn times(options: &Options, sizes: &[i64], open_cases: i64) -> Result<
             ("cause of compensations", &|| format!("/causes/{refused}?period=30d"), "Times seen per day"),
             ("workflows that a cause compensated", &|| format!("/workflows?compensated_by={refused}"), "/workflows/0"),
             ("flow", &|| "/flows/order".to_owned(), "usually"),
+            ("flow with open cases", &|| "/flows/stuck-0".to_owned(), "stuck-0"),
+            ("flows", &|| "/flows".to_owned(), "stuck-0"),
             ("30-day dashboard", &|| "/dashboard?period=30d".to_owned(), "stuck-0"),
         ];
         println!("{size} workflows, {open_cases} open cases, {:.1} GB:", site.number(HISTORY).await? / 1e9);

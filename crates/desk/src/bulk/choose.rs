@@ -91,27 +91,26 @@ impl BulkActions {
             )
             .into());
         }
-        let (ids, revisions): (Vec<Uuid>, Vec<Option<i32>>) = match (
-            &request.filter,
-            &request.on_version,
-            request.workflows.as_slice(),
-        ) {
-            (None, Some(on), []) => {
-                let open = sqlx::query_scalar(
-                    "select id from open_workflows join workflows using (id) where flow = $1 and version = $2 and version > 0 limit $3",
-                );
-                let open =
-                    open.bind(model::text::storable(&on.flow)).bind(on.version).bind(limits::BULK_WORKFLOWS as i64 + 1);
-                (open.fetch_all(&self.pool).await?, Vec::new())
-            }
-            (Some(filter), None, []) => {
-                (self.cases.queued_workflows(filter, limits::BULK_WORKFLOWS + 1).await?, Vec::new())
-            }
-            (None, None, named) => {
-                named.iter().map(|chosen| (chosen.id.0, chosen.revision.map(|revision| revision as i32))).unzip()
-            }
-            _ => return Err(Problem::invalid("Send only one of `workflows`, `filter` and `on_version`.").into()),
-        };
+        let (ids, revisions): (Vec<Uuid>, Vec<Option<i32>>) =
+            match (&request.filter, &request.on_version, request.workflows.as_slice()) {
+                (None, Some(on), []) => {
+                    let open = sqlx::query_scalar(
+                        "select id from open_workflows where flow_name = $1 and flow_version = $2 limit $3",
+                    );
+                    let open = open
+                        .bind(model::text::storable(&on.flow))
+                        .bind(on.version)
+                        .bind(limits::BULK_WORKFLOWS as i64 + 1);
+                    (open.fetch_all(&self.pool).await?, Vec::new())
+                }
+                (Some(filter), None, []) => {
+                    (self.cases.queued_workflows(filter, limits::BULK_WORKFLOWS + 1).await?, Vec::new())
+                }
+                (None, None, named) => {
+                    named.iter().map(|chosen| (chosen.id.0, chosen.revision.map(|revision| revision as i32))).unzip()
+                }
+                _ => return Err(Problem::invalid("Send only one of `workflows`, `filter` and `on_version`.").into()),
+            };
         if ids.len() > limits::BULK_WORKFLOWS {
             return Err(Problem::too_large("The selection", "100,000 workflows").into());
         }

@@ -14,8 +14,8 @@ use uuid::Uuid;
 use super::FlowVersions;
 
 const AT_STEPS: &str = "
-    select o.step, count(distinct coalesce(root_id, id)) from open_workflows o join workflows using (id) left join branches using (id)
-    where flow = $1 and version > 0 and o.step is not null group by 1";
+    select step, count(distinct case when is_branch(id) then (select root_id from branches where id = o.id) else id end)
+    from open_workflows o where flow_name = $1 and step is not null group by 1";
 
 /// The flow's last hundred among the newest workflows, and some of their branches. So it costs the same for any history.
 const LATEST: &str = "

@@ -75,7 +75,7 @@ impl FlowVersions {
         let (version, flow) = self.flows.version_of(name, version).await?;
         let query = sqlx::query_as(
             "with open as (
-                 select version, count(*) from open_workflows join workflows using (id) where flow = $1 and not is_branch(id) group by 1),
+                 select flow_version as version, count(*) from open_workflows where flow_name = $1 and not is_branch(id) group by 1),
              versions as (
                  select version, created_at, coalesce(count, 0) as open, content, lag(content) over (order by version) as before,
                         row_number() over (order by version desc) as place

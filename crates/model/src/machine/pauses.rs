@@ -78,7 +78,8 @@ impl Workflow {
         let current = self.current().and_then(|call| {
             let (began, deadline) = self.deadline_of(call)?;
             let covering = pauses.iter().filter(|pause| pause.covers(self.service_due(call)));
-            put_off(deadline, call.paused_to.unwrap_or(began), covering, now)
+            // The time to fix and the wait for an answer share `paused_to`, and either may have begun after it.
+            put_off(deadline, call.paused_to.map_or(began, |to| to.max(began)), covering, now)
         });
         if let Some((call, (later, counted_to))) = self.state.calls.last_mut().zip(current) {
             call.move_deadline_to(later);

@@ -48,7 +48,6 @@ impl Turn<'_> {
         let call = self.call();
         call.pending = Some(PendingTimes { since: call.pending.map_or(now, |pending| pending.since), until });
         call.failure = None;
-        call.paused_to = None;
         self.schedule_poll(None);
     }
 

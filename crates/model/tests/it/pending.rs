@@ -222,3 +222,18 @@ fn a_signal_that_takes_a_step_back_stops_the_steps_after_it() {
         assert_eq!(run.act(Action::Retry).finish(), Status::Completed);
     }
 }
+
+#[test]
+fn an_outage_is_added_to_the_time_to_fix_once_though_the_call_is_pending_in_between() {
+    let mut run = Run::new(&[&step(BY_ID, ", on_refusal: fix")], r#"{"order": 7}"#);
+    let deadline = |run: &Run| run.workflow.current().unwrap().deadline.unwrap();
+    let first = deadline(run.answer(status(429)));
+    let from = run.now + chrono::TimeDelta::seconds(30);
+    run.now = from + chrono::TimeDelta::seconds(10);
+    let outage = [Pause { until: Some(run.now), ..Pause::of_everything_from(from) }];
+    run.workflow.allow_for(&outage, run.now);
+
+    run.answer(says("PENDING")).answer(says("FAILED"));
+    run.workflow.allow_for(&outage, run.now);
+    assert_eq!((deadline(&run) - first).num_seconds(), 10);
+}

@@ -218,8 +218,6 @@ pub async fn retire_flow(pool: PgPool, name: &str) -> Result<i64> {
     if retire.bind(name).execute(&mut *tx).await?.rows_affected() > 0 {
         NewRecord::new(&Caller::command_line(), "retire_flow", format!("flow {name}")).commit_with(tx).await?;
     }
-    let open = sqlx::query_scalar(
-        "select count(*) from open_workflows join workflows using (id) where flow = $1 and version > 0 and not is_branch(id)",
-    );
+    let open = sqlx::query_scalar("select count(*) from open_workflows where flow_name = $1 and not is_branch(id)");
     Ok(open.bind(name).fetch_one(&flows.pool).await?)
 }

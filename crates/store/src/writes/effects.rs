@@ -86,8 +86,9 @@ impl<'a> Batch<'a> {
         if !headings.is_empty() {
             let (ids, statuses, versions): (Vec<_>, Vec<_>, Vec<_>) = headings.into_iter().collect();
             let update = sqlx::query(
-                "update workflows w set status = u.status, version = u.version
-                 from unnest($1::uuid[], $2::text[], $3::int4[]) as u(id, status, version) where w.id = u.id",
+                "with u as (select * from unnest($1::uuid[], $2::text[], $3::int4[]) as u(id, status, version)),
+                 moved as (update open_workflows o set flow_version = version from u where o.id = u.id and flow_version <> version)
+                 update workflows w set status = u.status, version = u.version from u where w.id = u.id",
             );
             update.persistent(false).bind(ids).bind(statuses).bind(versions).execute(&mut *connection).await?;
         }

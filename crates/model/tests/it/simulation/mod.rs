@@ -138,10 +138,6 @@ impl Simulation {
 
     /// Every node is down for a while. A node that reads the workflow afterwards knows of every outage so far.
     fn go_down(&mut self) {
-        // An outage during a wait for an answer is added to the time to fix only when the call is next read.
-        if self.run.workflow.current().is_some_and(|call| call.waited_ms > 0) {
-            self.run.workflow.allow_for(&self.outages, self.run.now);
-        }
         let (from, left) = (self.run.now, self.deadline().map(|deadline| deadline - self.run.now));
         let length = self.a_while();
         self.run.now += length;
