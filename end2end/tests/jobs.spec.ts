@@ -149,6 +149,7 @@ test('an operator sends the signal that a step is waiting for', async ({ page, f
   const { id } = await (await page.request.post(`${fresh.url}/api/v1/workflows`, { headers, data: { flow: 'parcel', key: 'unpaid' } })).json();
   await fresh.signIn(page, 'operator-1', `${fresh.url}/workflows/${id}`);
   await choose(page, 'Send the signal “paid”');
+  await expect(dialog(page)).toContainText('Its values must include: receipt.');
   await confirm(page, 'Send the signal', 'It is on the statement');
   await expect(dialog(page).getByRole('alert')).toContainText('receipt');
   await dialog(page).getByLabel('Its values').fill('{"receipt": "R-77"}');

@@ -108,6 +108,7 @@ test('a fix to a step that needs approval waits for a manager', async ({ newPage
   expect(team.received.get(id)).toHaveLength(1);
 
   await manager.getByRole('link', { name: 'To approve 1' }).click();
+  await expect(manager.locator('.said').filter({ hasText: 'asked for approval' })).toHaveCount(1);
   await manager.getByRole('link', { name: 'refund R-7', exact: true }).click();
   await choose(manager, 'Approve');
   await expect(dialog(manager)).toContainText('04524');

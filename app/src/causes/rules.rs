@@ -5,11 +5,12 @@ use model::view::{CauseDetail, CauseRule};
 
 use crate::{clock::moment, components::number};
 
-/// Says how to write a rule where one could apply and none does.
+/// Nothing for a cause that no rule could apply to.
 pub fn rules(CauseDetail { summary, rules, .. }: &CauseDetail) -> Option<AnyView> {
     let cause = summary.cause.as_ref().filter(|cause| cause.stop.is_none())?;
     let lines = rules.iter().map(|it| rule(it, &cause.service)).collect_view();
-    let about = if rules.is_empty() { t!("rules-none", id = summary.id.as_str()) } else { t!("rules-about") };
+    let about = if rules.is_empty() { t!("rules-none") } else { t!("rules-about") };
+    let about = format!("{about} {}", t!("rules-name", id = summary.id.as_str()));
     let title = t!("rules");
     Some(view! { <section class="card stack" aria-label=title.clone()><h2>{title.clone()}</h2>{lines}<p class="quiet said">{about}</p></section> }.into_any())
 }

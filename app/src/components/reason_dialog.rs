@@ -29,7 +29,7 @@ pub fn ReasonDialog(
                     <input name="reason" value=typed("reason") required maxlength="2000" autocomplete="off" autofocus />
                 </label>
                 <footer>
-                    <a class="button" href=cancel data-noscroll>{t!("cancel")}</a>
+                    <a class="button" href=cancel data-noscroll>{t!("go-back")}</a>
                     <button class="button primary" class:danger=is_grave>{confirm}</button>
                 </footer>
             </Form>

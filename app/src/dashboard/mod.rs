@@ -60,10 +60,12 @@ pub fn DashboardPage() -> impl IntoView {
                 <div class="columns board">
                     {cases_chart(board)}
                     {stakes::losses(board)}
-                    {tables::flows(board)}
+                </div>
+                {tables::flows(board)}
+                <div class="columns board">
+                    {tables::holders(board)}
                     {tables::causes(board)}
                 </div>
-                {tables::holders(board)}
             }
         };
         view! {

@@ -1,15 +1,15 @@
 //! A workflow's name, its calls and its stops, the same on every page.
 
 use leptos::prelude::*;
-use model::{
-    machine::Stop,
-    text::clip,
-    view::{CallView, Handling, Note, WorkflowSummary},
-};
 
 use crate::{
     viewer::{href, viewer},
-    words::own,
+    words::{key, own},
+};
+use model::{
+    machine::Stop,
+    text::clip,
+    view::{Asked, CallView, Handling, Note, WorkflowSummary},
 };
 
 /// Such as "Order 1042".
@@ -31,11 +31,14 @@ pub fn stop_title(stop: &Stop, call: Option<&CallView>) -> String {
     viewer().language.stop_title(stop, &step, &call)
 }
 
-/// Who paused a workflow and why, and the note that raised its case.
-pub fn handling(Handling { pause, note }: &Handling) -> AnyView {
+/// Who paused a workflow and why, who has asked for what, and the note that raised its case.
+pub fn handling(Handling { pause, note, request }: &Handling) -> AnyView {
     let line = |key: &'static str, tone: &'static str, Note { author, text, .. }: &Note| {
         view! { <p class=format!("said {tone}")>{t!(key, actor = author.as_str(), text = clip(text, 300))}</p> }
     };
     let (pause, note) = (pause.as_ref().map(|it| line("said-pause", "warn", it)), note.as_ref());
-    view! { {pause} {note.map(|it| line("said-note", "quiet", it))} }.into_any()
+    let request = request.as_ref().map(|Asked { actor, action }| {
+        view! { <p class="said">{t!("request-ask-approval", actor = actor.as_str(), action = t!(key("dialog", *action)))}</p> }
+    });
+    view! { {pause} {request} {note.map(|it| line("said-note", "quiet", it))} }.into_any()
 }

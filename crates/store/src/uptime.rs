@@ -22,7 +22,8 @@ pub const MARK_EVERY: Duration = Duration::from_secs(1);
 const MARK: &str = "
     with before as (select *, clock_timestamp() as at from (select * from uptime where runner = $1 for update) as locked),
     outage as (insert into outages select runner, seen_at, at from before where next_by < at on conflict do nothing),
-    marked as (update uptime u set seen_at = at, next_by = at + interval '3 seconds' from before where u.runner = $1)";
+    marked as (update uptime u set seen_at = at, next_by = at + interval '3 seconds' from before where u.runner = $1)
+    select * from (select seen_at, next_by, at from before) as mark";
 
 /// Waking too early is harmless, since each workflow then corrects its own times. So every node may do this.
 const WAKE_EARLIER: &str = "
@@ -68,8 +69,7 @@ impl Uptime {
             return Ok(());
         }
         let (lookout, asked_at) = (&self.jobs.lookout, Instant::now());
-        let mark =
-            format!("{MARK} select seen_at, next_by, at, {}, {} from before", digest_of_pauses(), lookout.question());
+        let mark = format!("{MARK}, (select {}, {}) as asked", digest_of_pauses(), lookout.question());
         let mark = sqlx::query_as(AssertSqlSafe(mark)).bind(&self.lease.runner).fetch_one(&self.pool);
         let (seen_at, next_by, now, digest, answers): (Time, Time, Time, String, Option<Vec<bool>>) =
             mark.await.inspect_err(|_| lookout.wake())?;

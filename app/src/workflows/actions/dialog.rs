@@ -112,7 +112,7 @@ fn ActionForm(offer: Offer, story: Signal<Story>, close: String) -> impl IntoVie
                 <input name="reason" value=typed("reason") required maxlength="2000" autocomplete="off" autofocus={offer != Offer::Fix} />
             </label>
             <footer>
-                <a class="button" href=close data-noscroll>{t!("cancel")}</a>
+                <a class="button" href=close data-noscroll>{t!("go-back")}</a>
                 <button class="button primary" class:danger=matches!(offer, Offer::Compensate | Offer::Resolve)>
                     {if needs_approval { t!("approval-ask") } else { confirm }}
                 </button>

@@ -25,10 +25,12 @@ pub fn SignalDialog(story: Signal<Story>) -> impl IntoView {
             story.situation.context.awaited_signal.clone().filter(|name| *name == asked && viewer().may(Right::Act))?;
         let title = format!("{} · {}", t!("signal-send-named", name = name.as_str()), story.name());
         let (fields, close) = (vec![("id", story.workflow.id.to_string()), ("name", name)], href(&story.path()));
+        let paths = story.situation.context.signal_paths.join(", ");
+        let needs = (!paths.is_empty()).then(|| t!("signal-needs", paths = paths));
         Some(untrack(|| {
             view! {
                 <ReasonDialog form="signal" fields title close confirm=t!("signal-send")>
-                    <p>{t!("signal-will")}</p>
+                    <p>{t!("signal-will")} " " {needs}</p>
                     <label>
                         {t!("signal-body")}
                         <textarea name="body" rows="3" spellcheck="false">{inert(typed("body").unwrap_or("{}".to_owned()))}</textarea>

@@ -47,7 +47,9 @@ impl WorkflowViews {
         let Some(situation) = &mut view.situation else { return Ok(()) };
         let workflow = &stored.workflow;
         let trace_id = (!workflow.is_watched() && situation.erased_at.is_none()).then(|| stored.trace.to_string());
-        let mut context = Context { trace_id, awaited_signal: awaited_signal(workflow), ..Context::default() };
+        let (awaited_signal, signal_paths) = awaited_signal(workflow).unzip();
+        let signal_paths = signal_paths.unwrap_or_default();
+        let mut context = Context { trace_id, awaited_signal, signal_paths, ..Context::default() };
         self.add_cause(workflow.root(), situation.cause.is_some(), &mut context).await?;
         situation.shared_cause = context.cause_id.clone().filter(|_| context.others_queued > 0);
         if workflow.state.branch.is_none() {
@@ -128,9 +130,12 @@ impl WorkflowViews {
     }
 }
 
-fn awaited_signal(workflow: &Workflow) -> Option<String> {
+/// Its name, and the paths of the values that a wait saves from it.
+fn awaited_signal(workflow: &Workflow) -> Option<(String, Vec<String>)> {
     let call = workflow.current().filter(|call| call.waits_until().is_some() && !workflow.is_watched())?;
-    workflow.step(call).signal(call.op).map(str::to_owned)
+    let step = workflow.step(call);
+    let saved = step.save(call.op).filter(|_| step.wait.is_some()).into_iter().flat_map(|save| save.values());
+    Some((step.signal(call.op)?.to_owned(), saved.map(ToString::to_string).collect()))
 }
 
 /// Nothing is offered once the workflow has ended or turned back.

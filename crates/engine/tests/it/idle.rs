@@ -8,27 +8,36 @@ use model::{
     view::{ServiceAction, ServiceRequest},
 };
 
-use crate::harness::{Answer, CONFIG, Rig, caller, eventually, flow};
+use crate::harness::{Answer, CONFIG, Database, Node, Proxy, Rig, Service, caller, eventually, flow};
+use sqlx::postgres::PgSslMode;
 
-const COMMITS: &str = "select xact_commit from pg_stat_database where datname = current_database()";
 const WINDOW: Duration = Duration::from_secs(5);
 
-/// Waits for a window in which each node made fewer than three transactions a second. Reading the count takes one too.
-async fn until_at_rest(rig: &Rig, nodes: u64) {
+/// The first node reaches the database through the proxy.
+async fn counted(flow: &str) -> (Rig, Proxy) {
+    let (database, service) = (Database::create().await, Service::start().await);
+    let proxy = Proxy::before(database.options().ssl_mode(PgSslMode::Disable)).await;
+    let first = Node::launch(proxy.options.clone(), service.config(CONFIG)).await;
+    first.load(flow).await;
+    (Rig { service, first, database }, proxy)
+}
+
+/// Waits for a window in which the node made some statements, but fewer than three a second.
+async fn until_at_rest(proxy: &Proxy) {
     eventually(async || {
-        let before = rig.database.count(COMMITS).await;
+        let before = proxy.statements();
         tokio::time::sleep(WINDOW).await;
-        let made = (rig.database.count(COMMITS).await - before) as u64;
-        (made < 3 * nodes * WINDOW.as_secs()).then_some(()).ok_or(format!("{made} transactions"))
+        let made = proxy.statements() - before;
+        (1..3 * WINDOW.as_secs()).contains(&made).then_some(()).ok_or(format!("{made} statements"))
     })
     .await
 }
 
 #[tokio::test]
 async fn a_resting_node_takes_up_the_retry_that_a_stopped_node_left() {
-    let rig = Rig::new(&flow(&["pay, retry: { first: 2s, max: 2s }"])).await;
+    let (rig, proxy) = counted(&flow(&["pay, retry: { first: 2s, max: 2s }"])).await;
     rig.service.on("/pay", [Answer::status(503), Answer::ok()]);
-    until_at_rest(&rig, 1).await;
+    until_at_rest(&proxy).await;
 
     let other = rig.another_node(CONFIG).await;
     let id = other.start("1042", "{}").await;
@@ -40,9 +49,9 @@ async fn a_resting_node_takes_up_the_retry_that_a_stopped_node_left() {
 
 #[tokio::test]
 async fn a_resting_node_ends_a_wait_at_its_deadline_and_opens_the_case() {
-    let rig = Rig::new("name: order\nsteps:\n  - { name: paid, wait: { for: paid, within: 25s } }").await;
+    let (rig, proxy) = counted("name: order\nsteps:\n  - { name: paid, wait: { for: paid, within: 40s } }").await;
     let id = rig.start("1042", "{}").await;
-    until_at_rest(&rig, 1).await;
+    until_at_rest(&proxy).await;
     assert_eq!(rig.view(id).await.status, Status::Running);
 
     let stuck = rig.until(id, Status::Stuck).await;
@@ -55,9 +64,9 @@ async fn a_resting_node_ends_a_wait_at_its_deadline_and_opens_the_case() {
 
 #[tokio::test]
 async fn a_resting_node_heeds_a_pause_that_another_made() {
-    let rig = Rig::new(&flow(&["pay"])).await;
+    let (rig, proxy) = counted(&flow(&["pay"])).await;
     let other = rig.another_node(CONFIG).await;
-    until_at_rest(&rig, 2).await;
+    until_at_rest(&proxy).await;
 
     let pause = ServiceRequest { action: ServiceAction::Pause, reason: "outage".into() };
     other.engine.desk.services.act(&caller(Role::Operator), "shop", pause).await.unwrap();

@@ -6,7 +6,9 @@ use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{Episode, Novelty, Recovery, WorkflowSummary};
-use crate::{escalation::Handover, flow::OnDeadline, machine::Cause, money::Totals, text::Text, time::Span};
+use crate::{
+    action::Action, escalation::Handover, flow::OnDeadline, machine::Cause, money::Totals, text::Text, time::Span,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Case {
@@ -85,6 +87,15 @@ pub struct Handling {
     pub pause: Option<Note>,
     /// The note with which a person raised its open case.
     pub note: Option<Note>,
+    /// What is waiting for approval.
+    pub request: Option<Asked>,
+}
+
+/// Who has asked for approval of which action.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Asked {
+    pub actor: String,
+    pub action: Action,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -28,6 +28,8 @@ pub struct Context {
     pub runbook: Option<String>,
     /// The name of the signal that its current step is waiting for.
     pub awaited_signal: Option<String>,
+    /// The values that its step saves from that signal.
+    pub signal_paths: Vec<String>,
     /// For support: what they can do for a customer who wants it cancelled.
     pub cancel: Option<CancelOffer>,
 }

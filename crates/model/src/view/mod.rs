@@ -35,8 +35,8 @@ pub use bulk::{
     Bulk, BulkFilter, BulkItem, BulkOutcome, BulkPreview, BulkRequest, BulkResult, Chosen, OnVersion, Tried, USUAL_PACE,
 };
 pub use case::{
-    Case, CaseAction, CaseFilter, CaseRequest, CauseGroup, Handling, Note, ParkedMessage, PreparedTransaction, Queue,
-    QueueRow,
+    Asked, Case, CaseAction, CaseFilter, CaseRequest, CauseGroup, Handling, Note, ParkedMessage, PreparedTransaction,
+    Queue, QueueRow,
 };
 pub use cause_history::{CauseEvent, CauseHistory, Ending, Endings, Episode, Novelty};
 pub use causes::{CauseBucket, CauseDetail, CauseFilter, CauseNote, CauseRule, CauseSummary, CausesFilter, Recovery};

@@ -110,6 +110,7 @@ request-erased = erased
 signal-send = Send the signal
 signal-send-named = Send the signal “{ $name }”
 signal-will = The step takes it as if its service had sent it. Check first that what it says has happened.
+signal-needs = Its values must include: { $paths }.
 signal-body = Its values, as JSON
 done-signal = The signal was recorded.
 done-signal-repeated = That signal had come already, so nothing was changed.

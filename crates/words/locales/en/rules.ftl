@@ -1,6 +1,7 @@
 rules = Rules
 rules-about = A rule leaves alone what is paused, has an owner, needs approval or is past its keys.
-rules-none = No rule retries this cause. A rule in the configuration can name it as “cause: { $id }”.
+rules-none = No rule retries this cause.
+rules-name = A rule in the configuration can name this cause as “cause: { $id }”.
 rule-on = On
 rule-waits = Waiting for { $service } to answer
 rule-answers = { $service } answers

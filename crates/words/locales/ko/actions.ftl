@@ -110,6 +110,7 @@ request-erased = 삭제됨
 signal-send = 신호 보내기
 signal-send-named = ‘{ $name }’ 신호 보내기
 signal-will = 서비스가 보낸 신호와 똑같이 처리됩니다. 실제로 일어난 일인지 먼저 확인하세요.
+signal-needs = 다음 값이 있어야 합니다: { $paths }
 signal-body = 신호의 값(JSON)
 done-signal = 신호가 기록되었습니다.
 done-signal-repeated = 이미 받은 신호여서 바뀐 것이 없습니다.

@@ -1,6 +1,7 @@
 rules = 규칙
 rules-about = 일시 정지되었거나, 담당자가 있거나, 승인이 필요하거나, 키 보관 기간이 지난 건은 규칙이 건드리지 않습니다.
-rules-none = 이 원인을 재시도하는 규칙이 없습니다. 설정 파일의 규칙에 “cause: { $id }”로 지정할 수 있습니다.
+rules-none = 이 원인을 재시도하는 규칙이 없습니다.
+rules-name = 설정 파일의 규칙에 “cause: { $id }”로 지정할 수 있습니다.
 rule-on = 적용 중
 rule-waits = { $service } 응답 대기 중
 rule-answers = { $service } 응답 정상
