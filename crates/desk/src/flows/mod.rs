@@ -20,6 +20,9 @@ pub(crate) use self::figures::latest_runs;
 /// Older versions are listed only while workflows are on them.
 const LATEST: i32 = 20;
 
+/// A flow, one of its versions, and how many workflows are open on that.
+type OpenCount = (String, i32, i64);
+
 /// The version that a flow was stored as, with any warnings about its file.
 #[derive(Debug)]
 pub struct FlowVersion {
@@ -59,11 +62,11 @@ impl FlowVersions {
     /// Every flow of ours, by name.
     pub async fn list(&self, caller: &Caller) -> Result<Vec<FlowView>> {
         caller.require(Right::Read)?;
-        let mut views = Vec::new();
+        let (open, mut views) = (self.count_open(None).await?, Vec::new());
         for name in
             sqlx::query_scalar::<_, String>("select name from flows order by name").fetch_all(&self.pool).await?
         {
-            views.push(self.show(caller, &name, None).await?);
+            views.push(self.view(&name, None, &open).await?);
         }
         Ok(views)
     }
@@ -71,11 +74,26 @@ impl FlowVersions {
     /// One flow, with the steps of `version` or else of the current one.
     pub async fn show(&self, caller: &Caller, name: &str, version: Option<i32>) -> Result<FlowView> {
         caller.require(Right::Read)?;
+        self.flows.current(name).await?;
+        self.view(name, version, &self.count_open(Some(name)).await?).await
+    }
+
+    /// The open workflows of one flow or of all, in one pass over them.
+    async fn count_open(&self, name: Option<&str>) -> Result<Vec<OpenCount>> {
+        let query = sqlx::query_as(
+            "select flow_name, flow_version, count(*) from open_workflows
+             where flow_name = coalesce($1, flow_name) and not is_branch(id) group by 1, 2",
+        );
+        Ok(query.persistent(false).bind(name).fetch_all(&self.pool).await?)
+    }
+
+    async fn view(&self, name: &str, version: Option<i32>, open: &[OpenCount]) -> Result<FlowView> {
+        let open = open.iter().filter(|(flow, ..)| flow == name).map(|&(_, version, count)| (version, count));
+        let (open_versions, counts): (Vec<i32>, Vec<i64>) = open.unzip();
         let (current, current_flow) = self.flows.current(name).await?;
         let (version, flow) = self.flows.version_of(name, version).await?;
         let query = sqlx::query_as(
-            "with open as (
-                 select flow_version as version, count(*) from open_workflows where flow_name = $1 and not is_branch(id) group by 1),
+            "with open as (select * from unnest($4::int4[], $5::int8[]) as open(version, count)),
              versions as (
                  select version, created_at, coalesce(count, 0) as open, content, lag(content) over (order by version) as before,
                         row_number() over (order by version desc) as place
@@ -83,8 +101,14 @@ impl FlowVersions {
              select version, created_at, open, content, before from versions
              where place <= $2 or open > 0 or version = any($3) order by version desc",
         );
-        let rows: Vec<(i32, Time, i64, String, Option<String>)> =
-            query.bind(name).bind(LATEST).bind([current, version]).fetch_all(&self.pool).await?;
+        let rows: Vec<(i32, Time, i64, String, Option<String>)> = query
+            .bind(name)
+            .bind(LATEST)
+            .bind([current, version])
+            .bind(open_versions)
+            .bind(counts)
+            .fetch_all(&self.pool)
+            .await?;
         let mut versions = Vec::new();
         for (version, created_at, open, content, before) in rows {
             let changes = match before {

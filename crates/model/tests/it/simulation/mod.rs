@@ -23,6 +23,8 @@ struct Simulation {
     /// Requests that are still somewhere in the network.
     strays: Vec<Request>,
     outages: Vec<Pause>,
+    /// The last outage came when a wait for an answer had run out. The time to fix gets it when the call is next read.
+    owes_outage: bool,
     /// What a person saw when they last looked.
     seen: Option<people::Seen>,
 }
@@ -138,7 +140,12 @@ impl Simulation {
 
     /// Every node is down for a while. A node that reads the workflow afterwards knows of every outage so far.
     fn go_down(&mut self) {
+        if self.owes_outage {
+            self.run.workflow.allow_for(&self.outages, self.run.now);
+        }
         let (from, left) = (self.run.now, self.deadline().map(|deadline| deadline - self.run.now));
+        let is_pending = self.run.workflow.current().is_some_and(Call::is_pending);
+        self.owes_outage = is_pending && left.is_some_and(|left| left.num_milliseconds() <= 0);
         let length = self.a_while();
         self.run.now += length;
         self.outages.push(Pause { until: Some(self.run.now), ..Pause::of_everything_from(from) });
@@ -166,8 +173,15 @@ impl Simulation {
 fn simulate(seed: u64) -> Run {
     let mut random = SmallRng::seed_from_u64(seed);
     let run = Run::of(flows::random(&mut random), r#"{"yes": true, "no": false, "order": 1042, "total": 39000}"#);
-    let mut it =
-        Simulation { random, services: Services::default(), run, strays: Vec::new(), outages: Vec::new(), seen: None };
+    let mut it = Simulation {
+        random,
+        services: Services::default(),
+        run,
+        strays: Vec::new(),
+        outages: Vec::new(),
+        owes_outage: false,
+        seen: None,
+    };
     it.services.totals.push(json("39000"));
     for _ in 0..it.random.random_range(0..40) {
         it.disturb();
