@@ -73,8 +73,8 @@ test('a refund that keeps failing is in the queue, and is marked done by hand', 
   const group = await unfold(page, 'Undoing “Charge the card” keeps failing');
   const row = group.getByRole('row').filter({ hasText: number });
   await expect(row).toContainText('Stuck', { timeout: 60_000 });
+  await expect(row.getByRole('timer')).toContainText(/To managers in \d:\d\d/);
   const timer = await row.getByRole('timer').textContent();
-  expect(timer).toMatch(/To managers in \d:\d\d/);
   await expect(row.getByRole('timer')).not.toHaveText(timer ?? '');
 
   await row.getByRole('link', { name: number }).click();
