@@ -3,7 +3,7 @@
 use model::{
     access::{Caller, Right, Role},
     action::checked_reason,
-    flow::{Op, Outcome},
+    flow::Outcome,
     ids::WorkflowId,
     json::Json,
     limits,
@@ -14,6 +14,7 @@ use serde_json::json;
 use store::{Result, Runner, Stored, place_of_signal};
 
 use super::Actions;
+use crate::workflows::saved_by_wait;
 
 /// What came of a signal that is durable.
 pub struct Signalled {
@@ -101,11 +102,7 @@ fn check_signal(caller: &Caller, stored: &Stored, step: usize, body: &Json, says
             Pause the workflow and mark the wait as done, which asks a second person.";
         return Err(Problem::new(ProblemKind::ApprovalNeeded, detail));
     }
-    let saved = described
-        .save(Op::Run)
-        .filter(|_| described.wait.is_some() && says_done)
-        .into_iter()
-        .flat_map(|save| save.values());
+    let saved = saved_by_wait(described).filter(|_| says_done);
     let lacking: Vec<String> = saved.filter(|path| body.at(path).is_none()).map(ToString::to_string).collect();
     if lacking.is_empty() {
         return Ok(());

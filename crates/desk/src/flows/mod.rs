@@ -74,6 +74,7 @@ impl FlowVersions {
     /// One flow, with the steps of `version` or else of the current one.
     pub async fn show(&self, caller: &Caller, name: &str, version: Option<i32>) -> Result<FlowView> {
         caller.require(Right::Read)?;
+        // A name that no flow has is refused before it reaches a query.
         self.flows.current(name).await?;
         self.view(name, version, &self.count_open(Some(name)).await?).await
     }

@@ -2,10 +2,14 @@
 
 use std::sync::Arc;
 
+use store::{Result, Stored};
+use uuid::Uuid;
+
+use super::WorkflowViews;
 use model::{
     access::{Caller, Right},
     action::Action,
-    flow::Flow,
+    flow::{Flow, Op, Step},
     ids::WorkflowId,
     json::{Json, Path, Pattern, Values},
     machine::{Phase, Workflow},
@@ -13,10 +17,6 @@ use model::{
     text::HIDDEN,
     view::{CancelOffer, Context, RelatedWorkflow, TeamLink, WorkflowView},
 };
-use store::{Result, Stored};
-use uuid::Uuid;
-
-use super::WorkflowViews;
 
 /// The most values that are looked up, and the most related workflows that are shown.
 const RELATED: usize = 10;
@@ -134,8 +134,12 @@ impl WorkflowViews {
 fn awaited_signal(workflow: &Workflow) -> Option<(String, Vec<String>)> {
     let call = workflow.current().filter(|call| call.waits_until().is_some() && !workflow.is_watched())?;
     let step = workflow.step(call);
-    let saved = step.save(call.op).filter(|_| step.wait.is_some()).into_iter().flat_map(|save| save.values());
-    Some((step.signal(call.op)?.to_owned(), saved.map(ToString::to_string).collect()))
+    Some((step.signal(call.op)?.to_owned(), saved_by_wait(step).map(ToString::to_string).collect()))
+}
+
+/// The paths that a signal must have for this step to save them. Only a wait has any.
+pub(crate) fn saved_by_wait(step: &Step) -> impl Iterator<Item = &Path> {
+    step.save(Op::Run).filter(|_| step.wait.is_some()).into_iter().flat_map(|save| save.values())
 }
 
 /// Nothing is offered once the workflow has ended or turned back.

@@ -22,6 +22,7 @@ use serde_json::json;
 use store::{Clock, Error, Flows, Inbox, Pool, Result, Runners, Stored, Workflows};
 use strum::VariantArray;
 
+pub(crate) use self::context::saved_by_wait;
 use crate::{
     Cases, Causes, Keys, Messages, Search,
     approvals::Approvals,
