@@ -1,12 +1,13 @@
 //! The queue: open cases, and the failing workflows that will have one if nothing changes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use model::{
     access::{Caller, Right},
     flow::OnDeadline,
     ids::{OWN_SOURCE, WorkflowId},
     problem::Problem,
+    status::Status,
     text::storable,
     time::Time,
     view::{CaseFilter, Page, QueueRow, WorkflowSummary},
@@ -161,7 +162,12 @@ impl Cases {
         }
         let only_watches =
             |it: &WorkflowSummary| it.source != OWN_SOURCE && !self.config.takes_actions(&it.source, &it.flow);
+        // One that has become stuck between the queries has no time left to show.
+        let stuck: HashSet<Uuid> =
+            workflows.values().filter(|it| it.status == Status::Stuck).map(|it| it.id.0).collect();
+        let is_stuck = |row: &Row| row.workflow_id.is_some_and(|id| stuck.contains(&id));
         let rows = rows.into_iter().map(|row| QueueRow {
+            fix_by: row.fix_by.filter(|_| row.paused_service.is_none() && !is_stuck(&row)),
             transaction: row.case_id.and_then(|id| transactions.remove(&id)),
             only_watched: row.workflow_id.and_then(|id| workflows.get(&id)).is_some_and(only_watches),
             workflow: row.workflow_id.and_then(|id| workflows.remove(&id)),
@@ -171,7 +177,6 @@ impl Cases {
             late_at: row.late_at,
             awaits_approval: row.awaits_approval,
             handling: row.workflow_id.and_then(|id| handling.remove(&id)).unwrap_or_default(),
-            fix_by: row.fix_by.filter(|_| row.paused_service.is_none()),
             paused_service: row.paused_service,
             on_deadline: if row.will_undo { OnDeadline::Undo } else { OnDeadline::Stuck },
         });

@@ -16,7 +16,7 @@ use model::{
     problem::Problem,
     text::HIDDEN,
     time::Time,
-    view::{Situation, Surroundings, Unavailable, WorkflowView},
+    view::{Case, Situation, Surroundings, Unavailable, WorkflowView},
 };
 use serde_json::json;
 use store::{Clock, Error, Flows, Inbox, Pool, Result, Runners, Stored, Workflows};
@@ -49,6 +49,24 @@ impl WorkflowViews {
     /// One workflow, with its situation and the actions that are open to the caller.
     pub async fn show(&self, caller: &Caller, id: WorkflowId) -> Result<WorkflowView> {
         caller.require(Right::ReadWorkflows)?;
+        if !caller.may(Right::Read) {
+            return self.read(caller, id).await;
+        }
+        // The parts of a view are read one after another. A case opens and closes in the commit that gives the reason,
+        // so a view that was read across such a commit would show the one without the other. It is read again.
+        let stage = |case: &Option<Case>| case.as_ref().map(|case| (case.id, case.closed_at));
+        let mut before = stage(&self.cases.case_of(caller, id).await?);
+        loop {
+            let view = Box::pin(self.read(caller, id)).await?;
+            let after = view.situation.as_ref().and_then(|situation| stage(&situation.case));
+            if before == after {
+                return Ok(view);
+            }
+            before = after;
+        }
+    }
+
+    async fn read(&self, caller: &Caller, id: WorkflowId) -> Result<WorkflowView> {
         let mut stored = self.workflows.load_for(caller, id).await?;
         let is_out_of_date = !self.runners.refresh(&stored).await;
         let has_ended = stored.workflow.status().has_ended();
@@ -120,6 +138,7 @@ impl WorkflowViews {
         situation: &mut Situation,
     ) -> Result<()> {
         let id = workflow.id;
+        // After the workflow and its timeline, as `show` needs.
         situation.case = self.cases.case_of(caller, id).await?;
         situation.notes = self.cases.notes_of(id).await?;
         situation.approval = self.approvals.approval_of(caller, workflow).await?;

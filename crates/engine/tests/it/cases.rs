@@ -98,3 +98,20 @@ async fn the_queue_groups_by_cause_from_the_first_failure_with_stuck_workflows_f
     let rest = rig.engine.desk.cases.list(&caller(Role::Support), &filter).await.unwrap().items;
     assert_eq!(rest.iter().map(|row| &row.workflow.as_ref().unwrap().key).collect::<Vec<_>>(), ["5", "6"]);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_view_that_is_read_as_a_workflow_sticks_has_both_that_and_the_case_or_neither() {
+    let rig = Rig::new(&flow(&["ship, on_refusal: fix, fix_within: 100ms"])).await;
+    rig.service.on("/ship", [Answer::status(422)]);
+
+    for key in 1001..1021 {
+        let id = rig.start(&key.to_string(), "{}").await;
+        loop {
+            let view = rig.view(id).await;
+            assert_eq!(view.status == Status::Stuck, case(&view).is_some(), "{view:#?}");
+            if view.status == Status::Stuck {
+                break;
+            }
+        }
+    }
+}
