@@ -26,7 +26,7 @@ use tokio::net::TcpListener;
 pub struct Heard {
     pub calls: AtomicU64,
     pub failed_calls: AtomicU64,
-    /// Those whose key is not `hot`.
+    /// Those whose key is neither `hot` nor `parked`. The last is refused.
     pub messages: AtomicU64,
     pub last_message_at: Mutex<Option<Instant>>,
 }
@@ -57,8 +57,11 @@ async fn answer(heard: Arc<Heard>, request: Request<Incoming>) -> Result<Respons
         *response.status_mut() = http::StatusCode::UNPROCESSABLE_ENTITY;
     } else if path == "/hook" {
         *heard.last_message_at.lock() = Some(Instant::now());
-        let is_hot = head.headers.get("ce-subject").is_some_and(|key| key == "hot");
-        heard.messages.fetch_add(u64::from(!is_hot), Relaxed);
+        match head.headers.get("ce-subject").map(http::HeaderValue::as_bytes) {
+            Some(b"hot") => {}
+            Some(b"parked") => *response.status_mut() = http::StatusCode::UNPROCESSABLE_ENTITY,
+            _ => _ = heard.messages.fetch_add(1, Relaxed),
+        }
     } else {
         heard.calls.fetch_add(1, Relaxed);
     }

@@ -17,7 +17,7 @@ const WEBHOOK: &str = "webhook: 'MOCK/hook', secret: s3cret";
 
 fn settings(sink: &str, capture: &str) -> String {
     format!(
-        "sinks: {{ out: {{ {sink} }} }}\nsources: {{ shop: {{ postgres: 'DATABASE', writable: true, outbox: {{ relay_to: out, capture: {capture} }} }} }}"
+        "sinks: {{ out: {{ {sink} }} }}\nsources: {{ shop: {{ postgres: 'DATABASE', writable: true, outbox: {{ relay_to: out, tries: 1, capture: {capture} }} }} }}"
     )
 }
 
@@ -43,6 +43,7 @@ pub async fn rate(options: &Options) -> Result<()> {
             to_nats(options).await?,
             to_webhook(options, MESSAGES, "n").await?,
             to_webhook(options, 2 * MESSAGES, "case when n % 2 = 0 then 'hot' else n::text end").await?,
+            to_webhook(options, 2 * MESSAGES, "case when n % 2 = 0 then 'parked' else n::text end").await?,
         ]);
     }
     let names = [
@@ -50,6 +51,7 @@ pub async fn rate(options: &Options) -> Result<()> {
         "to NATS",
         "to a webhook",
         "to a webhook, beside a key that has every other message",
+        "to a webhook, beside such a key whose first message is parked",
     ];
     let rates = |column: usize| rounds.iter().map(|round| round[column]).collect::<Vec<_>>();
     let floor = percentile(&mut rates(0), 0.5);
@@ -80,7 +82,7 @@ async fn to_nats(options: &Options) -> Result<f64> {
     per_second("Relaying to NATS", async || nats.messages().await).await
 }
 
-/// The rate of the messages whose key is not `hot`. There must be [`MESSAGES`] of them in the `backlog`.
+/// The rate of the messages whose key is neither `hot` nor `parked`. There must be [`MESSAGES`] of them in the `backlog`.
 async fn to_webhook(options: &Options, backlog: u64, key: &str) -> Result<f64> {
     let mut site = with_backlog(options, backlog, key).await?;
     site.add_node(&settings(WEBHOOK, "poll"))?;

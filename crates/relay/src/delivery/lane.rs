@@ -7,7 +7,11 @@ use std::{
 
 use sources::{Delivery, Queued};
 use store::{Fate, Heading, Refusal, Result, Stage};
-use tokio::{sync::mpsc, time::sleep};
+use tokio::{
+    sync::{OwnedSemaphorePermit, mpsc},
+    task::JoinSet,
+    time::sleep,
+};
 
 use super::{PAUSE_AFTER_FAULT, Part, Relay, blame::Blame, marker::Mark, read::Read};
 use crate::sinks::Undelivered;
@@ -19,6 +23,42 @@ const WAIT_FOR_OTHERS: Duration = Duration::from_secs(1);
 /// How often a parked message is tried all the same, unless the sink has plainly refused it and no other.
 const RETRY_PARKED: Duration = Duration::from_secs(60);
 
+/// The oldest pending messages of one key, in order.
+pub(super) struct Lane {
+    pub key: String,
+    pub queue: Vec<Queued>,
+}
+
+impl Lane {
+    fn is_retry(&self) -> bool {
+        self.queue.first().is_some_and(|message| message.has_failed)
+    }
+}
+
+/// The lanes that have not ended, and how many messages they were given.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Load {
+    pub lanes: usize,
+    pub messages: usize,
+}
+
+impl Load {
+    pub fn add(&mut self, lanes: &[Lane]) {
+        self.lanes += lanes.len();
+        self.messages += lanes.iter().map(|lane| lane.queue.len()).sum::<usize>();
+    }
+
+    /// How many of the messages wait behind another of their key.
+    pub fn behind(self) -> usize {
+        self.messages - self.lanes
+    }
+
+    fn remove(&mut self, messages: usize) {
+        self.lanes -= 1;
+        self.messages -= messages;
+    }
+}
+
 /// What has become of a message so far.
 #[derive(Clone, Copy, Default)]
 struct Past {
@@ -27,11 +67,28 @@ struct Past {
 }
 
 impl Relay {
-    /// Returns how many messages it was given.
-    pub(super) async fn run_lane(self: Arc<Self>, key: String, queue: Vec<Queued>, marks: mpsc::Sender<Mark>) -> usize {
+    /// Runs the lanes of one scan to their end. Each starts shortly before the sink has room for it, since a task that
+    /// has waited among thousands is no longer in the CPU's cache. Those that retry a message do not wait behind the others.
+    pub(super) async fn run_lanes(self: Arc<Self>, mut lanes: Vec<Lane>, marks: mpsc::Sender<Mark>) {
+        let mut running = JoinSet::new();
+        lanes.sort_by_key(|lane| !lane.is_retry());
+        for lane in lanes {
+            let starting = if lane.is_retry() { None } else { self.starting.clone().acquire_owned().await.ok() };
+            while running.try_join_next().is_some() {}
+            running.spawn(self.clone().run_lane(lane, starting, marks.clone()));
+        }
+        while running.join_next().await.is_some() {}
+    }
+
+    async fn run_lane(
+        self: Arc<Self>,
+        Lane { key, queue }: Lane,
+        mut starting: Option<OwnedSemaphorePermit>,
+        marks: mpsc::Sender<Mark>,
+    ) {
         let (given, mut last) = (queue.len(), None);
-        for (place, message) in (1..).zip(queue) {
-            let (delivery, outcome) = match self.deliver(&message).await {
+        for (place, message) in (1..).zip(&queue) {
+            let (delivery, outcome) = match self.deliver(message, starting.take()).await {
                 Ok(delivery) => (delivery, Ok(())),
                 Err(error) => (None, Err(error)),
             };
@@ -48,16 +105,18 @@ impl Relay {
         }
         // The marker is gone only when the relay is ending.
         let _ = marks.send(Mark { delivery: last, ended: Some(key) }).await;
-        given
+        // Not sooner, or scans would go on while nothing can be marked.
+        self.load.lock().remove(given);
     }
 
     /// Returns nothing if the lane must end. While the sink is down, this waits for it.
-    async fn deliver(&self, message: &Queued) -> Result<Option<Delivery>> {
+    async fn deliver(&self, message: &Queued, mut starting: Option<OwnedSemaphorePermit>) -> Result<Option<Delivery>> {
         let (heading, mut was_tried) = (&message.heading, message.has_failed);
         loop {
             let Some(Ok(turn)) = self.ending.run_until_cancelled(self.gate.turn(was_tried)).await else {
                 return Ok(None);
             };
+            drop(starting.take());
             let Some(past) = self.past_of(message).await? else { return Ok(None) };
             let outgoing = match self.read(message).await? {
                 Read::Ready(outgoing) => outgoing,

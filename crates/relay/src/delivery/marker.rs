@@ -1,5 +1,7 @@
 //! Marks delivered messages in their source: at once when idle, and whatever arrives meanwhile in the next statement.
 
+use std::time::Duration;
+
 use sources::Delivery;
 use store::{Result, Stage};
 use tokio::{sync::mpsc, time::sleep};
@@ -8,6 +10,9 @@ use super::{PAUSE_AFTER_FAULT, Part, Relay};
 
 /// Lanes wait when this many deliveries are unmarked, which bounds what a crash sends twice.
 pub const QUEUE: usize = 1000;
+/// When this many marks have come during one commit, the marker waits a moment for more, and so commits less often.
+const BUSY: usize = 100;
+const GATHER_FOR: Duration = Duration::from_millis(8);
 
 /// What a lane tells the marker.
 pub(super) struct Mark {
@@ -21,6 +26,11 @@ impl Relay {
     pub(super) async fn keep_marking(&self, mut marks: mpsc::Receiver<Mark>) {
         let mut batch = Vec::new();
         while marks.recv_many(&mut batch, QUEUE).await > 0 {
+            if (BUSY..QUEUE / 2).contains(&batch.len()) {
+                sleep(GATHER_FOR).await;
+                let room = QUEUE - batch.len();
+                batch.extend(std::iter::from_fn(|| marks.try_recv().ok()).take(room));
+            }
             let (mut deliveries, mut keys) = (Vec::new(), Vec::new());
             for mark in batch.drain(..) {
                 deliveries.extend(mark.delivery);

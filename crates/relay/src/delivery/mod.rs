@@ -26,7 +26,7 @@ use tokio::sync::{Notify, Semaphore, mpsc};
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::tally::Tally;
-use self::{blame::Evidence, gate::Gate};
+use self::{blame::Evidence, gate::Gate, lane::Load};
 use crate::sinks::Sink;
 
 /// How long an ending relay waits for the deliveries in flight. Those still out are sent again.
@@ -60,6 +60,9 @@ pub(super) struct Relay {
     table_faults: Mutex<BTreeMap<Part, String>>,
     /// The keys that have a lane, or marks that are not yet committed.
     lanes: Mutex<HashSet<String>>,
+    load: Mutex<Load>,
+    /// A permit for each lane that may wait at the gate for its first turn.
+    starting: Arc<Semaphore>,
     alarm: Notify,
     faults: Mutex<BTreeMap<Part, Option<String>>>,
     pub tally: Mutex<Tally>,
@@ -74,6 +77,7 @@ impl Relay {
         assignment: &Assignment,
         ending: &CancellationToken,
     ) -> Self {
+        let max_in_flight = usize::from(outbox.settings.max_in_flight.get());
         Self {
             pool: store.pool.clone(),
             clock: store.clock.clone(),
@@ -83,11 +87,13 @@ impl Relay {
             sink,
             assignment: assignment.clone(),
             ending: ending.clone(),
-            gate: Gate::new(outbox.settings.max_in_flight.get().into()),
+            gate: Gate::new(max_in_flight),
             evidence: Mutex::default(),
             large_bytes: Semaphore::new(read::LARGE_BYTES_IN_FLIGHT.max(outbox.max_message_bytes())),
             table_faults: Mutex::default(),
             lanes: Mutex::default(),
+            load: Mutex::default(),
+            starting: Arc::new(Semaphore::new(2 * max_in_flight)),
             alarm: Notify::new(),
             faults: Mutex::default(),
             tally: Mutex::default(),

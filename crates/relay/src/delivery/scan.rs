@@ -16,7 +16,12 @@ use sources::{Document, Queued};
 use store::{Error, Rest, Result};
 use tokio::{sync::mpsc, task::JoinSet, time::sleep};
 
-use super::{PAUSE_AFTER_FAULT, Part, Relay, gate::PROBE_EVERY, marker::Mark};
+use super::{
+    PAUSE_AFTER_FAULT, Part, Relay,
+    gate::PROBE_EVERY,
+    lane::{Lane, Load},
+    marker::Mark,
+};
 
 const SCAN_ROWS: usize = 4000;
 /// Each scan walks past the backlogs of hot and parked keys, so beside those it pays to take more at once.
@@ -27,7 +32,7 @@ const WIDE_SCAN_BYTES: usize = 20 << 20;
 const QUICKLY: Duration = Duration::from_millis(1500);
 /// The next scan begins when fewer lanes than this are running, so that the sink has work meanwhile.
 const LANES: usize = 1000;
-/// With this many messages in lanes, a further key is given only a few, so that hot keys leave room for the others.
+/// With this many messages behind others in lanes, a further key is given only a few, so that hot keys leave room for the others.
 const ROOMY: usize = 4000;
 const FEW: usize = 8;
 const MANY: usize = 1000;
@@ -49,9 +54,8 @@ struct Failed {
 struct Scanner<'a> {
     relay: &'a Arc<Relay>,
     marks: mpsc::Sender<Mark>,
-    lanes: JoinSet<usize>,
-    /// How many messages the running lanes were given.
-    in_lanes: usize,
+    /// A task for each scan whose lanes have not all ended.
+    batches: JoinSet<()>,
     /// When the last scan began and its payloads' mean size, if it was full.
     last_full_scan: Option<(Instant, usize)>,
     waiting_keys: HashSet<String>,
@@ -66,15 +70,14 @@ impl Relay {
         let mut scanner = Scanner {
             relay: self,
             marks,
-            lanes: JoinSet::new(),
-            in_lanes: 0,
+            batches: JoinSet::new(),
             last_full_scan: None,
             waiting_keys: HashSet::new(),
             next_poll: None,
             next_probe: Instant::now(),
         };
         self.ending.run_until_cancelled(scanner.run(rest)).await;
-        while scanner.lanes.join_next().await.is_some() {}
+        while scanner.batches.join_next().await.is_some() {}
     }
 
     async fn failed(&self) -> Result<Failed> {
@@ -118,9 +121,7 @@ impl Relay {
 impl Scanner<'_> {
     async fn run(&mut self, rest: &Rest) {
         loop {
-            while let Some(ended) = self.lanes.try_join_next() {
-                self.in_lanes -= ended.unwrap_or_default();
-            }
+            while self.batches.try_join_next().is_some() {}
             let outcome = self.look().await;
             if !self.relay.note(Part::Scan, &outcome) {
                 self.next_poll = None;
@@ -136,8 +137,7 @@ impl Scanner<'_> {
 
     async fn look(&mut self) -> Result<()> {
         let relay = self.relay;
-        let most_lanes = LANES.max(2 * usize::from(relay.outbox.settings.max_in_flight.get()));
-        if self.lanes.len() >= most_lanes {
+        if !self.has_room() {
             self.next_poll = None;
             return Ok(());
         }
@@ -156,15 +156,18 @@ impl Scanner<'_> {
         let is_swamped = failed.ids.len() >= MOST_FAILURES;
 
         let mut has_more = is_freed || self.next_poll.is_none_or(|at| at <= Instant::now());
+        let mut has_old_key = is_freed || !failed.due_keys.is_subset(&busy);
         // A key that got its lane in this look sits out the rest of it, however quickly that lane ends.
-        while has_more && self.lanes.len() < most_lanes {
+        while has_more && self.has_room() {
             let began = Instant::now();
             let keys: Vec<&String> = if is_swamped {
                 failed.due_keys.difference(&failed.waiting_keys).filter(|key| !busy.contains(*key)).collect()
             } else {
                 busy.union(&failed.waiting_keys).collect()
             };
-            let (keys, most): (Vec<&str>, _) = (keys.into_iter().map(String::as_str).collect(), self.rows_to_scan());
+            let keys: Vec<&str> = keys.into_iter().map(String::as_str).collect();
+            // The backlog of a key that has waited is the oldest, so it may fill the scan. Its lane takes no more than this.
+            let most = if std::mem::take(&mut has_old_key) { MANY } else { self.rows_to_scan() };
             let messages = relay.scan(&keys, is_swamped, most).await?;
             has_more = messages.len() == most;
             self.last_full_scan = has_more.then(|| (began, payload_bytes(&messages) / most));
@@ -182,8 +185,20 @@ impl Scanner<'_> {
         Ok(())
     }
 
+    fn load(&self) -> Load {
+        *self.relay.load.lock()
+    }
+
+    /// Whether a scan may begin. A quick sink needs it to begin early, or it runs dry before the scan has ended.
+    fn has_room(&self) -> bool {
+        let most_lanes = LANES.max(2 * usize::from(self.relay.outbox.settings.max_in_flight.get()));
+        let is_quick = self.last_full_scan.is_some_and(|(began, _)| began.elapsed() < QUICKLY);
+        let load = self.load();
+        load.lanes < most_lanes || (is_quick && load.messages < self.rows_to_scan() * 2 / 3)
+    }
+
     fn rows_to_scan(&self) -> usize {
-        let has_backlogs = !self.waiting_keys.is_empty() || self.in_lanes >= self.lanes.len() + MANY / 2;
+        let has_backlogs = !self.waiting_keys.is_empty() || self.load().behind() >= MANY / 2;
         match self.last_full_scan {
             Some((began, bytes)) if has_backlogs && began.elapsed() < QUICKLY => {
                 (WIDE_SCAN_BYTES / bytes.max(1)).clamp(SCAN_ROWS, WIDE_SCAN_ROWS)
@@ -205,7 +220,7 @@ impl Scanner<'_> {
 
     /// Returns the keys.
     fn open_lanes(&mut self, messages: Vec<Queued>, failed: &Failed, found_at: Instant) -> Vec<String> {
-        let share = if self.in_lanes < ROOMY { MANY } else { FEW };
+        let share = if self.load().behind() < ROOMY { MANY } else { FEW };
         let mut queues = IndexMap::<String, Vec<Queued>>::with_capacity(messages.len());
         for mut message in messages {
             // Most keys have one message, and a list that grows by itself begins with room for four.
@@ -217,10 +232,9 @@ impl Scanner<'_> {
         }
         let keys: Vec<String> = queues.keys().cloned().collect();
         self.relay.lanes.lock().extend(keys.iter().cloned());
-        for (key, queue) in queues {
-            self.in_lanes += queue.len();
-            self.lanes.spawn(self.relay.clone().run_lane(key, queue, self.marks.clone()));
-        }
+        let lanes: Vec<Lane> = queues.into_iter().map(|(key, queue)| Lane { key, queue }).collect();
+        self.relay.load.lock().add(&lanes);
+        self.batches.spawn(self.relay.clone().run_lanes(lanes, self.marks.clone()));
         keys
     }
 }

@@ -122,3 +122,25 @@ crate::tables::on_both!(
     a_message_that_is_always_refused_is_parked_in_sight_and_only_its_key_waits,
     a_korean_key_and_topic_arrive_intact_and_the_payload_keeps_its_digits,
 );
+
+#[tokio::test]
+async fn while_nothing_can_be_marked_the_relay_stops_delivering() {
+    const MESSAGES: usize = 12_000;
+    let team = Team::new().await;
+    let enqueue = format!("select 't', n, '0' from generate_series(1, {MESSAGES}) n");
+    team.tables.execute(&format!("insert into sagadesk.outbox (topic, key, payload) {enqueue}")).await;
+    let lock = team.tables.begin("select from sagadesk.outbox for update").await;
+
+    let _node = team.node("").await;
+
+    team.inbox.until_taken(2000).await;
+    let (taken, mut before) = (|| team.inbox.taken.lock().len(), 0);
+    while taken() > before {
+        before = taken();
+        tokio::time::sleep(std::time::Duration::from_secs(2)).await;
+    }
+    assert!(taken() < 10_000, "a crash would now send {} twice", taken());
+    lock.rollback().await;
+    team.until_drained().await;
+    assert_eq!(taken(), MESSAGES);
+}
