@@ -86,6 +86,8 @@ impl Pauses {
         self.clock.observe(read_at, asked_at);
         if is_moved {
             self.adopt_database().await?;
+        } else if self.confirm(&digest, read_at) {
+            return Ok(());
         }
         let rows: Vec<Row> = sqlx::query_as(PAUSES).bind(&self.runner).fetch_all(&self.pool).await?;
         let open = rows.iter().filter(|row| row.ended_at.is_none() && !row.is_outage);
