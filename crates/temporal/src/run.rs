@@ -84,7 +84,7 @@ impl Run {
     /// outage is put off, and only our database knows of those.
     pub fn must_look(&self, now: Time) -> bool {
         let gives_up = self.workflow.is_due_without_a_call(now) && self.looked_at != Some(now);
-        self.begin.rules != Rules::V1 && (self.has_old_settings || gives_up)
+        self.begin.rules >= Rules::V2 && (self.has_old_settings || gives_up)
     }
 
     /// Returns how to wait, if its deadline is still being put off.
@@ -247,7 +247,7 @@ impl Run {
         let action = Input::Action { actor, request: request.clone(), flow: flow.as_ref().map(read).transpose()? };
         let mut decision = self.work_out(action, now)?;
         // Under the first rules a node decided this, from a state that could be out of date.
-        let is_unapproved = approved_by.is_none() && self.begin.rules != Rules::V1;
+        let is_unapproved = approved_by.is_none() && self.begin.rules >= Rules::V2;
         if is_unapproved && self.workflow.needs_approval_for(&request, &decision.workflow) {
             return Err(Problem::new(ProblemKind::ApprovalNeeded, "This action needs a second person."));
         }

@@ -150,7 +150,7 @@ impl Turn<'_> {
         if !self.workflow.current().is_some_and(|call| call.in_doubt) {
             return Ok(false);
         }
-        if self.workflow.state.stop.is_none() && self.world.rules == Rules::V2 {
+        if self.workflow.state.stop.is_none() && self.world.rules >= Rules::V2 {
             let detail = "The call is still being tried, so a try may have been applied since you checked. \
                 Pause the workflow, check with the service, and then state `not_applied`.";
             return Err(Problem::new(ProblemKind::NotApplicable, detail).about(<&str>::from(WhyNot::NotStuck)));

@@ -129,7 +129,7 @@ impl Turn<'_> {
     /// The nulls in a patch that are values. A field that a call's body names cannot be meant to go, since that call
     /// could then not be made.
     fn nulls_in(&self, patch: &Json) -> Vec<Path> {
-        let bodies = self.workflow.flow.calls().flat_map(|call| &call.body).filter(|_| self.world.rules == Rules::V2);
+        let bodies = self.workflow.flow.calls().flat_map(|call| &call.body).filter(|_| self.world.rules >= Rules::V2);
         let mut nulls: Vec<Path> = Vec::new();
         for path in bodies.flat_map(|body| body.reads()) {
             if !nulls.contains(path) && patch.at(path).is_some_and(|value| value.is_null()) {
@@ -158,7 +158,7 @@ impl Turn<'_> {
         if after.as_str().len() > most {
             return Err(Problem::too_large("The fixed payload", "1 MiB"));
         }
-        if self.world.rules != Rules::V1 {
+        if self.world.rules >= Rules::V2 {
             self.workflow.check_choice_of_steps(&edit)?;
         }
         self.edit(edit);

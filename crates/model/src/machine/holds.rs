@@ -70,7 +70,7 @@ impl Turn<'_> {
     pub(super) fn bound_locks(&mut self) {
         let call = self.call().clone();
         let step = self.workflow.step(&call);
-        if (step.kind, call.op, self.world.rules) == (Kind::TwoPhase, Op::Run, Rules::V2) {
+        if step.kind == Kind::TwoPhase && call.op == Op::Run && self.world.rules >= Rules::V2 {
             let now = self.world.now;
             let bound = step.hold_for.unwrap_or(limits::PREPARED_FOR).after(now);
             self.call().roll_back_at = Some(bound);

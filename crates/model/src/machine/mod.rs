@@ -105,7 +105,7 @@ pub struct World<'a> {
 /// The rules that a decision follows. Temporal rebuilds a workflow by taking its past decisions again, and each must
 /// come out as it first did. So the machine keeps earlier rules for that replay, and takes every new decision by the
 /// current ones. This is a stored format.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Rules {
     /// Those of a history that names none. Replies and signals merged into the payload.

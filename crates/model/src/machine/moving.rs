@@ -27,7 +27,7 @@ impl Turn<'_> {
         let before = self.workflow.request(&call).ok();
         self.workflow.state.includes = flow.includes.clone();
         let former = std::mem::replace(&mut self.workflow.flow, flow);
-        if self.world.rules == Rules::V2 {
+        if self.world.rules >= Rules::V2 {
             self.disown_values_not_saved_under(&former);
         }
         if call.is_pending() {

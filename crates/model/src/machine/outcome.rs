@@ -102,8 +102,8 @@ impl Response {
                 409 if reply.retry_after.is_some() || (in_doubt && !reply.is_final) => Verdict::Unknown,
                 status if refused.contains(&status) => Verdict::Refused,
                 // These are how a form's handler says that it has done the work, and where to see the result.
-                302 | 303 if rules == Rules::V2 => Verdict::Unknown,
-                407 if rules == Rules::V2 => Verdict::NotApplied,
+                302 | 303 if rules >= Rules::V2 => Verdict::Unknown,
+                407 if rules >= Rules::V2 => Verdict::NotApplied,
                 300..=399 | 401 | 403 | 404 | 425 | 429 => Verdict::NotApplied,
                 _ => Verdict::Unknown,
             },

@@ -65,7 +65,7 @@ impl Turn<'_> {
     /// Ends the current call as done with these values, and goes on unless any is lacking or too large.
     pub(super) fn finish_saving(&mut self, mut values: Object, lacking: Vec<String>, mut too_large: Vec<String>) {
         // The largest go first, so that the id which an undo needs is kept beside a document that does not fit.
-        while self.world.rules == Rules::V2
+        while self.world.rules >= Rules::V2
             && !self.workflow.has_room_for(&values)
             && let Some((largest, _)) = values.iter().max_by_key(|(_, value)| value.as_str().len())
         {

@@ -124,7 +124,7 @@ impl Turn<'_> {
             true => Progress::Expiring(deadline),
             false => Progress::Due(backed_off.clamp(earliest, deadline)),
         };
-        call.not_before = Some(earliest).filter(|_| earliest > deadline && self.world.rules == Rules::V2);
+        call.not_before = Some(earliest).filter(|_| earliest > deadline && self.world.rules >= Rules::V2);
         *self.call() = call;
         if now >= deadline {
             self.run_out_of_time();
