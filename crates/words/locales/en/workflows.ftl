@@ -39,7 +39,7 @@ stop-unused-signal = The signal “{ $values }” came for a workflow that was u
 
 list-matching = Matches for “{ $typed }”
 list-none = No workflows yet
-list-none-advice = Run “sagadesk init” for a first flow and restart the server. Then start a workflow through the API, and it appears here.
+list-none-advice = Start a workflow through the API, and it appears here. If you have no flow yet, run “sagadesk init” and restart the server first.
 list-no-match = Nothing matches
 list-no-match-advice = Try its beginning, or its last four characters or more. A private value is found only whole.
 list-show-all = Show all workflows

@@ -39,7 +39,7 @@ stop-unused-signal = 되돌리거나 종료한 워크플로에 ‘{ $values }’
 
 list-matching = ‘{ $typed }’ 검색 결과
 list-none = 아직 워크플로가 없습니다
-list-none-advice = ‘sagadesk init’으로 첫 플로를 만들고 서버를 다시 시작하세요. API로 워크플로를 시작하면 여기에 나타납니다.
+list-none-advice = API로 워크플로를 시작하면 여기에 나타납니다. 아직 플로가 없다면 먼저 ‘sagadesk init’을 실행하고 서버를 다시 시작하세요.
 list-no-match = 일치하는 워크플로가 없습니다
 list-no-match-advice = 앞부분이나 끝의 네 글자 이상으로 찾아보세요. 비공개 값은 전체를 입력해야 찾을 수 있습니다.
 list-show-all = 모든 워크플로 보기
