@@ -182,7 +182,7 @@ test('a manager lands on the money that waits, why orders are lost and what need
   await expect(page.locator('tbody tr')).toHaveText(Array(10).fill(/Parcel lost-\dCompensated.*\$0\.10/));
 
   await visit(page, `${fresh.url}/flows/parcel`);
-  await page.getByRole('link', { name: '10 of the last 11 had a failure' }).click();
+  await page.getByRole('link', { name: '10 of the last 11 that ended had a failure' }).click();
   await expect(page.locator('tbody tr')).toHaveText(Array(10).fill(/Parcel lost-/));
 
   await visit(page, `${fresh.url}/dashboard`);

@@ -78,7 +78,7 @@ fn row(case: &PastCase) -> impl IntoView + use<> {
     view! {
         <tr>
             <td class="name">{case.workflow.as_ref().map_or_else(|| case.message_id.as_deref().map(|id| t!("message-numbered", id = id)).into_any(), link_to)}</td>
-            <td><a class="plainly" href=cause_href(&case.cause_id)>{title}</a> " " <span class="quiet">{detail}</span></td>
+            <td><a class="plainly" href=cause_href(&case.cause_id)>{title}</a> " " <small class="quiet">{detail}</small></td>
             <td>{case.owner.clone()}</td>
             <td data-label=t!("column-opened")><Moment at=case.opened_at /></td>
             <td class="figure" data-label=t!("column-taken-after")>{after(case.taken_at)}</td>

@@ -145,9 +145,9 @@ fn row(workflow: &WorkflowSummary) -> impl IntoView + use<> {
     };
     view! {
         <tr>
-            <td class="name">{link_to(workflow)}</td>
+            <td class="name numbered">{link_to(workflow)}</td>
             <td><StatusPill status=workflow.status /></td>
-            <td>{place} " " <span class="quiet">{detail}</span></td>
+            <td>{place} " " <small class="quiet">{detail}</small></td>
             <td class="figure end" class:none=workflow.amount.is_none()>{money(workflow.amount.as_ref())}</td>
             <td class="figure" data-label=t!("column-started")><Moment at=started_at />{workflow.first_seen.then(|| view! { <span class="quiet">" " {t!("first-seen")}</span> })}</td>
             <td class="figure" data-label=t!("column-took")>

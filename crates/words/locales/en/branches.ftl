@@ -37,6 +37,6 @@ will-compensate-whole = The whole workflow is undone: this branch, the other bra
 
 flow-here-now = { $count } here now
 flow-usual = usually { $time }
-flow-failed = { $failed } of the last { $runs } had a failure
+flow-failed = { $failed } of the last { $runs } that ended had a failure
 list-at-step = Workflows at { $step }
 related-of-branch = Messages of the whole workflow, and keys of this branch

@@ -37,6 +37,6 @@ will-compensate-whole = 이 분기와 다른 분기, 그 앞 단계까지 전체
 
 flow-here-now = 현재 { $count }건
 flow-usual = 보통 { $time }
-flow-failed = 최근 { $runs }건 중 { $failed }건 실패 발생
+flow-failed = 최근 끝난 { $runs }건 중 { $failed }건 실패 발생
 list-at-step = { $step } 단계에 있는 워크플로
 related-of-branch = 전체 워크플로의 메시지와 이 분기의 키
