@@ -38,8 +38,9 @@ pub fn answer(story: &Story) -> impl IntoView + use<> {
     };
     let wait = situation.wait_until.map(|at| deadline(t!("wait-time-left"), "busy", at));
     let time_left = situation.fix_by.map(|at| deadline(t!("time-left-to-fix"), "warn", at));
-    let troubled =
-        situation.held_up_by.map(|id| view! { <a class="to-branch" href=href(&format!("/workflows/{id}"))>{t!("branch-open")}</a> " " });
+    let troubled = situation
+        .held_up_by
+        .map(|id| view! { <a class="to-branch" href=href(&format!("/workflows/{id}"))>{t!("branch-open")}</a> " " });
     // A customer is told of the whole workflow.
     let (is_whole, name) = (story.workflow.parent.is_none(), format!("{} customer", story.workflow.id));
     view! {
