@@ -1,6 +1,6 @@
 //! The queue: open cases, and the failing workflows that will have one if nothing changes.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use model::{
     access::{Caller, Right},
@@ -163,11 +163,11 @@ impl Cases {
         let only_watches =
             |it: &WorkflowSummary| it.source != OWN_SOURCE && !self.config.takes_actions(&it.source, &it.flow);
         // One that has become stuck between the queries has no time left to show.
-        let stuck: HashSet<Uuid> =
-            workflows.values().filter(|it| it.status == Status::Stuck).map(|it| it.id.0).collect();
-        let is_stuck = |row: &Row| row.workflow_id.is_some_and(|id| stuck.contains(&id));
+        let is_stuck = |it: &WorkflowSummary| it.status == Status::Stuck;
         let rows = rows.into_iter().map(|row| QueueRow {
-            fix_by: row.fix_by.filter(|_| row.paused_service.is_none() && !is_stuck(&row)),
+            fix_by: row.fix_by.filter(|_| {
+                row.paused_service.is_none() && !row.workflow_id.and_then(|id| workflows.get(&id)).is_some_and(is_stuck)
+            }),
             transaction: row.case_id.and_then(|id| transactions.remove(&id)),
             only_watched: row.workflow_id.and_then(|id| workflows.get(&id)).is_some_and(only_watches),
             workflow: row.workflow_id.and_then(|id| workflows.remove(&id)),
